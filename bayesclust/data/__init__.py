@@ -1,0 +1,1 @@
+"""Similarity data, and the readers that make it."""

@@ -1,0 +1,141 @@
+"""Turn data held in memory into observations."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import squareform
+
+from bayesclust.data.labels import as_labels, check_item_count
+from bayesclust.data.observations import Matrix, Observations, Ratings
+from bayesclust.errors import InputError, listed
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Observations, and what their source revealed about them."""
+
+    observations: Observations
+    layout: str
+    distance_clue: str | None = None  # why the values may be distances
+    dissimilarity: bool = False  # the source's own convention says that they are
+    sigma: float | None = None  # the source's own estimate of the noise
+    rows: np.ndarray | None = None  # the file's row for each rating, for error messages
+    notices: tuple[str, ...] = ()
+
+
+def parse_array(values: Any, labels: Iterable[object] | None = None) -> Parsed:
+    """Accept a square array or DataFrame, a condensed vector, or a stack of square arrays."""
+    if isinstance(values, pd.DataFrame):
+        values, own_labels = _align(values)
+        labels = own_labels if labels is None else labels
+    try:
+        array = np.asanyarray(values)
+    except ValueError:
+        raise InputError("The data must be square, but their rows differ in length.") from None
+    n_items = _count_items(array.shape, values)
+    check_item_count(n_items)
+    names = as_labels(range(n_items) if labels is None else labels)
+    if len(names) != n_items:
+        raise InputError(f"There are {len(names)} labels for {n_items} items.")
+
+    if array.ndim == 3:
+        return _parse_stack(array, names)
+    if array.ndim == 1:
+        matrix, _ = _off_diagonal(squareform(array, checks=False), names)
+        return Parsed(Matrix(names, matrix), "condensed vector")
+    matrix, clue = _off_diagonal(array, names)
+    return Parsed(Matrix(names, matrix), "square matrix", clue)
+
+
+def _count_items(shape: tuple[int, ...], values: Any) -> int:
+    if not shape:
+        advice = " To open a file, use bayesclust.read." if isinstance(values, str) else ""
+        raise InputError(f"The data must be a square array, not a {type(values).__name__}.{advice}")
+    if len(shape) == 1:
+        n_items = round((1 + (1 + 8 * shape[0]) ** 0.5) / 2)
+        if n_items * (n_items - 1) != 2 * shape[0]:
+            raise InputError(
+                f"A condensed vector holds n(n−1)/2 values for n items, but this has {shape[0]}."
+            )
+        return n_items
+    if len(shape) > 3 or shape[-1] != shape[-2]:
+        raise InputError(
+            "The data must be square (item × item, or participant × item × item), "
+            f"but their shape is {' × '.join(map(str, shape))}."
+        )
+    return shape[-1]
+
+
+def _align(frame: pd.DataFrame) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Match rows to columns by label. A side with pandas' default numbering has no labels."""
+    check_item_count(_count_items(frame.shape, frame))
+    rows, columns = as_labels(frame.index), as_labels(frame.columns)
+    values = frame.to_numpy()
+    if set(rows) == set(columns):
+        return values[:, pd.Index(columns).get_indexer(pd.Index(rows))], rows
+    numbering = as_labels(range(len(rows)))
+    if numbering in (rows, columns):
+        return values, columns if rows == numbering else rows
+    raise InputError(
+        f"Rows and columns must name the same items, but only the rows have "
+        f"{listed(name for name in rows if name not in columns)} and only the columns have "
+        f"{listed(name for name in columns if name not in rows)}."
+    )
+
+
+def _off_diagonal(
+    array: np.ndarray, labels: tuple[str, ...], owner: str = ""
+) -> tuple[np.ndarray, str | None]:
+    """Copy a square array as floats with a NaN diagonal, and say if it looks like distances."""
+    if array.dtype.kind in "biuf":
+        matrix = np.array(np.ma.filled(array.astype(float, copy=False), np.nan))
+        bad = np.isinf(matrix)
+    elif array.dtype.kind in "OSU":
+        cells = pd.Series(array.ravel())
+        matrix = np.array(pd.to_numeric(cells, errors="coerce"), float).reshape(array.shape)
+        bad = ~np.isfinite(matrix) & ~pd.isna(array)
+    else:
+        raise InputError(f"The data must be real numbers, not {array.dtype}.")
+    np.fill_diagonal(bad, False)
+    if bad.any():
+        row, column = np.argwhere(bad)[0]
+        raise InputError(
+            f"Row {labels[row]!r}, column {labels[column]!r}{owner} holds "
+            f"{str(array[row, column])!r}, which is not a finite number."
+        )
+    clue = "a zero diagonal" if (np.diagonal(matrix) == 0).all() else None
+    np.fill_diagonal(matrix, np.nan)
+    _refuse_zero_padding(matrix, owner)
+    return matrix, clue
+
+
+def _refuse_zero_padding(matrix: np.ndarray, owner: str) -> None:
+    """Averaging a triangle with the zeros that pad it would halve every value."""
+    below = np.tri(len(matrix), k=-1, dtype=bool)
+    lower, upper = matrix[below], matrix.T[below]
+    for empty, full, side, other in (
+        (lower, upper, "below", "upper"),
+        (upper, lower, "above", "lower"),
+    ):
+        if (empty == 0).all() and np.nan_to_num(full).any():
+            raise InputError(
+                f"Every value {side} the diagonal{owner} is zero, and zero never means missing. "
+                f'If the zeros only pad a triangle, make them NaN or read with layout="{other}".'
+            )
+
+
+def _parse_stack(stack: np.ndarray, labels: tuple[str, ...]) -> Parsed:
+    if not len(stack):
+        raise InputError("The stack of matrices is empty.")
+    participants = as_labels(range(len(stack)))
+    entries, clues = [], []
+    for rater, array in enumerate(stack):
+        matrix, clue = _off_diagonal(array, labels, f" of participant {rater}")
+        first, second = np.nonzero(~np.isnan(matrix))
+        entries.append((np.full(len(first), rater), first, second, matrix[first, second]))
+        clues.append(clue)
+    ratings = Ratings(labels, participants, *map(np.concatenate, zip(*entries, strict=True)))
+    return Parsed(ratings, "stack of matrices", clues[0] if all(clues) else None)

@@ -1,0 +1,45 @@
+"""Item labels, and the limits on how many there can be."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from bayesclust.errors import InputError, listed
+
+MIN_ITEMS = 4
+MAX_ITEMS = 5000
+
+
+def check_item_count(n_items: int) -> None:
+    """Call this before allocating anything of size n × n."""
+    if n_items < MIN_ITEMS:
+        raise InputError(f"At least {MIN_ITEMS} items are needed, but the data have {n_items}.")
+    if n_items > MAX_ITEMS:
+        raise InputError(
+            f"The data have {n_items:,} items, and the limit is {MAX_ITEMS:,}. Fit a subset."
+        )
+
+
+def as_labels(labels: Iterable[object], noun: str = "item") -> tuple[str, ...]:
+    """Return the labels as distinct, non-empty strings."""
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise InputError(f"The {noun} labels must be a list, not {labels!r}.")
+    names = tuple(str(label) for label in labels)
+    for position, name in enumerate(names, start=1):
+        if not name.strip():
+            raise InputError(f"The label of {noun} {position} is empty.")
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
+        raise InputError(f"Each {noun} needs its own label, but {listed(repeated)} is repeated.")
+    return names
+
+
+def positions(wanted: Iterable[object], labels: Sequence[str], where: str) -> list[int]:
+    """Find each wanted item among the labels. `where` names the asker in the error."""
+    index = {label: position for position, label in enumerate(labels)}
+    names = [str(name) for name in wanted]
+    unknown = [name for name in names if name not in index]
+    if unknown:
+        raise InputError(
+            f"{where} names {listed(unknown)}, which is not among the items ({listed(labels)})."
+        )
+    return [index[name] for name in names]

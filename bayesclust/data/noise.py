@@ -1,0 +1,63 @@
+"""σ, the standard deviation of the noise in a pair's mean."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesclust.data.observations import Matrix
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import InputError, check_positive
+
+DEFAULT_UNIT_SIGMA = 0.1
+# Outside these bounds, on the unit scale, rounding in the sums of squares decides the scores.
+UNIT_SIGMA_LIMITS = (1e-6, 1e6)
+
+
+def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[str, ...]]:
+    """Return σ in the data's own units, and a notice if it had to be assumed."""
+    if sigma is None:
+        return _default_sigma(data)
+    if isinstance(sigma, str):
+        if sigma.lower() not in ("sem", "sd"):
+            raise InputError(f'sigma must be a positive number, "sem" or "sd", not {sigma!r}.')
+        estimate = _estimate(data, sigma.lower())
+        if estimate is None:
+            raise InputError(
+                f"sigma={sigma!r} needs pairs that several participants rated differently, and "
+                "these data have none. Give sigma as a number."
+            )
+        return estimate, ()
+    value = check_positive("sigma", sigma)
+    low, high = (limit * data.scale.width for limit in UNIT_SIGMA_LIMITS)
+    if not low <= value <= high:
+        raise InputError(
+            f"sigma must lie between {low:g} and {high:g} for these data, not {value:g}."
+        )
+    return value, ()
+
+
+def _default_sigma(data: Similarity) -> tuple[float, tuple[str, ...]]:
+    if (sem := _estimate(data, "sem")) is not None:
+        return sem, ()
+    if data._stated_sigma is not None:
+        value, reason = data._stated_sigma, "the file's sigma_emp"
+    else:
+        value = DEFAULT_UNIT_SIGMA * data.scale.width
+        reason = f"{DEFAULT_UNIT_SIGMA} of the scale"
+    return value, (
+        f"No sigma was given, so σ is {value:.3g} ({reason}). It decides how many features are "
+        "kept: pass sigma (--sigma) if you know how noisy the data are.",
+    )
+
+
+def _estimate(data: Similarity, method: str) -> float | None:
+    """Estimate σ from the spread between ratings of the same pair, if there is any."""
+    source, repeated = data._observations, data.counts > 1
+    if isinstance(source, Matrix) or not repeated.any():
+        return None
+    squares, freedom = source.squared_deviations()[repeated], data.counts[repeated] - 1
+    if method == "sd":
+        value = np.sqrt(squares / freedom).mean()
+    else:
+        value = np.sqrt(squares.sum() / freedom.sum() / data._mean_count)
+    return float(value) if value > UNIT_SIGMA_LIMITS[0] * data.scale.width else None

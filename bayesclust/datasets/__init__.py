@@ -1,0 +1,35 @@
+"""Two classic data sets. README.md beside this file gives their sources and licence."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.observations import Sortings
+from bayesclust.data.reading import read
+from bayesclust.data.similarity import Similarity
+
+__all__ = ["consonants", "kinship"]
+
+_FOLDER = Path(__file__).parent
+
+
+def kinship() -> Similarity:
+    """Load 85 free sortings of 15 kinship terms, collected by Rosenberg and Kim (1975).
+
+    A pair's similarity is the proportion of participants who put it in one pile. These sortings
+    are one of the six conditions that Navarro and Lee (2001) averaged, so results differ from
+    their Table 1. The figures come from the R package clue (GPL-2).
+    """
+    table = pd.read_csv(_FOLDER / "kinship.csv", index_col=0)
+    sortings = Sortings(tuple(table.columns), tuple(map(str, table.index)), table.to_numpy())
+    return Similarity._from_parsed(Parsed(sortings, "sortings"))
+
+
+def consonants() -> Similarity:
+    """Load the confusions among 16 consonants heard in noise, from Miller and Nicely (1955).
+
+    Values run from 0.007 to 0.432 with an SD of 0.076, so σ needs to be well below the default
+    of 0.1. The figures come from the R package clue (GPL-2).
+    """
+    return read(_FOLDER / "consonants.csv", dissimilarity=False)

@@ -1,0 +1,60 @@
+"""How the package tells its user that something is wrong, or worth knowing."""
+
+import inspect
+import math
+import numbers
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+
+class InputError(ValueError):
+    """The data, the features or an option cannot be used. The message names the cause."""
+
+
+class BayesclustWarning(UserWarning):
+    """A notice: the result stands, but there is something to know about it."""
+
+
+def notify(*notices: str) -> None:
+    """Issue each notice as a warning that points at the user's own line."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("bayesclust."):
+        frame, level = frame.f_back, level + 1
+    for notice in notices:
+        warnings.warn(notice, BayesclustWarning, stacklevel=level)
+
+
+def listed(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names for a message."""
+    quoted = [repr(str(name)) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """Write "1 pair" or "1,200 pairs"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def check_positive(name: str, value: Any) -> float:
+    if not is_number(value) or value <= 0:
+        raise InputError(f"{name} must be a positive number, not {value!r}.")
+    return float(value)
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def check_choice(name: str, value: Any, choices: Iterable[str]) -> str:
+    options = list(choices)
+    if not isinstance(value, str) or value.lower() not in options:
+        raise InputError(f"{name} must be one of {listed(options, len(options))}, not {value!r}.")
+    return value.lower()
