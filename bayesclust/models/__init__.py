@@ -1,0 +1,1 @@
+"""Similarity rules, criteria and fitted models."""

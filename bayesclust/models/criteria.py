@@ -1,0 +1,90 @@
+"""The selection criteria. Lower is better.
+
+    GCC = SSE/(2σ²) + (p/2) ln(N/(2πσ²)) + ½ ln det G
+    BIC = SSE/σ² + p ln N
+
+for N observed pairs and p parameters, the constant among them. G = XᵀVX is p × p.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, logsumexp
+
+from bayesclust.models.least_squares import Regression, log_det_gram
+
+
+class Criterion(NamedTuple):
+    """A criterion, as the price of each thing that it charges for."""
+
+    per_sse: float
+    per_parameter: float
+    per_log_det: float
+    per_structure_nat: float  # converts −ln prior(F) to this criterion's units
+
+    def terms(self, sse: float, n_parameters: int, log_det: float) -> tuple[float, float, float]:
+        volume = self.per_log_det * log_det if self.per_log_det else 0.0
+        return self.per_sse * sse, self.per_parameter * n_parameters, volume
+
+
+def gcc(n_pairs: int, sigma: float) -> Criterion:
+    per_parameter = float(np.log(n_pairs / (2 * np.pi * sigma**2))) / 2
+    return Criterion(1 / (2 * sigma**2), per_parameter, 0.5, 1.0)
+
+
+def bic(n_pairs: int, sigma: float) -> Criterion:
+    return Criterion(1 / sigma**2, float(np.log(n_pairs)), 0.0, 2.0)
+
+
+CRITERIA = {"gcc": gcc, "bic": bic}
+
+
+def membership_cost(n_items: int, sizes: np.ndarray) -> np.ndarray:
+    """−ln prior of a feature that draws its size uniformly from 2 to n − 1, then its members."""
+    choices = gammaln(n_items + 1) - gammaln(sizes + 1) - gammaln(n_items - sizes + 1)
+    return np.log(n_items - 2) + choices
+
+
+def structure_cost(members: np.ndarray) -> float:
+    """−ln prior of a set of features, up to a constant. Their order does not matter: hence m!."""
+    n_items, n_features = members.shape
+    return float(membership_cost(n_items, members.sum(axis=0)).sum() - gammaln(n_features + 1))
+
+
+def log_volume_with_free_rho(regression: Regression) -> float:
+    """ln ∫ √det(JᵀJ) dw dρ over the unit cube, which stands for ½ ln det G when ρ is a parameter.
+
+    J is the design X with one more column, the prediction's derivative in ρ. So √det(JᵀJ) is
+    √det G times that column's distance from the span of X. Gauss-Legendre nodes integrate over ρ,
+    and Sobol points over the weights.
+    """
+    from scipy.stats import qmc  # slow to import
+
+    weights = qmc.Sobol(regression.n_features, rng=0).random_base2(12).T
+    nodes, node_weights = np.polynomial.legendre.leggauss(24)
+    slope, log_volumes = regression.slope[:, :-1], []
+    for rho in (nodes + 1) / 2:
+        design = regression.design(rho)
+        span = np.linalg.qr(design)[0]
+        distance = np.linalg.norm((slope - span @ (span.T @ slope)) @ weights, axis=0).mean()
+        log_volumes.append(log_det_gram(design) / 2 + np.log(distance))
+    # A singular design (NaN) encloses no volume.
+    return float(logsumexp(np.nan_to_num(log_volumes, nan=-np.inf), b=node_weights / 2))
+
+
+def feature_gains(regression: Regression, rho: float, n_pairs: int, sigma: float) -> np.ndarray:
+    """How far the GCC rises when each feature is left out and the rest are refitted."""
+
+    def score(design: np.ndarray) -> float:
+        sse = regression.solve_columns(design)[1]
+        return sum(gcc(n_pairs, sigma).terms(sse, design.shape[1], log_det_gram(design)))
+
+    design = regression.design(rho)
+    without = [score(np.delete(design, k, axis=1)) for k in range(regression.n_features)]
+    return np.array(without) - score(design)
+
+
+def feature_costs(members: np.ndarray) -> np.ndarray:
+    """How far the structure cost falls when each feature is left out."""
+    without = [structure_cost(np.delete(members, k, axis=1)) for k in range(members.shape[1])]
+    return structure_cost(members) - np.array(without)

@@ -1,0 +1,142 @@
+"""Features as users write them, and the checks that they make a model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.labels import as_labels, positions
+from bayesclust.errors import InputError, counted, listed
+from bayesclust.models.least_squares import first_dependency
+
+
+class Features(NamedTuple):
+    members: np.ndarray  # bool, items × features
+    labels: tuple[str, ...]
+    names: tuple[str, ...]
+
+
+def default_names(n_features: int) -> tuple[str, ...]:
+    return tuple(f"F{number}" for number in range(1, n_features + 1))
+
+
+def identity(members: np.ndarray) -> frozenset[bytes]:
+    """The same for any order of the same features."""
+    return frozenset(map(bytes, members.T))
+
+
+def parse_features(features: Any, labels: Iterable[object] | None = None) -> Features:
+    """Accept an items × features array or DataFrame, or lists of labels, perhaps in a dict.
+
+    Without `labels`, the items are the ones that the features mention.
+    """
+    items = None if labels is None else as_labels(labels)
+    if isinstance(features, pd.DataFrame):
+        return _from_frame(features, items)
+    if isinstance(features, Mapping):
+        return _from_lists(list(features.values()), as_labels(features, "feature"), items)
+    if isinstance(features, str) or not isinstance(features, Iterable):
+        raise InputError(
+            f"features must be an items × features table or lists of labels, not {features!r}."
+        )
+    if not isinstance(features, np.ndarray):
+        features = list(features)
+        if not _is_table(features):
+            return _from_lists(features, default_names(len(features)), items)
+    return _from_array(np.asarray(features), items)
+
+
+def _is_table(rows: list[Any]) -> bool:
+    """Tell nested lists of 0 and 1 from lists of labels."""
+    if len(rows) < 2 or not all(isinstance(row, Sequence | np.ndarray) for row in rows):
+        return False
+    return len({len(row) for row in rows}) == 1 and all(
+        not isinstance(cell, str) and np.ndim(cell) == 0 and cell in (0, 1)
+        for row in rows
+        for cell in row
+    )
+
+
+def _from_lists(
+    groups: list[Any], names: tuple[str, ...], items: tuple[str, ...] | None
+) -> Features:
+    for name, group in zip(names, groups, strict=True):
+        if isinstance(group, str) or not isinstance(group, Iterable):
+            raise InputError(f"Feature {name!r} must be a list of labels, not {group!r}.")
+    # A set's order changes from run to run, and would change the order of the items with it.
+    groups = [sorted(map(str, g)) if isinstance(g, set | frozenset) else list(g) for g in groups]
+    if items is None:
+        items = tuple(dict.fromkeys(str(label) for group in groups for label in group))
+    members = np.zeros((len(items), len(groups)), dtype=bool)
+    for column, (name, group) in enumerate(zip(names, groups, strict=True)):
+        rows = positions(group, items, f"Feature {name!r}")
+        as_labels(group, f"member of feature {name!r}")
+        members[rows, column] = True
+    return Features(members, items, names)
+
+
+def _from_frame(frame: pd.DataFrame, items: tuple[str, ...] | None) -> Features:
+    rows = as_labels(frame.index)
+    numbered = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+    names = None if numbered else as_labels(frame.columns, "feature")
+    if items is None or (rows == as_labels(range(len(rows))) and set(rows) != set(items)):
+        return _from_array(frame.to_numpy(), items or rows, names)
+    positions(rows, items, "The feature table")
+    if absent := [label for label in items if label not in set(rows)]:
+        raise InputError(f"The feature table has no row for {listed(absent)}.")
+    return _from_array(frame.to_numpy()[positions(items, rows, "The data")], items, names)
+
+
+def _from_array(
+    table: np.ndarray, items: tuple[str, ...] | None, names: tuple[str, ...] | None = None
+) -> Features:
+    if table.ndim != 2 or (items is not None and len(table) != len(items)):
+        expected = "" if items is None else f" with {len(items)} rows"
+        raise InputError(
+            f"features must be an items × features table{expected}, not of shape {table.shape}."
+        )
+    items = items or as_labels(range(len(table)))
+    names = names or default_names(table.shape[1])
+    invalid = ~pd.DataFrame(table).isin([0, 1]).to_numpy(dtype=bool)
+    if invalid.any():
+        row, column = np.argwhere(invalid)[0]
+        raise InputError(
+            f"Memberships must be 0 or 1, but feature {names[column]!r} has "
+            f"{str(table[row, column])!r} for item {items[row]!r}."
+        )
+    return Features(table.astype(bool), items, names)
+
+
+def check_sizes(features: Features, rho: float | None) -> None:
+    """Features hold 2 to n − 1 items: a one-item feature sends the GCC to −∞ as ρ nears 1."""
+    smallest = 1 if rho == 0 else 2  # at ρ = 0, one item stands for all the others
+    for name, inside in zip(features.names, features.members.T, strict=True):
+        size = int(inside.sum())
+        if size == len(inside):
+            raise InputError(f"Feature {name!r} holds every item, which is the constant's job.")
+        if size < smallest:
+            which = f" ({listed(np.array(features.labels)[inside])})" if size else ""
+            raise InputError(
+                f"Feature {name!r} holds {counted(size, 'item')}{which}, but needs at least 2."
+            )
+
+
+def check_rank(features: Features, design: np.ndarray, rho: float | None) -> None:
+    """Refuse features whose weights cannot be told apart. The design may end with the constant."""
+    names = [repr(name) for name in features.names]
+    if design.shape[1] > len(names):
+        # With the constant first, the column that is blamed is always a feature.
+        design, names = np.roll(design, 1, axis=1), ["the constant", *names]
+    if (dependency := first_dependency(design)) is None:
+        return
+    column, others = dependency
+    if not others:
+        cause = "affects no observed pair"
+    elif len(others) == 1:
+        cause = f"has the same effect as {names[others[0]]}"
+    else:
+        cause = f"is a combination of {', '.join(names[other] for other in others)}"
+    where = "" if rho is None else f" at ρ = {rho:g}"
+    hint = " At ρ = 0 a feature and its complement are the same feature." if rho == 0 else ""
+    raise InputError(f"The features are degenerate{where}: {names[column]} {cause}.{hint}")

@@ -1,0 +1,79 @@
+"""The complexity of a feature structure, which needs no data (Navarro's comment on Lee 2001)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayesclust.errors import InputError
+from bayesclust.models import contrast
+from bayesclust.models.features import check_rank, check_sizes, parse_features
+from bayesclust.models.least_squares import Regression, log_det_gram
+
+
+@dataclass(frozen=True, eq=False)
+class Complexity:
+    """A complexity matrix G and its determinant.
+
+    Attributes
+    ----------
+    matrix : ndarray of shape (p, p)
+        A row for each feature, in order, then one for the constant if it is included.
+    log_det, det : float
+    hadamard_bound, log_hadamard_bound : float
+        The product of G's diagonal, which `det` cannot exceed, and its logarithm.
+    """
+
+    matrix: np.ndarray
+    log_det: float
+
+    @property
+    def det(self) -> float:
+        return float(np.exp(self.log_det))
+
+    @property
+    def hadamard_bound(self) -> float:
+        return float(np.prod(np.diagonal(self.matrix)))
+
+    @property
+    def log_hadamard_bound(self) -> float:
+        return float(np.log(np.diagonal(self.matrix)).sum())
+
+    def __repr__(self) -> str:
+        return (
+            f"det G = {self.det:.6g} (ln: {self.log_det:.3f}), "
+            f"Hadamard bound {self.hadamard_bound:.6g}\n{self.matrix}"
+        )
+
+
+def complexity(
+    features: Any, *, rho: float = 1, constant: bool = True, labels: Iterable[object] | None = None
+) -> Complexity:
+    """Compute the complexity matrix of a feature structure.
+
+    Parameters
+    ----------
+    features : array or DataFrame of shape (n, m), or lists of labels
+    rho : float, default 1
+        At ρ = 1, G counts the pairs of items that share each two features.
+    constant : bool, default True
+        Whether G includes the additive constant, as the GCC's does.
+    labels : sequence of str, optional
+        All the items. Needed with lists of labels when some item has no feature.
+
+    Examples
+    --------
+    >>> round(complexity([list("abc"), list("def"), list("ghi")]).det)
+    729
+    """
+    rho, parsed = contrast.check_rho(rho), parse_features(features, labels)
+    if len(parsed.labels) < 2:
+        raise InputError("A feature structure needs at least 2 items.")
+    check_sizes(parsed, rho)
+    gram = contrast.basis_gram(parsed.members)
+    columns = slice(None if constant else -1)
+    design = Regression.from_sums(gram, np.zeros(len(gram)), 0).design(rho)[:, columns]
+    check_rank(parsed, design, rho)
+    mixing = contrast.mixing(len(parsed.names), rho)[:, columns]
+    return Complexity(mixing.T @ gram @ mixing, log_det_gram(design))

@@ -1,0 +1,96 @@
+"""What a user should know before trusting a fit."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesclust.errors import listed
+
+if TYPE_CHECKING:
+    from bayesclust.models.fit import Fit
+
+# The residual SD, as a multiple of σ, beyond which the two disagree. Too small a σ overstates
+# certainty, so that side is the stricter.
+RESIDUAL_RATIO_LIMITS = (0.4, 1.5)
+
+
+def fit_notices(fit: "Fit") -> Iterator[str]:
+    yield from _search_notices(fit)
+    yield from _sigma_notices(fit)
+    heavy = fit.weights[fit.weights > 1 + 1e-9]
+    if len(heavy):
+        yield (
+            f"The weight of {listed(heavy.index)} is above 1, but the GCC assumes weights from "
+            "0 to 1, so it understates this model's complexity."
+        )
+    yield from rho_notices(fit)
+
+
+def rho_notices(fit: "Fit") -> Iterator[str]:
+    if fit.rho_free and not fit._counts_rho:
+        yield (
+            "These features leave ρ unidentified: other weights give the same predictions at "
+            f"another ρ. The GCC and BIC are those of a fixed ρ = {fit.rho:.3g}."
+        )
+    elif fit.rho_free and fit.rho in (0, 1):
+        yield (
+            f"The best-fitting ρ is {fit.rho:g}, the edge of its range, where the GCC and "
+            "Laplace's approximation are rough. The exact evidence is not affected."
+        )
+    if fit.rho_free and fit.settings and fit.n_features:
+        yield CONDITIONAL
+
+
+CONDITIONAL = (
+    "Conclusions about ρ are conditional on features that were searched for in the same data. "
+    "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ."
+)
+
+
+def _search_notices(fit: "Fit") -> Iterator[str]:
+    if (settings := fit.settings) is None:
+        return
+    if fit.interrupted:
+        yield "The search was interrupted: this is only the best structure found so far."
+    elif settings.n_features is None and fit.n_features == 0:
+        yield "The data support no feature at this σ, so the fit is a constant alone."
+    if settings.n_features is None and fit.n_features == settings.max_features:
+        yield (
+            f"The search reached max_features ({settings.max_features}), so more features might "
+            "score better. Raise it (--max-features), or keep fewer with a larger σ."
+        )
+    doubtful = fit._worth.index[fit._worth["doubtful"]]
+    if len(doubtful):
+        if settings.n_features is not None:
+            remedy = "Use structure_cost=True (--structure-cost) in place of n_features"
+        elif settings.structure_cost:
+            remedy = "Search with a σ no smaller than the residual SD"
+        else:
+            remedy = "Search with structure_cost=True (--structure-cost)"
+        yield (
+            f"{len(doubtful)} of {fit.n_features} features may be noise ({listed(doubtful)}): at "
+            f"the residual noise level, the gain does not pay for choosing the members. {remedy} "
+            "to keep only those that pay."
+        )
+
+
+def _sigma_notices(fit: "Fit") -> Iterator[str]:
+    data = fit.data
+    spread = np.sqrt(data._total_squares / (data.n_pairs - 1)) * data.scale.width
+    ratio = fit.residual_sd / fit.sigma
+    if fit.sigma > spread:
+        yield (
+            f"σ ({fit.sigma:.3g}) exceeds the SD of the data themselves ({spread:.3g}), so it "
+            "treats all their variation as noise. Check σ and its units."
+        )
+    elif ratio < RESIDUAL_RATIO_LIMITS[0]:
+        yield (
+            f"σ ({fit.sigma:.3g}) is far above the residual SD ({fit.residual_sd:.3g}). Intervals "
+            "will be too wide, and a search may miss real features. Consider a smaller σ."
+        )
+    elif ratio > RESIDUAL_RATIO_LIMITS[1]:
+        yield (
+            f"σ ({fit.sigma:.3g}) is far below the residual SD ({fit.residual_sd:.3g}): either σ "
+            "is too small or features are missing. Intervals will be too narrow."
+        )
