@@ -1,0 +1,62 @@
+"""The structures that a search keeps."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from bayesclust.models.features import identity
+from bayesclust.models.record import Candidate
+
+N_RUNNERS_UP = 20
+
+
+def canonical(members: np.ndarray, rho: float) -> np.ndarray:
+    """At ρ = 0 a feature equals its complement. Report the smaller side that has two items."""
+    if rho > 0:
+        return members
+    n_items, sizes = len(members), members.sum(axis=0)
+    larger = (2 * sizes > n_items) | ((2 * sizes == n_items) & ~members[0])
+    return members ^ ((larger & (sizes < n_items - 1)) | (sizes == 1))
+
+
+class Archive:
+    """The best distinct structures seen, the best of each size, and the best at each ρ."""
+
+    def __init__(self, candidates: Iterable[Candidate] = ()) -> None:
+        self.by_size: dict[int, Candidate] = {}
+        self.by_rho: dict[float, Candidate] = {}
+        self._leaders: dict[frozenset[bytes], Candidate] = {}
+        self._entry_score = np.inf
+        for candidate in candidates:
+            self.offer(candidate)
+
+    def offer(self, candidate: Candidate, *, may_win: bool = True) -> None:
+        """Keep the candidate if it is good enough. If it may not win, only its size counts it."""
+        score, rho, members = candidate
+        size = members.shape[1]
+        if size not in self.by_size or score < self.by_size[size].score:
+            self.by_size[size] = candidate
+        if not may_win:
+            return
+        if rho not in self.by_rho or score < self.by_rho[rho].score:
+            self.by_rho[rho] = candidate
+        if score < self._entry_score:
+            key = identity(members)
+            if key not in self._leaders or score < self._leaders[key].score:
+                self._leaders[key] = candidate
+            if len(self._leaders) > N_RUNNERS_UP + 1:
+                worst = max(self._leaders, key=lambda key: self._leaders[key].score)
+                self._entry_score = self._leaders.pop(worst).score
+
+    def absorb(self, other: "Archive") -> None:
+        for candidate in [*other.by_rho.values(), *other.ranking()]:
+            self.offer(candidate)
+        for candidate in other.by_size.values():
+            self.offer(candidate, may_win=False)
+
+    def ranking(self) -> list[Candidate]:
+        """The distinct structures, best first, each at the ρ that suits it best."""
+        return sorted(self._leaders.values(), key=lambda candidate: candidate.score)
+
+    def __contains__(self, key: frozenset[bytes]) -> bool:
+        return key in self._leaders

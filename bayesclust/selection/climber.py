@@ -1,0 +1,220 @@
+"""The search at one ρ: grow a structure as the paper does, then keep shaking it.
+
+Shaking is iterated local search. Kick the structure, polish it, and go on from the result if it is
+not much worse, for a "much" that shrinks as the budget runs out. Budgets count kicks and
+arithmetic, never seconds, so a seed gives the same result on a slow or a busy machine.
+"""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesclust.models.criteria import Criterion
+from bayesclust.models.record import Candidate
+from bayesclust.selection import moves, scoring
+from bayesclust.selection.archive import Archive, canonical
+from bayesclust.selection.state import Objective, Pairs, Structure, Workspace, bind
+
+SEEDS_PER_FEATURE = 2
+TABU_STEPS = 6
+# Temperatures and margins are multiples of what one pair's residual variance adds to the score,
+# so that they suit any criterion, σ and size.
+FIRST_TEMPERATURE, LAST_TEMPERATURE = 6.0, 2.0
+HOPELESS = 15.0  # a kick that climbs back to no better than this is not worth tabu walks
+ANNEALING_TEMPERATURES = (1.5, 3.5)
+ANNEALING_SHARE = 0.3  # of the arithmetic
+SWEEPS_PER_MEMBERSHIP = 1 / 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What every start of one search is asked to do."""
+
+    pairs: Pairs
+    n_pairs: int
+    criterion: Criterion
+    stop_margin: float
+    most_features: int
+    fixed_size: bool
+
+
+class Climber:
+    """Holds one structure, which the kernels change in place, and the best that it has been."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        rho: float,
+        seed: np.random.SeedSequence,
+        archive: Archive,
+        stop: np.ndarray,
+    ) -> None:
+        self.plan, self.rho, self.archive = plan, rho, archive
+        kernel_seed, own_seed = seed.spawn(2)
+        # A tenth of the cost of NumPy's single draws, and this loop holds the GIL.
+        self._random = random.Random(int(own_seed.generate_state(1)[0]))
+        objective = Objective.of(plan.pairs, rho, plan.criterion)
+        # One row to spare, so that a full structure can take a feature before it gives one up.
+        self._structure, self._bytes = Structure.constant_only(plan.pairs, plan.most_features + 1)
+        self._space = Workspace.of(self._structure, kernel_seed, stop)
+        self._state = bind(plan.pairs, objective, self._structure, self._space)
+        self._tolerance = objective.tolerance
+        self._best_score, self._best = np.inf, self._bytes.copy()
+        self._polish()
+
+    @property
+    def _size(self) -> int:
+        return self._structure.n_rows.item() - 1
+
+    @property
+    def _work(self) -> float:
+        return self._space.work.item()
+
+    @property
+    def _stopped(self) -> bool:
+        return bool(self._space.stop.item())
+
+    @property
+    def _pair_score(self) -> float:
+        """Twice the misfit per pair of the structure last scored: 1 for a GCC with the right σ."""
+        sse = self._space.tableau.item(self._size + 1, self._size + 1)
+        return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.n_pairs
+
+    def _any_row(self) -> int:
+        return 1 + int(self._size * self._random.random())
+
+    def _weakest_row(self) -> tuple[int, float]:
+        """The feature that the structure last polished would miss least, and its score without."""
+        without = self._space.scores_without[1 : self._size + 1]
+        row = int(without.argmin())
+        return row + 1, without.item(row)
+
+    def _add(self) -> bool:
+        return moves.add_feature(self._state, SEEDS_PER_FEATURE)
+
+    def _append(self, pattern: np.ndarray) -> bool:
+        """Add a feature with these members, unless that is degenerate."""
+        moves.open_row(self._state)
+        moves.assign(self._state, pattern)
+        if scoring.exact_score(self._state) < np.inf:
+            return True
+        self._structure.n_rows[0] -= 1
+        return False
+
+    def _polish(self) -> tuple[float, bool]:
+        """Improve and record the structure. Return its score, and whether it may be the answer."""
+        score, size, plan = moves.polish(self._state, TABU_STEPS), self._size, self.plan
+        if size > plan.most_features or score == np.inf:
+            return score, False
+        # A feature without weight is no feature, though a tiny det G can make the GCC favour it.
+        if not plan.fixed_size and not self._space.parameters[1 : size + 1].all():
+            return score, False
+        may_win = not plan.fixed_size or size == plan.most_features
+        members = canonical(self._structure.members[1 : size + 1].T.astype(bool), self.rho)
+        self.archive.offer(Candidate(score, self.rho, members), may_win=may_win)
+        if may_win and score < self._best_score - self._tolerance:
+            self._best_score, self._best = score, self._bytes.copy()
+        return score, may_win
+
+    def _settle(self) -> float:
+        """Polish, and drop features while that helps. Return infinity if the result may not win."""
+        score, may_win = self._polish()
+        while score < np.inf and self._size > self.plan.fixed_size * self.plan.most_features:
+            row, score_without = self._weakest_row()
+            if may_win and score_without >= score:
+                break
+            moves.drop(self._state, row)
+            score, may_win = self._polish()
+        return score if may_win else np.inf
+
+    def grow(self) -> None:
+        """Add features until the score is a margin above the best seen."""
+        while self._size < self.plan.most_features and not self._stopped and self._add():
+            score, _ = self._polish()
+            if not self.plan.fixed_size and score > self._best_score + self.plan.stop_margin:
+                break
+
+    def adopt(self, members: np.ndarray) -> None:
+        """Try a structure from elsewhere, less any feature that is degenerate at this ρ."""
+        self._structure.n_rows[0] = 1
+        for pattern in members.T.astype(np.uint8, order="C"):
+            if not self._stopped:
+                self._append(pattern)
+        self._settle()
+        self.grow()
+
+    def visit_other_sizes(self) -> None:
+        """Grow and shrink the best structure, for the record of the best at each size."""
+        self._bytes[:] = self._best
+        self.grow()
+        self._bytes[:] = self._best
+        self._polish()
+        while self._size > 1 and not self._stopped:
+            moves.drop(self._state, self._weakest_row()[0])
+            self._polish()
+
+    def shake(self, kicks_per_feature: float, work: float) -> None:
+        """Search on from the best structure, until either budget is spent."""
+        score, current = self._best_score, self._best
+        begun, annealing, kicks = self._work, 0.0, 0
+        while score < np.inf and not self._stopped:
+            self._bytes[:] = current
+            before = self._work
+            spent = max(kicks / (kicks_per_feature * (self._size + 2)), (before - begun) / work)
+            if spent >= 1:
+                break
+            kicks += 1
+            if annealing < ANNEALING_SHARE * (before - begun) and self._size > 1:
+                self._anneal(work * ANNEALING_SHARE / 2)
+                annealing += self._work - before
+            else:
+                self._kick()
+            rough = moves.polish(self._state, 0)
+            if rough == np.inf or abs(rough - score) < self._tolerance:
+                continue
+            temperature = FIRST_TEMPERATURE + spent * (LAST_TEMPERATURE - FIRST_TEMPERATURE)
+            unit = self._pair_score
+            threshold = score + unit * temperature * self._random.expovariate(1)
+            if self._size and min(rough, self._weakest_row()[1]) > threshold + unit * HOPELESS:
+                continue
+            if (new := self._settle()) < threshold:
+                score, current = new, self._bytes.copy()
+
+    def _kick(self) -> None:
+        """Add a feature, or cross one with another, or drop up to three and regrow."""
+        kind = self._random.random()
+        if kind < 0.25 or self._size == 0:
+            self._add()
+        elif kind < 0.6:
+            row = self._any_row()
+            moves.combine(self._state, row, self._any_row())
+            moves.drop(self._state, row)
+            if not self._append(self._space.patterns[moves.SEED]):
+                self._add()
+        else:
+            n_dropped = min(self._size, self._random.randint(1, 3))
+            for _ in range(n_dropped):
+                moves.drop(self._state, self._any_row())
+            if kind < 0.85:  # let the rest close the gap, or the same features would come back
+                moves.polish(self._state, TABU_STEPS)
+            if not self.plan.fixed_size and self._random.random() < 0.25:
+                n_dropped -= 1
+            for _ in range(n_dropped):
+                self._add()
+
+    def _anneal(self, most_work: float) -> None:
+        change = 0.5 if self.plan.fixed_size else self._random.random()
+        if change < 0.25:
+            moves.drop(self._state, self._any_row())
+        elif change > 0.75:
+            self._add()
+        scoring.exact_score(self._state)
+        temperature = self._pair_score * self._random.uniform(*ANNEALING_TEMPERATURES)
+        n_memberships = self._size * self._structure.members.shape[1]
+        affordable = most_work / (n_memberships * scoring.flip_work.py_func(self._size))
+        moves.anneal(
+            self._state,
+            temperature,
+            int(min(SWEEPS_PER_MEMBERSHIP * n_memberships, affordable)) + 1,
+        )

@@ -1,0 +1,22 @@
+"""Compile the kernels before a search, and say so."""
+
+import numpy as np
+
+from bayesclust.data.similarity import Similarity
+from bayesclust.models import criteria
+from bayesclust.progress import announcing_compilation
+from bayesclust.selection import moves
+from bayesclust.selection.state import Objective, Pairs, Structure, Workspace, bind
+
+
+def load_kernels(shown: bool) -> None:
+    """Call each outermost kernel once, on this thread, where Ctrl-C can stop the compiler."""
+    pairs = Pairs.of(Similarity(np.arange(6.0)))
+    structure, _ = Structure.constant_only(pairs, 1)
+    space = Workspace.of(structure, np.random.SeedSequence(0), np.zeros(1, dtype=np.uint8))
+    with announcing_compilation("the search", shown):
+        state = bind(pairs, Objective.of(pairs, 1.0, criteria.gcc(6, 0.1)), structure, space)
+        moves.add_feature(state, 1)
+        moves.polish(state, 1)
+        moves.anneal(state, 1.0, 1)
+        moves.drop(state, 1)

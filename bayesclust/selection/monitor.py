@@ -1,0 +1,38 @@
+"""The link between running starts and the user: progress one way, Ctrl-C the other."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+import numpy as np
+
+Result = TypeVar("Result")
+
+
+class Monitor:
+    """Shared by threads. A copy in another process reports to no one, and is never stopped."""
+
+    def __init__(self, advance: Callable[[], None] = lambda: None) -> None:
+        self.advance = advance
+        self.stop = np.zeros(1, dtype=np.uint8)  # an array, so that kernels see it change
+        self._futures: list[Future] = []
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Monitor, ()
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.stop[0])
+
+    def run(self, task: Callable[..., Result], *args: Any) -> Result:
+        """Run a task on a thread of its own: inside a kernel, the main one is deaf to Ctrl-C."""
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(task, *args)
+        self._futures.append(future)
+        pool.shutdown(wait=False)
+        return future.result()
+
+    def halt(self) -> None:
+        """Stop the tasks, and wait until they have let go of their results."""
+        self.stop[0] = 1
+        wait(self._futures)

@@ -1,0 +1,136 @@
+"""Independent starts over a grid of ρ, run in parallel and then pooled.
+
+Each start has its own seed and walks the whole grid, there and back, handing its best structure
+from each ρ to the next. Starts never see each other's structures, so the number that agree means
+something, and the result does not depend on how many workers there are.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from bayesclust.selection.archive import Archive
+from bayesclust.selection.climber import Climber, Plan
+from bayesclust.selection.monitor import Monitor
+
+N_STARTS = 8
+LAP_SHARES = (0.35, 0.65)
+# One start's budget at a lone ρ, for effort 1. Kicks bound small problems, and work large ones.
+KICKS_PER_FEATURE = 30
+WORK_PER_ITEM, LARGE = 5e7, 60  # work stops growing at LARGE items
+
+
+class Budget(NamedTuple):
+    kicks_per_feature: float
+    work: float
+
+    def share(self, fraction: float) -> "Budget":
+        return Budget(fraction * self.kicks_per_feature, fraction * self.work)
+
+
+def run_lap(
+    plan: Plan,
+    route: Sequence[tuple[float, Budget | None]],
+    archive: Archive,
+    seed: np.random.SeedSequence,
+    monitor: Monitor,
+) -> Archive:
+    """Visit each ρ: resume or grow a structure, try the previous ρ's best, and shake the better."""
+    previous = None
+    for (rho, budget), own_seed in zip(route, seed.spawn(len(route)), strict=True):
+        if monitor.stopped:
+            break
+        own = archive.by_rho.get(rho)
+        climber = Climber(plan, rho, own_seed, archive, monitor.stop)
+        if own is None:
+            climber.grow()
+        else:
+            climber.adopt(own.members)
+        if previous is not None:
+            climber.adopt(previous.members)
+        if budget is not None:
+            climber.shake(*budget)
+        previous = archive.by_rho.get(rho)
+        monitor.advance()
+    return archive
+
+
+class Starts:
+    """A search in progress. `pooled` holds all that it has found, even after an interruption."""
+
+    def __init__(self, plan: Plan, grid: Sequence[float], effort: float, seed: int) -> None:
+        self.plan, self.grid = plan, sorted(grid)
+        self._seeds = np.random.SeedSequence(seed)
+        # Effort goes half into more starts and half into longer ones.
+        n_starts = max(2, round(N_STARTS * np.sqrt(effort)))
+        self.archives = [Archive() for _ in range(n_starts)]
+        self.pooled = Archive()
+        self._n_items = len(plan.pairs.degrees)
+        whole = Budget(KICKS_PER_FEATURE, WORK_PER_ITEM * min(self._n_items, LARGE))
+        # On a grid, each ρ gets help from its neighbours.
+        self._budget = whole.share(effort * N_STARTS / n_starts / np.sqrt(len(grid)))
+
+    @property
+    def n_steps(self) -> int:
+        """How often a whole run advances the monitor."""
+        return len(self.grid) * (len(self.archives) * len(LAP_SHARES) + 2)
+
+    def count_at_best(self, rho: float) -> int:
+        """How many starts have reached the best score at this ρ."""
+        scores = [archive.by_rho[rho].score for archive in self.archives if rho in archive.by_rho]
+        best = self.pooled.by_rho[rho].score
+        return sum(score <= best + 1e-6 + 1e-9 * abs(best) for score in scores)
+
+    def _is_settled(self, rho: float) -> bool:
+        """Whether going on would cost much, when half the starts already agree."""
+        if self._n_items <= LARGE or rho not in self.pooled.by_rho:
+            return False
+        return 2 * self.count_at_best(rho) > max(2, len(self.archives) - 1)
+
+    def run(self, n_jobs: int | None, monitor: Monitor) -> None:
+        for lap, share in enumerate(LAP_SHARES):
+            budget = self._budget.share(share)
+            route = [(rho, None if self._is_settled(rho) else budget) for rho in self.grid]
+            seeds = self._seeds.spawn(len(self.archives))
+            self.archives = Parallel(n_jobs=n_jobs, prefer="threads")(
+                delayed(monitor.run)(
+                    run_lap,
+                    self.plan,
+                    route[:: (-1) ** (start + lap)],
+                    archive,
+                    seeds[start],
+                    monitor,
+                )
+                for start, archive in enumerate(self.archives)
+            )
+            self.pool()
+        if self.pooled.by_rho:
+            monitor.run(self._finish, monitor)
+
+    def pool(self) -> None:
+        for archive in self.archives:
+            self.pooled.absorb(archive)
+
+    def _finish(self, monitor: Monitor) -> None:
+        """Pass the best of all starts along the grid, then vary the winner's size."""
+        for grid in self.grid, self.grid[::-1]:
+            run_lap(
+                self.plan, [(rho, None) for rho in grid], self.pooled, self._next_seed(), monitor
+            )
+        _, rho, members = self.pooled.ranking()[0]
+        climber = Climber(self.plan, rho, self._next_seed(), self.pooled, monitor.stop)
+        climber.adopt(members)
+        climber.visit_other_sizes()
+
+    def explore(self, rho: float, members: np.ndarray, monitor: Monitor) -> Archive:
+        """Search at a ρ off the grid, starting from these features."""
+        archive = Archive()
+        climber = Climber(self.plan, rho, self._next_seed(), archive, monitor.stop)
+        climber.adopt(members)
+        climber.shake(*self._budget)
+        return archive
+
+    def _next_seed(self) -> np.random.SeedSequence:
+        return self._seeds.spawn(1)[0]
