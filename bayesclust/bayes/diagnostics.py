@@ -1,0 +1,56 @@
+"""Say in plain words when draws cannot be trusted."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.bayes.stacks import az
+
+MAX_R_HAT = 1.01
+MIN_ESS = 400
+
+
+def convergence(idata: Any) -> pd.DataFrame:
+    """R-hat (NaN for one chain) and the bulk and tail ESS of each scalar in the posterior."""
+    rows = {}
+    for name, variable in idata.posterior.data_vars.items():
+        if "feature" in variable.dims:
+            for feature in variable["feature"].to_numpy():
+                rows[f"the weight of {str(feature)!r}"] = variable.sel(feature=feature).to_numpy()
+        else:
+            rows[name] = variable.to_numpy()
+    return pd.DataFrame(
+        [
+            {
+                "r_hat": float(az.rhat(draws)) if len(draws) > 1 else np.nan,
+                "ess_bulk": float(az.ess(draws, method="bulk")),
+                "ess_tail": float(az.ess(draws, method="tail", prob=(0.05, 0.95))),
+            }
+            for draws in rows.values()
+        ],
+        index=list(rows),
+    )
+
+
+def sampling_notices(idata: Any) -> Iterator[str]:
+    diverging = idata.sample_stats["diverging"].to_numpy()
+    if diverging.any():
+        yield (
+            f"{diverging.sum()} of {diverging.size} draws diverged: the sampler could not follow "
+            "part of the posterior, so intervals may be biased. Raise target_accept towards 1."
+        )
+    table = convergence(idata)
+    if table["r_hat"].max() > MAX_R_HAT:
+        yield (
+            f"The chains disagree about {table['r_hat'].idxmax()} (R-hat "
+            f"{table['r_hat'].max():.3f}, above {MAX_R_HAT}), so they have not converged. "
+            "Raise draws and tune."
+        )
+    ess = table[["ess_bulk", "ess_tail"]].min(axis=1).fillna(0)
+    if ess.min() < MIN_ESS:
+        yield (
+            f"The draws of {ess.idxmin()} are worth only {ess.min():.0f} independent ones (the "
+            f"effective sample size, ESS), and steady intervals need {MIN_ESS}. Raise draws."
+        )

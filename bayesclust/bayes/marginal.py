@@ -1,0 +1,95 @@
+"""The evidence for a fit, set beside its GCC."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from bayesclust.bayes.exact import exact_evidence
+from bayesclust.bayes.laplace import Terms, laplace_notices, laplace_terms
+from bayesclust.bayes.priors import Priors, as_priors
+from bayesclust.errors import notify
+from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.notices import rho_notices
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The log probability of the data given the features. Higher is better.
+
+    Attributes
+    ----------
+    log_evidence : float
+        A log density of the similarities on the unit scale.
+    error : float
+        Its numerical error: one Monte Carlo standard error, plus any quadrature's last change.
+    method : str
+        "exact": no approximation is made beyond that error.
+    laplace : float
+        Laplace's approximation to it; NaN where that is undefined.
+    laplace_gap : float
+        `laplace` − `log_evidence`.
+    gcc : float
+    terms : DataFrame
+        The parts that add up to the GCC and to −`laplace`, and their differences.
+    rho_mean, rho_sd : float
+        The posterior mean and SD of ρ; the fit's ρ and 0 if it is fixed.
+    priors : Priors
+    notices : tuple of str
+    """
+
+    log_evidence: float
+    error: float
+    method: str
+    laplace: float
+    gcc: float
+    terms: pd.DataFrame
+    rho_mean: float
+    rho_sd: float
+    priors: Priors
+    notices: tuple[str, ...]
+
+    @property
+    def laplace_gap(self) -> float:
+        return self.laplace - self.log_evidence
+
+    def __repr__(self) -> str:
+        from bayesclust.display.text import describe_evidence
+
+        return describe_evidence(self)
+
+
+def evidence(fit: Fit, *, priors: Priors | None = None) -> Evidence:
+    """Compute the exact log evidence and Laplace's approximation, without sampling.
+
+    The GCC is not an estimate of −ln Z. It shares the misfit and ½ ln det G with Laplace's value,
+    has no prior, and charges (p/2) ln N more for the parameters. `terms` shows this.
+
+    Parameters
+    ----------
+    fit : Fit
+        If its ρ is free, ρ is integrated out.
+    priors : Priors, optional
+        With a `sigma_scale`, σ is integrated out too.
+    """
+    check_fit(fit)
+    result = compute_evidence(fit, as_priors(priors))
+    notify(*result.notices)
+    return result
+
+
+def compute_evidence(fit: Fit, priors: Priors) -> Evidence:
+    exact, parts = exact_evidence(fit, priors), laplace_terms(fit, priors)
+    laplace = -float(sum(parts))
+    terms = pd.DataFrame(
+        {"gcc": list(Terms(*fit._terms("gcc"))), "minus_laplace": list(parts)},
+        index=pd.Index(Terms._fields, name="term"),
+    )
+    return Evidence(
+        **exact._asdict(),
+        method="exact",
+        laplace=laplace,
+        gcc=fit.gcc,
+        terms=terms.assign(difference=terms["gcc"] - terms["minus_laplace"]),
+        priors=priors,
+        notices=(*laplace_notices(fit, priors, laplace - exact.log_evidence), *rho_notices(fit)),
+    )

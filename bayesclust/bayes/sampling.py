@@ -1,0 +1,117 @@
+"""The posterior of the weights, as ArviZ data."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesclust.bayes.priors import Priors, as_priors
+from bayesclust.bayes.pymc_model import pair_names
+from bayesclust.errors import InputError, check_count, is_number, notify
+from bayesclust.models import contrast
+from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.notices import rho_notices
+from bayesclust.randomness import RandomSeed, resolve_seed
+
+POINTWISE_LIMIT = 250_000_000  # numbers, which is 2 GB
+
+
+def sample(
+    fit: Fit,
+    *,
+    priors: Priors | None = None,
+    draws: int = 1000,
+    tune: int = 400,
+    chains: int = 4,
+    target_accept: float = 0.85,
+    log_likelihood: bool = False,
+    random_seed: RandomSeed = None,
+    progressbar: bool = True,
+) -> Any:
+    """Sample the posterior of `build_model`'s model by NUTS, given the fit's features.
+
+    Divergences, a high R-hat and a low effective sample size each give a notice.
+
+    Parameters
+    ----------
+    fit : Fit
+    priors : Priors, optional
+    draws, tune : int, default 1000 and 400
+        Kept and warm-up draws in each chain.
+    chains : int, default 4
+    target_accept : float, default 0.85
+    log_likelihood : bool, default False
+        Also store each pair's log likelihood at each draw, as ``arviz.loo`` needs.
+    random_seed : int or Generator, optional
+    progressbar : bool, default True
+
+    Returns
+    -------
+    InferenceData (ArviZ 0) or DataTree (ArviZ 1)
+        Its posterior holds `weight` (dim "feature") and `constant` on the unit scale, `rho` if the
+        fit's ρ is free, and `sigma`, in the data's own units, if the priors have a `sigma_scale`.
+    """
+    check_fit(fit)
+    priors, seed = as_priors(priors), resolve_seed(random_seed)
+    draws, tune = check_count("draws", draws, least=4), check_count("tune", tune)
+    chains = check_count("chains", chains)
+    if not is_number(target_accept) or not 0 < target_accept < 1:
+        raise InputError(f"target_accept must lie between 0 and 1, not {target_accept!r}.")
+    if log_likelihood and (cells := chains * draws * fit.data.n_pairs) > POINTWISE_LIMIT:
+        raise InputError(
+            f"A pointwise log likelihood would hold {cells:,} numbers (chains × draws × pairs), "
+            f"and the limit is {POINTWISE_LIMIT:,}. Take fewer draws."
+        )
+    from bayesclust.bayes.compressed import compressed_inputs
+    from bayesclust.bayes.diagnostics import sampling_notices
+    from bayesclust.bayes.nuts import run_nuts
+    from bayesclust.bayes.stacks import from_groups
+
+    scalars = ["rho"] * fit.rho_free + ["sigma"] * (priors.sigma_scale is not None)
+    after_weights = 1 + fit.n_features
+    parameters, statistics = run_nuts(
+        compressed_inputs(fit, priors),
+        after_weights + len(scalars),
+        progressbar,
+        draws=draws,
+        tune=tune,
+        chains=chains,
+        target_accept=float(target_accept),
+        seed=seed,
+    )
+    posterior = {"weight": parameters[..., 1:after_weights]} if fit.n_features else {}
+    posterior["constant"] = parameters[..., 0]
+    posterior |= {name: parameters[..., after_weights + at] for at, name in enumerate(scalars)}
+    if "sigma" in posterior:
+        posterior["sigma"] = posterior["sigma"] * fit.data.scale.width
+
+    groups = {
+        "posterior": posterior,
+        "sample_stats": statistics,
+        "observed_data": {"similarity": fit.data.values[fit.data._pairs()]},
+    }
+    if log_likelihood:
+        groups["log_likelihood"] = {"similarity": _pointwise(fit, posterior)}
+    coords = {"feature": list(fit._names), "pair": pair_names(fit.data)}
+    idata = from_groups(groups, coords, {"weight": ["feature"], "similarity": ["pair"]})
+    idata.posterior.attrs.update(
+        priors=str(priors), random_seed=str(seed), inference_library="nutpie"
+    )
+    notify(*sampling_notices(idata), *rho_notices(fit))
+    return idata
+
+
+def _pointwise(fit: Fit, posterior: dict[str, np.ndarray]) -> np.ndarray:
+    """Each pair's log likelihood, of shape (chains, draws, pairs)."""
+    data, pairs, shape = fit.data, fit.data._pairs(), posterior["constant"].shape
+    basis, observed = contrast.basis(fit._members, *pairs), data.values[pairs]
+    precision = data._pair_weights()[pairs]
+    weights = posterior.get("weight", np.empty((*shape, 0)))
+    rho = posterior.get("rho", np.full(shape, fit.rho))
+    sigma = posterior.get("sigma", np.full(shape, fit.sigma)) / data.scale.width
+    result = np.empty((*shape, data.n_pairs))
+    for draw in np.ndindex(shape):
+        parameters = np.append(weights[draw], posterior["constant"][draw])
+        errors = observed - basis @ (contrast.mixing(fit.n_features, rho.item(draw)) @ parameters)
+        variances = sigma[draw] ** 2 / precision
+        result[draw] = -(errors**2 / variances + np.log(2 * np.pi * variances)) / 2
+    return result
