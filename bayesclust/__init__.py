@@ -1,0 +1,38 @@
+"""Find the overlapping features behind similarity data, and say how sure you are.
+
+Only the names below are public. The subpackages may change from release to release.
+"""
+
+from importlib.metadata import version
+
+from bayesclust import datasets
+from bayesclust.bayes.marginal import evidence
+from bayesclust.bayes.priors import Priors
+from bayesclust.bayes.pymc_model import build_model
+from bayesclust.bayes.sampling import sample
+from bayesclust.data.reading import read
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import BayesclustWarning, InputError
+from bayesclust.models.fit import Fit, evaluate
+from bayesclust.models.geometry import complexity
+from bayesclust.models.simulation import simulate
+from bayesclust.selection.searching import search
+
+__version__ = version("bayesclust")
+
+__all__ = [
+    "BayesclustWarning",
+    "Fit",
+    "InputError",
+    "Priors",
+    "Similarity",
+    "build_model",
+    "complexity",
+    "datasets",
+    "evaluate",
+    "evidence",
+    "read",
+    "sample",
+    "search",
+    "simulate",
+]

@@ -1,0 +1,3 @@
+from bayesclust.cli import app
+
+app(prog_name="bayesclust")

@@ -1,0 +1,31 @@
+"""The ``bayesclust`` command."""
+
+from typing import Annotated
+
+import typer
+
+from bayesclust import __version__
+from bayesclust.cli.fit import fit_command
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("fit")(fit_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"bayesclust {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find the overlapping features behind similarity data, and say how sure you are."""

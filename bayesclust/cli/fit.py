@@ -1,0 +1,64 @@
+"""``bayesclust fit``: search, posterior and cross-check."""
+
+from typing import Annotated
+
+import typer
+
+from bayesclust.bayes.marginal import evidence
+from bayesclust.bayes.sampling import sample
+from bayesclust.cli import console, options
+from bayesclust.display import records, text
+from bayesclust.selection.searching import search
+
+
+def fit_command(
+    file: options.File = None,
+    example: options.Example = None,
+    dissimilarity: options.Dissimilarity = None,
+    scale: options.Scale = None,
+    sigma: options.Sigma = None,
+    rho: options.Rho = None,
+    criterion: options.Criterion = "gcc",
+    structure_cost: options.StructureCost = False,
+    n_features: options.NFeatures = None,
+    max_features: options.MaxFeatures = 50,
+    effort: options.Effort = 1,
+    jobs: options.Jobs = -1,
+    seed: options.Seed = 0,
+    posterior: Annotated[bool, typer.Option(help="Sample the weights' posterior.")] = True,
+    as_json: options.Json = False,
+) -> None:
+    """Find the features, sample their weights, and check the GCC against the evidence."""
+    with console.reporting() as notices:
+        data = options.load_data(file, example, dissimilarity=dissimilarity, scale=scale)
+        fit = search(
+            data,
+            sigma=options.number_or_word(sigma),
+            **options.rho_argument(rho),
+            criterion=criterion,
+            structure_cost=structure_cost,
+            n_features=n_features,
+            max_features=max_features,
+            effort=effort,
+            n_jobs=jobs,
+            random_seed=seed,
+        )
+        idata, check, interrupted = None, None, fit.interrupted
+        try:
+            if not interrupted:
+                check = evidence(fit)
+                idata = sample(fit, random_seed=seed) if posterior else None
+        except KeyboardInterrupt:
+            console.remark("Interrupted after the search: the results have no intervals.")
+            interrupted = True
+
+        if as_json:
+            typer.echo(
+                records.to_json(records.fit_record(fit, idata, check) | {"notices": notices})
+            )
+        else:
+            typer.echo(text.describe_fit(fit, idata, console.width()))
+            if check is not None:
+                typer.echo(f"\n{text.describe_evidence(check)}")
+    if interrupted:
+        raise typer.Exit(console.INTERRUPTED)

@@ -1,0 +1,47 @@
+"""Results as plain data, for ``--json``."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+from bayesclust.bayes.marginal import Evidence
+from bayesclust.display.text import PROBABILITY, scalar_summary
+from bayesclust.models.fit import Fit
+
+SCORES = ("rho", "rho_free", "sigma", "unit_sigma", "vaf", "residual_sd", "gcc", "bic", "constant")
+
+
+def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str, Any]:
+    features = fit.summary(posterior, prob=PROBABILITY).rename_axis("name").reset_index()
+    record = {
+        "items": fit.data.labels,
+        **{name: getattr(fit, name) for name in SCORES},
+        "interrupted": fit.interrupted,
+        "features": features.to_dict("records"),
+        "profile": fit.profile.reset_index().to_dict("records"),
+    }
+    if fit.settings:
+        agreement = {"n_starts": fit.n_starts, "n_starts_at_best": fit.n_starts_at_best}
+        record["search"] = asdict(fit.settings) | agreement
+    if posterior is not None:
+        scalars = [name for name in posterior.posterior.data_vars if name != "weight"]
+        record["posterior"] = {name: scalar_summary(posterior, name).to_dict() for name in scalars}
+    if evidence is not None:
+        names = "log_evidence", "error", "method", "laplace"
+        record["evidence"] = {name: getattr(evidence, name) for name in names}
+        record["evidence"]["terms"] = evidence.terms.to_dict("index")
+    return record
+
+
+def to_json(record: Any) -> str:
+    return json.dumps(_finite(record), indent=2, allow_nan=False)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, so those become null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

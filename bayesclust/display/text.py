@@ -1,0 +1,143 @@
+"""Results as plain text. Labels are never read as markup, and control characters are escaped."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.cells import cell_len
+
+from bayesclust.bayes.marginal import Evidence
+from bayesclust.errors import counted
+from bayesclust.models.fit import Fit, summarise_draws
+
+WIDTH = 100
+PROBABILITY = 0.95
+DOUBTFUL = "?"
+TERM_NAMES = {
+    "fit": "misfit",
+    "parameters": "parameter count",
+    "log_det": "½ ln det G",
+    "prior": "−ln prior",
+    "noise": "noise normaliser",
+}
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def number(value: float, places: int = 2) -> str:
+    return "–" if np.isnan(value) else f"{value:z.{places}f}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], n_left: int = 1) -> str:
+    """Lay out cells under a ruled header: `n_left` columns flush left, and the rest flush right."""
+    lines = [header, *rows]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["─" * width for width in widths])
+
+    def pad(column: int, cell: str) -> str:
+        space = " " * (widths[column] - cell_len(cell))
+        return cell + space if column < n_left else space + cell
+
+    return "\n".join("  ".join(map(pad, range(len(line)), line)).rstrip() for line in lines)
+
+
+def _member_lines(items: Sequence[str], width: int) -> list[str]:
+    """Wrap a list of labels without breaking any of them."""
+    lines: list[str] = []
+    for label in map(printable, items):
+        if lines and cell_len(f"{lines[-1]}, {label},") <= width:
+            lines[-1] += f", {label}"
+        else:
+            lines[-1:] = [*(line + "," for line in lines[-1:]), label]
+    return lines
+
+
+def scalar_summary(posterior: Any, name: str) -> pd.Series:
+    draws = pd.DataFrame({name: posterior.posterior[name].to_numpy().ravel()})
+    return summarise_draws(draws, PROBABILITY).loc[name]
+
+
+def _feature_table(fit: Fit, posterior: Any, width: int) -> str:
+    header = ["", "Members", "Weight"]
+    if posterior is not None:
+        header += ["Mean", f"{PROBABILITY:.0%} interval"]
+
+    def estimates(weight: float, summary: pd.Series | None) -> list[str]:
+        if posterior is None or summary is None:
+            return [f"{weight:.3f}"]
+        interval = f"{summary['lower']:.3f} to {summary['upper']:.3f}"
+        return [f"{weight:.3f}", f"{summary['mean']:.3f}", interval]
+
+    summary, rows = fit.summary(posterior, prob=PROBABILITY), []
+    names = [printable(str(name)) for name in summary.index]
+    room = max(24, width - max(map(len, names), default=0) - (12 if posterior is None else 35))
+    for name, (_, feature) in zip(names, summary.iterrows(), strict=True):
+        first, *rest = _member_lines(feature["items"], room)
+        mark = DOUBTFUL if feature["doubtful"] else ""
+        rows.append([name + mark, first, *estimates(feature["weight"], feature)])
+        rows += [["", line, *[""] * (len(header) - 2)] for line in rest]
+    constant = None if posterior is None else scalar_summary(posterior, "constant")
+    rows.append(["", "(additive constant)", *estimates(fit.constant, constant)])
+    text = table(header, rows, n_left=2)
+    if summary["doubtful"].any():
+        text += f"\n{DOUBTFUL} may be noise: its gain does not pay for choosing its members"
+    return text
+
+
+def _describe_rho(fit: Fit, posterior: Any) -> str:
+    if not fit.rho_free:
+        grid = fit.settings.rho if fit.settings else ()
+        chosen = not isinstance(grid, str) and len(grid) > 1 and fit._is_search_winner
+        return f"{fit.rho:g} " + (f"(best of {len(grid)} values)" if chosen else "(fixed)")
+    if posterior is None:
+        return f"{fit.rho:.3f} (free)"
+    rho = scalar_summary(posterior, "rho")
+    return (
+        f"{fit.rho:.3f} (free; mean {rho['mean']:.3f}, {PROBABILITY:.0%} interval "
+        f"{rho['lower']:.3f} to {rho['upper']:.3f})"
+    )
+
+
+def describe_fit(fit: Fit, posterior: Any = None, width: int = WIDTH) -> str:
+    title = f"{counted(fit.n_features, 'feature')} of {counted(fit.data.n_items, 'item')}"
+    if fit.interrupted:
+        title += " (INTERRUPTED: the best found so far)"
+    on_unit_scale = (
+        "" if fit.data.scale.width == 1 else f" ({fit.unit_sigma:.3g} on the unit scale)"
+    )
+    facts = {
+        "ρ": _describe_rho(fit, posterior),
+        "σ": f"{fit.sigma:.3g}{on_unit_scale}",
+        "VAF": f"{fit.vaf:z.1%}",
+        "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
+        "GCC": number(fit.gcc),
+    }
+    if settings := fit.settings:
+        if settings.criterion == "bic":
+            facts["BIC"] = number(fit.bic)
+        if settings.structure_cost:
+            facts["Structure cost"] = number(fit.structure_cost)
+        if fit._is_search_winner and not fit.interrupted:
+            facts["Search"] = (
+                f"{fit.n_starts_at_best} of {fit.n_starts} starts reached this score "
+                f"(seed {settings.random_seed})"
+            )
+    indent = max(map(len, facts))
+    lines = "\n".join(f"{name:<{indent}}  {value}" for name, value in facts.items())
+    return f"{title}\n\n{_feature_table(fit, posterior, width)}\n\n{lines}"
+
+
+def describe_evidence(evidence: Evidence) -> str:
+    error = f"± {evidence.error:.3f}" if evidence.error >= 0.001 else "error under 0.001"
+    terms = evidence.terms.rename(TERM_NAMES)
+    terms.loc["total"] = terms.sum(skipna=False)
+    rows = [[str(name), *map(number, row)] for name, row in terms.iterrows()]
+    return (
+        "Log evidence (higher is better)\n"
+        f"{evidence.method:<7}  {number(evidence.log_evidence)} ({error})\n"
+        f"Laplace  {number(evidence.laplace)} (off by {number(evidence.laplace_gap)})\n\n"
+        + table(["Term (lower is better)", "GCC", "−Laplace", "Difference"], rows)
+    )

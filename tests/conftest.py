@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import bayesclust as bc
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+# Navarro & Lee (2001), Table 1.
+TABLE_1 = {
+    "collateral": ("aunt uncle niece nephew cousin", 0.319),
+    "grand": ("granddaughter grandson grandmother grandfather", 0.291),
+    "female": ("mother daughter grandmother granddaughter aunt niece sister", 0.222),
+    "own generation": ("sister brother cousin", 0.221),
+    "male": ("father son grandfather grandson uncle nephew brother", 0.208),
+    "nuclear": ("mother father daughter son sister brother", 0.163),
+    "parent or child": ("mother father daughter son", 0.136),
+    "younger": ("daughter son granddaughter grandson niece nephew sister brother", 0.128),
+    "older": ("mother father grandmother grandfather aunt uncle sister brother", 0.091),
+}
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the real data sets in ../shared/data, which are not distributed")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def published(shared):
+    return json.loads((shared / "published_solutions.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def kinship_mean(shared):
+    return bc.read(shared / "kinship_mean.csv")
+
+
+@pytest.fixture(scope="session")
+def sortings():
+    return bc.datasets.kinship()
+
+
+@pytest.fixture(scope="session")
+def table_1():
+    return {name: members.split() for name, (members, _) in TABLE_1.items()}
+
+
+@pytest.fixture(scope="session")
+def table_1_weights():
+    return np.array([weight for _, weight in TABLE_1.values()])

@@ -1,0 +1,40 @@
+"""Seeded problems with known answers, for tests and benchmarks."""
+
+import numpy as np
+
+import bayesclust as bc
+import reference
+
+
+def random_features(rng, n_items, n_features, rhos=(0, 0.5, 1)):
+    """Features of 2 to n − 2 items, whose design has full rank at each of these ρ."""
+    while True:
+        sizes = rng.integers(2, n_items - 1, n_features)
+        members = rng.random((n_items, n_features)).argsort(axis=0) < sizes
+        if all(reference.is_full_rank(reference.design(members, rho)) for rho in rhos):
+            return members
+
+
+def planted(seed, n_items, n_features, rho=0.5, sigma=0.05, missing=0.0):
+    """Clear features, each of a fifth to a half of the items, and data drawn from them."""
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(n_items // 5, n_items // 2 + 1, n_features)
+    members = rng.random((n_items, n_features)).argsort(axis=0) < sizes
+    weights = rng.uniform(0.15, 0.35, n_features)
+    data = bc.simulate(members, weights, rho=rho, sigma=sigma, random_seed=rng)
+    if missing:
+        hidden = np.triu(rng.random(data.values.shape) < missing)
+        data = bc.Similarity(np.where(hidden | hidden.T, np.nan, data.values), scale="identity")
+    return members, data
+
+
+def uneven_stack(rng, mean, n_participants=5, sd=0.1):
+    """Participants' upper triangles, each about half filled, so that counts vary from 0 up."""
+    stack = mean + rng.normal(0, sd, (n_participants, *mean.shape))
+    rated = rng.random(stack.shape) < 0.4
+    rated[0] |= np.eye(len(mean), k=1, dtype=bool)  # every item is in some pair
+    return np.where(np.triu(rated, 1), stack, np.nan)
+
+
+def as_sets(members):
+    return {frozenset(np.flatnonzero(column)) for column in np.asarray(members).T}

@@ -1,0 +1,110 @@
+"""The compiled kernels restate the model and the criteria. Here they meet the reference."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import bayesclust as bc
+import reference
+from bayesclust.models import criteria
+from bayesclust.selection import moves, scoring
+from bayesclust.selection.state import Objective, Pairs, Structure, Workspace, bind
+from problems import random_features, uneven_stack
+
+N_ITEMS, SIGMA = 9, 0.1
+
+
+class Case:
+    """Data, and a structure that is half right, so that some weights are clamped at zero."""
+
+    def __init__(self, seed, rho, criterion, with_cost, uneven):
+        rng = np.random.default_rng(seed)
+        members = random_features(rng, N_ITEMS, int(rng.integers(1, 6)))
+        weights = rng.uniform(0, 0.5, members.shape[1]) * (rng.random(members.shape[1]) < 0.7)
+        data = bc.simulate(members, weights, rho=rho, constant=rng.uniform(0, 0.3), random_seed=rng)
+        if uneven:
+            data = bc.Similarity(uneven_stack(rng, data.values), scale="identity")
+        self.data, self.rho, self.criterion, self.with_cost = data, rho, criterion, with_cost
+        assume(np.isfinite(self.reference(members)[0]))
+
+        prices = criteria.CRITERIA[criterion](data.n_pairs, SIGMA)
+        prices = prices if with_cost else prices._replace(per_structure_nat=0.0)
+        pairs = Pairs.of(data)
+        self.structure, _ = Structure.constant_only(pairs, 7)
+        self.space = Workspace.of(
+            self.structure, np.random.SeedSequence(seed), np.zeros(1, np.uint8)
+        )
+        self.state = bind(pairs, Objective.of(pairs, rho, prices), self.structure, self.space)
+        for pattern in members.T.astype(np.uint8, order="C"):
+            moves.open_row(self.state)
+            moves.assign(self.state, pattern)
+
+    @property
+    def members(self):
+        return self.structure.members[1 : self.structure.n_rows[0]].T.astype(bool)
+
+    def reference(self, members):
+        x, y = reference.weighted_problem(self.data.values, members, self.rho, self.data.counts)
+        sizes = members.sum(axis=0)
+        too_small = (sizes < (1 if self.rho == 0 else 2)).any()
+        if too_small or (sizes == N_ITEMS).any() or not reference.is_full_rank(x):
+            return np.inf, None
+        score, parameters = reference.score(x, y, SIGMA, self.criterion)
+        factor = self.with_cost * (2 if self.criterion == "bic" else 1)
+        return score + factor * reference.structure_cost(members), parameters
+
+
+cases = st.builds(
+    Case,
+    st.integers(0, 2**32 - 1),
+    st.sampled_from([0.0, 0.3, 0.8, 1.0]),
+    st.sampled_from(["gcc", "bic"]),
+    st.booleans(),
+    st.booleans(),
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _compiled():
+    """Hypothesis would take the compiler's time for slow data generation."""
+    bc.search(np.arange(6.0), rho=1, progressbar=False)
+
+
+@given(cases)
+def test_exact_score(case):
+    expected, parameters = case.reference(case.members)
+    assert scoring.exact_score(case.state) == pytest.approx(expected)
+    assert_allclose(np.roll(case.space.parameters[: len(parameters)], -1), parameters, atol=1e-8)
+
+
+@given(cases)
+def test_score_of_every_flip(case):
+    scoring.hold_others(case.state)
+    scoring.score_flips(case.state, np.arange(N_ITEMS), 0, N_ITEMS, -np.inf)
+    for item, score in enumerate(case.space.item_scores):
+        flipped = case.members
+        flipped[item, -1] ^= True
+        expected, parameters = case.reference(flipped)
+        if parameters is None:
+            assert score == np.inf
+            continue
+        x, y = reference.weighted_problem(case.data.values, flipped, case.rho, case.data.counts)
+        if np.linalg.lstsq(x, y)[0][-2] <= 0 or parameters[-2] == 0:
+            continue  # the kernel steers away from a flipped feature without weight
+        if np.count_nonzero(parameters == 0) <= 1:
+            assert score == pytest.approx(expected)
+        else:
+            assert score <= expected + 1e-8
+
+
+@given(cases)
+def test_running_sums_stay_right_through_every_move(case):
+    moves.add_feature(case.state, 2)
+    moves.anneal(case.state, 1.0, 3)
+    moves.drop(case.state, 1)
+    before = case.reference(case.members)[0]
+    score = moves.polish(case.state, 4)
+    assert score == pytest.approx(case.reference(case.members)[0])
+    assert score <= before + 1e-8
