@@ -143,13 +143,13 @@ def test_bad_features_and_options_are_named(features, options, message):
     ("sigma", "message"),
     [
         (0.01, "far below the residual SD"),
-        (0.135, "far above the residual SD"),
+        (0.1, "far above the residual SD"),
         (1, "exceeds the SD"),
     ],
 )
 def test_a_sigma_at_odds_with_the_data_is_noticed(sigma, message):
-    members, data = planted(0, 20, 4, rho=0)
-    assert not bc.evaluate(data, members, rho=0, sigma=0.05).notices
+    members, data = planted(0, 20, 4, rho=0, sigma=0.03)
+    assert not bc.evaluate(data, members, rho=0, sigma=0.03).notices
     with pytest.warns(bc.BayesclustWarning, match=message):
         bc.evaluate(data, members, rho=0, sigma=sigma)
 
@@ -161,11 +161,12 @@ def test_a_weight_above_one_is_noticed():
         bc.evaluate(data, features, sigma=0.05)
 
 
-def test_gain_and_cost_are_differences_of_whole_fits(sortings, table_1):
-    fit = bc.evaluate(sortings, table_1, rho=0.4, sigma=0.09)
+def test_gain_and_cost_are_differences_of_whole_fits():
+    members, data = planted(0, 15, 4)
+    fit = bc.evaluate(data, members, rho=0.5, sigma=0.09)
     whole = fit.refit(sigma=fit.residual_sd)
     for name, row in fit.summary().iterrows():
-        rest = bc.evaluate(sortings, fit.features.drop(columns=name), rho=0.4, sigma=whole.sigma)
+        rest = bc.evaluate(data, fit.features.drop(columns=name), rho=0.5, sigma=whole.sigma)
         assert row["gain"] == pytest.approx(rest.gcc - whole.gcc)
         assert row["cost"] == pytest.approx(whole.structure_cost - rest.structure_cost)
 

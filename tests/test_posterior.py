@@ -22,7 +22,9 @@ NO_COMPILER = "FAST_COMPILE"
 def assert_moments(draws, mean, sd):
     """Within four Monte Carlo standard errors."""
     assert draws.mean() == pytest.approx(mean, abs=4 * az.mcse(draws, method="mean").item())
-    assert draws.std() == pytest.approx(sd, abs=4 * az.mcse(draws, method="sd").item())
+    # By the delta method: ArviZ 0.23's own method="sd" fails on NumPy 2.4.
+    error = az.mcse((draws - draws.mean()) ** 2, method="mean").item() / (2 * sd)
+    assert draws.std() == pytest.approx(sd, abs=4 * error)
 
 
 @pytest.fixture(scope="module")

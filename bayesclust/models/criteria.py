@@ -70,21 +70,3 @@ def log_volume_with_free_rho(regression: Regression) -> float:
         log_volumes.append(log_det_gram(design) / 2 + np.log(distance))
     # A singular design (NaN) encloses no volume.
     return float(logsumexp(np.nan_to_num(log_volumes, nan=-np.inf), b=node_weights / 2))
-
-
-def feature_gains(regression: Regression, rho: float, n_pairs: int, sigma: float) -> np.ndarray:
-    """How far the GCC rises when each feature is left out and the rest are refitted."""
-
-    def score(design: np.ndarray) -> float:
-        sse = regression.solve_columns(design)[1]
-        return sum(gcc(n_pairs, sigma).terms(sse, design.shape[1], log_det_gram(design)))
-
-    design = regression.design(rho)
-    without = [score(np.delete(design, k, axis=1)) for k in range(regression.n_features)]
-    return np.array(without) - score(design)
-
-
-def feature_costs(members: np.ndarray) -> np.ndarray:
-    """How far the structure cost falls when each feature is left out."""
-    without = [structure_cost(np.delete(members, k, axis=1)) for k in range(members.shape[1])]
-    return structure_cost(members) - np.array(without)

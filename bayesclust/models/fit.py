@@ -22,6 +22,7 @@ from bayesclust.models.features import (
 from bayesclust.models.least_squares import Regression, log_det_gram
 from bayesclust.models.notices import fit_notices
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
+from bayesclust.models.worth import gains_and_costs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,14 +136,10 @@ class Fit:
         return self.n_features + 1 + self._counts_rho
 
     @property
-    def _unit_residual_sd(self) -> float:
-        freedom = self.data.n_pairs - self.n_parameters
-        return float(np.sqrt(self.sse / freedom)) if freedom > 0 else np.nan
-
-    @property
     def residual_sd(self) -> float:
         """√(SSE / (N − p)), in the data's own units, so that it compares with `sigma`."""
-        return self._unit_residual_sd * self.data.scale.width
+        freedom = self.data.n_pairs - self.n_parameters
+        return float(np.sqrt(self.sse / freedom)) * self.data.scale.width if freedom > 0 else np.nan
 
     @cached_property
     def _log_det(self) -> float:
@@ -174,10 +171,9 @@ class Fit:
     @cached_property
     def _worth(self) -> pd.DataFrame:
         """What each feature gains and costs, with the residual SD in place of σ."""
-        noise = self._unit_residual_sd
-        noise = self.unit_sigma if np.isnan(noise) else max(noise, 1e-6)
-        gain = criteria.feature_gains(self._regression, self.rho, self.data.n_pairs, noise)
-        cost = criteria.feature_costs(self._members)
+        gain, cost = gains_and_costs(
+            self._regression, self._members, self.rho, self.data.n_pairs, self.unit_sigma
+        ).T
         worth = {"gain": gain, "cost": cost, "doubtful": gain < cost}
         return pd.DataFrame(worth, index=self._feature_index)
 
@@ -201,6 +197,7 @@ class Fit:
             `items`, `size` and `weight`; `gain`, by how much the feature lowers the GCC when σ is
             the residual SD; `cost`, the price of choosing its members; and `doubtful`, true where
             the gain does not cover the cost, so that a search could have found as much in noise.
+            Once a feature is found doubtful, the stronger ones are judged without it.
         """
         labels = np.array(self.data.labels, dtype=object)
         items = pd.Series([list(labels[inside]) for inside in self._members.T], dtype=object)
