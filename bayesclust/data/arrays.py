@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from bayesclust.data.labels import as_labels, check_item_count
+from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
 from bayesclust.data.observations import Matrix, Observations, Ratings
 from bayesclust.errors import InputError, listed
 
@@ -22,12 +22,19 @@ class Parsed:
     distance_clue: str | None = None  # why the values may be distances
     dissimilarity: bool = False  # the source's own convention says that they are
     sigma: float | None = None  # the source's own estimate of the noise
-    rows: np.ndarray | None = None  # the file's row for each rating, for error messages
+    rows: np.ndarray | None = (
+        None  # the file's row for each of the observations' values, for error messages
+    )
     notices: tuple[str, ...] = ()
 
 
-def parse_array(values: Any, labels: Iterable[object] | None = None) -> Parsed:
-    """Accept a square array or DataFrame, a condensed vector, or a stack of square arrays."""
+def parse_array(
+    values: Any, labels: Iterable[object] | None = None, *, triangle: str | None = None
+) -> Parsed:
+    """Accept a square array or DataFrame, a condensed vector, or a stack of square arrays.
+
+    With `triangle`, "lower" or "upper", the other half is ignored.
+    """
     if isinstance(values, pd.DataFrame):
         values, own_labels = _align(values)
         labels = own_labels if labels is None else labels
@@ -40,6 +47,18 @@ def parse_array(values: Any, labels: Iterable[object] | None = None) -> Parsed:
     names = as_labels(range(n_items) if labels is None else labels)
     if len(names) != n_items:
         raise InputError(f"There are {len(names)} labels for {n_items} items.")
+
+    if array.size > MAX_CELLS:
+        raise InputError(
+            f"The stack has {array.size:,} cells, and the limit is {MAX_CELLS:,}. "
+            "Read a list of the rated pairs instead."
+        )
+    if triangle and array.ndim > 1:
+        half = np.tri(n_items, dtype=bool) if triangle == "lower" else np.tri(n_items, dtype=bool).T
+        if array.dtype.kind in "biuf":
+            array = np.where(half, array, np.nan)
+            if np.isnan(array[..., ~np.eye(n_items, dtype=bool)]).all():
+                raise InputError(f"The {triangle} triangle holds no values.")
 
     if array.ndim == 3:
         return _parse_stack(array, names)

@@ -1,4 +1,4 @@
-"""Item labels, and the limits on how many there can be."""
+"""Item labels, and the limits on the size of the data."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,8 @@ from bayesclust.errors import InputError, listed
 
 MIN_ITEMS = 4
 MAX_ITEMS = 5000
+MAX_CELLS = 26_000_000  # a labelled square of the most items, with room for a title
+MAX_BYTES = 600_000_000  # those cells at full precision
 
 
 def check_item_count(n_items: int) -> None:

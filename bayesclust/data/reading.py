@@ -1,21 +1,116 @@
-"""Read similarity data from a file."""
+"""Read similarity data from a file, as it is."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 
-import pandas as pd
-
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.labels import MAX_BYTES
+from bayesclust.data.readers.binary import read_mat, read_npy
+from bayesclust.data.readers.columns import check_columns
+from bayesclust.data.readers.layouts import LAYOUTS, MATRICES, Hints, parse_table
+from bayesclust.data.readers.matrices import LABEL_SIDES
+from bayesclust.data.readers.text import read_text
+from bayesclust.data.readers.workbook import read_workbook
 from bayesclust.data.scale import ScaleOption
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError
+from bayesclust.errors import InputError, check_choice
+
+WORKBOOKS = (".xlsx", ".xlsm")
+UNSUPPORTED = (
+    ".xls",
+    ".ods",
+    ".pkl",
+    ".pickle",
+    ".npz",
+    ".rda",
+    ".rds",
+    ".rdata",
+    ".sav",
+    ".json",
+    ".zip",
+    ".gz",
+)
 
 
 def read(
-    path: str | Path, *, dissimilarity: bool | None = None, scale: ScaleOption = None
+    path: str | os.PathLike,
+    *,
+    dissimilarity: bool | None = None,
+    scale: ScaleOption = None,
+    layout: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    labels: str | None = None,
+    diagonal: bool | None = None,
+    sheet: str | None = None,
+    variable: str | None = None,
 ) -> Similarity:
-    """Read a square CSV file with labels in its first row and column."""
+    """Read a matrix, a triangle, a list of pairs or free sortings.
+
+    Printing the result shows in one line what was understood. The options after `scale` are only
+    for files that leave something unclear, and the error then names the one to use.
+
+    Parameters
+    ----------
+    path : path-like
+        Delimited text (any extension), ``.xlsx``, ``.npy`` or MATLAB ``.mat``.
+    dissimilarity, scale
+        As for `Similarity`.
+    layout : str, optional
+        "square"; "lower" or "upper", which ignore the other half; "pairs"; "sortings-by-row" or
+        "sortings-by-column", for a row or a column per participant; or "sortings-long".
+    columns : dict, optional
+        Column names by role: "item1", "item2", "value" and "participant" in a list of pairs, or
+        "participant", "item" and "pile" in long sortings.
+    labels : "both", "rows", "columns" or "none", optional
+        Which sides of a matrix are labelled.
+    diagonal : bool, optional
+        Whether a triangle includes its diagonal.
+    sheet : str, optional
+        A workbook's sheet.
+    variable : str, optional
+        A MATLAB file's variable.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"read takes a file's path, not a {type(path).__name__}. For data in memory, use "
+            "bayesclust.Similarity."
+        )
+    hints = Hints(
+        layout if layout is None else check_choice("layout", layout, LAYOUTS),
+        labels if labels is None else check_choice("labels", labels, LABEL_SIDES),
+        diagonal if diagonal is None else bool(diagonal),
+        check_columns({} if columns is None else columns),
+    )
     try:
-        cells = pd.read_csv(path, header=None, dtype=str, keep_default_na=False).to_numpy()
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}") from None
-    frame = pd.DataFrame(cells[1:, 1:], index=cells[1:, 0], columns=cells[0, 1:])
-    return Similarity(frame.mask(frame.isin(["", "NA"])), dissimilarity=dissimilarity, scale=scale)
+        parsed = _parse_file(Path(path).expanduser(), hints, sheet, variable, dissimilarity)
+        return Similarity._from_parsed(parsed, dissimilarity, scale)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse_file(
+    path: Path, hints: Hints, sheet: str | None, variable: str | None, dissimilarity: bool | None
+) -> Parsed:
+    suffix = path.suffix.lower()
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"It is over {MAX_BYTES // 10**6} MB, which is the limit.")
+    if suffix in UNSUPPORTED:
+        raise InputError(f"{suffix} files are not read. Save it as CSV, .xlsx, .npy or .mat.")
+    if sheet is not None and suffix not in WORKBOOKS:
+        raise InputError("sheet applies only to an .xlsx workbook.")
+    if variable is not None and suffix != ".mat":
+        raise InputError("variable applies only to a .mat file.")
+    if suffix in WORKBOOKS:
+        return read_workbook(path, sheet, lambda table: parse_table(table, hints))
+    if suffix not in (".npy", ".mat"):
+        return parse_table(read_text(path.read_bytes()), hints)
+    if hints.layout not in (None, *MATRICES) or hints.columns or hints.labels:
+        raise InputError(
+            f"A {suffix} file is read as a matrix, a condensed vector or a stack of matrices."
+        )
+    if suffix == ".npy":
+        return read_npy(path, hints.triangle)
+    return read_mat(path, variable, dissimilarity, hints.triangle)

@@ -99,6 +99,8 @@ class Similarity:
             _check_on_scale(parsed, unit)
         self._set(parsed, unit)
         self.notices += self._asymmetry_notices()
+        if unit.origin == "observed":
+            self.notices += _stray_value_notices(raw, unit)
         if parsed.distance_clue and dissimilarity is None and not reverse:
             self.notices += (
                 f"The data have {parsed.distance_clue}, as distances do, but were read as "
@@ -219,6 +221,18 @@ class Similarity:
 
 def as_similarity(data: Any) -> Similarity:
     return data if isinstance(data, Similarity) else Similarity(data)
+
+
+def _stray_value_notices(raw: np.ndarray, scale: UnitScale) -> tuple[str, ...]:
+    """A few slips of the hand can squeeze all the other ratings into part of the unit scale."""
+    n_outside = np.count_nonzero((raw < 0) | (raw > 1))
+    if n_outside > 0.05 * np.count_nonzero(~np.isnan(raw)):
+        return ()
+    return (
+        f"All but {counted(int(n_outside), 'value')} lie between 0 and 1, but those stretch the "
+        f"scale to run from {scale.low:g} to {scale.high:g}. If they are errors, scale=(0, 1) "
+        "(--scale 0 1) finds them.",
+    )
 
 
 def _check_on_scale(parsed: Parsed, scale: UnitScale) -> None:

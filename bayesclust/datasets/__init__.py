@@ -2,10 +2,6 @@
 
 from pathlib import Path
 
-import pandas as pd
-
-from bayesclust.data.arrays import Parsed
-from bayesclust.data.observations import Sortings
 from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
 
@@ -21,9 +17,7 @@ def kinship() -> Similarity:
     are one of the six conditions that Navarro and Lee (2001) averaged, so results differ from
     their Table 1. The figures come from the R package clue (GPL-2).
     """
-    table = pd.read_csv(_FOLDER / "kinship.csv", index_col=0)
-    sortings = Sortings(tuple(table.columns), tuple(map(str, table.index)), table.to_numpy())
-    return Similarity._from_parsed(Parsed(sortings, "sortings"))
+    return read(_FOLDER / "kinship.csv")
 
 
 def consonants() -> Similarity:

@@ -1,0 +1,123 @@
+"""NumPy's .npy and MATLAB's .mat files. Nothing is ever unpickled."""
+
+import math
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bayesclust.data.arrays import Parsed, parse_array
+from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, check_item_count
+from bayesclust.errors import InputError, check_positive, listed
+
+Shapes = dict[str, tuple[int, ...]]
+
+
+def read_npy(path: Path, triangle: str | None) -> Parsed:
+    try:
+        # Mapped, so that the shape is checked before anything is loaded.
+        array = np.lib.format.open_memmap(path, mode="r")
+    except ValueError:
+        raise InputError(
+            "It is not a .npy array of numbers: it is damaged, or holds pickled objects, which are "
+            "never loaded."
+        ) from None
+    return parse_array(array, triangle=triangle)
+
+
+def read_mat(
+    path: Path, variable: str | None, dissimilarity: bool | None, triangle: str | None
+) -> Parsed:
+    """Follow the field's convention: `s` or `d` for the data, `labs`, and `sigma_emp`."""
+    listing = _call("whosmat", path)
+    numeric = {
+        name: shape
+        for name, shape, kind in listing
+        if kind.startswith(("double", "single", "int", "uint", "logical"))
+    }
+    name = _choose_variable(numeric, variable, dissimilarity)
+    if math.prod(numeric[name]) > MAX_CELLS:
+        raise InputError(f"Variable {name!r} has over {MAX_CELLS:,} cells, which is the limit.")
+    texts = [
+        other
+        for other, shape, kind in listing
+        if kind in ("char", "cell") and math.prod(shape) < 10**6
+    ]
+    wanted = [name, *texts] + ["sigma_emp"] * (numeric.get("sigma_emp") == (1, 1))
+    contents = _call("loadmat", path, variable_names=wanted)
+
+    array = np.squeeze(contents[name])
+    if array.ndim == 3 and _stacked_last(array):
+        array = np.moveaxis(array, -1, 0)
+    n_items = array.shape[-1] if array.ndim > 1 else round((2 * array.size) ** 0.5 + 0.5)
+    check_item_count(n_items)
+    parsed = parse_array(array, _labels(contents, texts, n_items), triangle=triangle)
+
+    if "sigma_emp" in contents:
+        parsed = replace(parsed, sigma=check_positive("sigma_emp", contents["sigma_emp"].item()))
+    if name == "d" and dissimilarity is None:
+        notice = (
+            "Variable 'd' was read as dissimilarities, by convention. If it is not, pass "
+            "dissimilarity=False (--similarity)."
+        )
+        parsed = replace(parsed, dissimilarity=True, notices=(notice,))
+    return parsed
+
+
+def _stacked_last(array: np.ndarray) -> bool:
+    """MATLAB stacks along the last axis. In a cube, the symmetry shows which axes are the items."""
+    if len(set(array.shape)) > 1:
+        return array.shape[0] == array.shape[1]
+    as_last, as_first = (
+        np.nansum(np.abs(np.subtract(array, array.swapaxes(1, axis), dtype=float)))
+        for axis in (0, 2)
+    )
+    return bool(as_last <= as_first)
+
+
+def _call(function: str, path: Path, **options: Any) -> Any:
+    import scipy.io
+
+    try:
+        return getattr(scipy.io, function)(str(path), **options)
+    except NotImplementedError:
+        raise InputError("It is a MATLAB 7.3 file. Save it again with the -v7 option.") from None
+    except (scipy.io.matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error):
+        raise InputError("It is not a MATLAB .mat file, or it is damaged.") from None
+
+
+def _choose_variable(numeric: Shapes, variable: str | None, dissimilarity: bool | None) -> str:
+    if variable is not None:
+        if variable not in numeric:
+            raise InputError(
+                f"It has no numeric variable {variable!r}, only {listed(numeric, 20)}."
+            )
+        return variable
+    square = [
+        name
+        for name, shape in numeric.items()
+        if shape[1] >= MIN_ITEMS and shape[1] in (shape[0], *shape[2:])
+    ]
+    conventional = [name for name in ("ds" if dissimilarity else "sd") if name in square]
+    if conventional or len(square) == 1:
+        return (conventional or square)[0]
+    if square:
+        raise InputError(
+            f"Several variables are square matrices: {listed(square, 20)}. Choose one with "
+            "variable= (--variable)."
+        )
+    raise InputError(
+        f"None of its variables is a square numeric matrix of at least {MIN_ITEMS} items. Save the "
+        "matrix outside any struct or cell, or name a condensed vector with variable= (--variable)."
+    )
+
+
+def _labels(contents: dict[str, Any], texts: list[str], n_items: int) -> list[str] | None:
+    """`labs`, or else the only text variable with an entry for each item."""
+    fitting = [name for name in texts if contents[name].size == n_items]
+    if "labs" not in texts and len(fitting) != 1:
+        return None
+    entries = contents["labs" if "labs" in texts else fitting[0]].ravel()
+    return ["".join(map(str, np.ravel(entry))).strip() for entry in entries]

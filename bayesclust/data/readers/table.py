@@ -1,0 +1,137 @@
+"""A sheet of text cells, and what counts as a number in it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.labels import MAX_CELLS
+from bayesclust.errors import InputError
+
+MISSING = frozenset(
+    ["", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", ".", "-", "--", "–", "—"]
+)
+NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+TOP = 30  # a header is sought in this many rows
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in MISSING
+
+
+def to_number(cell: str) -> float:
+    """NaN for anything but a plain number, with a decimal point or comma."""
+    return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else np.nan
+
+
+def is_text(cell: str) -> bool:
+    return not is_missing(cell) and not NUMBER.fullmatch(cell)
+
+
+def spelling_key(cell: str) -> str:
+    """The same for cells that differ only in case, spacing or the format of a number."""
+    return repr(to_number(cell)) if NUMBER.fullmatch(cell) else " ".join(cell.casefold().split())
+
+
+def too_many_cells() -> InputError:
+    return InputError(
+        f"The table has over {MAX_CELLS:,} cells, which is the limit (enough for 5,000 items)."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Stripped cells, padded with "" to a rectangle, without its empty rows and columns."""
+
+    cells: np.ndarray
+    rows: np.ndarray  # each row's number in the file
+    lengths: np.ndarray  # how many cells each row had before padding
+    decimal_mark: str = "."  # the usual one, for this file's separator
+
+    @classmethod
+    def from_rows(
+        cls, numbered_rows: Iterable[tuple[int, Sequence[str]]], decimal_mark: str = "."
+    ) -> Self:
+        numbers, kept, width = [], [], 0
+        for number, row in numbered_rows:
+            if any(cells := [cell.strip() for cell in row]):
+                numbers.append(number)
+                kept.append(cells)
+                width = max(width, len(cells))
+                if width * len(kept) > MAX_CELLS:
+                    raise too_many_cells()
+        if not kept:
+            raise InputError("There are no data in it.")
+        grid = np.full((len(kept), width), "", dtype=object)
+        for target, cells in zip(grid, kept, strict=True):
+            target[: len(cells)] = cells
+        return cls(grid, np.array(numbers), np.array([*map(len, kept)]), decimal_mark).below(0)
+
+    def below(self, start: int) -> Self:
+        """The table from this row on, without any column that is then empty."""
+        used = (self.cells[start:] != "").any(axis=0)
+        lengths = np.append(0, used.cumsum())[self.lengths[start:]]
+        return replace(
+            self, cells=self.cells[start:, used], rows=self.rows[start:], lengths=lengths
+        )
+
+    def filled(self) -> np.ndarray:
+        return (self.cells != "").sum(axis=1)
+
+    def split_header(self, row: int) -> tuple[list[str], Self]:
+        """The header, and the rows under it. R leaves out the header's corner: put it back."""
+        table = self.below(row)
+        header = list(table.cells[0])
+        body = replace(table, cells=table.cells[1:], rows=table.rows[1:], lengths=table.lengths[1:])
+        if not len(body.cells):
+            raise InputError(f"There are no data under the header in row {table.rows[0]}.")
+        first, last = body.cells[:, 0], body.cells[:, -1]
+        if header[0] and not header[-1] and len(set(first)) == len(first) < 2 * (last != "").sum():
+            header = ["", *header[:-1]]
+        return header, body
+
+    def check_fits_under(self, header: Sequence[str]) -> None:
+        """An unquoted separator pushes a row's later cells under the wrong names."""
+        named = max(at for at, name in enumerate(header) if name)
+        overlong = np.flatnonzero((self.cells[:, named + 1 :] != "").any(axis=1))
+        if len(overlong):
+            raise InputError(
+                f"Row {self.rows[overlong[0]]} has more cells than the header. A label or number "
+                "that holds the separator must be in quotes."
+            )
+
+    def check_lengths(self, needed: np.ndarray | int) -> None:
+        """A row that lost a cell has its later values under the wrong labels."""
+        short = np.flatnonzero(self.lengths < needed)
+        if len(short):
+            raise InputError(
+                f"Row {self.rows[short[0]]} has {self.lengths[short[0]]} cells, but the table is "
+                f"{self.cells.shape[1]} wide. Leave an empty cell or NA for a missing value."
+            )
+
+    def numbers(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return these cells' values, NaN where missing, and a mask of the unreadable ones."""
+        codes, distinct = pd.factorize(cells.ravel())
+        values = np.array([to_number(cell) for cell in distinct])
+        self._check_marks(distinct[np.isfinite(values)], values[np.isfinite(values)])
+        bad = ~np.isfinite(values)
+        bad[bad] = [not is_missing(cell) for cell in distinct[bad]]
+        return values[codes].reshape(cells.shape), bad[codes].reshape(cells.shape)
+
+    def _check_marks(self, cells: np.ndarray, values: np.ndarray) -> None:
+        commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
+        if commas and points:
+            raise InputError(
+                f"The numbers mix commas ({commas[0]!r}) and points ({points[0]!r}). Use one "
+                "decimal mark, and no thousands separator."
+            )
+        marked = commas or (points if self.decimal_mark == "," else [])
+        if marked and all(map(GROUPED.fullmatch, marked)) and np.abs(values).max() >= 100:
+            raise InputError(
+                f"It is unclear whether {marked[0]!r} has a decimal mark or a thousands separator. "
+                "Save the numbers without thousands separators."
+            )

@@ -1,0 +1,85 @@
+"""Triangles, and whether their long edge is the diagonal."""
+
+import numpy as np
+
+from bayesclust.errors import InputError
+
+_SETTLE = "Say which with diagonal=True or diagonal=False (--diagonal, --no-diagonal)."
+
+
+def is_ragged_upper(cells: np.ndarray) -> bool:
+    """Whether each row starts at the left and is one cell shorter than the row above."""
+    written = cells != ""
+    width = int(written[0].sum())
+    steps = np.arange(cells.shape[1]) < width - np.arange(len(cells))[:, None]
+    return len(cells) >= width >= 3 and bool((written == steps).all())
+
+
+def _trimmed(values: np.ndarray) -> np.ndarray:
+    """The values without an empty first or last row, and without an empty first or last column."""
+    for _ in range(2):
+        empty = np.isnan(values).all(axis=1)
+        values = values[int(empty[:1].sum()) : len(values) - int(empty[1:][-1:].sum())].T
+    return values
+
+
+def find_triangle(values: np.ndarray) -> str | None:
+    """Return "lower" or "upper" if the values fill only that half."""
+    block = _trimmed(values)
+    if block.shape[0] != block.shape[1] or len(block) < 3:
+        return None
+    present = ~np.isnan(block)
+    return (
+        "lower"
+        if not np.triu(present, 1).any()
+        else None
+        if np.tril(present, -1).any()
+        else "upper"
+    )
+
+
+def complete_triangle(
+    values: np.ndarray, labels: list[str] | None, lone_label: str | None, diagonal: bool | None
+) -> tuple[np.ndarray, list[str] | None, tuple[str, ...]]:
+    """Square up a triangle with labels on one side at most. Return it, its labels and any notice.
+
+    `lone_label` stood by itself above the rows: it is the first item, or else a title.
+    """
+    block, lower = _trimmed(values), find_triangle(values) == "lower"
+    edge = np.diagonal(block)
+    # Self-similarities are all the largest value, and self-distances all zero.
+    constant = bool((edge == np.nanmax(block)).all() or (edge == 0).all())
+    # Unequal self-similarities still top their rows and columns, but so can neighbours in a series.
+    dominant = bool((edge >= np.fmax(np.fmax.reduce(block, 0), np.fmax.reduce(block, 1))).all())
+    notices: tuple[str, ...] = ()
+    if labels is not None and len(labels) == len(block) + 1:
+        diagonal = False
+    elif labels is None and diagonal is None:
+        if values.shape != block.shape:  # the padding shows where the diagonal would be
+            diagonal = False
+        elif dominant and not constant:
+            raise InputError(f"The triangle's long edge may or may not be the diagonal. {_SETTLE}")
+        else:
+            diagonal = constant
+    elif (
+        labels is not None
+        and lone_label
+        and lower
+        and not (constant if diagonal is None else diagonal)
+    ):
+        if dominant and diagonal is None:
+            notices = (
+                f"{lone_label!r} was read as the first item of a triangle without a diagonal, but "
+                f"it could be a title above one with a diagonal. {_SETTLE}",
+            )
+        labels, diagonal = [lone_label, *labels], False
+    elif labels is not None and not (constant or dominant if diagonal is None else diagonal):
+        raise InputError(
+            f"The triangle seems to have no diagonal, and so {len(block) + 1} items, but there are "
+            f"{len(labels)} labels. Add the missing one, or pass diagonal=True (--diagonal)."
+        )
+    if diagonal is False:
+        block = np.pad(
+            block, [(1, 0), (0, 1)] if lower else [(0, 1), (1, 0)], constant_values=np.nan
+        )
+    return block, labels, notices

@@ -1,0 +1,292 @@
+"""Every layout, saved in every dialect, gives the same values."""
+
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import squareform
+
+import bayesclust as bc
+
+LABELS = ["crème brûlée", "NA", "007", ".-", "fig, dried", "Œuf"]
+N = len(LABELS)
+PAIRS = np.array([0.35, 0.8, 0.15, 0.6, 0.45, 0.25, 0.7, 0, 0.5, 0.9, 0.3, 0.55, 0.2, 0.65, 0.4])
+MATRIX = squareform(PAIRS) + np.eye(N)
+PILES = np.array([[1, 1, 2, 2, 3, 3], [1, 2, 2, 2, 1, 3], [2, 1, 1, 3, 3, 3], [1, 1, 1, 2, 2, 1]])
+TOGETHER = squareform((PILES[:, :, None] == PILES[:, None]).mean(axis=0), checks=False)
+PEOPLE = ["p1", "p2", "p3", "p4"]
+
+
+def matrix(keep=lambda i, j: True, pad="", sides="both", corner=("",)):
+    """Rows of a matrix. With `pad` None, cells that are not kept are left out."""
+    rows = []
+    for i in range(N):
+        cells = [MATRIX[i, j] if keep(i, j) else pad for j in range(N)]
+        rows.append([LABELS[i]] * (sides in ("both", "rows")) + [c for c in cells if c is not None])
+    if sides in ("both", "columns"):
+        rows.insert(0, [*corner * (sides == "both"), *LABELS])
+    return rows
+
+
+def listed_pairs(both_ways=False):
+    pairs = [(i, j) for i in range(N) for j in range(N) if both_ways or i < j]
+    return [[LABELS[i], LABELS[j], MATRIX[i, j]] for i, j in pairs]
+
+
+def cards():
+    return [
+        [person, label, f"pile {pile}"]
+        for person, piles in zip(PEOPLE, PILES, strict=True)
+        for label, pile in zip(LABELS, piles, strict=True)
+    ]
+
+
+HALVES = {
+    "lower": lambda i, j: i >= j,
+    "upper": lambda i, j: i <= j,
+    "strict lower": lambda i, j: i > j,
+    "strict upper": lambda i, j: i < j,
+}
+SIDES = ["both", "rows", "columns", "none"]
+LAYOUTS = {
+    **{f"square, {sides}": matrix(sides=sides) for sides in SIDES},
+    **{
+        f"square, no diagonal, {sides}": matrix(lambda i, j: i != j, "NA", sides) for sides in SIDES
+    },
+    **{
+        f"{half}, pad {pad!r}, {sides}": matrix(keep, pad, sides)
+        for half, keep in HALVES.items()
+        for pad in (None, "", "NA")
+        for sides in SIDES
+    },
+    "square, named corner": matrix(corner=("item",)),
+    "square, R's missing corner": matrix(corner=()),
+    "square, shuffled columns": [[row[0], *row[:0:-1]] for row in matrix()],
+    "lower, trimmed": [row[:-1] for row in matrix(HALVES["strict lower"]) if row[0] != LABELS[0]],
+    "upper, trimmed": [[row[0], *row[2:]] for row in matrix(HALVES["strict upper"])[:-1]],
+    "pairs": [["item1", "item2", "similarity"], *listed_pairs()],
+    "pairs, shouted": [["WORD A", "WORD B", "RATING"], *listed_pairs()],
+    "pairs, own names": [["cue", "probe", "likeness"], *listed_pairs()],
+    "pairs, no header": listed_pairs(),
+    "pairs, melted": [["Var1", "Var2", "value"], *listed_pairs(both_ways=True)],
+    "pairs, indexed": [["", "x", "y", "sim"], *([n, *row] for n, row in enumerate(listed_pairs()))],
+    "pairs, by participant": [
+        ["Rating", "RT", "Left", "Right", "Subject ID"],
+        *([value, 812, a, b, person] for person in (1, 2) for a, b, value in listed_pairs()),
+    ],
+    "sortings by row": [
+        ["Participant", *LABELS],
+        *([p, *row] for p, row in zip(PEOPLE, PILES, strict=True)),
+    ],
+    "sortings by column": [
+        ["", *PEOPLE],
+        *([x, *row] for x, row in zip(LABELS, PILES.T, strict=True)),
+    ],
+    "sortings with words": [
+        ["", *PEOPLE],
+        *(
+            [x, *np.array(["", "sweet", "odd", "rest"])[row]]
+            for x, row in zip(LABELS, PILES.T, strict=True)
+        ),
+    ],
+    "sortings, long": [["participant", "card label", "category label"], *cards()],
+}
+DIALECTS = {
+    "clean": {},
+    "Excel's UTF-8": {"encoding": "utf-8-sig", "newline": "\r\n", "padded": True},
+    "European Windows": {"encoding": "cp1252", "newline": "\r\n", "separator": ";", "decimal": ","},
+    "Excel's Unicode text": {"encoding": "utf-16", "newline": "\r\n", "separator": "\t"},
+    "quoted decimal commas": {"quoting": csv.QUOTE_ALL, "decimal": ","},
+    "titled": {"above": [["Dessert study"], [], ["collected in spring"], []]},
+    "titled in Excel": {"above": [["Dessert study"], []], "padded": True, "separator": ";"},
+    "typed loosely": {"spaced": True, "gaps": True},
+    "old Mac": {"newline": "\r"},
+}
+
+
+def save(path, rows, encoding="utf-8", newline="\n", separator=",", decimal=".", **style):
+    def text(cell):
+        cell = f"{cell:g}".replace(".", decimal) if isinstance(cell, float) else str(cell)
+        return f" {cell}  " if style.get("spaced") else cell
+
+    rows = [*style.get("above", []), *([*map(text, row)] for row in rows)]
+    if style.get("gaps"):
+        rows = [line for row in rows for line in (row, [])]
+    if style.get("padded"):
+        rows = [row + [""] * (max(map(len, rows)) - len(row)) for row in rows]
+    buffer = io.StringIO()
+    quoting = style.get("quoting", csv.QUOTE_MINIMAL)
+    csv.writer(buffer, delimiter=separator, lineterminator=newline, quoting=quoting).writerows(rows)
+    path.write_bytes(buffer.getvalue().encode(encoding))
+    return path
+
+
+def assert_reads_as_expected(path, name):
+    data = bc.read(path)
+    assert data.labels == (list("012345") if name.endswith("none") else LABELS)
+    expected = TOGETHER if name.startswith("sortings") else PAIRS
+    assert_allclose(data.values[np.triu_indices(N, 1)], expected)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_every_layout_in_every_dialect(tmp_path, name):
+    for dialect, style in DIALECTS.items():
+        assert_reads_as_expected(save(tmp_path / f"{dialect}.csv", LAYOUTS[name], **style), name)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in LAYOUTS if "''" not in name and "trimmed" not in name]
+)
+def test_layouts_separated_by_spaces(tmp_path, name):
+    rows = [[cell for cell in row if cell != ""] for row in LAYOUTS[name]]
+    assert_reads_as_expected(save(tmp_path / "data.txt", rows, separator=" "), name)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_every_layout_in_a_workbook(tmp_path, name):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    for row in [["Dessert study"], [], *LAYOUTS[name]]:
+        book.active.append([None, *(None if cell == "" else cell for cell in row)])
+    book.save(tmp_path / "data.XLSX")
+    assert_reads_as_expected(tmp_path / "data.XLSX", name)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        """Read text whose rows are separated by slashes."""
+        (tmp_path / "data.csv").write_text(text.replace(" / ", "\n"), encoding="utf-8")
+        return bc.read(tmp_path / "data.csv", **options)
+
+    return read
+
+
+SQUARE = ",a,b,c,d / a,1,.1,.2,.3 / b,.1,1,.4,.5 / c,.2,.4,1,.6 / d,.3,.5,.6,1"
+LONG = "item1,item2,rating / a,b,.1 / a,c,.2 / a,d,.3 / b,c,.4 / b,d,.5 / c,d,.6"
+SIX = np.arange(1, 7) / 10
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "labels"),
+    [
+        (SQUARE.replace(",a,b,c,d", ",A,B,C,D"), {}, "abcd"),
+        ("sep=; / " + SQUARE.replace(",", ";"), {}, "abcd"),
+        ("Exported,2024 / " + LONG, {}, "abcd"),
+        (SQUARE.replace(",1", ",X"), {}, "abcd"),
+        (SQUARE.translate(str.maketrans("abcd", "1234")), {}, "1234"),
+        (SQUARE.translate(str.maketrans("abcd", "7359")).replace(",1", ","), {}, "7359"),
+        (
+            SQUARE.translate(str.maketrans("abcd", "7359")).replace(",7,3,5,9", ",X7,X3,X5,X9"),
+            {},
+            "7359",
+        ),
+        (",.1,.2,.3 / .1,,.4,.5 / .2,.4,,.6 / .3,.5,.6,", {}, "0123"),
+        ("0,1,2,3 / 1,.1,.2,.3 / .1,1,.4,.5 / .2,.4,1,.6 / .3,.5,.6,1", {}, "0123"),
+        ("1 0,1 0,2 0,3 / 0,1 1 0,4 0,5 / 0,2 0,4 1 0,6 / 0,3 0,5 0,6 1", {}, "0123"),
+        ("1,.1,.2,.3 / 0,1,.4,.5 / 0,0,1,.6 / 0,0,0,1", {"layout": "upper"}, "0123"),
+        (".9 / .1,.8 / .2,.4,.9 / .3,.5,.6,.7", {"diagonal": True}, "0123"),
+        (LONG.translate(str.maketrans("bcd", "234")).replace("a,", "1,"), {}, "1234"),
+        ("1,2,.1 / 1,3,.2 / 1,4,.3 / 2,3,.4 / 2,4,.5 / 3,4,.6", {"layout": "pairs"}, "1234"),
+        (LONG.replace("b,d", "B,d"), {}, "abcd"),
+        (LONG.replace("b,", "A,"), {}, "aAcd"),
+        (
+            "p,q,u,v / a,b,9,.1 / a,c,9,.2 / a,d,9,.3 / b,c,9,.4 / b,d,9,.5 / c,d,9,.6",
+            {"columns": {"value": "V"}},
+            "abcd",
+        ),
+    ],
+)
+def test_awkward_files(read, text, options, labels):
+    data = read(text, **options)
+    assert data.labels == list(labels)
+    assert_allclose(data.values[np.triu_indices(4, 1)], SIX)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", {}, "no data"),
+        ("some words", {}, "no numbers"),
+        (SQUARE.rsplit(" / ", 1)[0], {}, "not square.*only the columns have 'd'"),
+        (SQUARE.replace("d,.3", "e,.3"), {}, "rows have 'e' and only the columns have 'd'"),
+        (SQUARE.replace("d", "c"), {}, "'c' is repeated"),
+        (SQUARE.replace("1,.4", "1,high"), {}, r"Row 3 \('b'\), column 'c' holds 'high'"),
+        (SQUARE.replace("1,.4", "1,inf"), {}, "holds 'inf', which is not a finite number"),
+        (SQUARE.replace("b,.1,", "b,"), {}, "Row 3 has 4 cells"),
+        (SQUARE.replace("b,.1,", "b,0,1,"), {}, "Row 3 has more cells"),
+        (SQUARE.replace(",", ";").replace(".4", "0,4"), {}, "mix commas"),
+        (SQUARE.replace(",", "\t").replace(".4", "1,400").replace(".", "90"), {}, "thousands"),
+        (SQUARE, {"scale": (0, 0.5)}, "0.6 in row 'c', column 'd' is off the stated scale"),
+        (LONG, {"scale": (0, 0.5)}, "0.6 in row 7 "),
+        (LONG.replace(".4", "0,4"), {}, "Row 5 has more cells than the header"),
+        (LONG.replace(".4", "n.d."), {}, r"Row 5 \('b', 'c'\) holds 'n.d.'"),
+        (LONG.replace("b,c", ",c"), {}, "Row 5 has nothing in column 'item1'"),
+        (LONG + " / d,e,", {}, "No pair with 'e'"),
+        (LONG, {"columns": {"value": "score"}}, "no column 'score'"),
+        (LONG, {"columns": {"weight": "rating"}}, "roles"),
+        (LONG.replace("rating", "u,v").replace(",.", ",9,."), {}, "any of the columns 'u', 'v'"),
+        ("1,.1,.2,.3 / 0,1,.4,.5 / 0,0,1,.6 / 0,0,0,1", {}, 'layout="upper"'),
+        (".9 / .1,.8 / .2,.4,.9 / .3,.5,.6,.7", {}, "diagonal=True or diagonal=False"),
+        ("b,.1 / c,.2,.4 / d,.3,.5,.2 / e,.3,.5,.2,.1", {}, "5 items, but there are 4 labels"),
+        (",5,3,8,2 / 5,,1,9,4 / 3,1,,7,6 / 8,9,7,,5 / 2,4,6,5,", {}, "labels or values"),
+        (
+            ",ann,bob,cy / a,1,1,2 / b,1,2,2 / c,2,2,1 / d,2,1,1",
+            {},
+            "layout=.*'sortings-by-column'",
+        ),
+        ("subject,a,b,c,d / 1,7,3,3,5 / 2,2,6,6,4 / 3,7,7,1,4", {}, "layout is unclear"),
+        (
+            "user,card,group / 1,a,x / 1,b,x / 1,c,y / 1,d,y / 1,a,y",
+            {},
+            "Row 6 puts 'a' in a second pile",
+        ),
+        (SQUARE, {"layout": "wide"}, "layout must be one of"),
+        (SQUARE, {"sheet": "x"}, "only to an .xlsx"),
+    ],
+)
+def test_unclear_files_get_a_message_that_names_the_cause(read, text, options, message):
+    with pytest.raises(bc.InputError, match=message):
+        read(text, **options)
+
+
+def test_the_layout_keyword_settles_the_direction_of_sortings(read):
+    text = ",ann,bob,cy / a,1,1,2 / b,1,2,2 / c,2,2,1 / d,2,1,"
+    data = read(text, layout="sortings-by-column")
+    assert data.participants == ["ann", "bob", "cy"]
+    assert_allclose(data.values[0, 1:], [2 / 3, 0, 1 / 2])  # cy left d unsorted
+    assert_array_equal(data.counts[0], [0, 3, 3, 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LONG.replace("rating", "Distance"), "column named 'Distance'"),
+        (LONG + " / b,a,.5", "asymmetric"),
+        (LONG + " / a,b,.5", "listed more than once"),
+        (LONG.replace("b,d", "B,d"), "'B' was read as 'b'"),
+    ],
+)
+def test_what_was_assumed_is_noticed(read, text, message):
+    with pytest.warns(bc.BayesclustWarning, match=message):
+        read(text)
+
+
+def test_one_line_says_what_was_understood(read):
+    text = "rater,item1,item2,rating / 1,a,b,2 / 2,a,b,4 / 1,b,c,9 / 2,c,d,5"
+    assert str(read(text, scale=(1, 9))) == (
+        "pair list (values in 'rating'), 4 items, 2 participants, 3 missing pairs, "
+        "similarities from 1 to 9 (stated)"
+    )
+
+
+def test_a_pair_list_with_too_many_labels_is_refused_before_any_matrix_is_made(tmp_path):
+    numbers = np.arange(100_000)
+    table = pd.DataFrame({"item1": numbers, "item2": np.roll(numbers, 1), "similarity": 0.5})
+    table.to_csv(tmp_path / "huge.csv", index=False)
+    with pytest.raises(bc.InputError, match="100,000 items, and the limit is 5,000"):
+        bc.read(tmp_path / "huge.csv")
