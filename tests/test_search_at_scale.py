@@ -95,6 +95,11 @@ def ctrl_c_after_growth(monkeypatch):
         shake(self, 1e6, 1e12)
 
     monkeypatch.setattr(Climber, "shake", interrupt_then_shake)
+    inherited = signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # background jobs ignore it
+    yield
+    signal.signal(signal.SIGINT, inherited)
 
 
 needs_signals = pytest.mark.skipif(

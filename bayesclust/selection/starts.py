@@ -17,6 +17,7 @@ from bayesclust.selection.monitor import Monitor
 
 N_STARTS = 8
 LAP_SHARES = (0.35, 0.65)
+LARGE_LAP_SHARES = (0.12, 0.88)  # a short first lap, since a clear structure needs no second
 # One start's budget at a lone ρ, for effort 1. Kicks bound small problems, and work large ones.
 KICKS_PER_FEATURE = 30
 WORK_PER_ITEM, LARGE = 5e7, 60  # work stops growing at LARGE items
@@ -90,7 +91,7 @@ class Starts:
         return 2 * self.count_at_best(rho) > max(2, len(self.archives) - 1)
 
     def run(self, n_jobs: int | None, monitor: Monitor) -> None:
-        for lap, share in enumerate(LAP_SHARES):
+        for lap, share in enumerate(LARGE_LAP_SHARES if self._n_items > LARGE else LAP_SHARES):
             budget = self._budget.share(share)
             route = [(rho, None if self._is_settled(rho) else budget) for rho in self.grid]
             seeds = self._seeds.spawn(len(self.archives))

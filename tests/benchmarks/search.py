@@ -131,6 +131,7 @@ def compilation():
 def ctrl_c():
     """how long a search takes to return after Ctrl-C"""
     warm_up()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
     header("items", "missing", "n_jobs", "s")
     for n_items, missing, n_jobs in (120, 0, -1), (1000, 0.3, 1), (5000, 0, -1), (5000, 0.3, -1):
         data, delay = planted(0, n_items, 20, missing=missing)[1], 6
