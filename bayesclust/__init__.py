@@ -16,6 +16,7 @@ from bayesclust.errors import BayesclustWarning, InputError
 from bayesclust.models.fit import Fit, evaluate
 from bayesclust.models.geometry import complexity
 from bayesclust.models.simulation import simulate
+from bayesclust.models.storage import load
 from bayesclust.selection.searching import search
 
 __version__ = version("bayesclust")
@@ -31,6 +32,7 @@ __all__ = [
     "datasets",
     "evaluate",
     "evidence",
+    "load",
     "read",
     "sample",
     "search",

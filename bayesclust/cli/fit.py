@@ -1,21 +1,29 @@
 """``bayesclust fit``: search, posterior and cross-check."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bayesclust.bayes.marginal import evidence
 from bayesclust.bayes.sampling import sample
-from bayesclust.cli import console, options
+from bayesclust.cli import console, options, output
 from bayesclust.display import records, text
 from bayesclust.selection.searching import search
 
 
 def fit_command(
+    context: typer.Context,
     file: options.File = None,
     example: options.Example = None,
     dissimilarity: options.Dissimilarity = None,
     scale: options.Scale = None,
+    layout: options.Layout = None,
+    columns: options.Columns = None,
+    labels: options.Labels = None,
+    diagonal: options.Diagonal = None,
+    sheet: options.Sheet = None,
+    variable: options.Variable = None,
     sigma: options.Sigma = None,
     rho: options.Rho = None,
     criterion: options.Criterion = "gcc",
@@ -27,10 +35,19 @@ def fit_command(
     seed: options.Seed = 0,
     posterior: Annotated[bool, typer.Option(help="Sample the weights' posterior.")] = True,
     as_json: options.Json = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the fit, the posterior and the feature table here."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace earlier results in DIR.")
+    ] = False,
 ) -> None:
     """Find the features, sample their weights, and check the GCC against the evidence."""
     with console.reporting() as notices:
-        data = options.load_data(file, example, dissimilarity=dissimilarity, scale=scale)
+        data = options.load_data(context)
+        if out is not None:
+            output.check_destination(out, overwrite)
         fit = search(
             data,
             sigma=options.number_or_word(sigma),
@@ -60,5 +77,8 @@ def fit_command(
             typer.echo(text.describe_fit(fit, idata, console.width()))
             if check is not None:
                 typer.echo(f"\n{text.describe_evidence(check)}")
+        if out is not None:
+            names = output.write_results(out, fit, idata, overwrite)
+            console.remark(f"Wrote {', '.join(names)} to {out}.")
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

@@ -3,13 +3,26 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from bayesclust import datasets
 from bayesclust.cli.console import remark
+from bayesclust.data.readers.columns import ROLES
+from bayesclust.data.readers.layouts import LAYOUTS
 from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_choice
+
+READING_OPTIONS = (
+    "dissimilarity",
+    "scale",
+    "layout",
+    "columns",
+    "labels",
+    "diagonal",
+    "sheet",
+    "variable",
+)
 
 File = Annotated[
     Path | None, Argument(help="The similarity data.", metavar="[FILE]", show_default=False)
@@ -28,6 +41,27 @@ Dissimilarity = Annotated[
 Scale = Annotated[
     tuple[float, float] | None, Option(metavar="LOW HIGH", help="The ends of the rating scale.")
 ]
+Layout = Annotated[str | None, Option(metavar="NAME", help=f"If unclear: {', '.join(LAYOUTS)}.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help=f"A long table's column for a role: {', '.join(ROLES)}.",
+    ),
+]
+Labels = Annotated[
+    str | None,
+    Option(metavar="SIDES", help="A matrix's labelled sides: both, rows, columns or none."),
+]
+Diagonal = Annotated[
+    bool | None,
+    Option(
+        "--diagonal/--no-diagonal", help="Whether a triangle has its diagonal.", show_default=False
+    ),
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet.")]
+Variable = Annotated[str | None, Option(metavar="NAME", help="A MATLAB file's variable.")]
 Sigma = Annotated[
     str | None,
     Option(
@@ -73,14 +107,20 @@ def rho_argument(text: str | None) -> dict[str, Any]:
     return {"rho": values[0] if len(values) == 1 else values}
 
 
-def load_data(file: Path | None, example: str | None, **reading: Any) -> Similarity:
-    """Read the file or the example, and say what was understood."""
+def load_data(context: Context) -> Similarity:
+    """Read the command's file or example, with its reading options, and say what was understood."""
+    file, example = context.params["file"], context.params["example"]
+    reading = {name: context.params[name] for name in READING_OPTIONS}
+    roles = [entry.partition("=") for entry in reading["columns"] or ()]
+    reading["columns"] = {role: name for role, _, name in roles} or None
     if example is None and file is not None:
         data = read(file, **reading)
     elif example is None or file is not None:
         raise InputError("Give either a FILE or --example (kinship or consonants).")
     elif given := [name for name, value in reading.items() if value is not None]:
-        raise InputError(f"--{given[0]} describes a FILE, and does not apply to --example.")
+        raise InputError(
+            f"The {given[0]} option describes a FILE, and does not apply to --example."
+        )
     else:
         data = getattr(datasets, check_choice("--example", example, datasets.__all__))()
     remark(f"Read {example or file}: {data}.")

@@ -1,7 +1,9 @@
 """A set of features fitted to data."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -236,6 +238,12 @@ class Fit:
         # Features are degenerate at a few values of ρ or at all, so try an unremarkable one.
         check_rank(features, self._regression.design(0.3679), None)
         return self._freed()
+
+    def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
+        """Write the data, the features and the search's record to one JSON file, for `load`."""
+        from bayesclust.models.storage import save_fit
+
+        save_fit(self, Path(path).expanduser(), overwrite)
 
     # What else the search found
 

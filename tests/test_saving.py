@@ -1,0 +1,127 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from typer.testing import CliRunner
+
+import bayesclust as bc
+from bayesclust.cli import app
+from problems import planted, uneven_stack
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def one_of_each_kind():
+    members, data = planted(0, 8, 2, missing=0.1)
+    stack = 1 + 8 * uneven_stack(np.random.default_rng(0), planted(0, 8, 2)[1].values)
+    ratings = bc.Similarity(10 - stack, labels=[*"abcdef", "NA", "é=1"], dissimilarity=True)
+    quick = {"effort": 0.05, "progressbar": False}
+    return {
+        "matrix": bc.evaluate(data, pd.DataFrame(members, columns=["one", "two"]), rho="free"),
+        "ratings": bc.search(ratings, rho=[0, 0.5], structure_cost=True, random_seed=7, **quick),
+        "sortings": bc.search(bc.datasets.kinship(), rho="free", n_features=3, **quick),
+    }
+
+
+@pytest.fixture(scope="module")
+def fits():
+    return one_of_each_kind()
+
+
+@pytest.mark.parametrize("kind", ["matrix", "ratings", "sortings"])
+def test_a_loaded_fit_is_whole(fits, tmp_path, kind):
+    fit = fits[kind]
+    fit.save(tmp_path / "fit.json")
+    loaded = bc.load(tmp_path / "fit.json")
+    assert loaded == fit
+    for name in "settings", "notices", "runners_up", "best_by_rho", "best_by_size":
+        assert getattr(loaded, name) == getattr(fit, name)
+    assert (repr(loaded), repr(loaded.data)) == (repr(fit), repr(fit.data))
+    if fit.data.participants:
+        assert loaded.refit(sigma="sd") == fit.refit(sigma="sd")
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
+def test_files_of_every_released_format_still_load(path):
+    saved, fit = json.loads(path.read_text())["fit"], bc.load(path)
+    assert_allclose(fit.weights, saved["results"]["weights"])
+    assert fit.vaf == pytest.approx(saved["results"]["vaf"])
+    assert (fit.data.labels, fit.data.participants) == (
+        saved["data"]["labels"],
+        saved["data"]["participants"],
+    )
+    if search := saved["search"]:
+        assert fit.settings.random_seed == search["settings"]["random_seed"]
+        assert len(fit.runners_up) == len(search["runners_up"])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"sigma": 0.1', '"sigma": 0.2'), "damaged.*checksum"),
+        (lambda text: text.replace('"sha256"', '"other"'), "damaged: it lacks 'sha256'"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "newer"),
+        (lambda text: "[1, 2]", "not a fit"),
+    ],
+)
+def test_damaged_and_newer_files_are_refused(tmp_path, damage, message):
+    (tmp_path / "fit.json").write_text(damage((SAVED / "v1-matrix.json").read_text()))
+    with pytest.raises(bc.InputError, match=message):
+        bc.load(tmp_path / "fit.json")
+
+
+def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(fits, tmp_path, monkeypatch):
+    path = tmp_path / "fit.json"
+    fits["matrix"].save(path)
+    with pytest.raises(bc.InputError, match="overwrite=True"):
+        fits["ratings"].save(path)
+
+    def fill_the_disk(self, text, **options):
+        self.write_bytes(b"{")
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_text", fill_the_disk)
+        with pytest.raises(bc.InputError, match="No space left"):
+            fits["ratings"].save(path, overwrite=True)
+    assert (bc.load(path), list(tmp_path.iterdir())) == (fits["matrix"], [path])
+    fits["ratings"].save(path, overwrite=True)
+    assert bc.load(path) == fits["ratings"]
+
+
+@pytest.fixture
+def fit_into(tmp_path):
+    labels = ["=1+1", "b", "c", "007", "é", "f"]
+    data = bc.simulate(
+        [labels[:3], labels[3:5]], [0.4, 0.3], sigma=0.01, labels=labels, random_seed=0
+    )
+    pd.DataFrame(data.values, labels, labels).to_csv(tmp_path / "data.csv")
+    command = ["fit", str(tmp_path / "data.csv"), "--rho", "1", "--sigma", "0.05"]
+    return lambda folder, *more: CliRunner().invoke(app, [*command, "--out", str(folder), *more])
+
+
+@pytest.mark.posterior
+def test_out_keeps_the_fit_the_posterior_and_the_table(fit_into, tmp_path):
+    from bayesclust.bayes.stacks import az
+
+    out = tmp_path / "new" / "results"
+    assert fit_into(out).exit_code == 0
+    table = pd.read_csv(out / "features.csv", index_col="feature")
+    summary = bc.load(out / "fit.json").summary(az.from_netcdf(out / "posterior.nc"))
+    assert list(table["items"]) == ["'=1+1; b; c", "'007; é"]
+    assert_allclose(table[["weight", "lower", "upper"]], summary[["weight", "lower", "upper"]])
+
+
+def test_out_refuses_before_searching(fit_into, tmp_path):
+    (tmp_path / "posterior.nc").write_text("earlier")
+    for folder, message in (tmp_path, "--overwrite"), (tmp_path / "data.csv" / "x", "Cannot write"):
+        result = fit_into(folder)
+        assert (result.exit_code, "Searching" in result.stderr) == (2, False)
+        assert message in result.stderr
+    assert (tmp_path / "posterior.nc").read_text() == "earlier"
+    assert fit_into(tmp_path, "--overwrite", "--no-posterior").exit_code == 0
+    assert {path.name for path in tmp_path.iterdir()} == {"data.csv", "fit.json", "features.csv"}
