@@ -6,9 +6,11 @@ Only the names below are public. The subpackages may change from release to rele
 from importlib.metadata import version
 
 from bayesclust import datasets
+from bayesclust.bayes.comparison import compare, prior_sensitivity
 from bayesclust.bayes.marginal import evidence
 from bayesclust.bayes.priors import Priors
 from bayesclust.bayes.pymc_model import build_model
+from bayesclust.bayes.rho_test import bayes_factor
 from bayesclust.bayes.sampling import sample
 from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
@@ -27,12 +29,15 @@ __all__ = [
     "InputError",
     "Priors",
     "Similarity",
+    "bayes_factor",
     "build_model",
+    "compare",
     "complexity",
     "datasets",
     "evaluate",
     "evidence",
     "load",
+    "prior_sensitivity",
     "read",
     "sample",
     "search",

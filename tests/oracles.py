@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import stats
+from scipy.special import logit
 
 import reference
 
@@ -31,3 +32,31 @@ def log_evidence(fit, rho=None, size=400_000):
     log_normal += np.log(counts / counts.mean()).sum() / 2
     _, share = truncated_gaussian(fit, rho, size)
     return log_normal + len(scales) * np.log(2) + np.log(share), np.sqrt((1 / share - 1) / size)
+
+
+def importance_sampling(model, idata, size=20_000, mode=None):
+    """ln Z and its standard error from a PyMC model's own density, with a t fitted to its draws."""
+    import pytensor
+    import pytensor.tensor as pt
+    from pytensor.graph.replace import vectorize_graph
+
+    columns, splits = [], []
+    for variable in model.free_RVs:
+        draws = idata.posterior[variable.name].to_numpy()
+        draws = draws.reshape(draws.shape[0] * draws.shape[1], -1)
+        columns.append(logit(draws) if variable.name == "rho" else np.log(draws))
+        splits.append(draws.shape[1])
+    free = np.hstack(columns)  # the model's own unconstrained coordinates
+    proposal = stats.multivariate_t(free.mean(axis=0), np.atleast_2d(np.cov(free.T)), df=4, seed=0)
+    points = proposal.rvs(size).reshape(size, -1)
+
+    batch, batched, start = pt.matrix(), {}, 0
+    for variable, width in zip(model.free_RVs, splits, strict=True):
+        part = batch[:, start : start + width] if variable.ndim else batch[:, start]
+        batched[model.rvs_to_values[variable]], start = part, start + width
+    log_density = pytensor.function([batch], vectorize_graph(model.logp(), batched), mode=mode)
+    log_weights = log_density(points) - proposal.logpdf(points)
+    weights = np.exp(log_weights - log_weights.max())
+    return log_weights.max() + np.log(weights.mean()), weights.std() / weights.mean() / np.sqrt(
+        size
+    )

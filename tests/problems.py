@@ -38,3 +38,21 @@ def uneven_stack(rng, mean, n_participants=5, sd=0.1):
 
 def as_sets(members):
     return {frozenset(np.flatnonzero(column)) for column in np.asarray(members).T}
+
+
+def varied_problem(seed):
+    """A fit and priors. Problems differ in size, ρ, σ, missing pairs and weights at zero."""
+    rng = np.random.default_rng(seed)
+    n_items, n_features = int(rng.integers(8, 16)), int(rng.integers(1, 7))
+    members, rho = random_features(rng, n_items, n_features), rng.choice([0, 0.3, 0.7, 1])
+    weights = rng.uniform(0.05, 0.4, n_features) * (rng.random(n_features) < 0.7)
+    sigma = rng.choice([0.02, 0.05, 0.15])
+    data = bc.simulate(
+        members, weights, rho=rho, sigma=sigma, constant=rng.choice([0, 0.5]), random_seed=rng
+    )
+    if seed % 4 == 3:
+        data = bc.Similarity(uneven_stack(rng, data.values, 7, sigma), scale="identity")
+    fit = bc.evaluate(data, members, rho="free" if seed % 2 else rho, sigma=sigma)
+    shapes = (1, 1) if seed % 5 else (2, 4)
+    scale = rng.choice([0.2, 0.5, 1])
+    return fit, bc.Priors(weight_scale=scale, rho=shapes, sigma_scale=None if seed % 3 else 0.2)

@@ -245,6 +245,8 @@ def test_awkward_files(read, text, options, labels):
             {},
             "Row 6 puts 'a' in a second pile",
         ),
+        ("subject,a,b,c,d / 1,1,1,2,2 / 2,1,#REF!,1,2", {}, "Row 3, column 'b' holds '#REF!'"),
+        (",70,,50,90 / 70,,.1,.2,.3 / 30,.1,,.4,.5 / 50,.2,.4,,.6 / 90,.3,.5,.6,", {}, "labels or"),
         (SQUARE, {"layout": "wide"}, "layout must be one of"),
         (SQUARE, {"sheet": "x"}, "only to an .xlsx"),
     ],
@@ -267,6 +269,7 @@ def test_the_layout_keyword_settles_the_direction_of_sortings(read):
     [
         (LONG.replace("rating", "Distance"), "column named 'Distance'"),
         (LONG + " / b,a,.5", "asymmetric"),
+        ("subject,a,b,c,d,age / 1,1,1,2,2,3 / 2,1,2,1,2,3", "No participant put 'age'"),
         (LONG + " / a,b,.5", "listed more than once"),
         (LONG.replace("b,d", "B,d"), "'B' was read as 'b'"),
     ],

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesclust.bayes.bootstrap import bootstrap_notices, resample_weights
 from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.bayes.pymc_model import pair_names
 from bayesclust.errors import InputError, check_count, is_number, notify
@@ -24,6 +25,7 @@ def sample(
     chains: int = 4,
     target_accept: float = 0.85,
     log_likelihood: bool = False,
+    resamples: int = 500,
     random_seed: RandomSeed = None,
     progressbar: bool = True,
 ) -> Any:
@@ -41,6 +43,9 @@ def sample(
     target_accept : float, default 0.85
     log_likelihood : bool, default False
         Also store each pair's log likelihood at each draw, as ``arviz.loo`` needs.
+    resamples : int, default 500
+        With per-participant data, also refit the weights to this many resamples of the
+        participants, with a notice where their interval is over 1.5 times the posterior's.
     random_seed : int or Generator, optional
     progressbar : bool, default True
 
@@ -49,11 +54,12 @@ def sample(
     InferenceData (ArviZ 0) or DataTree (ArviZ 1)
         Its posterior holds `weight` (dim "feature") and `constant` on the unit scale, `rho` if the
         fit's ρ is free, and `sigma`, in the data's own units, if the priors have a `sigma_scale`.
+        The resampled weights are in a group named `bootstrap`.
     """
     check_fit(fit)
     priors, seed = as_priors(priors), resolve_seed(random_seed)
     draws, tune = check_count("draws", draws, least=4), check_count("tune", tune)
-    chains = check_count("chains", chains)
+    chains, resamples = check_count("chains", chains), check_count("resamples", resamples, least=0)
     if not is_number(target_accept) or not 0 < target_accept < 1:
         raise InputError(f"target_accept must lie between 0 and 1, not {target_accept!r}.")
     if log_likelihood and (cells := chains * draws * fit.data.n_pairs) > POINTWISE_LIMIT:
@@ -61,10 +67,12 @@ def sample(
             f"A pointwise log likelihood would hold {cells:,} numbers (chains × draws × pairs), "
             f"and the limit is {POINTWISE_LIMIT:,}. Take fewer draws."
         )
+    import xarray as xr
+
     from bayesclust.bayes.compressed import compressed_inputs
     from bayesclust.bayes.diagnostics import sampling_notices
     from bayesclust.bayes.nuts import run_nuts
-    from bayesclust.bayes.stacks import from_groups
+    from bayesclust.bayes.stacks import add_group, from_groups
 
     scalars = ["rho"] * fit.rho_free + ["sigma"] * (priors.sigma_scale is not None)
     after_weights = 1 + fit.n_features
@@ -97,6 +105,12 @@ def sample(
         priors=str(priors), random_seed=str(seed), inference_library="nutpie"
     )
     notify(*sampling_notices(idata), *rho_notices(fit))
+    if (resampled := resample_weights(fit, resamples, seed, progressbar)) is not None:
+        weights = xr.Dataset(
+            {"weight": (("resample", "feature"), resampled)}, {"feature": coords["feature"]}
+        )
+        add_group(idata, "bootstrap", weights)
+        notify(*bootstrap_notices(fit, resampled, posterior["weight"]))
     return idata
 
 

@@ -13,7 +13,7 @@ with warnings.catch_warnings():
     import arviz as az
     import pymc as pm
 
-__all__ = ["az", "from_groups", "loo", "pm"]
+__all__ = ["add_group", "az", "from_groups", "loo", "pm"]
 
 _IS_OLD = az.__version__.startswith("0.")
 
@@ -25,6 +25,13 @@ def from_groups(groups: dict[str, Any], coords: dict[str, Any], dims: dict[str, 
         if _IS_OLD:
             return az.from_dict(**groups, coords=coords, dims=dims)
         return az.from_dict(groups, coords=coords, dims=dims)
+
+
+def add_group(idata: Any, name: str, dataset: Any) -> None:
+    if _IS_OLD:
+        idata.add_groups({name: dataset})
+    else:
+        idata[name] = dataset
 
 
 def loo(idata: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from bayesclust import __version__
+from bayesclust.cli.compare import compare_command
 from bayesclust.cli.fit import fit_command
 
 app = typer.Typer(
@@ -14,6 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("fit")(fit_command)
+app.command("compare")(compare_command)
 
 
 def _print_version(asked: bool) -> None:

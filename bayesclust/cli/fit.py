@@ -9,7 +9,6 @@ from bayesclust.bayes.marginal import evidence
 from bayesclust.bayes.sampling import sample
 from bayesclust.cli import console, options, output
 from bayesclust.display import records, text
-from bayesclust.selection.searching import search
 
 
 def fit_command(
@@ -48,18 +47,7 @@ def fit_command(
         data = options.load_data(context)
         if out is not None:
             output.check_destination(out, overwrite)
-        fit = search(
-            data,
-            sigma=options.number_or_word(sigma),
-            **options.rho_argument(rho),
-            criterion=criterion,
-            structure_cost=structure_cost,
-            n_features=n_features,
-            max_features=max_features,
-            effort=effort,
-            n_jobs=jobs,
-            random_seed=seed,
-        )
+        fit = options.run_search(context, data)
         idata, check, interrupted = None, None, fit.interrupted
         try:
             if not interrupted:

@@ -1,7 +1,7 @@
 """The options that commands share, and how their text becomes arguments."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
@@ -12,6 +12,8 @@ from bayesclust.data.readers.layouts import LAYOUTS
 from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_choice
+from bayesclust.models.fit import Fit
+from bayesclust.selection.searching import search
 
 READING_OPTIONS = (
     "dissimilarity",
@@ -23,6 +25,7 @@ READING_OPTIONS = (
     "sheet",
     "variable",
 )
+SEARCH_OPTIONS = ("criterion", "structure_cost", "n_features", "max_features", "effort")
 
 File = Annotated[
     Path | None, Argument(help="The similarity data.", metavar="[FILE]", show_default=False)
@@ -100,11 +103,15 @@ def number_or_word(text: str | None) -> float | str | None:
         return text
 
 
-def rho_argument(text: str | None) -> dict[str, Any]:
-    if text is None:
-        return {}
-    values = [number_or_word(part.strip()) for part in text.split(",")]
-    return {"rho": values[0] if len(values) == 1 else values}
+def run_search(context: Context, data: Similarity) -> Fit:
+    """Search with the command's options."""
+    given = context.params
+    arguments = {name: given[name] for name in SEARCH_OPTIONS}
+    if given.get("rho") is not None:
+        values = [number_or_word(part.strip()) for part in given["rho"].split(",")]
+        arguments["rho"] = values[0] if len(values) == 1 else values
+    sigma = number_or_word(given["sigma"])
+    return search(data, sigma=sigma, n_jobs=given["jobs"], random_seed=given["seed"], **arguments)
 
 
 def load_data(context: Context) -> Similarity:

@@ -1,7 +1,8 @@
 """Read similarity data from a file, as it is."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from bayesclust.data.arrays import Parsed
@@ -82,21 +83,32 @@ def read(
         diagonal if diagonal is None else bool(diagonal),
         check_columns({} if columns is None else columns),
     )
-    try:
+    with about_file(path):
         parsed = _parse_file(Path(path).expanduser(), hints, sheet, variable, dissimilarity)
         return Similarity._from_parsed(parsed, dissimilarity, scale)
+
+
+@contextmanager
+def about_file(path: str | os.PathLike) -> Iterator[None]:
+    """Name the file in any error."""
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
+def check_file_size(path: Path, limit: int = MAX_BYTES) -> None:
+    if path.stat().st_size > limit:
+        raise InputError(f"It is over {limit // 10**6:,} MB, which is the limit.")
+
+
 def _parse_file(
     path: Path, hints: Hints, sheet: str | None, variable: str | None, dissimilarity: bool | None
 ) -> Parsed:
     suffix = path.suffix.lower()
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"It is over {MAX_BYTES // 10**6} MB, which is the limit.")
+    check_file_size(path)
     if suffix in UNSUPPORTED:
         raise InputError(f"{suffix} files are not read. Save it as CSV, .xlsx, .npy or .mat.")
     if sheet is not None and suffix not in WORKBOOKS:

@@ -5,6 +5,8 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+import pandas as pd
+
 from bayesclust.bayes.marginal import Evidence
 from bayesclust.display.text import PROBABILITY, scalar_summary
 from bayesclust.models.fit import Fit
@@ -32,6 +34,21 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
         record["evidence"] = {name: getattr(evidence, name) for name in names}
         record["evidence"]["terms"] = evidence.terms.to_dict("index")
     return record
+
+
+def comparison_record(
+    held: Fit, same_features: pd.DataFrame, structures: pd.DataFrame
+) -> dict[str, Any]:
+    return {
+        "items": held.data.labels,
+        "sigma": held.sigma,
+        "features": [
+            {"name": name, "items": items}
+            for name, items in zip(held._names, held._items, strict=True)
+        ],
+        "same_features": same_features.reset_index().to_dict("records"),
+        "structures": structures.reset_index().to_dict("records"),
+    }
 
 
 def to_json(record: Any) -> str:

@@ -14,6 +14,12 @@ from bayesclust.models.fit import Fit, summarise_draws
 WIDTH = 100
 PROBABILITY = 0.95
 DOUBTFUL = "?"
+ESTIMATES = {
+    "Weight": ("weight",),
+    "Mean": ("mean",),
+    f"{PROBABILITY:.0%} interval": ("lower", "upper"),
+    "Resampled": ("bootstrap_lower", "bootstrap_upper"),
+}
 TERM_NAMES = {
     "fit": "misfit",
     "parameters": "parameter count",
@@ -44,7 +50,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], n_left: int = 1)
     return "\n".join("  ".join(map(pad, range(len(line)), line)).rstrip() for line in lines)
 
 
-def _member_lines(items: Sequence[str], width: int) -> list[str]:
+def member_lines(items: Sequence[str], width: int) -> list[str]:
     """Wrap a list of labels without breaking any of them."""
     lines: list[str] = []
     for label in map(printable, items):
@@ -61,27 +67,29 @@ def scalar_summary(posterior: Any, name: str) -> pd.Series:
 
 
 def _feature_table(fit: Fit, posterior: Any, width: int) -> str:
-    header = ["", "Members", "Weight"]
+    summary = fit.summary(posterior, prob=PROBABILITY)
+    constant = pd.Series({"weight": fit.constant})
     if posterior is not None:
-        header += ["Mean", f"{PROBABILITY:.0%} interval"]
+        constant = pd.concat([constant, scalar_summary(posterior, "constant")])
+    columns = {name: form for name, form in ESTIMATES.items() if form[0] in summary}
 
-    def estimates(weight: float, summary: pd.Series | None) -> list[str]:
-        if posterior is None or summary is None:
-            return [f"{weight:.3f}"]
-        interval = f"{summary['lower']:.3f} to {summary['upper']:.3f}"
-        return [f"{weight:.3f}", f"{summary['mean']:.3f}", interval]
+    def estimates(row: pd.Series) -> list[str]:
+        return [
+            " to ".join(f"{row[key]:.3f}" for key in keys if key in row)
+            for keys in columns.values()
+        ]
 
-    summary, rows = fit.summary(posterior, prob=PROBABILITY), []
-    names = [printable(str(name)) for name in summary.index]
-    room = max(24, width - max(map(len, names), default=0) - (12 if posterior is None else 35))
+    header, rows = ["", "Members", *columns], []
+    names = [printable(str(name)) + DOUBTFUL * mark for name, mark in summary["doubtful"].items()]
+    taken = max(map(len, names), default=0) + 2 + sum(8 * len(keys) for keys in columns.values())
     for name, (_, feature) in zip(names, summary.iterrows(), strict=True):
-        first, *rest = _member_lines(feature["items"], room)
-        mark = DOUBTFUL if feature["doubtful"] else ""
-        rows.append([name + mark, first, *estimates(feature["weight"], feature)])
-        rows += [["", line, *[""] * (len(header) - 2)] for line in rest]
-    constant = None if posterior is None else scalar_summary(posterior, "constant")
-    rows.append(["", "(additive constant)", *estimates(fit.constant, constant)])
+        first, *rest = member_lines(feature["items"], max(24, width - taken))
+        rows.append([name, first, *estimates(feature)])
+        rows += [["", line, *[""] * len(columns)] for line in rest]
+    rows.append(["", "(additive constant)", *estimates(constant)])
     text = table(header, rows, n_left=2)
+    if "Resampled" in columns:
+        text += f"\nResampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
     if summary["doubtful"].any():
         text += f"\n{DOUBTFUL} may be noise: its gain does not pay for choosing its members"
     return text

@@ -20,6 +20,14 @@ def check_rho(rho: Any) -> float:
     return float(rho)
 
 
+def check_rhos(rho: Any) -> tuple[float, ...]:
+    """One value or several, as a sorted tuple."""
+    values = list(rho) if np.iterable(rho) and not isinstance(rho, str) else [rho]
+    if not values:
+        raise InputError("rho is an empty sequence: give at least one value from 0 to 1.")
+    return tuple(sorted({check_rho(value) for value in values}))
+
+
 def is_free(rho: Any) -> bool:
     return isinstance(rho, str) and rho.lower() == "free"
 

@@ -96,6 +96,11 @@ class Fit:
         return pd.DataFrame(self._members.copy(), index=items, columns=self._feature_index)
 
     @property
+    def _items(self) -> list[list[str]]:
+        labels = np.array(self.data.labels, dtype=object)
+        return [list(labels[inside]) for inside in self._members.T]
+
+    @property
     def _feature_index(self) -> pd.Index:
         return pd.Index(self._names, name="feature", dtype=str)
 
@@ -189,7 +194,8 @@ class Fit:
         Parameters
         ----------
         posterior : ArviZ data, optional
-            The result of ``sample(fit)``. Adds each weight's `mean`, `sd`, `lower` and `upper`.
+            The result of ``sample(fit)``. Adds each weight's `mean`, `sd`, `lower` and `upper`
+            and, for per-participant data, `bootstrap_sd`, `bootstrap_lower` and `bootstrap_upper`.
         prob : float, default 0.95
             The probability inside the equal-tailed interval.
 
@@ -201,12 +207,14 @@ class Fit:
             the gain does not cover the cost, so that a search could have found as much in noise.
             Once a feature is found doubtful, the stronger ones are judged without it.
         """
-        labels = np.array(self.data.labels, dtype=object)
-        items = pd.Series([list(labels[inside]) for inside in self._members.T], dtype=object)
+        items = pd.Series(self._items, dtype=object)
         table = pd.DataFrame({"items": items, "size": self._members.sum(axis=0)})
         table = table.set_index(self._feature_index).join(self.weights)
         if posterior is not None:
             table = table.join(summarise_draws(self._weight_draws(posterior), prob))
+        if (resampled := getattr(posterior, "bootstrap", None)) is not None:
+            spread = summarise_draws(resampled["weight"].to_pandas(), prob).drop(columns="mean")
+            table = table.join(spread.add_prefix("bootstrap_"))
         return table.join(self._worth)
 
     def _weight_draws(self, posterior: Any) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesclust.data.reading import about_file, check_file_size
 from bayesclust.data.serial import decode_data, encode_data
 from bayesclust.errors import InputError
 from bayesclust.files import replacing
@@ -98,12 +99,9 @@ def load(path: str | os.PathLike) -> Fit:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"load takes a file's path, not a {type(path).__name__}.")
     file = Path(path).expanduser()
-    try:
-        if file.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**9} GB, more than any saved fit.")
+    with about_file(path):
+        check_file_size(file, MAX_BYTES)
         raw = file.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from None
     try:
         document = json.loads(raw)
     except (ValueError, RecursionError):

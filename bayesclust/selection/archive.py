@@ -30,6 +30,13 @@ class Archive:
         for candidate in candidates:
             self.offer(candidate)
 
+    def might_keep(self, score: float, rho: float, size: int) -> bool:
+        """A quick test, to spare building candidates that `offer` would turn down."""
+        rivals = self.by_size.get(size), self.by_rho.get(rho)
+        return score < self._entry_score or any(
+            not rival or score < rival.score for rival in rivals
+        )
+
     def offer(self, candidate: Candidate, *, may_win: bool = True) -> None:
         """Keep the candidate if it is good enough. If it may not win, only its size counts it."""
         score, rho, members = candidate

@@ -16,6 +16,7 @@ from bayesclust.selection import moves, scoring
 from bayesclust.selection.archive import Archive, canonical
 from bayesclust.selection.state import Objective, Pairs, Structure, Workspace, bind
 
+LARGE = 60  # items; beyond this, growth costs too much to repeat at every ρ of every start
 SEEDS_PER_FEATURE = 2
 TABU_STEPS = 6
 # Temperatures and margins are multiples of what one pair's residual variance adds to the score,
@@ -37,6 +38,10 @@ class Plan:
     stop_margin: float
     most_features: int
     fixed_size: bool
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.pairs.degrees) > LARGE
 
 
 class Climber:
@@ -111,8 +116,9 @@ class Climber:
         if not plan.fixed_size and not self._space.parameters[1 : size + 1].all():
             return score, False
         may_win = not plan.fixed_size or size == plan.most_features
-        members = canonical(self._structure.members[1 : size + 1].T.astype(bool), self.rho)
-        self.archive.offer(Candidate(score, self.rho, members), may_win=may_win)
+        if self.archive.might_keep(score, self.rho, size):
+            members = canonical(self._structure.members[1 : size + 1].T.astype(bool), self.rho)
+            self.archive.offer(Candidate(score, self.rho, members), may_win=may_win)
         if may_win and score < self._best_score - self._tolerance:
             self._best_score, self._best = score, self._bytes.copy()
         return score, may_win
@@ -158,6 +164,7 @@ class Climber:
         """Search on from the best structure, until either budget is spent."""
         score, current = self._best_score, self._best
         begun, annealing, kicks = self._work, 0.0, 0
+        leads_to: dict[int, float] = {}
         while score < np.inf and not self._stopped:
             self._bytes[:] = current
             before = self._work
@@ -178,7 +185,13 @@ class Climber:
             threshold = score + unit * temperature * self._random.expovariate(1)
             if self._size and min(rough, self._weakest_row()[1]) > threshold + unit * HOPELESS:
                 continue
-            if (new := self._settle()) < threshold:
+            # Kicks keep landing on the same structures, and where those lead is already known.
+            landing = round(rough / self._tolerance)
+            known = leads_to.get(landing, -np.inf)
+            if known >= threshold or abs(known - score) < self._tolerance:
+                continue
+            new = leads_to[landing] = self._settle()
+            if new < threshold:
                 score, current = new, self._bytes.copy()
 
     def _kick(self) -> None:

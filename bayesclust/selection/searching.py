@@ -5,8 +5,6 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_choice, check_count, check_positive, notify
@@ -84,7 +82,7 @@ def search(
         raise InputError(f"effort is limited to {EFFORT_LIMIT:,}, but is {effort:g}.")
     settings = SearchSettings(
         sigma=sigma,
-        rho="free" if contrast.is_free(rho) else _check_grid(rho),
+        rho="free" if contrast.is_free(rho) else contrast.check_rhos(rho),
         criterion=check_choice("criterion", criterion, criteria.CRITERIA),
         structure_cost=bool(structure_cost),
         n_features=None if n_features is None else _check_size("n_features", n_features),
@@ -95,13 +93,6 @@ def search(
     fit = replace(_run(data, settings, n_jobs, progressbar), _sigma_notices=notices)
     notify(*fit.notices)
     return fit
-
-
-def _check_grid(rho: Any) -> tuple[float, ...]:
-    values = list(rho) if np.iterable(rho) and not isinstance(rho, str) else [rho]
-    if not values:
-        raise InputError("rho is an empty sequence: give at least one value from 0 to 1.")
-    return tuple(sorted({contrast.check_rho(value) for value in values}))
 
 
 def _check_size(name: str, value: Any) -> int:

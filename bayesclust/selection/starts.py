@@ -12,15 +12,15 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.climber import Climber, Plan
+from bayesclust.selection.climber import LARGE, Climber, Plan
 from bayesclust.selection.monitor import Monitor
 
-N_STARTS = 8
+N_STARTS, LARGE_N_STARTS = 8, 4
 LAP_SHARES = (0.35, 0.65)
 LARGE_LAP_SHARES = (0.12, 0.88)  # a short first lap, since a clear structure needs no second
-# One start's budget at a lone ρ, for effort 1. Kicks bound small problems, and work large ones.
-KICKS_PER_FEATURE = 30
-WORK_PER_ITEM, LARGE = 5e7, 60  # work stops growing at LARGE items
+# One of 8 starts' budget at a lone ρ, at effort 1. Kicks bound small problems, and work large ones.
+KICKS_PER_FEATURE = 25
+WORK_PER_ITEM = 4e7  # up to LARGE items
 
 
 class Budget(NamedTuple):
@@ -45,10 +45,10 @@ def run_lap(
             break
         own = archive.by_rho.get(rho)
         climber = Climber(plan, rho, own_seed, archive, monitor.stop)
-        if own is None:
-            climber.grow()
-        else:
+        if own is not None:
             climber.adopt(own.members)
+        elif previous is None or not plan.is_large:
+            climber.grow()
         if previous is not None:
             climber.adopt(previous.members)
         if budget is not None:
@@ -65,11 +65,10 @@ class Starts:
         self.plan, self.grid = plan, sorted(grid)
         self._seeds = np.random.SeedSequence(seed)
         # Effort goes half into more starts and half into longer ones.
-        n_starts = max(2, round(N_STARTS * np.sqrt(effort)))
+        n_starts = max(2, round((LARGE_N_STARTS if plan.is_large else N_STARTS) * np.sqrt(effort)))
         self.archives = [Archive() for _ in range(n_starts)]
         self.pooled = Archive()
-        self._n_items = len(plan.pairs.degrees)
-        whole = Budget(KICKS_PER_FEATURE, WORK_PER_ITEM * min(self._n_items, LARGE))
+        whole = Budget(KICKS_PER_FEATURE, WORK_PER_ITEM * min(len(plan.pairs.degrees), LARGE))
         # On a grid, each ρ gets help from its neighbours.
         self._budget = whole.share(effort * N_STARTS / n_starts / np.sqrt(len(grid)))
 
@@ -86,12 +85,12 @@ class Starts:
 
     def _is_settled(self, rho: float) -> bool:
         """Whether going on would cost much, when half the starts already agree."""
-        if self._n_items <= LARGE or rho not in self.pooled.by_rho:
+        if not self.plan.is_large or rho not in self.pooled.by_rho:
             return False
         return 2 * self.count_at_best(rho) > max(2, len(self.archives) - 1)
 
     def run(self, n_jobs: int | None, monitor: Monitor) -> None:
-        for lap, share in enumerate(LARGE_LAP_SHARES if self._n_items > LARGE else LAP_SHARES):
+        for lap, share in enumerate(LARGE_LAP_SHARES if self.plan.is_large else LAP_SHARES):
             budget = self._budget.share(share)
             route = [(rho, None if self._is_settled(rho) else budget) for rho in self.grid]
             seeds = self._seeds.spawn(len(self.archives))

@@ -12,6 +12,10 @@ from bayesclust.data.readers.triangles import complete_triangle, find_triangle, 
 from bayesclust.errors import InputError, listed
 
 LABEL_SIDES = ("both", "rows", "columns", "none")
+UNCLEAR_SIDES = (
+    "The first row or column holds numbers that could be labels or values. Say which sides are "
+    'labelled with labels="both", "rows", "columns" or "none" (--labels).'
+)
 
 
 @dataclass(frozen=True)
@@ -100,14 +104,17 @@ def _numeric_sides(table: Table) -> str:
     if NUMBER.fullmatch(corner):
         if not _is_index(down) or spelling_key(corner) == spelling_key(cells[1, 1]):
             return "none"
-    elif _is_index(down) or (np.abs(numbers) > 2 * _largest(cells[1:50, 1:])).all():
+    elif _is_index(down) or _stands_apart(cells[1:, 0], cells[1:50, 1:]):
         return "both"
     elif (numbers % 1).any() and np.abs(numbers).min() <= _largest(cells[1:50, 1:]):
         return "none"
-    raise InputError(
-        "The first row and column hold numbers that could be labels or values. Say which with "
-        'labels="both" or labels="none" (--labels).'
-    )
+    raise InputError(UNCLEAR_SIDES)
+
+
+def _stands_apart(edge: np.ndarray, inner: np.ndarray) -> bool:
+    """Whether a row or column of numbers is far too large to belong with the rest."""
+    numbers = np.abs([to_number(cell) for cell in edge if NUMBER.fullmatch(cell)])
+    return len(numbers) > 2 and bool(numbers.min() > 3 * _largest(inner) > 0)
 
 
 def _largest(cells: np.ndarray) -> float:
@@ -137,6 +144,8 @@ def take_apart(table: Table, sides: str | None) -> Frame:
     )
     if sides is None and not has_header and not has_rows:
         sides = _numeric_sides(table)
+        if sides == "none" and _stands_apart(table.cells[0], table.cells[1:50, 1:]):
+            raise InputError(UNCLEAR_SIDES)
         has_header, has_rows = sides in ("both", "columns"), sides in ("both", "rows")
     if not has_header:
         return Frame(list(table.cells[:, 0]) if has_rows else None, None, table, lone_label)

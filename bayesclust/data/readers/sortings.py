@@ -18,8 +18,16 @@ from bayesclust.data.readers.columns import (
     row_with_names,
     squeezed,
 )
-from bayesclust.data.readers.table import NUMBER, TOP, Table, is_missing, spelling_key, to_number
-from bayesclust.errors import InputError
+from bayesclust.data.readers.table import (
+    NUMBER,
+    TOP,
+    Table,
+    is_missing,
+    is_text,
+    spelling_key,
+    to_number,
+)
+from bayesclust.errors import InputError, listed
 
 BY_ROW, BY_COLUMN = "sortings-by-row", "sortings-by-column"
 SERIAL = re.compile(r"[^\W\d]{0,12}[ _.-]?\d+")  # 7, J12, subject_3
@@ -119,6 +127,19 @@ def wide_direction(table: Table) -> str | None:
     )
 
 
+def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> None:
+    """Among numbered piles, a lone word is a slip or a spreadsheet's error, and not a pile."""
+    codes, distinct = pd.factorize(cells.ravel())
+    words = np.array([*map(is_text, distinct)])[codes].reshape(cells.shape)
+    lone = words & (words.sum(axis=0) == 1) & (words.sum(axis=1, keepdims=True) == 1)
+    if lone.any():
+        row, column = np.argwhere(lone)[0]
+        raise InputError(
+            f"Row {body.rows[row]}, column {across[column]!r} holds {cells[row, column]!r}, where "
+            "the piles around it are numbers."
+        )
+
+
 def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     header, body = _split(table)
     body.check_fits_under(header)
@@ -131,6 +152,15 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
         down = [str(number) for number in range(1, len(down) + 1)]
     people, items = (down, across) if by_row else (across, down)
     _check_size(len(people), len(items))
+    _refuse_stray_words(body, across, cells)
     piles = _pile_codes(cells if by_row else cells.T)
     sortings = Sortings(as_labels(items), as_labels(people, "participant"), piles)
-    return Parsed(sortings, f"sortings (a {'row' if by_row else 'column'} per participant)")
+    notices: tuple[str, ...] = ()
+    if len(alone := np.flatnonzero(~sortings.totals()[1].any(axis=1))):
+        notices = (
+            f"No participant put {listed(items[at] for at in alone)} in a pile with another item. "
+            "If it is not an item (age or remarks, say), remove it from the file.",
+        )
+    return Parsed(
+        sortings, f"sortings (a {'row' if by_row else 'column'} per participant)", notices=notices
+    )

@@ -1,0 +1,195 @@
+"""Several fits of the same data in one table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from bayesclust.bayes.exact import exact_evidence
+from bayesclust.bayes.laplace import NOTABLE_GAP, Terms, laplace_notices, laplace_terms
+from bayesclust.bayes.leave_one_out import loo_columns
+from bayesclust.bayes.priors import Priors, as_priors
+from bayesclust.errors import InputError, check_choice, listed, notify
+from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.notices import CONDITIONAL, rho_notices
+from bayesclust.randomness import RandomSeed, resolve_seed
+
+# For each criterion, its column and the sign that makes lower better.
+RANKED = {
+    "gcc": ("gcc", 1),
+    "bic": ("bic", 1),
+    "laplace": ("laplace", -1),
+    "evidence": ("log_evidence", -1),
+    "loo": ("elpd_loo", -1),
+}
+
+
+def compare(
+    fits: Mapping[Any, Fit],
+    *,
+    priors: Priors | None = None,
+    by: str = "evidence",
+    loo: bool = False,
+    random_seed: RandomSeed = None,
+    progressbar: bool = True,
+) -> pd.DataFrame:
+    """Score fits of the same data by every criterion, best first.
+
+    Parameters
+    ----------
+    fits : dict of Fit, by name
+    priors : Priors, optional
+    by : "evidence", "laplace", "gcc", "bic" or "loo", default "evidence"
+        What orders the rows. "evidence" and "laplace" count the structure prior.
+    loo : bool, default False
+        Also sample each posterior and compute PSIS-LOO over pairs. Nothing else needs sampling.
+    random_seed, progressbar
+        For that sampling.
+
+    Returns
+    -------
+    DataFrame
+        A row per fit, with these columns.
+
+        - `rho`, `rho_free`, `sigma`, `n_features`, `vaf`.
+        - `gcc` and `bic` (lower is better); `laplace`, `log_evidence` (higher is better), the
+          evidence's `error`, and `laplace_gap`.
+        - `log_structure_prior`, only if the fits' features differ.
+        - `log_bayes_factor`: the log evidence less the first row's.
+        - `probability`: from the evidence and the structure prior, with these fits as the only
+          possibilities.
+        - With `loo`: `elpd_loo`, `elpd_loo_se`, `elpd_diff` and `elpd_diff_se` against the best,
+          and the largest `pareto_k`.
+        - `rank_gcc`, `rank_bic` and so on, each by its column alone, and `ranks_agree`.
+        - The terms that add up to each score: `gcc_fit`, `gcc_parameters`, `gcc_log_det`;
+          `bic_fit`, `bic_parameters`; and `laplace_fit`, `laplace_parameters`, `laplace_log_det`,
+          `laplace_prior`, `laplace_noise`.
+    """
+    _check_fits(fits)
+    priors, by = as_priors(priors), check_choice("by", by, RANKED)
+    if by == "loo" and not loo:
+        raise InputError('by="loo" needs loo=True.')
+    names = pd.Index(list(fits), name="model", tupleize_cols=False)
+    scores, terms = zip(*(_score(fit, priors) for fit in fits.values()), strict=True)
+    table = pd.DataFrame(scores, index=names)
+
+    log_prior = np.zeros(len(table))
+    if len({frozenset(map(frozenset, fit._items)) for fit in fits.values()}) > 1:
+        table["log_structure_prior"] = log_prior = -np.array(
+            [f.structure_cost for f in fits.values()]
+        )
+    table["log_bayes_factor"] = np.nan  # known once the rows are in order
+    table["probability"] = softmax(table["log_evidence"].to_numpy() + log_prior)
+    if loo:
+        table = table.assign(**loo_columns(fits, priors, resolve_seed(random_seed), progressbar))
+
+    ranked = {
+        name: sign * table[column] for name, (column, sign) in RANKED.items() if column in table
+    }
+    # Rounded, so that scores which are equal in theory share a rank.
+    ranks = pd.DataFrame(ranked).round(6).rank(method="min").astype("Int64").add_prefix("rank_")
+    ranks["ranks_agree"] = ranks.nunique(axis=1) == 1
+    table = pd.concat([table, ranks, pd.DataFrame(terms, index=names)], axis=1)
+    key = ranked[by].to_numpy() - log_prior * (by in ("evidence", "laplace"))
+    table = table.iloc[np.argsort(key, stable=True)].copy()
+    table["log_bayes_factor"] = table["log_evidence"] - table["log_evidence"].iloc[0]
+    gaps = [score["laplace_gap"] for score in scores]
+    notify(*dict.fromkeys(_notices(fits, priors, gaps)))
+    return table
+
+
+def _check_fits(fits: Any) -> None:
+    if not isinstance(fits, Mapping) or not fits:
+        raise InputError('Give the fits in a dict by name, such as {"fixed": fit, "free": free}.')
+    for fit in fits.values():
+        check_fit(fit)
+    first_name, first = next(iter(fits.items()))
+    for name, fit in fits.items():
+        if not _same_data(first, fit):
+            raise InputError(
+                f"{name!r} and {first_name!r} are fits of different data (items, values, numbers "
+                "of ratings or scale), so their scores cannot be compared."
+            )
+
+
+def _same_data(one: Fit, other: Fit) -> bool:
+    """The order of the items changes no score."""
+    if one.data.labels == other.data.labels or set(one.data.labels) != set(other.data.labels):
+        return one.data == other.data
+    return one.data == other.data.subset(one.data.labels)
+
+
+def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
+    exact, laplace = exact_evidence(fit, priors), laplace_terms(fit, priors)
+    own = "rho", "rho_free", "sigma", "n_features", "vaf", "gcc", "bic"
+    scores = {name: getattr(fit, name) for name in own} | {
+        "laplace": -sum(laplace),
+        "log_evidence": exact.log_evidence,
+        "error": exact.error,
+        "laplace_gap": -sum(laplace) - exact.log_evidence,
+    }
+    parts = {
+        "gcc": fit._terms("gcc"),
+        "bic": fit._terms("bic")[:2],
+        "laplace": [-x for x in laplace],
+    }
+    terms = {
+        f"{criterion}_{name}": value
+        for criterion, values in parts.items()
+        for name, value in zip(Terms._fields, values, strict=False)
+    }
+    return scores, terms
+
+
+def _notices(fits: Mapping[Any, Fit], priors: Priors, gaps: Sequence[float]) -> Iterator[str]:
+    if len(sigmas := {f"{fit.sigma:.6g}" for fit in fits.values()}) > 1:
+        yield (
+            f"The fits differ in σ ({', '.join(sorted(sigmas, key=float))}). The GCC and BIC "
+            "drop a term in σ, so they cannot rank these fits. The evidence can."
+        )
+    for (name, fit), gap in zip(fits.items(), gaps, strict=True):
+        own = [notice for notice in rho_notices(fit) if notice != CONDITIONAL]
+        if np.isnan(fit.gcc):
+            own.append("The features are degenerate at this ρ, so only the evidence is defined.")
+        elif not abs(gap) <= NOTABLE_GAP:
+            own += laplace_notices(fit, priors, gap)
+        yield from (f"{listed([name])}: {notice}" for notice in own)
+    searched = any(fit.settings and fit.n_features for fit in fits.values())
+    if searched and len({(fit.rho, fit.rho_free) for fit in fits.values()}) > 1:
+        yield CONDITIONAL
+
+
+def prior_sensitivity(
+    fits: Mapping[Any, Fit],
+    *,
+    weight_scales: Sequence[float] = (0.1, 0.25, 0.5, 1, 2),
+    priors: Priors | None = None,
+) -> pd.DataFrame:
+    """Show how Bayes factors move with the scale of the weights' prior.
+
+    Parameters
+    ----------
+    fits : dict of Fit, by name
+    weight_scales : sequence of float
+    priors : Priors, optional
+        The other priors, which stay as they are.
+
+    Returns
+    -------
+    DataFrame
+        A row per scale and a column per fit: its log Bayes factor against the first fit. The last
+        column, `error`, bounds the row's numerical errors.
+    """
+    _check_fits(fits)
+    if not np.iterable(weight_scales) or not len(scales := list(weight_scales)):
+        raise InputError(f"weight_scales must be a list of numbers, not {weight_scales!r}.")
+    rows = []
+    for varied in [replace(as_priors(priors), weight_scale=scale) for scale in scales]:
+        values, errors = np.array([exact_evidence(fit, varied)[:2] for fit in fits.values()]).T
+        rows.append([*(values - values[0]), errors[0] + errors.max()])
+    if any(fit.settings and fit.rho_free for fit in fits.values()):
+        notify(CONDITIONAL)
+    return pd.DataFrame(rows, index=pd.Index(scales, name="weight_scale"), columns=[*fits, "error"])

@@ -1,0 +1,89 @@
+"""``bayesclust compare``: ρ fixed against ρ free, and the structures searched at each ρ."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+import typer
+
+from bayesclust.bayes.comparison import compare
+from bayesclust.bayes.priors import Priors
+from bayesclust.cli import console, options
+from bayesclust.cli.feature_files import read_features
+from bayesclust.display import comparisons, records
+from bayesclust.models.fit import Fit, evaluate
+from bayesclust.selection.searching import PAPER_GRID
+
+
+def compare_command(
+    context: typer.Context,
+    file: options.File = None,
+    example: options.Example = None,
+    features: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Hold your own features fixed: a line of labels for each, a table of 0 and 1, "
+            "or a saved fit.json.",
+        ),
+    ] = None,
+    dissimilarity: options.Dissimilarity = None,
+    scale: options.Scale = None,
+    layout: options.Layout = None,
+    columns: options.Columns = None,
+    labels: options.Labels = None,
+    diagonal: options.Diagonal = None,
+    sheet: options.Sheet = None,
+    variable: options.Variable = None,
+    sigma: options.Sigma = None,
+    criterion: options.Criterion = "gcc",
+    structure_cost: options.StructureCost = False,
+    n_features: options.NFeatures = None,
+    max_features: options.MaxFeatures = 50,
+    effort: options.Effort = 1,
+    jobs: options.Jobs = -1,
+    seed: options.Seed = 0,
+    weight_scale: Annotated[
+        float, typer.Option(metavar="S", help="The scale of the weights' half-normal prior.")
+    ] = 0.5,
+    as_json: options.Json = False,
+) -> None:
+    """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ."""
+    with console.reporting() as notices:
+        data, priors = options.load_data(context), Priors(weight_scale=weight_scale)
+        own = None
+        if features is not None:
+            hypothesis = read_features(features, data.labels)
+            own = evaluate(data, hypothesis, rho="free", sigma=options.number_or_word(sigma))
+        searched = options.run_search(context, data)
+        held = own or searched
+        same_features = _compare_rho(held, priors)
+        structures = compare(
+            {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}, priors=priors
+        )
+        if as_json:
+            record = records.comparison_record(held, same_features, structures)
+            typer.echo(
+                records.to_json(record | {"interrupted": searched.interrupted, "notices": notices})
+            )
+        else:
+            typer.echo(
+                comparisons.describe_comparisons(
+                    held, same_features, structures, searched.interrupted, console.width()
+                )
+            )
+    if searched.interrupted:
+        raise typer.Exit(console.INTERRUPTED)
+
+
+def _compare_rho(fit: Fit, priors: Priors) -> pd.DataFrame:
+    """The last row is the best fixed ρ. It was picked from the data, so it gets no Bayes factor."""
+    # Not `refit`: features that are degenerate at some ρ have no GCC there, but do have evidence.
+    fixed = {rho: replace(fit, rho=rho, rho_free=False) for rho in PAPER_GRID}
+    table = compare({"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": fit._freed()}, priors=priors)
+    best = PAPER_GRID[np.nanargmin([other.gcc for other in fixed.values()])]
+    chosen = compare({f"ρ = {best:g} {comparisons.AFTER_THE_FACT}": fixed[best]}, priors=priors)
+    chosen = chosen.drop(columns=["log_bayes_factor", "probability", *chosen.filter(like="rank")])
+    return pd.concat([table, chosen])

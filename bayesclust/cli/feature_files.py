@@ -1,0 +1,43 @@
+"""``--features FILE``: a user's own features."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.labels import as_labels
+from bayesclust.data.readers.table import Table, to_number
+from bayesclust.data.readers.text import read_text
+from bayesclust.data.reading import about_file, check_file_size
+from bayesclust.models.storage import load
+
+
+def read_features(path: Path, labels: list[str]) -> Any:
+    """Read a saved fit, a table of 0 and 1 with a row per item, or a line of labels per feature."""
+    if path.suffix.lower() == ".json":
+        return load(path).features
+    with about_file(path):
+        check_file_size(path)
+        table = read_text(path.read_bytes())
+        if len(table.cells) > len(labels) and set(table.cells[-len(labels) :, 0]) == set(labels):
+            header, body = table.split_header(len(table.cells) - len(labels) - 1)
+            words = {"true": "1", "false": "0"}
+            values = np.vectorize(lambda cell: to_number(words.get(cell.casefold(), cell)))(
+                body.cells[:, 1:]
+            )
+            if not np.isnan(values).all():
+                return pd.DataFrame(values, body.cells[:, 0], header[1:])
+        return _from_lines(table, set(labels))
+
+
+def _from_lines(table: Table, labels: set[str]) -> dict[str, list[str]]:
+    """Each line lists a feature's members, after an optional "name:"."""
+    names, groups = [], []
+    for number, row in enumerate(table.cells, start=1):
+        first, *rest = filter(None, row)
+        name, colon, member = first.partition(":")
+        named = bool(colon) and first not in labels
+        names.append(name.strip() if named else f"F{number}")
+        groups.append([*filter(None, [member.strip() if named else first]), *rest])
+    return dict(zip(as_labels(names, "feature"), groups, strict=True))

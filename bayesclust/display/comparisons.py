@@ -1,0 +1,70 @@
+"""The tables of ``bayesclust compare``, as plain text."""
+
+import pandas as pd
+
+from bayesclust.bayes.comparison import RANKED
+from bayesclust.display.text import member_lines, printable, table
+from bayesclust.errors import counted
+from bayesclust.models.fit import Fit
+
+AFTER_THE_FACT = "†"
+
+
+def _comparison_table(comparison: pd.DataFrame, title: str) -> str:
+    """Each criterion's best model is starred, which shows where they disagree."""
+    formats = {
+        "n_features": ("m", "d"),
+        "vaf": ("VAF", "z.1%"),
+        "gcc": ("GCC", ".2f"),
+        "bic": ("BIC", ".2f"),
+        "laplace": ("Laplace", ".2f"),
+        "log_evidence": ("Exact", ".2f"),
+        "log_structure_prior": ("ln prior", "z.2f"),
+        "log_bayes_factor": ("ln BF", "z.2f"),
+        "probability": ("Probability", ".3f"),
+    }
+    shown = {column: form for column, form in formats.items() if column in comparison}
+    ranks = {column: f"rank_{name}" for name, (column, _) in RANKED.items()}
+
+    def cell(row: pd.Series, column: str) -> str:
+        value = "–" if pd.isna(row[column]) else format(row[column], shown[column][1])
+        if column not in ranks:
+            return value
+        return value + ("*" if pd.notna(rank := row[ranks[column]]) and rank == 1 else " ")
+
+    header = ["", *(name + " " * (column in ranks) for column, (name, _) in shown.items())]
+    rows = [
+        [str(name), *(cell(row, column) for column in shown)] for name, row in comparison.iterrows()
+    ]
+    return f"{title}\n\n{table(header, rows)}"
+
+
+def describe_comparisons(
+    held: Fit, same_features: pd.DataFrame, structures: pd.DataFrame, interrupted: bool, width: int
+) -> str:
+    source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
+    names = [printable(name) for name in held._names]
+    members = [
+        [name * (at == 0), line]
+        for name, items in zip(names, held._items, strict=True)
+        for at, line in enumerate(member_lines(items, max(24, width - max(map(len, names)) - 2)))
+    ]
+    free = same_features.loc[same_features["rho_free"], "rho"].iloc[0]
+    error = max(same_features["error"].max(), structures["error"].max())
+    sections = [
+        f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}\n\n"
+        + table(["", "Members"], members, n_left=2),
+        _comparison_table(same_features, "1. These features under each ρ")
+        + f"\nA free ρ fits best at {free:.3f}."
+        + f"\n{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",
+        _comparison_table(
+            structures,
+            "2. The best structure found at each ρ"
+            + " (INTERRUPTED: the best so far)" * interrupted,
+        ),
+        "* the best by this criterion. GCC, BIC: lower is better.\n"
+        "Laplace, Exact: log evidence, higher is better. "
+        f"Exact is good to about {max(error, 0.001):.1g}.\n"
+        "ln BF: Exact less the first row's. Probability also counts ln prior, the structure prior.",
+    ]
+    return "\n\n".join(sections)
