@@ -128,7 +128,11 @@ def test_the_table_agrees_with_each_fit_and_adds_up(fits):
             assert parts.sum() == pytest.approx(row[score])
     assert_allclose(table["probability"], softmax(table["log_bayes_factor"]))
     assert bc.compare(fits, by="gcc")["gcc"].is_monotonic_increasing
-    assert list(table["ranks_agree"]) == list(table["rank_gcc"] == table["rank_evidence"])
+    ranks = stats.rankdata(
+        table[["gcc", "bic", "laplace", "log_evidence"]] * [1, 1, -1, -1], axis=0
+    )
+    assert_allclose(table.filter(like="rank_").astype(float), ranks)
+    assert list(table["ranks_agree"]) == list(np.ptp(ranks, axis=1) == 0)
 
 
 def test_the_structure_prior_can_reverse_the_evidence(kinship_mean):

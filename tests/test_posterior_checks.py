@@ -44,12 +44,12 @@ def test_evidence_against_importance_sampling_on_the_pymc_model(seed):
 
 
 @pytest.mark.parametrize("priors", [bc.Priors(), bc.Priors(rho=(0.5, 2), sigma_scale=0.3)])
-def test_savage_dickey_agrees_with_quadrature(sortings, table_1, priors):
-    free = bc.evaluate(sortings, table_1, rho="free", sigma=0.15)
+def test_savage_dickey_agrees_with_quadrature(priors):
+    members, data = planted(1, 8, 2, sigma=0.2)  # noisy, so that the draws reach both ends
+    free = bc.evaluate(data, members, rho="free", sigma=0.2)
     draws = sample(free, priors=priors, resamples=0)
-    table = bc.bayes_factor(free, rho=[0.3, 0.6, 1], priors=priors, posterior=draws).dropna()
+    table = bc.bayes_factor(free, rho=[0, 0.6, 1], priors=priors, posterior=draws)
     gaps = (table["savage_dickey"] - table["log_bayes_factor"]).abs()
-    assert len(table) >= 2
     assert (gaps < 4 * (table["savage_dickey_error"] + table["error"])).all()
     with pytest.raises(bc.InputError, match="other priors"):
         bc.bayes_factor(free, priors=bc.Priors(weight_scale=2), posterior=draws)

@@ -114,6 +114,6 @@ def test_rocks360_runs_through_search_and_posterior(shared):
     data = bc.read(shared / "rocks360_long.csv")
     assert data.n_pairs == 360 * 359 // 2 - 10_822
     fit = bc.search(data, rho=1, max_features=6, effort=0.05, progressbar=False)
-    summary = fit.summary(bc.sample(fit, chains=2, random_seed=0, progressbar=False))
+    summary = fit.summary(bc.sample(fit, chains=2, resamples=20, random_seed=0, progressbar=False))
     assert fit.n_features == 6
     assert (abs(summary["mean"] - summary["weight"]) < 0.2 * summary["sd"]).all()

@@ -22,13 +22,14 @@ def read_features(path: Path, labels: list[str]) -> Any:
         table = read_text(path.read_bytes())
         if len(table.cells) > len(labels) and set(table.cells[-len(labels) :, 0]) == set(labels):
             header, body = table.split_header(len(table.cells) - len(labels) - 1)
-            words = {"true": "1", "false": "0"}
-            values = np.vectorize(lambda cell: to_number(words.get(cell.casefold(), cell)))(
-                body.cells[:, 1:]
-            )
+            values = np.vectorize(_membership)(body.cells[:, 1:])
             if not np.isnan(values).all():
                 return pd.DataFrame(values, body.cells[:, 0], header[1:])
         return _from_lines(table, set(labels))
+
+
+def _membership(cell: str) -> float:
+    return {"true": 1.0, "false": 0.0}.get(cell.casefold(), to_number(cell))
 
 
 def _from_lines(table: Table, labels: set[str]) -> dict[str, list[str]]:

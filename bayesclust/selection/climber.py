@@ -24,7 +24,7 @@ TABU_STEPS = 6
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 6.0, 2.0
 HOPELESS = 15.0  # a kick that climbs back to no better than this is not worth tabu walks
 ANNEALING_TEMPERATURES = (1.5, 3.5)
-ANNEALING_SHARE = 0.3  # of the arithmetic
+ANNEALING_SHARE = 0.375  # of the arithmetic at LARGE items; it is of less use with fewer
 SWEEPS_PER_MEMBERSHIP = 1 / 8
 
 
@@ -164,6 +164,7 @@ class Climber:
         """Search on from the best structure, until either budget is spent."""
         score, current = self._best_score, self._best
         begun, annealing, kicks = self._work, 0.0, 0
+        share = ANNEALING_SHARE * min(1, len(self.plan.pairs.degrees) / LARGE)
         leads_to: dict[int, float] = {}
         while score < np.inf and not self._stopped:
             self._bytes[:] = current
@@ -172,8 +173,8 @@ class Climber:
             if spent >= 1:
                 break
             kicks += 1
-            if annealing < ANNEALING_SHARE * (before - begun) and self._size > 1:
-                self._anneal(work * ANNEALING_SHARE / 2)
+            if annealing < share * (before - begun) and self._size > 1:
+                self._anneal(work * share / 2)
                 annealing += self._work - before
             else:
                 self._kick()
