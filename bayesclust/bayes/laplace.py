@@ -79,7 +79,7 @@ def laplace_notices(fit: Fit, priors: Priors, gap: float) -> Iterator[str]:
     if fit._counts_rho and min(fit.rho, 1 - fit.rho) < NEAR_BOUND * errors[-1]:
         causes.append(f"ρ is at or near {round(fit.rho)}")
     opening = f"Laplace's approximation is off by {gap:+.2f}"
-    if causes:
+    if causes and gap > -NOTABLE_GAP:  # mass beyond a bound can only raise the approximation
         yield (
             f"{opening}: {', and '.join(causes)}, so part of its Gaussian covers impossible "
             "values. The exact evidence is not affected."
