@@ -99,16 +99,18 @@ def sample(
     }
     if log_likelihood:
         groups["log_likelihood"] = {"similarity": _pointwise(fit, posterior)}
-    coords = {"feature": list(fit._names), "pair": pair_names(fit.data)}
+    coords = {"feature": list(fit._names)}
     idata = from_groups(groups, coords, {"weight": ["feature"], "similarity": ["pair"]})
+    # Not among `coords`, which ArviZ copies for every variable: seconds, with many pairs.
+    pairs = pair_names(fit.data)
+    for group in groups.keys() & {"observed_data", "log_likelihood"}:
+        idata[group].coords["pair"] = pairs
     idata.posterior.attrs.update(
         priors=str(priors), random_seed=str(seed), inference_library="nutpie"
     )
     notify(*sampling_notices(idata), *rho_notices(fit))
     if (resampled := resample_weights(fit, resamples, seed, progressbar)) is not None:
-        weights = xr.Dataset(
-            {"weight": (("resample", "feature"), resampled)}, {"feature": coords["feature"]}
-        )
+        weights = xr.Dataset({"weight": (("resample", "feature"), resampled)}, coords)
         add_group(idata, "bootstrap", weights)
         notify(*bootstrap_notices(fit, resampled, posterior["weight"]))
     return idata
