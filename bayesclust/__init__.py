@@ -12,6 +12,7 @@ from bayesclust.bayes.priors import Priors
 from bayesclust.bayes.pymc_model import build_model
 from bayesclust.bayes.rho_test import bayes_factor
 from bayesclust.bayes.sampling import sample
+from bayesclust.bayes.structures.sampler import sample_structures
 from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import BayesclustWarning, InputError
@@ -20,6 +21,7 @@ from bayesclust.models.geometry import complexity
 from bayesclust.models.simulation import simulate
 from bayesclust.models.storage import load
 from bayesclust.selection.searching import search
+from bayesclust.selection.validation import cross_validate
 
 __version__ = version("bayesclust")
 
@@ -33,6 +35,7 @@ __all__ = [
     "build_model",
     "compare",
     "complexity",
+    "cross_validate",
     "datasets",
     "evaluate",
     "evidence",
@@ -40,6 +43,7 @@ __all__ = [
     "prior_sensitivity",
     "read",
     "sample",
+    "sample_structures",
     "search",
     "simulate",
 ]

@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+EFFORT_LIMIT = 10_000
+
 
 class InputError(ValueError):
     """The data, the features or an option cannot be used. The message names the cause."""
@@ -58,3 +60,21 @@ def check_choice(name: str, value: Any, choices: Iterable[str]) -> str:
     if not isinstance(value, str) or value.lower() not in options:
         raise InputError(f"{name} must be one of {listed(options, len(options))}, not {value!r}.")
     return value.lower()
+
+
+def check_probability(name: str, value: Any, *, ends: bool = False) -> float:
+    if not is_number(value) or not (0 <= value <= 1 if ends else 0 < value < 1):
+        raise InputError(f"{name} must lie between 0 and 1, not {value!r}.")
+    return float(value)
+
+
+def check_effort(effort: Any) -> float:
+    if check_positive("effort", effort) > EFFORT_LIMIT:
+        raise InputError(f"effort is limited to {EFFORT_LIMIT:,}, but is {effort:g}.")
+    return float(effort)
+
+
+def check_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}.")
+    return None if n_jobs is None else int(n_jobs)

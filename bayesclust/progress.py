@@ -29,7 +29,7 @@ class _Announcer(event.Listener):
 
 def announcing_compilation(what: str, shown: bool) -> AbstractContextManager:
     """Print one line if Numba starts to compile, which it does only when its disk cache misses."""
-    message = f"Compiling {what}. This takes about 20 s, and only the first time."
+    message = f"Compiling {what}. This takes up to 20 s, and only the first time."
     return event.install_listener("numba:compile", _Announcer(message if shown else None))
 
 

@@ -1,8 +1,11 @@
 """The posterior and the evidence by routes that share nothing with the package."""
 
+import itertools
+
 import numpy as np
+import pandas as pd
 from scipy import stats
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 import reference
 
@@ -60,3 +63,33 @@ def importance_sampling(model, idata, size=20_000, mode=None):
     return log_weights.max() + np.log(weights.mean()), weights.std() / weights.mean() / np.sqrt(
         size
     )
+
+
+def structure_posterior(data, rhos, sigmas, log_masses, weight_scale=0.5, size=4000):
+    """Enumerate every structure of at most two features, over a grid of ρ and σ with these masses.
+
+    Returns a row per structure and grid point, with its probability and its mean predictions.
+    """
+    n_items, normals = data.n_items, stats.norm.ppf(stats.qmc.Halton(3, rng=0).random(size))
+    single = [members[:, 0] for members in reference.all_structures(n_items, 1)]
+    rows = []
+    for m in range(3):
+        for chosen in itertools.combinations_with_replacement(single, m):
+            members = np.array(chosen, dtype=bool).reshape(m, n_items).T
+            features = frozenset(frozenset(np.flatnonzero(feature)) for feature in chosen)
+            # The structure cost counts m! orders of the features, but twins have only one.
+            log_prior = -reference.structure_cost(members) - np.log(2) * (len(features) < m)
+            scales = np.array([weight_scale] * m + [1.0])
+            for rho, sigma, log_mass in zip(rhos, sigmas, log_masses, strict=True):
+                x, y = reference.weighted_problem(data.values, members, rho, data.counts)
+                marginal = (x * scales**2) @ x.T + sigma**2 * np.eye(len(y))
+                log_z = -(y @ np.linalg.solve(marginal, y) + np.linalg.slogdet(marginal)[1]) / 2
+                covariance = np.linalg.inv(x.T @ x / sigma**2 + np.diag(scales**-2))
+                draws = normals[:, : m + 1] @ np.linalg.cholesky(covariance).T
+                draws += covariance @ x.T @ y / sigma**2
+                if len(kept := draws[(draws > 0).all(axis=1)]):
+                    log_z += (m + 1) * np.log(2) + np.log(len(kept) / size)
+                    mean = reference.design(members, rho) @ kept.mean(axis=0)
+                    rows.append((m, features, rho, sigma, log_z + log_prior + log_mass, mean))
+    table = pd.DataFrame(rows, columns=["m", "features", "rho", "sigma", "log_joint", "mean"])
+    return table.assign(probability=softmax(table["log_joint"]))

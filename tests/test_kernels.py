@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import reference
+from bayesclust.data.pairs import Pairs
 from bayesclust.models import criteria
 from bayesclust.selection import moves, scoring
-from bayesclust.selection.state import Objective, Pairs, Structure, Workspace, bind
+from bayesclust.selection.state import Objective, Structure, Workspace, bind
 from problems import random_features, uneven_stack
 
 N_ITEMS, SIGMA = 9, 0.1

@@ -31,7 +31,7 @@ def compressed_inputs(fit: Fit, priors: Priors) -> dict[str, np.ndarray]:
     precision = design.T @ design / sigma**2 + np.diag(scales**-2)
     weight_units = np.sqrt(np.diagonal(np.linalg.inv(precision)))[:-1]
     constant_unit = precision[-1, -1] ** -0.5
-    log_constants = log_normaliser(fit, 1.0) + log_half_normal(0, scales)
+    log_constants = log_normaliser(fit.data, 1.0) + log_half_normal(0, scales)
     log_constants += np.log(weight_units).sum() + np.log(constant_unit)
     if fit.rho_free:
         log_constants -= betaln(*priors.rho)

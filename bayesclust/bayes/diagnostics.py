@@ -21,17 +21,21 @@ def convergence(idata: Any) -> pd.DataFrame:
                 rows[f"the weight of {str(feature)!r}"] = variable.sel(feature=feature).to_numpy()
         else:
             rows[name] = variable.to_numpy()
-    return pd.DataFrame(
-        [
+    return diagnose_draws(rows)
+
+
+def diagnose_draws(variables: dict[str, np.ndarray]) -> pd.DataFrame:
+    """A row for each array of shape (chains, draws). R-hat is NaN for one that never varies."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rows = [
             {
                 "r_hat": float(az.rhat(draws)) if len(draws) > 1 else np.nan,
                 "ess_bulk": float(az.ess(draws, method="bulk")),
                 "ess_tail": float(az.ess(draws, method="tail", prob=(0.05, 0.95))),
             }
-            for draws in rows.values()
-        ],
-        index=list(rows),
-    )
+            for draws in variables.values()
+        ]
+    return pd.DataFrame(rows, index=list(variables))
 
 
 def sampling_notices(idata: Any) -> Iterator[str]:

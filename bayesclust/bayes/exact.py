@@ -17,6 +17,7 @@ from scipy.special import betaln, expit, log_expit, logsumexp
 from bayesclust.bayes.orthant import log_orthant
 from bayesclust.bayes.priors import Priors, log_half_normal
 from bayesclust.bayes.quadrature import find_peak, integrate
+from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError
 from bayesclust.models.fit import Fit
 
@@ -31,9 +32,9 @@ class Exact(NamedTuple):
     rho_sd: float
 
 
-def log_normaliser(fit: Fit, sigma: float) -> float:
+def log_normaliser(data: Similarity, sigma: float) -> float:
     """The log likelihood of a perfect fit."""
-    return (fit.data._log_weight_sum - fit.data.n_pairs * np.log(2 * np.pi * sigma**2)) / 2
+    return (data._log_weight_sum - data.n_pairs * np.log(2 * np.pi * sigma**2)) / 2
 
 
 def unit_sigma_scale(fit: Fit, priors: Priors) -> float | None:
@@ -63,7 +64,7 @@ class _Marginal:
         root, target = upper[:size, :size], upper[:size, size]
         misfit = upper[size, size] ** 2 + regression.floor / sigma**2
         occam = np.log(2 / np.abs(np.diagonal(root) * self.scales)).sum()
-        return log_normaliser(self.fit, sigma) - misfit / 2 + occam, root, target
+        return log_normaliser(self.fit.data, sigma) - misfit / 2 + occam, root, target
 
     def _rough(self, rho: float, sigma: float) -> float:
         """Stands the distance to the orthant in for its probability."""

@@ -55,7 +55,7 @@ def laplace_terms(fit: Fit, priors: Priors) -> Terms:
         parameters=-log_width,
         log_det=log_det_gram(_jacobian(fit)) / 2,
         prior=-log_prior if np.isfinite(log_prior) else np.nan,
-        noise=-log_normaliser(fit, sigma),
+        noise=-log_normaliser(fit.data, sigma),
     )
 
 

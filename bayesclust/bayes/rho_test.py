@@ -1,10 +1,4 @@
-"""A free ρ against fixed ones, by quadrature and by the Savage-Dickey ratio.
-
-The fixed model is nested in the free one, so the Bayes factor for freedom is ρ's prior density
-over its posterior density at the fixed value. Given the other parameters the likelihood is Gaussian
-in ρ, so that density is an average of known curves over the draws. Unlike a kernel estimate, this
-has no bias at 0 and 1.
-"""
+"""A free ρ against fixed ones, for given features: by quadrature, and by Savage-Dickey."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,17 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, logsumexp
 
 from bayesclust.bayes.exact import exact_evidence
 from bayesclust.bayes.priors import Priors, as_priors
+from bayesclust.bayes.savage_dickey import SavageDickey
 from bayesclust.errors import InputError, notify
 from bayesclust.models import contrast
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import rho_notices
-
-N_CELLS = 400
-MIN_USEFUL_DRAWS = 30
 
 
 def bayes_factor(
@@ -71,42 +62,19 @@ def bayes_factor(
 
 
 def _savage_dickey(fit: Fit, priors: Priors, posterior: Any, values: Sequence[float]) -> np.ndarray:
-    from bayesclust.bayes.stacks import az
-
     weights, draws = fit._weight_draws(posterior).to_numpy(), posterior.posterior
     if "rho" not in draws:
         raise InputError('The posterior has no ρ. Sample fit.refit(rho="free").')
     if draws.attrs.get("priors", str(priors)) != str(priors):
         raise InputError(f"The posterior was sampled under other priors: {draws.attrs['priors']}.")
-    constants, regression = draws["constant"].to_numpy(), fit._regression
-    parameters = np.column_stack(
-        [weights.reshape(constants.size, fit.n_features), constants.ravel()]
-    )
-    sigma = draws["sigma"].to_numpy().ravel() if "sigma" in draws else np.array([fit.sigma])
-    sigma = sigma[:, None] / fit.data.scale.width
-
-    # Given a draw, the log likelihood is pull · ρ − precision · ρ²/2, up to a constant.
-    slopes = parameters @ regression.slope.T / sigma
-    residuals = (regression.target - parameters @ regression.design(0).T) / sigma
-    pull, precision = ((slopes * other).sum(axis=1, keepdims=True) for other in (residuals, slopes))
-    precision = np.maximum(precision, 1e-12)
-
-    def log_likelihood(rho: Any) -> np.ndarray:
-        return pull * rho - precision * rho**2 / 2
-
-    peak, reach = np.clip(pull / precision, 0, 1), 7 / np.sqrt(precision)
-    low, high = np.maximum(peak - reach, 0), np.minimum(peak + reach, 1)
-    edges = low + (high - low) * np.linspace(0, 1, N_CELLS + 1)
-    masses = np.diff(betainc(*priors.rho, np.minimum(edges, 1)))
-    log_average = logsumexp(log_likelihood((edges[:, 1:] + edges[:, :-1]) / 2), b=masses, axis=1)
-
-    estimates = np.full((len(values), 2), np.nan)
-    for row, value in zip(estimates, values, strict=True):
-        log_ratios = log_likelihood(value)[:, 0] - log_average
-        ratios = np.exp(log_ratios - log_ratios.max()).reshape(constants.shape)
-        if ratios.sum() ** 2 / (ratios**2).sum() >= MIN_USEFUL_DRAWS:
-            error = az.mcse(ratios, method="mean").item() if np.ptp(ratios) > 0 else 0
-            row[:] = -log_ratios.max() - np.log(ratios.mean()), error / ratios.mean()
-        else:
-            notify(f"Too few draws bear on ρ = {value:g} for a Savage-Dickey check of it.")
+    rho, regression = draws["rho"].to_numpy(), fit._regression
+    weights, at_zero = weights.reshape(rho.size, fit.n_features), regression.design(0)
+    sigma = draws["sigma"].to_numpy().reshape(-1, 1, 1) if "sigma" in draws else fit.sigma
+    residuals = regression.target - weights @ at_zero[:, :-1].T
+    parts = np.broadcast_arrays(residuals, weights @ regression.slope[:, :-1].T, at_zero[:, -1])
+    columns = np.stack(parts, axis=1) * fit.data.scale.width / sigma
+    estimator = SavageDickey(rho, columns @ columns.mT, priors)
+    estimates = np.array([estimator.log_bayes_factor(value) for value in values])
+    for value in np.compress(np.isnan(estimates[:, 0]), values):
+        notify(f"Too few draws bear on ρ = {value:g} for a Savage-Dickey check of it.")
     return estimates

@@ -7,7 +7,7 @@ import numpy as np
 from bayesclust.bayes.bootstrap import bootstrap_notices, resample_weights
 from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.bayes.pymc_model import pair_names
-from bayesclust.errors import InputError, check_count, is_number, notify
+from bayesclust.errors import InputError, check_count, check_probability, notify
 from bayesclust.models import contrast
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import rho_notices
@@ -60,8 +60,7 @@ def sample(
     priors, seed = as_priors(priors), resolve_seed(random_seed)
     draws, tune = check_count("draws", draws, least=4), check_count("tune", tune)
     chains, resamples = check_count("chains", chains), check_count("resamples", resamples, least=0)
-    if not is_number(target_accept) or not 0 < target_accept < 1:
-        raise InputError(f"target_accept must lie between 0 and 1, not {target_accept!r}.")
+    target_accept = check_probability("target_accept", target_accept)
     if log_likelihood and (cells := chains * draws * fit.data.n_pairs) > POINTWISE_LIMIT:
         raise InputError(
             f"A pointwise log likelihood would hold {cells:,} numbers (chains × draws × pairs), "
@@ -83,7 +82,7 @@ def sample(
         draws=draws,
         tune=tune,
         chains=chains,
-        target_accept=float(target_accept),
+        target_accept=target_accept,
         seed=seed,
     )
     posterior = {"weight": parameters[..., 1:after_weights]} if fit.n_features else {}

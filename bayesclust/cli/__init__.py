@@ -7,6 +7,8 @@ import typer
 from bayesclust import __version__
 from bayesclust.cli.compare import compare_command
 from bayesclust.cli.fit import fit_command
+from bayesclust.cli.structures import structures_command
+from bayesclust.cli.validate import validate_command
 
 app = typer.Typer(
     add_completion=False,
@@ -16,6 +18,8 @@ app = typer.Typer(
 )
 app.command("fit")(fit_command)
 app.command("compare")(compare_command)
+app.command("structures")(structures_command)
+app.command("cross-validate")(validate_command)
 
 
 def _print_version(asked: bool) -> None:

@@ -12,15 +12,18 @@ from bayesclust.bayes.comparison import compare
 from bayesclust.bayes.priors import Priors
 from bayesclust.cli import console, options
 from bayesclust.cli.feature_files import read_features
+from bayesclust.cli.reading import with_data
+from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
 from bayesclust.models.fit import Fit, evaluate
 from bayesclust.selection.searching import PAPER_GRID
 
 
+@with_data
 def compare_command(
+    data: Similarity,
+    notices: list[str],
     context: typer.Context,
-    file: options.File = None,
-    example: options.Example = None,
     features: Annotated[
         Path | None,
         typer.Option(
@@ -29,14 +32,6 @@ def compare_command(
             "or a saved fit.json.",
         ),
     ] = None,
-    dissimilarity: options.Dissimilarity = None,
-    scale: options.Scale = None,
-    layout: options.Layout = None,
-    columns: options.Columns = None,
-    labels: options.Labels = None,
-    diagonal: options.Diagonal = None,
-    sheet: options.Sheet = None,
-    variable: options.Variable = None,
     sigma: options.Sigma = None,
     criterion: options.Criterion = "gcc",
     structure_cost: options.StructureCost = False,
@@ -51,29 +46,28 @@ def compare_command(
     as_json: options.Json = False,
 ) -> None:
     """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ."""
-    with console.reporting() as notices:
-        data, priors = options.load_data(context), Priors(weight_scale=weight_scale)
-        own = None
-        if features is not None:
-            hypothesis = read_features(features, data.labels)
-            own = evaluate(data, hypothesis, rho="free", sigma=options.number_or_word(sigma))
-        searched = options.run_search(context, data)
-        held = own or searched
-        same_features = _compare_rho(held, priors)
-        structures = compare(
-            {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}, priors=priors
+    priors = Priors(weight_scale=weight_scale)
+    own = None
+    if features is not None:
+        hypothesis = read_features(features, data.labels)
+        own = evaluate(data, hypothesis, rho="free", sigma=options.number_or_word(sigma))
+    searched = options.run_search(context, data)
+    held = own or searched
+    same_features = _compare_rho(held, priors)
+    structures = compare(
+        {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}, priors=priors
+    )
+    if as_json:
+        record = records.comparison_record(held, same_features, structures)
+        typer.echo(
+            records.to_json(record | {"interrupted": searched.interrupted, "notices": notices})
         )
-        if as_json:
-            record = records.comparison_record(held, same_features, structures)
-            typer.echo(
-                records.to_json(record | {"interrupted": searched.interrupted, "notices": notices})
+    else:
+        typer.echo(
+            comparisons.describe_comparisons(
+                held, same_features, structures, searched.interrupted, console.width()
             )
-        else:
-            typer.echo(
-                comparisons.describe_comparisons(
-                    held, same_features, structures, searched.interrupted, console.width()
-                )
-            )
+        )
     if searched.interrupted:
         raise typer.Exit(console.INTERRUPTED)
 

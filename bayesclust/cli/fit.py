@@ -8,21 +8,16 @@ import typer
 from bayesclust.bayes.marginal import evidence
 from bayesclust.bayes.sampling import sample
 from bayesclust.cli import console, options, output
+from bayesclust.cli.reading import with_data
+from bayesclust.data.similarity import Similarity
 from bayesclust.display import records, text
 
 
+@with_data
 def fit_command(
+    data: Similarity,
+    notices: list[str],
     context: typer.Context,
-    file: options.File = None,
-    example: options.Example = None,
-    dissimilarity: options.Dissimilarity = None,
-    scale: options.Scale = None,
-    layout: options.Layout = None,
-    columns: options.Columns = None,
-    labels: options.Labels = None,
-    diagonal: options.Diagonal = None,
-    sheet: options.Sheet = None,
-    variable: options.Variable = None,
     sigma: options.Sigma = None,
     rho: options.Rho = None,
     criterion: options.Criterion = "gcc",
@@ -43,30 +38,26 @@ def fit_command(
     ] = False,
 ) -> None:
     """Find the features, sample their weights, and check the GCC against the evidence."""
-    with console.reporting() as notices:
-        data = options.load_data(context)
-        if out is not None:
-            output.check_destination(out, overwrite)
-        fit = options.run_search(context, data)
-        idata, check, interrupted = None, None, fit.interrupted
-        try:
-            if not interrupted:
-                check = evidence(fit)
-                idata = sample(fit, random_seed=seed) if posterior else None
-        except KeyboardInterrupt:
-            console.remark("Interrupted after the search: the results have no intervals.")
-            interrupted = True
+    if out is not None:
+        output.check_destination(out, overwrite)
+    fit = options.run_search(context, data)
+    idata, check, interrupted = None, None, fit.interrupted
+    try:
+        if not interrupted:
+            check = evidence(fit)
+            idata = sample(fit, random_seed=seed) if posterior else None
+    except KeyboardInterrupt:
+        console.remark("Interrupted after the search: the results have no intervals.")
+        interrupted = True
 
-        if as_json:
-            typer.echo(
-                records.to_json(records.fit_record(fit, idata, check) | {"notices": notices})
-            )
-        else:
-            typer.echo(text.describe_fit(fit, idata, console.width()))
-            if check is not None:
-                typer.echo(f"\n{text.describe_evidence(check)}")
-        if out is not None:
-            names = output.write_results(out, fit, idata, overwrite)
-            console.remark(f"Wrote {', '.join(names)} to {out}.")
+    if as_json:
+        typer.echo(records.to_json(records.fit_record(fit, idata, check) | {"notices": notices}))
+    else:
+        typer.echo(text.describe_fit(fit, idata, console.width()))
+        if check is not None:
+            typer.echo(f"\n{text.describe_evidence(check)}")
+    if out is not None:
+        names = output.write_results(out, fit, idata, overwrite)
+        console.remark(f"Wrote {', '.join(names)} to {out}.")
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

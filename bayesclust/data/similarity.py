@@ -112,7 +112,9 @@ class Similarity:
     def _set(self, parsed: Parsed, scale: UnitScale) -> None:
         self._observations, self._layout = parsed.observations, parsed.layout
         self._stated_sigma, self.notices, self.scale = parsed.sigma, parsed.notices, scale
-        count, total = self._observations.totals()
+        self._set_means(*self._observations.totals())
+
+    def _set_means(self, count: np.ndarray, total: np.ndarray) -> None:
         unrated = np.flatnonzero(~count.any(axis=1))
         if len(unrated):
             names = listed(self._observations.labels[item] for item in unrated)
@@ -121,7 +123,7 @@ class Similarity:
         smallest, largest = np.nanmin(mean), np.nanmax(mean)
         if largest - smallest <= 1e-12 * abs(largest):
             raise InputError(f"All values are equal ({largest:g}), so there is nothing to explain.")
-        self.values, self.counts = scale.to_unit(mean), count.astype(np.int32)
+        self.values, self.counts = self.scale.to_unit(mean), count.astype(np.int32)
         self.values.flags.writeable = self.counts.flags.writeable = False
         self.n_items, self.n_pairs = len(count), int(np.count_nonzero(count)) // 2
 
@@ -172,6 +174,11 @@ class Similarity:
         deviations = values - np.average(values, weights=counts)
         return float(counts @ deviations**2) / (2 * self._mean_count)
 
+    @property
+    def _spread(self) -> float:
+        """The SD of the pairs' means, in the data's own units."""
+        return float(np.sqrt(self._total_squares / (self.n_pairs - 1))) * self.scale.width
+
     @cached_property
     def _log_weight_sum(self) -> float:
         """Σ ln v over the observed pairs."""
@@ -195,6 +202,15 @@ class Similarity:
         observations = self._observations.subset(keep)
         parsed = Parsed(observations, self._layout, sigma=self._stated_sigma, notices=self.notices)
         return self._assemble(parsed, self.scale)
+
+    def _without(self, first: np.ndarray, second: np.ndarray) -> Self:
+        """The same means and counts with these pairs missing, to search on and nothing else."""
+        rest = type(self).__new__(type(self))
+        rest._observations, rest.scale = self._observations, self.scale
+        count, total = self._observations.totals()
+        count[first, second] = count[second, first] = 0
+        rest._set_means(count, total)
+        return rest
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Similarity):

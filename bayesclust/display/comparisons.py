@@ -3,7 +3,7 @@
 import pandas as pd
 
 from bayesclust.bayes.comparison import RANKED
-from bayesclust.display.text import member_lines, printable, table
+from bayesclust.display.text import members_table, table
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 
@@ -43,17 +43,11 @@ def describe_comparisons(
     held: Fit, same_features: pd.DataFrame, structures: pd.DataFrame, interrupted: bool, width: int
 ) -> str:
     source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
-    names = [printable(name) for name in held._names]
-    members = [
-        [name * (at == 0), line]
-        for name, items in zip(names, held._items, strict=True)
-        for at, line in enumerate(member_lines(items, max(24, width - max(map(len, names)) - 2)))
-    ]
     free = same_features.loc[same_features["rho_free"], "rho"].iloc[0]
     error = max(same_features["error"].max(), structures["error"].max())
     sections = [
         f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}\n\n"
-        + table(["", "Members"], members, n_left=2),
+        + members_table(held._names, held._items, {}, width),
         _comparison_table(same_features, "1. These features under each ρ")
         + f"\nA free ρ fits best at {free:.3f}."
         + f"\n{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bayesclust.bayes.marginal import Evidence
+from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.text import PROBABILITY, scalar_summary
 from bayesclust.models.fit import Fit
 
@@ -21,7 +22,7 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
         **{name: getattr(fit, name) for name in SCORES},
         "interrupted": fit.interrupted,
         "features": features.to_dict("records"),
-        "profile": fit.profile.reset_index().to_dict("records"),
+        "profile": rows(fit.profile),
     }
     if fit.settings:
         agreement = {"n_starts": fit.n_starts, "n_starts_at_best": fit.n_starts_at_best}
@@ -46,9 +47,28 @@ def comparison_record(
             {"name": name, "items": items}
             for name, items in zip(held._names, held._items, strict=True)
         ],
-        "same_features": same_features.reset_index().to_dict("records"),
-        "structures": structures.reset_index().to_dict("records"),
+        "same_features": rows(same_features),
+        "structures": rows(structures),
     }
+
+
+def structures_record(posterior: StructurePosterior) -> dict[str, Any]:
+    scalars = posterior.idata.posterior.data_vars
+    return {
+        "converged": posterior.converged,
+        "items": posterior.data.labels,
+        "rho": posterior.rho,
+        "sigma": posterior.sigma,
+        "features": rows(posterior.summary(prob=PROBABILITY)),
+        "posterior": {name: scalar_summary(posterior.idata, name).to_dict() for name in scalars},
+        "diagnostics": posterior.diagnostics.to_dict("index"),
+        "feature_gap": posterior.feature_gap,
+        "swap_rates": posterior.swap_rates.tolist(),
+    }
+
+
+def rows(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.reset_index().to_dict("records")
 
 
 def to_json(record: Any) -> str:

@@ -1,6 +1,6 @@
 """Results as plain text. Labels are never read as markup, and control characters are escaped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,28 +66,41 @@ def scalar_summary(posterior: Any, name: str) -> pd.Series:
     return summarise_draws(draws, PROBABILITY).loc[name]
 
 
+def members_table(
+    names: Iterable[object],
+    items: Iterable[Sequence[str]],
+    columns: Mapping[str, Iterable[str]],
+    width: int,
+) -> str:
+    """A row for each feature, its members wrapped so that the other columns fit in `width`."""
+    figures = [[name, *cells] for name, cells in columns.items()]
+    titles, rows = [printable(str(name)) for name in names], []
+    taken = sum(2 + max(map(cell_len, cells), default=0) for cells in [titles, *figures])
+    for at, (title, members) in enumerate(zip(titles, items, strict=True), start=1):
+        first, *rest = member_lines(members, max(24, width - taken))
+        rows.append([title, first, *(cells[at] for cells in figures)])
+        rows += [["", line, *[""] * len(columns)] for line in rest]
+    return table(["", "Members", *columns], rows, n_left=2)
+
+
+def facts_list(facts: Mapping[str, str]) -> str:
+    indent = max(map(len, facts))
+    return "\n".join(f"{name:<{indent}}  {value}" for name, value in facts.items())
+
+
 def _feature_table(fit: Fit, posterior: Any, width: int) -> str:
     summary = fit.summary(posterior, prob=PROBABILITY)
     constant = pd.Series({"weight": fit.constant})
     if posterior is not None:
         constant = pd.concat([constant, scalar_summary(posterior, "constant")])
-    columns = {name: form for name, form in ESTIMATES.items() if form[0] in summary}
-
-    def estimates(row: pd.Series) -> list[str]:
-        return [
-            " to ".join(f"{row[key]:.3f}" for key in keys if key in row)
-            for keys in columns.values()
-        ]
-
-    header, rows = ["", "Members", *columns], []
-    names = [printable(str(name)) + DOUBTFUL * mark for name, mark in summary["doubtful"].items()]
-    taken = max(map(len, names), default=0) + 2 + sum(8 * len(keys) for keys in columns.values())
-    for name, (_, feature) in zip(names, summary.iterrows(), strict=True):
-        first, *rest = member_lines(feature["items"], max(24, width - taken))
-        rows.append([name, first, *estimates(feature)])
-        rows += [["", line, *[""] * len(columns)] for line in rest]
-    rows.append(["", "(additive constant)", *estimates(constant)])
-    text = table(header, rows, n_left=2)
+    rows = [*(row for _, row in summary.iterrows()), constant]
+    columns = {
+        name: [" to ".join(f"{row[key]:.3f}" for key in keys if key in row) for row in rows]
+        for name, keys in ESTIMATES.items()
+        if keys[0] in summary
+    }
+    names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
+    text = members_table([*names, ""], [*summary["items"], ["(additive constant)"]], columns, width)
     if "Resampled" in columns:
         text += f"\nResampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
     if summary["doubtful"].any():
@@ -133,9 +146,7 @@ def describe_fit(fit: Fit, posterior: Any = None, width: int = WIDTH) -> str:
                 f"{fit.n_starts_at_best} of {fit.n_starts} starts reached this score "
                 f"(seed {settings.random_seed})"
             )
-    indent = max(map(len, facts))
-    lines = "\n".join(f"{name:<{indent}}  {value}" for name, value in facts.items())
-    return f"{title}\n\n{_feature_table(fit, posterior, width)}\n\n{lines}"
+    return f"{title}\n\n{_feature_table(fit, posterior, width)}\n\n{facts_list(facts)}"
 
 
 def describe_evidence(evidence: Evidence) -> str:

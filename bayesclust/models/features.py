@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import as_labels, positions
-from bayesclust.errors import InputError, counted, listed
+from bayesclust.errors import InputError, check_count, counted, listed
 from bayesclust.models.least_squares import first_dependency
+
+FEATURE_LIMIT = 200
 
 
 class Features(NamedTuple):
@@ -24,6 +26,19 @@ def default_names(n_features: int) -> tuple[str, ...]:
 def identity(members: np.ndarray) -> frozenset[bytes]:
     """The same for any order of the same features."""
     return frozenset(map(bytes, members.T))
+
+
+def canonical(members: np.ndarray) -> np.ndarray:
+    """At ρ = 0 a feature equals its complement. Report the smaller side that has two items."""
+    n_items, sizes = len(members), members.sum(axis=0)
+    larger = (2 * sizes > n_items) | ((2 * sizes == n_items) & ~members[0])
+    return members ^ ((larger & (sizes < n_items - 1)) | (sizes == 1))
+
+
+def check_feature_count(name: str, value: Any) -> int:
+    if check_count(name, value, least=0) > FEATURE_LIMIT:
+        raise InputError(f"{name} is limited to {FEATURE_LIMIT}, but is {value}.")
+    return int(value)
 
 
 def parse_features(features: Any, labels: Iterable[object] | None = None) -> Features:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
-from bayesclust.errors import InputError, is_number, notify
+from bayesclust.errors import InputError, check_probability, notify
 from bayesclust.models import contrast, criteria
 from bayesclust.models.features import (
     Features,
@@ -346,8 +346,7 @@ class Fit:
 
 def summarise_draws(draws: pd.DataFrame, prob: float) -> pd.DataFrame:
     """Each column's mean, SD and equal-tailed interval."""
-    if not is_number(prob) or not 0 < prob < 1:
-        raise InputError(f"prob must lie between 0 and 1, not {prob!r}.")
+    prob = check_probability("prob", prob)
     lower, upper = draws.quantile((1 - prob) / 2), draws.quantile((1 + prob) / 2)
     return pd.DataFrame({"mean": draws.mean(), "sd": draws.std(), "lower": lower, "upper": upper})
 

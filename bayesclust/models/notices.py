@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from bayesclust.errors import listed
 
 if TYPE_CHECKING:
@@ -44,7 +42,8 @@ def rho_notices(fit: "Fit") -> Iterator[str]:
 
 CONDITIONAL = (
     "Conclusions about ρ are conditional on features that were searched for in the same data. "
-    "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ."
+    "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ. "
+    "sample_structures (bayesclust structures) gives one."
 )
 
 
@@ -76,9 +75,7 @@ def _search_notices(fit: "Fit") -> Iterator[str]:
 
 
 def _sigma_notices(fit: "Fit") -> Iterator[str]:
-    data = fit.data
-    spread = np.sqrt(data._total_squares / (data.n_pairs - 1)) * data.scale.width
-    ratio = fit.residual_sd / fit.sigma
+    spread, ratio = fit.data._spread, fit.residual_sd / fit.sigma
     if fit.sigma > spread:
         yield (
             f"σ ({fit.sigma:.3g}) exceeds the SD of the data themselves ({spread:.3g}), so it "

@@ -10,15 +10,6 @@ from bayesclust.models.record import Candidate
 N_RUNNERS_UP = 20
 
 
-def canonical(members: np.ndarray, rho: float) -> np.ndarray:
-    """At ρ = 0 a feature equals its complement. Report the smaller side that has two items."""
-    if rho > 0:
-        return members
-    n_items, sizes = len(members), members.sum(axis=0)
-    larger = (2 * sizes > n_items) | ((2 * sizes == n_items) & ~members[0])
-    return members ^ ((larger & (sizes < n_items - 1)) | (sizes == 1))
-
-
 class Archive:
     """The best distinct structures seen, the best of each size, and the best at each ρ."""
 

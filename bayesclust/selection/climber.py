@@ -10,11 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesclust.data.pairs import Pairs
 from bayesclust.models.criteria import Criterion
+from bayesclust.models.features import canonical
 from bayesclust.models.record import Candidate
 from bayesclust.selection import moves, scoring
-from bayesclust.selection.archive import Archive, canonical
-from bayesclust.selection.state import Objective, Pairs, Structure, Workspace, bind
+from bayesclust.selection.archive import Archive
+from bayesclust.selection.state import Objective, Structure, Workspace, bind
 
 LARGE = 60  # items; beyond this, growth costs too much to repeat at every ρ of every start
 SEEDS_PER_FEATURE = 2
@@ -117,7 +119,8 @@ class Climber:
             return score, False
         may_win = not plan.fixed_size or size == plan.most_features
         if self.archive.might_keep(score, self.rho, size):
-            members = canonical(self._structure.members[1 : size + 1].T.astype(bool), self.rho)
+            members = self._structure.members[1 : size + 1].T.astype(bool)
+            members = canonical(members) if self.rho == 0 else members
             self.archive.offer(Candidate(score, self.rho, members), may_win=may_win)
         if may_win and score < self._best_score - self._tolerance:
             self._best_score, self._best = score, self._bytes.copy()

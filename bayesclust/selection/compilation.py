@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity
 from bayesclust.models import criteria
 from bayesclust.progress import announcing_compilation
 from bayesclust.selection import moves
-from bayesclust.selection.state import Objective, Pairs, Structure, Workspace, bind
+from bayesclust.selection.state import Objective, Structure, Workspace, bind
 
 
 def load_kernels(shown: bool) -> None:

@@ -8,8 +8,8 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.models.features import identity
 from bayesclust.models.fit import Fit
 from bayesclust.models.record import Candidate, SearchSettings
+from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.monitor import Monitor
 from bayesclust.selection.starts import Starts
 
 MOST_ROUNDS = 4

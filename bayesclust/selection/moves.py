@@ -1,41 +1,15 @@
-"""Compiled moves on a structure: climb, walk, add, drop and polish features.
-
-Numba's cache watches only this file: after editing `scoring` or `state`, touch this one too.
-"""
+"""Compiled moves on a structure: climb, walk, add, drop and polish features."""
 
 import numpy as np
 
-from bayesclust.selection.scoring import (
-    NO_FLIP,
-    ZERO,
-    exact_score,
-    flip,
-    hold_others,
-    kernel,
-    score_flips,
-)
+from bayesclust.kernels import ZERO, copy, kernel, uniform
+from bayesclust.selection.scoring import NO_FLIP, exact_score, flip, hold_others, score_flips
 from bayesclust.selection.state import State
 
 SHORTLIST = 16  # a tabu walk flips only the items whose flips cost least
 SPARE_SEEDS = 50  # tried only while every seed so far has been degenerate
 COOLING = 0.7  # the share of its temperature that an annealing run loses
 SEED, BEST_SEED, BEST_OF_WALK, ORIGINAL = range(4)  # rows of Workspace.patterns
-
-
-@kernel
-def uniform(state: State) -> float:
-    """A draw from [0, 1) by SplitMix64."""
-    state.random_bits[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = state.random_bits[0]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
-
-
-@kernel
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
 
 
 @kernel
@@ -130,7 +104,7 @@ def improve_last(state: State, tabu_steps: int) -> float:
         order[i], order[cheapest] = order[cheapest], order[i]
         scores[i], scores[cheapest] = scores[cheapest], scores[i]
         allowed_from[i] = 0
-    _copy(members, state.patterns[BEST_OF_WALK])
+    copy(members, state.patterns[BEST_OF_WALK])
     step, steps_left = 0, tabu_steps
     while steps_left > 0:
         if step > 0:
@@ -148,7 +122,7 @@ def improve_last(state: State, tabu_steps: int) -> float:
         step, steps_left = step + 1, steps_left - 1
         if lowest < best - state.tolerance:
             best, steps_left = lowest, tabu_steps
-            _copy(members, state.patterns[BEST_OF_WALK])
+            copy(members, state.patterns[BEST_OF_WALK])
     assign(state, state.patterns[BEST_OF_WALK])
     return best
 
@@ -205,7 +179,7 @@ def add_feature(state: State, n_seeds: int) -> bool:
         score = improve_last(state, ZERO)
         if score < best:
             best = score
-            _copy(state.members[state.n_rows[0] - 1], state.patterns[BEST_SEED])
+            copy(state.members[state.n_rows[0] - 1], state.patterns[BEST_SEED])
     if best == np.inf:
         state.n_rows[0] -= 1
         return False
@@ -224,13 +198,13 @@ def polish(state: State, tabu_steps: int) -> float:
         turn, unchanged = turn + 1, unchanged + 1
         swap_with_last(state, row)
         hold_others(state)
-        _copy(state.members[last], state.patterns[ORIGINAL])
+        copy(state.members[last], state.patterns[ORIGINAL])
         if improve_last(state, tabu_steps) < score - state.tolerance:
             # That was a lower bound, so check it.
             exact = exact_score(state)
             if exact < score - state.tolerance:
                 score, unchanged = exact, 1
-                _copy(state.members[last], state.patterns[ORIGINAL])
+                copy(state.members[last], state.patterns[ORIGINAL])
         assign(state, state.patterns[ORIGINAL])
         swap_with_last(state, row)
     return exact_score(state)

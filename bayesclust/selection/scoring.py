@@ -9,28 +9,16 @@ The loops are spelt out because NumPy's array functions are slow for Numba to co
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
 
+from bayesclust.kernels import ZERO, dot_kernel, kernel
 from bayesclust.selection.state import State
-
-kernel = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-# Short dot products only vectorise if their additions may be reordered. Infinities stay exact.
-dot_kernel = njit(
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-    no_cfunc_wrapper=True,
-    fastmath={"reassoc", "contract"},
-)
 
 # Stricter than the test in `models.least_squares`, so that whatever is found here passes there.
 RANK_TOLERANCE = 1e-8
 NO_FLIP = -1
-# Numba compiles a kernel once more for each literal that is passed to it. This is not one.
-ZERO: Any = np.int64(0)
 
 
 @kernel

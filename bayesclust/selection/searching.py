@@ -2,30 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 from bayesclust.data.noise import resolve_sigma
+from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity, as_similarity
-from bayesclust.errors import InputError, check_choice, check_count, check_positive, notify
+from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
 from bayesclust.models import contrast, criteria
-from bayesclust.models.features import identity
+from bayesclust.models.features import check_feature_count, identity
 from bayesclust.models.fit import Fit
 from bayesclust.models.record import SearchRecord, SearchSettings
+from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.climber import Plan
 from bayesclust.selection.compilation import load_kernels
 from bayesclust.selection.free_rho import rank_with_free_rho
-from bayesclust.selection.monitor import Monitor
 from bayesclust.selection.starts import Starts
-from bayesclust.selection.state import Pairs
 
 PAPER_GRID = tuple(step / 10 for step in range(11))
 STOP_MARGIN = 6.0  # growth ends this far above the best GCC seen
-FEATURE_LIMIT = 200
-EFFORT_LIMIT = 10_000
 
 
 def search(
@@ -76,29 +73,35 @@ def search(
     """
     data = as_similarity(data)
     sigma, notices = resolve_sigma(data, sigma)
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}.")
-    if check_positive("effort", effort) > EFFORT_LIMIT:
-        raise InputError(f"effort is limited to {EFFORT_LIMIT:,}, but is {effort:g}.")
-    settings = SearchSettings(
-        sigma=sigma,
-        rho="free" if contrast.is_free(rho) else contrast.check_rhos(rho),
-        criterion=check_choice("criterion", criterion, criteria.CRITERIA),
-        structure_cost=bool(structure_cost),
-        n_features=None if n_features is None else _check_size("n_features", n_features),
-        max_features=_check_size("max_features", max_features),
-        effort=float(effort),
-        random_seed=resolve_seed(random_seed),
+    settings = make_settings(
+        sigma, rho, criterion, structure_cost, n_features, max_features, effort, random_seed
     )
-    fit = replace(_run(data, settings, n_jobs, progressbar), _sigma_notices=notices)
+    fit = run_search(data, settings, check_jobs(n_jobs), progressbar)
+    fit = replace(fit, _sigma_notices=notices)
     notify(*fit.notices)
     return fit
 
 
-def _check_size(name: str, value: Any) -> int:
-    if check_count(name, value, least=0) > FEATURE_LIMIT:
-        raise InputError(f"{name} is limited to {FEATURE_LIMIT}, but is {value}.")
-    return int(value)
+def make_settings(
+    sigma: float,
+    rho: Any,
+    criterion: str,
+    structure_cost: bool,
+    n_features: int | None,
+    max_features: int,
+    effort: float,
+    random_seed: RandomSeed,
+) -> SearchSettings:
+    return SearchSettings(
+        sigma=sigma,
+        rho="free" if contrast.is_free(rho) else contrast.check_rhos(rho),
+        criterion=check_choice("criterion", criterion, criteria.CRITERIA),
+        structure_cost=bool(structure_cost),
+        n_features=None if n_features is None else check_feature_count("n_features", n_features),
+        max_features=check_feature_count("max_features", max_features),
+        effort=check_effort(effort),
+        random_seed=resolve_seed(random_seed),
+    )
 
 
 def make_plan(data: Similarity, settings: SearchSettings) -> Plan:
@@ -120,7 +123,9 @@ def make_plan(data: Similarity, settings: SearchSettings) -> Plan:
     return Plan(Pairs.of(data), data.n_pairs, criterion, margin, most, fixed)
 
 
-def _run(data: Similarity, settings: SearchSettings, n_jobs: int | None, progressbar: bool) -> Fit:
+def run_search(
+    data: Similarity, settings: SearchSettings, n_jobs: int | None, progressbar: bool
+) -> Fit:
     grid = PAPER_GRID if settings.rho == "free" else settings.rho
     starts = Starts(make_plan(data, settings), grid, settings.effort, settings.random_seed)
     load_kernels(progressbar)

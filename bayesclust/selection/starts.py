@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
+from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.climber import LARGE, Climber, Plan
-from bayesclust.selection.monitor import Monitor
 
 N_STARTS, LARGE_N_STARTS = 8, 4
 LAP_SHARES = (0.35, 0.65)

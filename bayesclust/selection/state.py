@@ -6,30 +6,8 @@ import numpy as np
 from numba import njit, types
 from numba.experimental import structref
 
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.pairs import Pairs
 from bayesclust.models import contrast, criteria
-
-
-class Pairs(NamedTuple):
-    """The data, as symmetric matrices that are zero on the diagonal and at missing pairs."""
-
-    weighted_values: np.ndarray  # v_ij s_ij
-    weights: np.ndarray  # v_ij; empty when every pair counts once
-    row_sums: np.ndarray  # Σ_j v_ij s_ij
-    degrees: np.ndarray  # Σ_j v_ij
-    squares: float  # Σ_{i<j} v_ij s_ij²
-
-    @classmethod
-    def of(cls, data: Similarity) -> Self:
-        values = np.ascontiguousarray(np.nan_to_num(data.values))
-        if data._is_balanced:
-            weighted, weights = values, np.empty((0, 0))
-            degrees = np.full(data.n_items, data.n_items - 1.0)
-        else:
-            weights = np.ascontiguousarray(data._pair_weights())
-            weighted, degrees = values * weights, weights.sum(axis=1)
-        squares = float(np.vdot(weighted, values)) / 2
-        return cls(weighted, weights, weighted.sum(axis=1), degrees, squares)
 
 
 class Objective(NamedTuple):
@@ -129,7 +107,7 @@ class Workspace(NamedTuple):
 
 
 class State(structref.StructRefProxy):
-    """The fields of the four tuples above, behind one pointer.
+    """The fields of `Pairs` and of the three tuples above, behind one pointer.
 
     Passing the tuples themselves from kernel to kernel doubles Numba's compile time.
     """
@@ -155,8 +133,4 @@ def _new_state(*fields: Any) -> State:
 
 def bind(pairs: Pairs, objective: Objective, structure: Structure, space: Workspace) -> State:
     """Join the parts for the kernels. The arrays are shared, not copied."""
-    # Arrays that came from another process may be read-only, which to Numba is another type.
-    arrays = [np.asarray(array).view() for array in pairs[:-1]]
-    for array in arrays:
-        array.flags.writeable = False
-    return _new_state(*arrays, pairs.squares, *objective, *structure, *space)
+    return _new_state(*pairs.read_only(), *objective, *structure, *space)

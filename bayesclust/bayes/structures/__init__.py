@@ -1,0 +1,1 @@
+"""The posterior over structures, by reversible-jump MCMC with parallel tempering."""

@@ -1,0 +1,244 @@
+"""What the draws over structures say."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc, gammaincinv
+
+from bayesclust.bayes.exact import log_normaliser
+from bayesclust.bayes.priors import Priors, log_half_normal
+from bayesclust.bayes.savage_dickey import SavageDickey
+from bayesclust.bayes.structures.chain import Draw, Run
+from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
+from bayesclust.bayes.structures.tally import Tally
+from bayesclust.data.labels import positions
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import InputError, check_count, check_probability, notify
+from bayesclust.models import contrast, criteria
+from bayesclust.models.fit import Fit, check_fit
+
+NEIGHBOURHOOD = 0.05  # of a value of ρ, over which a bound takes the density to be flat
+
+
+class StructurePosterior:
+    """Draws of the features, their weights and ρ. Made by `sample_structures`.
+
+    Attributes
+    ----------
+    converged : bool
+        False if R-hat is above 1.01, an effective sample size is under 400, or `feature_gap` is
+        above 0.2. The first of `notices` then says what to try.
+    idata : InferenceData (ArviZ 0) or DataTree (ArviZ 1)
+        Its posterior holds `n_features`, `constant`, `rho` if it is free and `sigma` if it is
+        inferred. Its sample_stats hold `lp`, the log joint density of a draw and the data.
+    diagnostics : DataFrame
+        `r_hat` and `ess_bulk` for `n_features`, `rho`, `sigma` and `lp`.
+    feature_gap : float
+        The largest difference between two chains' probabilities for any one feature.
+    swap_rates : ndarray of shape (chains, temperatures − 1)
+        How often neighbouring temperatures swapped, coldest first.
+    data, priors, max_features, random_seed
+    rho, sigma : float or None
+        The fixed values; None where they are inferred.
+    notices : tuple of str
+    """
+
+    def __init__(
+        self,
+        data: Similarity,
+        sigma: float | None,
+        rho: float | None,
+        max_features: int,
+        priors: Priors,
+        random_seed: int,
+        runs: Sequence[Run],
+        notices: Sequence[str],
+    ) -> None:
+        self.data, self.sigma, self.rho, self.max_features = data, sigma, rho, max_features
+        self.priors, self.random_seed = priors, random_seed
+        self._draws = [draw for run in runs for draw in run.draws]
+        self._tally = Tally(self._draws, len(runs), sideless=rho == 0)
+        self.idata = self._as_arviz(len(runs))
+        self.diagnostics = diagnose(self.idata)
+        self.feature_gap = float(np.ptp(self._tally.by_chain, axis=1).max(initial=0))
+        self.swap_rates = np.array([run.swap_rates for run in runs])
+        self._unmixed = mixing_notices(self.diagnostics, self.feature_gap, self.swap_rates)
+        self.converged = not self._unmixed
+        self.notices = (*self._unmixed, *notices)
+        if max_features and (share := np.mean(self._values("n_features") == max_features)) > 0.1:
+            self.notices += (
+                f"{share:.0%} of the draws have max_features ({max_features}) features, so that "
+                "limit shapes the posterior. Raise it (--max-features).",
+            )
+
+    def _values(self, name: str) -> np.ndarray:
+        return self.idata.posterior[name].to_numpy()
+
+    def _log_density(self, draw: Draw) -> float:
+        priors, n_features = self.priors, draw.members.shape[1]
+        total = draw.log_likelihood + log_normaliser(self.data, 1.0) - np.log(self.max_features + 1)
+        total += log_half_normal(draw.parameters, priors._scales(n_features))
+        if self.rho is None:
+            total += priors._log_density_of_rho(np.clip(draw.rho, 1e-16, 1 - 1e-16))
+        if priors.sigma_scale is not None:
+            total += log_half_normal(draw.sigma, priors.sigma_scale / self.data.scale.width)
+        return total - criteria.structure_cost(draw.members)
+
+    def _as_arviz(self, n_chains: int) -> Any:
+        from bayesclust.bayes.stacks import from_groups
+
+        def by_chain(quantity: Any) -> np.ndarray:
+            return np.reshape([*map(quantity, self._draws)], (n_chains, -1))
+
+        posterior = {
+            "n_features": by_chain(lambda draw: draw.members.shape[1]),
+            "constant": by_chain(lambda draw: draw.parameters[-1]),
+        }
+        if self.rho is None:
+            posterior["rho"] = by_chain(lambda draw: draw.rho)
+        if self.sigma is None:
+            posterior["sigma"] = by_chain(lambda draw: draw.sigma * self.data.scale.width)
+        groups = {"posterior": posterior, "sample_stats": {"lp": by_chain(self._log_density)}}
+        idata = from_groups(groups, {}, {})
+        idata.posterior.attrs.update(priors=str(self.priors), random_seed=str(self.random_seed))
+        return idata
+
+    def summary(self, *, min_probability: float = 0.05, prob: float = 0.95) -> pd.DataFrame:
+        """Tabulate the frequent features, the most probable first.
+
+        With ρ fixed at 0, a feature and its complement count as one.
+
+        Returns
+        -------
+        DataFrame
+            `items` and `size`; `probability`, that exactly this feature is present, and `error`,
+            its standard error over the chains; `either_side`, the probability of the feature or
+            its complement, which are hard to tell apart at a low ρ; and the `weight`'s mean and
+            equal-tailed interval (`lower`, `upper`, holding `prob`) where the feature is present.
+        """
+        least = check_probability("min_probability", min_probability, ends=True)
+        tail, tally = (1 - check_probability("prob", prob)) / 2, self._tally
+        weights = tally.rows.groupby("feature")["weight"]
+        table = pd.DataFrame(
+            {
+                "size": tally.features.sum(axis=0),
+                "probability": tally.by_chain.mean(axis=1),
+                "error": tally.by_chain.std(axis=1, ddof=1) / np.sqrt(tally.n_chains),
+                "either_side": tally.either_side(),
+                "weight": weights.mean(),
+                "lower": weights.quantile(tail),
+                "upper": weights.quantile(1 - tail),
+            }
+        )
+        table = table[table["probability"] >= least]
+        table = table.sort_values(["probability", "weight"], ascending=False)
+        labels = np.array(self.data.labels, dtype=object)
+        items = [list(labels[tally.features[:, code]]) for code in table.index]
+        table.insert(0, "items", pd.Series(items, index=table.index, dtype=object))
+        return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
+
+    def _matches(self, fit: Fit, within: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+        check_fit(fit)
+        if set(fit.data.labels) != set(self.data.labels):
+            raise InputError("The fit is of other items than the sampled structures.")
+        members = fit._members[positions(self.data.labels, fit.data.labels, "The fit")]
+        rows, shares, n_draws = [], [], len(self._draws)
+        for feature in members.T:
+            slack = max(1, min(feature.sum(), (~feature).sum()) // 4)
+            slack = slack if within is None else check_count("within", within, least=0)
+            closest, gaps = self._tally.nearest(feature, sideless=0 in (self.rho, fit.rho))
+            either = self._tally.nearest(feature, sideless=True)[1]
+            counts = (gaps == 0).sum(), (gaps <= slack).sum(), (either <= slack).sum()
+            rows.append([*np.divide(counts, n_draws), slack])
+            shares.append(pd.DataFrame(closest[:, gaps <= slack].T, dtype=float).mean())
+        columns = ["probability", "near", "either_side", "within"]
+        support = pd.DataFrame(rows, index=fit._feature_index, columns=columns)
+        support.insert(0, "items", pd.Series(fit._items, index=support.index, dtype=object))
+        memberships = pd.DataFrame(
+            np.reshape(shares, members.T.shape).T,
+            pd.Index(self.data.labels, name="item"),
+            support.index,
+        )
+        return support, memberships.loc[fit.data.labels]
+
+    def support(self, fit: Fit, *, within: int | None = None) -> pd.DataFrame:
+        """Say how probable each of a fit's features is.
+
+        Parameters
+        ----------
+        fit : Fit
+        within : int, optional
+            By how many items a near match may differ. By default a quarter of the feature's size,
+            or of its complement's if that is smaller, and at least 1.
+
+        Returns
+        -------
+        DataFrame
+            A row per feature: its `items`; the `probability` of an exact match; `near`, that of a
+            match to `within` so many items; and `either_side`, that of a near match to the feature
+            or its complement. Where ρ is fixed at 0, here or in the fit, a complement is a match.
+        """
+        return self._matches(fit, within)[0]
+
+    def memberships(self, fit: Fit, *, within: int | None = None) -> pd.DataFrame:
+        """Give each item's probability of being in each of a fit's features, as items × features.
+
+        It is taken over the draws that hold a near match (see `support`), and is NaN if none does.
+        """
+        return self._matches(fit, within)[1]
+
+    def predict(self) -> pd.DataFrame:
+        """Return the similarities averaged over structures, on the unit scale, for every pair."""
+        total = sum(contrast.predict(d.members, d.parameters, d.rho) for d in self._draws)
+        return pd.DataFrame(total / len(self._draws), self.data.labels, self.data.labels)
+
+    def bayes_factor(self, rho: float | Sequence[float] = (0, 1)) -> pd.DataFrame:
+        """Weigh a free ρ against fixed values, averaged over structures.
+
+        Returns
+        -------
+        DataFrame
+            A row per fixed ρ: `log_bayes_factor`, positive where the data favour a free ρ, and its
+            standard `error`. Where too few draws bear on that ρ, `is_lower_bound` is true and the
+            value is a 95% bound, from how few of them fall within 0.05 of it.
+        """
+        values = contrast.check_rhos(rho)
+        if self.rho is not None:
+            raise InputError('A Bayes factor for ρ needs structures sampled with rho="free".')
+        products = np.array([*map(self._inner_products(), self._draws)])
+        estimator, rows = SavageDickey(self._values("rho"), products, self.priors), []
+        for value in values:
+            estimate, error = estimator.log_bayes_factor(value)
+            is_bound = bool(np.isnan(estimate))
+            rows.append((self._lower_bound(value) if is_bound else estimate, error, is_bound))
+        notify(*self._unmixed)
+        columns = ["log_bayes_factor", "error", "is_lower_bound"]
+        return pd.DataFrame(rows, index=pd.Index(values, name="rho"), columns=columns)
+
+    def _inner_products(self) -> Any:
+        pairs = self.data._pairs()
+        observed, precision = self.data.values[pairs], self.data._pair_weights()[pairs]
+
+        def of(draw: Draw) -> np.ndarray:
+            weights = np.append(draw.parameters[:-1], 0)
+            low, high = (contrast.predict(draw.members, weights, rho)[pairs] for rho in (0, 1))
+            columns = np.array([observed - low, high - low, np.ones(len(low))])
+            return (columns * precision) @ columns.T / draw.sigma**2
+
+        return of
+
+    def _lower_bound(self, rho: float) -> float:
+        """The prior mass near ρ, over the most posterior mass that could hide there."""
+        distances = np.abs(self._values("rho") - rho)
+        reach = min(NEIGHBOURHOOD, np.quantile(distances, 0.01))
+        ess = min(self.diagnostics.loc["rho", "ess_bulk"], distances.size)
+        most_mass = gammaincinv(1 + ess * np.mean(distances <= reach), 0.95) / ess
+        prior_mass = np.ptp(betainc(*self.priors.rho, np.clip([rho - reach, rho + reach], 0, 1)))
+        return float(np.log(prior_mass / min(most_mass, 1)))
+
+    def __repr__(self) -> str:
+        from bayesclust.display.structures import describe_structures
+
+        return describe_structures(self)

@@ -1,0 +1,122 @@
+"""The arrays that the sampler's kernels work on."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+from numba import njit, types
+from numba.experimental import structref
+
+from bayesclust.bayes.structures.library import Library
+from bayesclust.data.pairs import Pairs
+
+CONSTANT = 0  # the constant's slot
+N_SPARE = 2  # a move writes its new features into spare slots, so that a refusal undoes nothing
+
+
+class Target(NamedTuple):
+    """The model and its priors, on the unit scale."""
+
+    n_pairs: int
+    most_features: int
+    size_priors: np.ndarray  # ln prior of one feature, by its size
+    weight_scale: float
+    constant_scale: float
+    rho_alpha: float
+    rho_beta: float
+    fixed_rho: float  # NaN if ρ is free
+    fixed_sigma: float  # where σ starts, if it is inferred
+    sigma_scale: float  # 0 if σ is fixed
+
+
+class Replicas(NamedTuple):
+    """A structure for each temperature, and a last row of scratch space for the one on trial.
+
+    Features live in slots, and `order` lists the slots in use, then the spare ones. With
+    a = (1 − ρ)/2, `gram` and `moments` hold the coefficients of G and XᵀVy in 1, −a and a².
+    """
+
+    n_features: np.ndarray
+    order: np.ndarray  # replicas × slots
+    parameters: np.ndarray  # replicas × slots: the weights in that order, then the constant
+    logit_rho: np.ndarray
+    log_sigma: np.ndarray
+    members: np.ndarray  # replicas × slots × items
+    sizes: np.ndarray  # replicas × slots
+    neighbours: np.ndarray  # replicas × slots × items: Σ_j v_ij f_jk; only with pair weights
+    gram: np.ndarray  # replicas × slots × slots × 3
+    moments: np.ndarray  # replicas × slots × 2
+
+    @classmethod
+    def empty(cls, pairs: Pairs, target: Target, count: int, rng: np.random.Generator) -> Self:
+        rows, slots, n_items = count + 1, 1 + target.most_features + N_SPARE, len(pairs.degrees)
+        new = cls(
+            np.zeros(rows, dtype=np.int64),
+            np.tile(np.arange(1, slots), (rows, 1)),
+            np.full((rows, slots), 0.5),
+            rng.logistic(size=rows),
+            np.full(rows, np.log(target.fixed_sigma)),
+            np.zeros((rows, slots, n_items), dtype=np.uint8),
+            np.zeros((rows, slots), dtype=np.int64),
+            np.zeros((rows, slots, n_items)),
+            np.zeros((rows, slots, slots, 3)),
+            np.zeros((rows, slots, 2)),
+        )
+        new.gram[:, CONSTANT, CONSTANT, 0] = pairs.degrees.sum() / 2
+        new.moments[:, CONSTANT, 0] = pairs.row_sums.sum() / 2
+        return new
+
+
+class Ladder(NamedTuple):
+    """The temperatures, coldest first, and scratch space."""
+
+    betas: np.ndarray  # the likelihood's power at each rung
+    replica_at: np.ndarray
+    log_likelihoods: np.ndarray  # by rung, less a constant
+    swap_totals: np.ndarray  # each neighbouring pair's summed chance of swapping
+    root: np.ndarray  # a Cholesky factor
+    pattern: np.ndarray  # the members of a proposed feature
+    items: np.ndarray  # the same, as a list
+    random_bits: np.ndarray
+
+    @classmethod
+    def of(cls, betas: np.ndarray, replicas: Replicas, rng: np.random.Generator) -> Self:
+        _, slots, n_items = replicas.members.shape
+        return cls(
+            betas,
+            np.arange(len(betas)),
+            np.zeros(len(betas)),
+            np.zeros(len(betas) - 1),
+            np.zeros((slots, slots)),
+            np.zeros(n_items, dtype=np.uint8),
+            np.zeros(n_items, dtype=np.int64),
+            rng.integers(2**64, size=1, dtype=np.uint64),
+        )
+
+
+class State(structref.StructRefProxy):
+    """The fields of `Pairs`, `Library` and the three tuples above, behind one pointer."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, field: str) -> Any: ...
+
+
+@structref.register
+class _StateType(types.StructRef):
+    pass
+
+
+_FIELDS = Pairs._fields + Target._fields + Replicas._fields + Ladder._fields + Library._fields
+structref.define_proxy(State, _StateType, _FIELDS)
+
+
+@njit(cache=True)
+def _new_state(*fields: Any) -> State:
+    return State(*fields)
+
+
+def bind(
+    pairs: Pairs, target: Target, replicas: Replicas, ladder: Ladder, library: Library
+) -> State:
+    """Join the parts for the kernels. The arrays are shared, not copied."""
+    return _new_state(*pairs.read_only(), *target, *replicas, *ladder, *library)

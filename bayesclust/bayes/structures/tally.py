@@ -1,0 +1,62 @@
+"""Count features over draws, by their members alone, so that their order plays no part."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.bayes.structures.chain import Draw
+from bayesclust.models.features import canonical
+
+
+class Tally:
+    """`features` holds the distinct features. `rows` has one row for each draw that holds one."""
+
+    def __init__(self, draws: Sequence[Draw], n_chains: int, *, sideless: bool) -> None:
+        self.n_draws, self.n_chains = len(draws), n_chains
+        members = np.hstack([draw.members for draw in draws])
+        members = canonical(members) if sideless else members
+        self.features, codes = _distinct(members)
+        rows = pd.DataFrame(
+            {
+                "feature": codes,
+                "draw": np.repeat(np.arange(len(draws)), [len(d.parameters) - 1 for d in draws]),
+                "weight": np.concatenate([draw.parameters[:-1] for draw in draws]),
+            }
+        )
+        # A feature that a draw holds twice is one feature, with both weights.
+        self.rows = rows.groupby(["feature", "draw"], as_index=False).sum()
+
+    @cached_property
+    def by_chain(self) -> np.ndarray:
+        """Each feature's probability in each chain."""
+        length, counts = (
+            self.n_draws // self.n_chains,
+            np.zeros((self.features.shape[1], self.n_chains)),
+        )
+        np.add.at(counts, (self.rows["feature"], self.rows["draw"] // length), 1)
+        return counts / length
+
+    def either_side(self) -> np.ndarray:
+        """For each feature, the probability of it or its complement."""
+        splits = _distinct(canonical(self.features))[1]
+        held = self.rows.assign(split=splits[self.rows["feature"]])
+        return np.bincount(held.drop_duplicates(["split", "draw"])["split"])[splits] / self.n_draws
+
+    def nearest(self, feature: np.ndarray, *, sideless: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The closest feature in each draw that has any, and in how many items it differs."""
+        differences = (self.features != feature[:, None]).sum(axis=0)
+        turned = sideless & (2 * differences > len(feature))
+        differences = np.where(turned, len(feature) - differences, differences)
+        rows = self.rows.assign(difference=differences[self.rows["feature"]])
+        # Ties go to the heavier feature.
+        rows = rows.sort_values(["difference", "weight"], ascending=[True, False])
+        closest = rows.drop_duplicates("draw")["feature"].to_numpy()
+        return self.features[:, closest] ^ turned[closest], differences[closest]
+
+
+def _distinct(members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct columns, and which of them each column is."""
+    codes, _ = pd.factorize(np.array([*map(bytes, members.T)], dtype=object))
+    return members[:, np.unique(codes, return_index=True)[1]], codes

@@ -1,0 +1,99 @@
+"""The file and the reading options, which every command takes."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from bayesclust import datasets
+from bayesclust.cli import console
+from bayesclust.data.readers.columns import ROLES
+from bayesclust.data.readers.layouts import LAYOUTS
+from bayesclust.data.reading import read
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import InputError, check_choice
+
+# Each option's type and description. All but the first two are the keywords of `read`.
+OPTIONS: dict[str, tuple[Any, Any]] = {
+    "file": (Path, Argument(help="The similarity data.", metavar="[FILE]", show_default=False)),
+    "example": (
+        str,
+        Option(metavar="NAME", help="Bundled data in place of FILE: kinship or consonants."),
+    ),
+    "dissimilarity": (
+        bool,
+        Option(
+            "--dissimilarity/--similarity",
+            help="Whether larger values mean less or more alike.",
+            show_default=False,
+        ),
+    ),
+    "scale": (
+        tuple[float, float],
+        Option(metavar="LOW HIGH", help="The ends of the rating scale."),
+    ),
+    "layout": (str, Option(metavar="NAME", help=f"If unclear: {', '.join(LAYOUTS)}.")),
+    "columns": (
+        list[str],
+        Option(
+            "--column",
+            metavar="ROLE=NAME",
+            help=f"A long table's column for a role: {', '.join(ROLES)}.",
+        ),
+    ),
+    "labels": (
+        str,
+        Option(metavar="SIDES", help="A matrix's labelled sides: both, rows, columns or none."),
+    ),
+    "diagonal": (
+        bool,
+        Option(
+            "--diagonal/--no-diagonal",
+            help="Whether a triangle has its diagonal.",
+            show_default=False,
+        ),
+    ),
+    "sheet": (str, Option(metavar="NAME", help="A workbook's sheet.")),
+    "variable": (str, Option(metavar="NAME", help="A MATLAB file's variable.")),
+}
+
+
+def with_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's first two parameters, the data and the notices, by `OPTIONS`."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        with console.reporting() as notices:
+            data = _load(**{name: given.pop(name) for name in OPTIONS})
+            command(data, notices, **given)
+
+    by_name = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        inspect.Parameter(name, by_name, default=None, annotation=Annotated[kind | None, about])
+        for name, (kind, about) in OPTIONS.items()
+    ]
+    own = list(inspect.signature(command).parameters.values())[2:]
+    parameters += [parameter.replace(kind=by_name) for parameter in own]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return run
+
+
+def _load(file: Path | None, example: str | None, **reading: Any) -> Similarity:
+    """Read the file or the example, and say what was understood."""
+    roles = [entry.partition("=") for entry in reading["columns"] or ()]
+    reading["columns"] = {role: name for role, _, name in roles} or None
+    if example is None and file is not None:
+        data = read(file, **reading)
+    elif example is None or file is not None:
+        raise InputError("Give either a FILE or --example (kinship or consonants).")
+    elif given := [name for name, value in reading.items() if value is not None]:
+        raise InputError(
+            f"The {given[0]} option describes a FILE, and does not apply to --example."
+        )
+    else:
+        data = getattr(datasets, check_choice("--example", example, datasets.__all__))()
+    console.remark(f"Read {example or file}: {data}.")
+    return data

@@ -1,0 +1,48 @@
+"""``bayesclust structures``: which features are real, and what ρ is, averaged over structures."""
+
+from typing import Annotated, Any
+
+import typer
+
+from bayesclust.bayes.structures.sampler import sample_structures
+from bayesclust.cli import console, options
+from bayesclust.cli.reading import with_data
+from bayesclust.data.similarity import Similarity
+from bayesclust.display import records, structures
+from bayesclust.selection.searching import PAPER_GRID, search
+
+
+@with_data
+def structures_command(
+    data: Similarity,
+    notices: list[str],
+    sigma: options.Sigma = None,
+    rho: Annotated[str, typer.Option(metavar="R", help="From 0 to 1, or free.")] = "free",
+    max_features: options.MaxFeatures = 25,
+    effort: options.Effort = 1,
+    support: Annotated[
+        bool, typer.Option(help="Also search, and give the probability of each feature found.")
+    ] = False,
+    jobs: options.Jobs = -1,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Sample the posterior over structures: each feature's probability, and ρ's."""
+    shared: dict[str, Any] = {"sigma": options.values(sigma), "random_seed": seed, "n_jobs": jobs}
+    posterior = sample_structures(
+        data, rho=options.values(rho), max_features=max_features, effort=effort, **shared
+    )
+    record = records.structures_record(posterior)
+    sections = [structures.describe_structures(posterior, console.width())]
+    if posterior.rho is None:
+        factors = posterior.bayes_factor()
+        record["bayes_factors"] = records.rows(factors)
+        sections.append(structures.describe_bayes_factors(factors))
+    if support:
+        fit = search(data, rho=PAPER_GRID if posterior.rho is None else posterior.rho, **shared)
+        if fit.interrupted:
+            raise KeyboardInterrupt
+        matches = posterior.support(fit)
+        record["support"] = records.rows(matches)
+        sections.append(structures.describe_support(fit, matches, console.width()))
+    typer.echo(records.to_json(record | {"notices": notices}) if as_json else "\n\n".join(sections))

@@ -1,0 +1,56 @@
+"""``bayesclust cross-validate``: choose σ, ρ or the criterion on held-out pairs."""
+
+from typing import Annotated
+
+import typer
+
+from bayesclust.cli import options
+from bayesclust.cli.reading import with_data
+from bayesclust.data.similarity import Similarity
+from bayesclust.display import records, structures
+from bayesclust.selection.validation import cross_validate
+
+
+@with_data
+def validate_command(
+    data: Similarity,
+    notices: list[str],
+    sigma: Annotated[
+        str | None,
+        typer.Option(
+            metavar="S,S,...", help="Candidates. By default 0.1 to 0.8 of the data's own SD."
+        ),
+    ] = None,
+    rho: Annotated[
+        str | None,
+        typer.Option(metavar="R,R,...", help="Candidates. By default each search picks its own."),
+    ] = None,
+    criterion: Annotated[str, typer.Option(metavar="NAMES", help="gcc, bic or gcc,bic.")] = "gcc",
+    structure_cost: options.StructureCost = False,
+    folds: Annotated[int, typer.Option(metavar="K", help="The number of folds.")] = 5,
+    max_features: options.MaxFeatures = 50,
+    effort: options.Effort = 1,
+    jobs: options.Jobs = -1,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Choose σ, ρ or the criterion by the error on held-out pairs.
+
+    This tunes the penalty. It does not estimate the noise.
+    """
+    scores = cross_validate(
+        data,
+        sigma=options.values(sigma),
+        rho=options.values(rho),
+        criterion=options.values(criterion),
+        structure_cost=structure_cost,
+        folds=folds,
+        max_features=max_features,
+        effort=effort,
+        random_seed=seed,
+        n_jobs=jobs,
+    )
+    record = {"folds": folds, "candidates": scores.to_dict("records"), "notices": notices}
+    typer.echo(
+        records.to_json(record) if as_json else structures.describe_validation(scores, folds)
+    )

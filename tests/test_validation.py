@@ -1,0 +1,92 @@
+import functools
+import json
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import bayesclust as bc
+from bayesclust.cli import app
+from bayesclust.selection.validation import assign_folds
+from problems import planted, uneven_stack
+
+QUICK = {"effort": 0.1, "progressbar": False}
+validate = functools.partial(bc.cross_validate, **QUICK)
+
+
+def test_errors_equal_those_of_searching_each_fold_by_hand():
+    rng = np.random.default_rng(0)
+    stack = 10 * uneven_stack(rng, planted(0, 10, 2)[1].values, 6, 0.05)
+    data = bc.Similarity(stack, scale=(-5, 15))
+    table = validate(data, sigma=[0.6, 3], rho=0.5, folds=3, random_seed=4).set_index("sigma")
+    fold_of, (first, second) = assign_folds(data, 3, np.random.default_rng(4)), data._pairs()
+    counts = data.counts[first, second]
+    for sigma, row in table.iterrows():
+        errors = np.empty(data.n_pairs)
+        for fold in range(3):
+            held, rest = (first[fold_of == fold], second[fold_of == fold]), stack.copy()
+            rest[:, held[0], held[1]] = np.nan
+            training = bc.Similarity(rest, scale=(-5, 15))
+            fit = bc.search(training, sigma=sigma, rho=0.5, random_seed=4, **QUICK)
+            errors[fold_of == fold] = 20 * (fit.predict().to_numpy() - data.values)[held]
+        squares = errors**2 * counts / counts.mean()
+        assert row["rmse"] == pytest.approx(np.sqrt(squares.mean()))
+        standard_error = squares.std(ddof=1) / np.sqrt(len(squares))
+        assert row["rmse_se"] == pytest.approx(standard_error / (2 * row["rmse"]))
+    assert list(table["excess"]) == pytest.approx([0, np.ptp(table["rmse"])])
+
+
+def test_it_picks_the_planted_rho_and_errs_by_about_the_noise():
+    table = validate(planted(1, 16, 3, rho=0)[1], sigma=0.05, rho=[1, 0], structure_cost=True)
+    assert list(table["rho"]) == [0, 1]
+    assert table["rmse"][0] == pytest.approx(0.05, abs=3 * table["rmse_se"][0])
+    assert table["excess"][1] > 2 * table["excess_se"][1]
+
+
+def test_it_says_that_sigma_is_not_estimated():
+    with pytest.warns(bc.BayesclustWarning) as notices:
+        validate(planted(0, 8, 2)[1], sigma=[0.1, 0.2], rho=0.5, folds=2)
+    assert "not an estimate of the noise" in str(notices[0].message)
+    assert "at the end of those tried" in str(notices[1].message)
+
+
+@pytest.mark.parametrize("folds", [2, 5, 105])
+def test_folds_are_even_over_pairs_and_items(sortings, folds):
+    fold_of = assign_folds(sortings, folds, np.random.default_rng(0))
+    assert np.ptp(np.bincount(fold_of)) <= 1
+    for fold in range(folds):
+        lost = np.bincount(np.array(sortings._pairs())[:, fold_of == fold].ravel())
+        assert lost.max() <= 14 / folds + 1
+
+
+def test_an_items_only_pair_is_never_held_out():
+    values = planted(0, 8, 2)[1].values.copy()
+    values[0, 2:] = values[2:, 0] = np.nan
+    data = bc.Similarity(values, scale="identity")
+    assert list(np.flatnonzero(assign_folds(data, 4, np.random.default_rng(0)) < 0)) == [0]
+    assert 0 < validate(data, sigma=0.05, rho=0.5, folds=4)["rmse"].item() < 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"folds": 1}, "at least 2"),
+        ({"folds": 106}, "only 105 pairs"),
+        ({"sigma": []}, "empty sequence"),
+        ({"sigma": [0.1, -1]}, "positive number"),
+        ({"criterion": ["gcc", "aic"]}, "must be one of"),
+    ],
+)
+def test_bad_options_are_refused(sortings, options, message):
+    with pytest.raises(bc.InputError, match=message):
+        validate(sortings, **options)
+
+
+def test_the_command_prints_what_the_library_computes(sortings):
+    options = "--sigma 0.1,0.2 --rho 1 --criterion gcc,bic --folds 2 --effort 0.1"
+    command = ["cross-validate", "--example", "kinship", *options.split()]
+    table = validate(sortings, sigma=[0.1, 0.2], rho=1, criterion=["gcc", "bic"], folds=2)
+    record = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
+    assert record["candidates"] == table.to_dict("records")
+    line = f"{table['rmse'][0]:.3f} ± {table['rmse_se'][0]:.3f}"
+    assert line in CliRunner().invoke(app, command).stdout
