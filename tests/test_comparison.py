@@ -224,3 +224,11 @@ def test_the_command_prints_two_tables_and_says_that_they_are_conditional(sortin
     assert "chosen after seeing the data" in first
     assert f"{fit.gcc:.2f}*" in second
     assert "conditional on features" in result.stderr
+
+
+def test_features_found_at_rho_0_warn_of_their_arbitrary_sides(sortings):
+    found = bc.search(sortings, sigma=0.15, rho=0, effort=0.1, progressbar=False)
+    with pytest.warns(bc.BayesclustWarning, match="arbitrary choice"):
+        moved = found.refit(rho=1)
+    with pytest.warns(bc.BayesclustWarning, match="conditional on features"):
+        bc.prior_sensitivity({"0": found, "1": moved}, weight_scales=[0.5])

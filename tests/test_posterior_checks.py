@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import expit, logsumexp, softmax
 
 import bayesclust as bc
 import oracles
@@ -141,3 +142,38 @@ def test_independent_ratings_bring_no_such_notice(recwarn):
     summary = fit.summary(sample(fit))
     assert not [warning for warning in recwarn if "Resampling" in str(warning.message)]
     assert_allclose(summary["bootstrap_sd"], summary["sd"], rtol=0.3)
+
+
+def two_peaked():
+    """One feature looks common and the other more than distinctive, so ρ peaks at both ends."""
+    members = np.zeros((40, 2), dtype=bool)
+    members[:10, 0] = members[10:20, 1] = True
+    one, other = members.T[:, :, None].astype(float)
+    values = 0.1 * (one @ one.T + one + one.T) + 0.0708 * (other @ other.T - 2 * (other + other.T))
+    return bc.evaluate(0.5 + values, members, rho="free", sigma=0.05)
+
+
+def test_the_evidence_counts_both_peaks_of_rho():
+    fit, logits = two_peaked(), np.arange(-20, 20.1, 0.5)
+    rhos = expit(logits)
+    fixed = [bc.evidence(fit.refit(rho=rho)).log_evidence for rho in rhos]
+    log_masses = fixed + np.log(0.5 * rhos * (1 - rhos))
+    result = bc.evidence(fit)
+    assert result.log_evidence == pytest.approx(logsumexp(log_masses), abs=0.001)
+    assert result.rho_mean == pytest.approx(softmax(log_masses) @ rhos, abs=0.001)
+    assert 0.3 < result.rho_mean < 0.7
+
+
+def test_sampling_one_of_two_peaks_brings_a_notice():
+    with pytest.warns(bc.BayesclustWarning, match="separate peaks, near 0.00 and 1.00"):
+        sample(two_peaked(), draws=100)
+
+
+def test_a_posterior_of_other_features_or_another_sigma_is_refused():
+    members, data = planted(0, 10, 2)
+    fit = bc.evaluate(data, members, rho="free", sigma=0.05)
+    draws = sample(fit, draws=20)
+    with pytest.raises(bc.InputError, match="this fit's features"):
+        bc.evaluate(data, members[:, ::-1]).summary(draws)
+    with pytest.raises(bc.InputError, match="another σ"):
+        bc.bayes_factor(fit.refit(sigma=0.1), posterior=draws)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -282,7 +283,7 @@ def test_what_was_assumed_is_noticed(read, text, message):
 def test_one_line_says_what_was_understood(read):
     text = "rater,item1,item2,rating / 1,a,b,2 / 2,a,b,4 / 1,b,c,9 / 2,c,d,5"
     assert str(read(text, scale=(1, 9))) == (
-        "pair list (values in 'rating'), 4 items, 2 participants, 3 missing pairs, "
+        "pair list (values in 'rating', by 'rater'), 4 items, 2 participants, 3 missing pairs, "
         "similarities from 1 to 9 (stated)"
     )
 
@@ -293,3 +294,98 @@ def test_a_pair_list_with_too_many_labels_is_refused_before_any_matrix_is_made(t
     table.to_csv(tmp_path / "huge.csv", index=False)
     with pytest.raises(bc.InputError, match="100,000 items, and the limit is 5,000"):
         bc.read(tmp_path / "huge.csv")
+
+
+TRIANGLE = "cat / dog,.8 / oak,.2,.3 / elm,.1,.2,.9 / fir,.4,.5,.6,.7"
+FIVE, FIVE_PAIRS = (
+    ["cat", "dog", "oak", "elm", "fir"],
+    [0.8, 0.2, 0.1, 0.4, 0.3, 0.2, 0.5, 0.9, 0.6, 0.7],
+)
+SQUARE = [",".join(map(str, row)) for row in squareform(FIVE_PAIRS) + np.eye(5)]
+LISTED = [f"{a},{b},{x}" for (a, b), x in zip(combinations(FIVE, 2), FIVE_PAIRS, strict=True)]
+SORTED = "1,1,1,2,2 / 2,1,1,1,2 / 3,1,2,3,3"
+
+
+def typed(tmp_path, text, **options):
+    (path := tmp_path / "typed.csv").write_text(text.replace(" / ", "\n"))
+    return bc.read(path, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{TRIANGLE} /  / Source: Smith (2019)",
+        "cat,1 / dog,.8,1 / oak,.2,.3,1 / elm,.1,.2,.9,1 / fir,.4,.5,.6,.7,1 / A note / Another",
+        "cat,.8,.2,.1,.4 / dog,.3,.2,.5 / oak,.9,.6 / elm,.7 / fir / A note",
+        "cat,NA / dog,.8,NA / oak,.2,.3,NA / elm,.1,.2,.9,NA / fir,.4,.5,.6,.7,NA",
+        "cat dog oak elm / " + TRIANGLE[6:].replace(",", " "),
+        " / ".join([",cat,dog,oak,elm,fir", *map("{},{}".format, range(1, 6), SQUARE)]),
+        " / ".join([",V1,V2,V3,V4,V5", *map("{},{}".format, FIVE, SQUARE), "Means of 20 raters"]),
+        " / ".join(["a,b,rating", *LISTED[:4], "a,b,rating", *LISTED[4:]]),
+        " / ".join(["ID,a,b,rating", *map("{},{}".format, range(10), LISTED)]),
+        " / ".join(["a,b,rating", *LISTED]).replace(",", " ").replace(".", ","),
+    ],
+)
+def test_notes_row_numbers_and_repeated_headers_change_nothing(tmp_path, text):
+    data = typed(tmp_path, text)
+    assert (data.labels, data.participants) == (FIVE, [])
+    assert_array_equal(squareform(data.values, checks=False), FIVE_PAIRS)
+
+
+@pytest.mark.parametrize("value", [".8", ".7", ".4"])
+@pytest.mark.parametrize("pad", [None, "", "NA"])
+def test_a_missing_value_at_a_triangles_corner_stays_in_place(tmp_path, value, pad):
+    rows = [row.split(",") for row in TRIANGLE.replace(value, "NA").split(" / ")]
+    rows = [row + [pad] * (6 - len(row)) * (pad is not None) for row in rows]
+    data = typed(tmp_path, " / ".join(map(",".join, rows)))
+    assert data.labels == FIVE
+    expected = np.where(np.equal(FIVE_PAIRS, float(value)), np.nan, FIVE_PAIRS)
+    assert_array_equal(squareform(data.values, checks=False), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TRIANGLE.replace(".1,", ""), "Row 4 has 3 cells, but needs 4"),
+        (",a,b,c,d / a,1 / b,.8,1 / c,.3,1 / d,.1,.2,.9,1", "Row 4 has 3 cells, but needs 4"),
+        ("a,1,.8,.2,.1 / b,1,.3,.2 / c,1,.9 / d,1 / A note", "'A note' under it no values"),
+        ("1 / 2,.8 / 3,.2,.3 / 4,.1,.2,.9", "could be labels or values"),
+        ("434 / 445,.8 / 465,.2,.3 / 472,.1,.2,.9", "could be labels or values"),
+        (" / ".join(["a,b,rating", *LISTED, "Mean,all,4.2"]), "Row 12 pairs 'Mean', 'all'"),
+        (f"participant,Q1,Q2,Q3,Q4 / Response,cat,dog,oak,elm / {SORTED}", "Row 2, column 'Q1'"),
+        ("participant,group_id,card,category / 1,1,cat,pets", "'group_id', 'category'"),
+    ],
+)
+def test_slips_that_would_shift_values_are_named(tmp_path, text, message):
+    with pytest.raises(bc.InputError, match=message):
+        typed(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{TRIANGLE} / Source: Smith", "'Source: Smith' was skipped"),
+        ("Table 1 / a,1 / b,.8,1 / c,.2,.3,.85 / d,.1,.2,.9,1", "could be a title"),
+        (TRIANGLE.replace(".3", "-99"), "missing=-99"),
+        (TRIANGLE.replace(".3", "999"), "missing=999"),
+        (f"participant,sex,dog,oak,elm / {SORTED}", "'sex' was read as an item"),
+        (f"cat,a1,a2,a3,dog / {SORTED}", "'cat' was read as the participants' names"),
+    ],
+)
+def test_guesses_bring_a_notice(tmp_path, text, message):
+    with pytest.warns(bc.BayesclustWarning, match=message):
+        typed(tmp_path, text)
+
+
+def test_a_code_for_no_answer(tmp_path):
+    expected = typed(tmp_path, TRIANGLE.replace(".3", "NA"))
+    assert typed(tmp_path, TRIANGLE.replace(".3", "-99"), missing=-99) == expected
+    rows = " / ".join(["ID,condition,a,b,rating", *(f"99,x,{row}" for row in LISTED)])
+    data = typed(tmp_path, rows.replace("0.3", "99"), missing=99)
+    assert (data, data.participants) == (expected, ["99"])
+
+
+def test_sortings_with_row_numbers(tmp_path):
+    clean = typed(tmp_path, f"participant,cat,dog,oak,elm / {SORTED}")
+    numbered = " / ".join(f"{row[0]},{row}" for row in SORTED.split(" / "))
+    assert typed(tmp_path, f",participant,cat,dog,oak,elm / {numbered}") == clean

@@ -96,8 +96,9 @@ def compare(
     key = ranked[by].to_numpy() - log_prior * (by in ("evidence", "laplace"))
     table = table.iloc[np.argsort(key, stable=True)].copy()
     table["log_bayes_factor"] = table["log_evidence"] - table["log_evidence"].iloc[0]
-    gaps = [score["laplace_gap"] for score in scores]
-    notify(*dict.fromkeys(_notices(fits, priors, gaps)))
+    notify(*_joint_notices(fits))
+    for (name, fit), score in zip(fits.items(), scores, strict=True):
+        notify(*_fit_notices(name, fit, priors, score["laplace_gap"]))
     return table
 
 
@@ -144,19 +145,21 @@ def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
     return scores, terms
 
 
-def _notices(fits: Mapping[Any, Fit], priors: Priors, gaps: Sequence[float]) -> Iterator[str]:
+def _fit_notices(name: Any, fit: Fit, priors: Priors, gap: float) -> Iterator[str]:
+    own = [notice for notice in rho_notices(fit) if notice != CONDITIONAL]
+    if np.isnan(fit.gcc):
+        own.append("The features are degenerate at this ρ, so only the evidence is defined.")
+    elif not abs(gap) <= NOTABLE_GAP:
+        own += laplace_notices(fit, priors, gap)
+    yield from (f"{listed([name])}: {notice}" for notice in own)
+
+
+def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[str]:
     if len(sigmas := {f"{fit.sigma:.6g}" for fit in fits.values()}) > 1:
         yield (
             f"The fits differ in σ ({', '.join(sorted(sigmas, key=float))}). The GCC and BIC "
             "drop a term in σ, so they cannot rank these fits. The evidence can."
         )
-    for (name, fit), gap in zip(fits.items(), gaps, strict=True):
-        own = [notice for notice in rho_notices(fit) if notice != CONDITIONAL]
-        if np.isnan(fit.gcc):
-            own.append("The features are degenerate at this ρ, so only the evidence is defined.")
-        elif not abs(gap) <= NOTABLE_GAP:
-            own += laplace_notices(fit, priors, gap)
-        yield from (f"{listed([name])}: {notice}" for notice in own)
     searched = any(fit.settings and fit.n_features for fit in fits.values())
     if searched and len({(fit.rho, fit.rho_free) for fit in fits.values()}) > 1:
         yield CONDITIONAL
@@ -186,10 +189,11 @@ def prior_sensitivity(
     _check_fits(fits)
     if not np.iterable(weight_scales) or not len(scales := list(weight_scales)):
         raise InputError(f"weight_scales must be a list of numbers, not {weight_scales!r}.")
+    if "error" in fits:
+        raise InputError('A fit cannot be named "error", which is the last column.')
     rows = []
     for varied in [replace(as_priors(priors), weight_scale=scale) for scale in scales]:
         values, errors = np.array([exact_evidence(fit, varied)[:2] for fit in fits.values()]).T
         rows.append([*(values - values[0]), errors[0] + errors.max()])
-    if any(fit.settings and fit.rho_free for fit in fits.values()):
-        notify(CONDITIONAL)
+    notify(*_joint_notices(fits))
     return pd.DataFrame(rows, index=pd.Index(scales, name="weight_scale"), columns=[*fits, "error"])

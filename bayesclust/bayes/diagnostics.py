@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.bayes.exact import exact_evidence, rho_peaks
+from bayesclust.bayes.laplace import best_sigma
+from bayesclust.bayes.priors import Priors
 from bayesclust.bayes.stacks import az
+from bayesclust.models.fit import Fit
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
@@ -58,3 +62,16 @@ def sampling_notices(idata: Any) -> Iterator[str]:
             f"The draws of {ess.idxmin()} are worth only {ess.min():.0f} independent ones (the "
             f"effective sample size, ESS), and steady intervals need {MIN_ESS}. Raise draws."
         )
+
+
+def missed_peak_notices(fit: Fit, priors: Priors, rho: np.ndarray) -> Iterator[str]:
+    """Chains that start together can all miss a second peak, and R-hat cannot see that."""
+    if len(peaks := rho_peaks(fit, priors, best_sigma(fit, priors))) > 1:
+        exact = exact_evidence(fit, priors)
+        if abs(rho.mean() - exact.rho_mean) > exact.rho_sd / 10:
+            places = " and ".join(f"{peak:.2f}" for peak in peaks)
+            yield (
+                f"ρ's posterior has separate peaks, near {places}, "
+                f"which the sampler does not cross: its mean ρ is {rho.mean():.2f}, and the exact "
+                f"one is {exact.rho_mean:.2f}. Sample at a fixed ρ near each peak instead."
+            )

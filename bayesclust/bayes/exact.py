@@ -16,7 +16,7 @@ from scipy.special import betaln, expit, log_expit, logsumexp
 
 from bayesclust.bayes.orthant import log_orthant
 from bayesclust.bayes.priors import Priors, log_half_normal
-from bayesclust.bayes.quadrature import find_peak, integrate
+from bayesclust.bayes.quadrature import find_peaks, integrate
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError
 from bayesclust.models.fit import Fit
@@ -85,7 +85,7 @@ class _Marginal:
     def rough(self, rho: float) -> float:
         if self.sigma_scale is None:
             return self._rough(rho, self.fit.unit_sigma)
-        return find_peak(lambda x: self._rough_in_sigma(rho, x), *LOG_SIGMA_RANGE)[1]
+        return max(find_peaks(lambda x: self._rough_in_sigma(rho, x), *LOG_SIGMA_RANGE).values())
 
     def replicates(self, rho: float) -> np.ndarray:
         if self.sigma_scale is None:
@@ -99,18 +99,18 @@ class _Marginal:
         return integral.log_values
 
 
+def _log_prior_of_logit(priors: Priors, logit: float) -> float:
+    alpha, beta = priors.rho
+    return alpha * log_expit(logit) + beta * log_expit(-logit) - betaln(alpha, beta)
+
+
 def exact_evidence(fit: Fit, priors: Priors) -> Exact:
     n_integrals = fit.rho_free + (priors.sigma_scale is not None)
     marginal = _Marginal(fit, priors, log2_points=(11, 8, 6)[n_integrals])
     if fit.rho_free:
-        alpha, beta = priors.rho
-
-        def log_prior(logit: float) -> float:
-            return alpha * log_expit(logit) + beta * log_expit(-logit) - betaln(alpha, beta)
-
         replicates, rho_error, logits, masses = integrate(
-            lambda x: marginal.replicates(expit(x)) + log_prior(x),
-            lambda x: marginal.rough(expit(x)) + log_prior(x),
+            lambda x: marginal.replicates(expit(x)) + _log_prior_of_logit(priors, x),
+            lambda x: marginal.rough(expit(x)) + _log_prior_of_logit(priors, x),
             *LOGIT_RHO_RANGE,
         )
         mean = masses @ expit(logits)
@@ -122,3 +122,13 @@ def exact_evidence(fit: Fit, priors: Priors) -> Exact:
     rounding_error = 1e-9 + 1e-14 * fit.data.n_pairs / fit.unit_sigma**2
     error = sampling_error + rho_error + marginal.sigma_error + rounding_error
     return Exact(float(log_evidence), float(error), float(mean), float(sd))
+
+
+def rho_peaks(fit: Fit, priors: Priors, sigma: float) -> list[float]:
+    """Roughly where ρ's posterior peaks. Features that fit badly can give it a peak at each end."""
+    marginal = _Marginal(fit, priors, log2_points=0)
+    peaks = find_peaks(
+        lambda x: marginal._rough(expit(x), sigma) + _log_prior_of_logit(priors, x),
+        *LOGIT_RHO_RANGE,
+    )
+    return [float(expit(x)) for x in peaks]

@@ -1,6 +1,6 @@
-"""Integrate a peaked function over the real line, on the log scale, however narrow its peak.
+"""Integrate a peaked function over the real line, on the log scale, however narrow its peaks.
 
-The substitution x = centre + width · sinh(u) puts nodes densely on the peak and thinly on the
+The substitution x = centre + width · sinh(u) puts nodes densely on a peak and thinly on the
 tails, where the trapezoid rule converges exponentially. The step is halved until the result
 stands still, and the last change is the stated error.
 """
@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 TOLERANCE = 2e-4
 NEGLIGIBLE = 20.0  # nats below the peak
+SHARPNESS = 14.0  # a peak's part of the integrand is this many nats down at the next peak
 FIRST_STEP, MOST_HALVINGS = 0.5, 8
 
 
@@ -24,13 +25,17 @@ class Integral(NamedTuple):
     masses: np.ndarray  # each node's share of the integral
 
 
-def find_peak(guide: Callable[[float], float], low: float, high: float) -> tuple[float, float]:
-    """The place and the height of the guide's maximum."""
-    grid = np.linspace(low, high, 25)
-    best = int(np.argmax([guide(x) for x in grid]))
-    bounds = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-    peak = minimize_scalar(lambda x: -guide(x), bounds=bounds, options={"xatol": 1e-9})
-    return float(peak.x), float(-peak.fun)
+def find_peaks(guide: Callable[[float], float], low: float, high: float) -> dict[float, float]:
+    """The height of each of the guide's maxima that could matter, by its place."""
+    grid = np.linspace(low, high, int(high - low) + 1)
+    heights = np.array([-np.inf, *map(guide, grid), -np.inf])
+    peaks = {}
+    is_peak = (heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:])
+    for at in np.flatnonzero(is_peak).tolist():
+        bounds = grid[max(at - 1, 0)], grid[min(at + 1, len(grid) - 1)]
+        peak = minimize_scalar(lambda x: -guide(x), bounds=bounds, options={"xatol": 1e-9})
+        peaks[float(peak.x)] = float(-peak.fun)
+    return {x: height for x, height in peaks.items() if height > max(peaks.values()) - NEGLIGIBLE}
 
 
 def integrate(
@@ -39,8 +44,28 @@ def integrate(
     low: float,
     high: float,
 ) -> Integral:
-    """`guide` is a cheap, rough log integrand, whose peak is sought between `low` and `high`."""
-    centre, height = find_peak(guide, low, high)
+    """`guide` is a cheap, rough log integrand, whose peaks are sought between `low` and `high`."""
+    peaks = find_peaks(guide, low, high)
+    centres = np.array(list(peaks))
+    sharpness = SHARPNESS / np.diff(centres).min(initial=np.inf) ** 2
+
+    def share(peak: int) -> Callable[[float], np.ndarray]:
+        """Split the integrand smoothly into parts with one peak each."""
+        return lambda x: log_integrand(x) + log_softmax(-sharpness * (x - centres) ** 2)[peak]
+
+    parts = [_integrate_peak(share(at), guide, *peak) for at, peak in enumerate(peaks.items())]
+    log_values, errors, nodes, masses = zip(*parts, strict=True)
+    shares = softmax(logsumexp(log_values, axis=1))
+    masses = np.concatenate([own * share for own, share in zip(masses, shares, strict=True)])
+    return Integral(logsumexp(log_values, axis=0), shares @ errors, np.concatenate(nodes), masses)
+
+
+def _integrate_peak(
+    log_integrand: Callable[[float], np.ndarray],
+    guide: Callable[[float], float],
+    centre: float,
+    height: float,
+) -> Integral:
     width = 2.0
     while width > 1e-10 and min(guide(centre - width), guide(centre + width)) < height - 4:
         width /= 2

@@ -67,6 +67,8 @@ def _savage_dickey(fit: Fit, priors: Priors, posterior: Any, values: Sequence[fl
         raise InputError('The posterior has no ρ. Sample fit.refit(rho="free").')
     if draws.attrs.get("priors", str(priors)) != str(priors):
         raise InputError(f"The posterior was sampled under other priors: {draws.attrs['priors']}.")
+    if "sigma" not in draws and draws.attrs.get("sigma", fit.sigma) != fit.sigma:
+        raise InputError(f"The posterior was sampled at another σ: {draws.attrs['sigma']:g}.")
     rho, regression = draws["rho"].to_numpy(), fit._regression
     weights, at_zero = weights.reshape(rho.size, fit.n_features), regression.design(0)
     sigma = draws["sigma"].to_numpy().reshape(-1, 1, 1) if "sigma" in draws else fit.sigma
@@ -76,5 +78,5 @@ def _savage_dickey(fit: Fit, priors: Priors, posterior: Any, values: Sequence[fl
     estimator = SavageDickey(rho, columns @ columns.mT, priors)
     estimates = np.array([estimator.log_bayes_factor(value) for value in values])
     for value in np.compress(np.isnan(estimates[:, 0]), values):
-        notify(f"Too few draws bear on ρ = {value:g} for a Savage-Dickey check of it.")
+        notify(f"Too few draws bear on ρ = {value:g} for a Savage-Dickey check. Raise draws.")
     return estimates

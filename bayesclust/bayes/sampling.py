@@ -69,7 +69,7 @@ def sample(
     import xarray as xr
 
     from bayesclust.bayes.compressed import compressed_inputs
-    from bayesclust.bayes.diagnostics import sampling_notices
+    from bayesclust.bayes.diagnostics import missed_peak_notices, sampling_notices
     from bayesclust.bayes.nuts import run_nuts
     from bayesclust.bayes.stacks import add_group, from_groups
 
@@ -105,9 +105,15 @@ def sample(
     for group in groups.keys() & {"observed_data", "log_likelihood"}:
         idata[group].coords["pair"] = pairs
     idata.posterior.attrs.update(
-        priors=str(priors), random_seed=str(seed), inference_library="nutpie"
+        priors=str(priors),
+        random_seed=str(seed),
+        inference_library="nutpie",
+        fingerprint=fit._fingerprint,
+        sigma=fit.sigma,
     )
     notify(*sampling_notices(idata), *rho_notices(fit))
+    if fit.rho_free:
+        notify(*missed_peak_notices(fit, priors, posterior["rho"]))
     if (resampled := resample_weights(fit, resamples, seed, progressbar)) is not None:
         weights = xr.Dataset({"weight": (("resample", "feature"), resampled)}, coords)
         add_group(idata, "bootstrap", weights)

@@ -65,7 +65,7 @@ def compare_command(
     else:
         typer.echo(
             comparisons.describe_comparisons(
-                held, same_features, structures, searched.interrupted, console.width()
+                held, same_features, searched, structures, console.width()
             )
         )
     if searched.interrupted:

@@ -35,6 +35,7 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         tuple[float, float],
         Option(metavar="LOW HIGH", help="The ends of the rating scale."),
     ),
+    "missing": (float, Option(metavar="CODE", help="A number that stands for no answer.")),
     "layout": (str, Option(metavar="NAME", help=f"If unclear: {', '.join(LAYOUTS)}.")),
     "columns": (
         list[str],

@@ -1,7 +1,7 @@
 """Turn data held in memory into observations."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 
 from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
 from bayesclust.data.observations import Matrix, Observations, Ratings
-from bayesclust.errors import InputError, listed
+from bayesclust.errors import InputError, is_number, listed
 
 
 @dataclass(frozen=True)
@@ -158,3 +158,19 @@ def _parse_stack(stack: np.ndarray, labels: tuple[str, ...]) -> Parsed:
         clues.append(clue)
     ratings = Ratings(labels, participants, *map(np.concatenate, zip(*entries, strict=True)))
     return Parsed(ratings, "stack of matrices", clues[0] if all(clues) else None)
+
+
+def without_code(parsed: Parsed, code: Any) -> Parsed:
+    """Treat this number as a missing value."""
+    source = parsed.observations
+    if not is_number(code):
+        raise InputError(f"missing must be the number that stands for no answer, not {code!r}.")
+    if isinstance(source, Matrix):
+        values = np.where(source.values == code, np.nan, source.values)
+        return replace(parsed, observations=replace(source, values=values))
+    if not isinstance(source, Ratings):
+        raise InputError("missing does not apply to sortings. Leave an unsorted item's cell empty.")
+    kept = source.values != code
+    fields = {name: getattr(source, name)[kept] for name in ("rater", "first", "second", "values")}
+    rows = None if parsed.rows is None else parsed.rows[kept]
+    return replace(parsed, observations=replace(source, **fields), rows=rows)

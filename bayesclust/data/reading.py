@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from bayesclust.data.arrays import Parsed
+from bayesclust.data.arrays import Parsed, without_code
 from bayesclust.data.labels import MAX_BYTES
 from bayesclust.data.readers.binary import read_mat, read_npy
 from bayesclust.data.readers.columns import check_columns
@@ -40,6 +40,7 @@ def read(
     dissimilarity: bool | None = None,
     scale: ScaleOption = None,
     layout: str | None = None,
+    missing: float | None = None,
     columns: Mapping[str, str] | None = None,
     labels: str | None = None,
     diagonal: bool | None = None,
@@ -60,6 +61,8 @@ def read(
     layout : str, optional
         "square"; "lower" or "upper", which ignore the other half; "pairs"; "sortings-by-row" or
         "sortings-by-column", for a row or a column per participant; or "sortings-long".
+    missing : float, optional
+        A number that stands for no answer, such as -99. Blanks and NA always do.
     columns : dict, optional
         Column names by role: "item1", "item2", "value" and "participant" in a list of pairs, or
         "participant", "item" and "pile" in long sortings.
@@ -85,6 +88,7 @@ def read(
     )
     with about_file(path):
         parsed = _parse_file(Path(path).expanduser(), hints, sheet, variable, dissimilarity)
+        parsed = parsed if missing is None else without_code(parsed, missing)
         return Similarity._from_parsed(parsed, dissimilarity, scale)
 
 

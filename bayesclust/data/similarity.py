@@ -100,7 +100,7 @@ class Similarity:
         self._set(parsed, unit)
         self.notices += self._asymmetry_notices()
         if unit.origin == "observed":
-            self.notices += _stray_value_notices(raw, unit)
+            self.notices += _code_notices(raw) or _stray_value_notices(raw, unit)
         if parsed.distance_clue and dissimilarity is None and not reverse:
             self.notices += (
                 f"The data have {parsed.distance_clue}, as distances do, but were read as "
@@ -237,6 +237,21 @@ class Similarity:
 
 def as_similarity(data: Any) -> Similarity:
     return data if isinstance(data, Similarity) else Similarity(data)
+
+
+def _code_notices(raw: np.ndarray) -> tuple[str, ...]:
+    """A code for no answer lies far from all the ratings, or is the only negative value."""
+    values = np.unique(raw[~np.isnan(raw)])
+    if len(values) < 4:
+        return ()
+    low = values[1] - values[0] > 2 * (values[-1] - values[1]) or values[0] < 0 <= values[1]
+    high = values[-1] - values[-2] > 2 * (values[-2] - values[0])
+    return tuple(
+        f"The value {code:g} lies apart from all the others, and sets an end of the scale. If it "
+        f"stands for no answer, read the file with missing={code:g} (--missing {code:g})."
+        for code in values[[0, -1]][[low, high]]
+        if code.is_integer()
+    )
 
 
 def _stray_value_notices(raw: np.ndarray, scale: UnitScale) -> tuple[str, ...]:

@@ -40,22 +40,27 @@ def _comparison_table(comparison: pd.DataFrame, title: str) -> str:
 
 
 def describe_comparisons(
-    held: Fit, same_features: pd.DataFrame, structures: pd.DataFrame, interrupted: bool, width: int
+    held: Fit, same_features: pd.DataFrame, searched: Fit, structures: pd.DataFrame, width: int
 ) -> str:
     source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
-    free = same_features.loc[same_features["rho_free"], "rho"].iloc[0]
+    free = held._freed()
+    verdict = f"fits best at {free.rho:.3f}" if free._determines_rho else "is unidentified"
+    caveat = "Probability is among these structures alone. For ρ's, run bayesclust structures."
+    if searched.settings and not searched.settings.structure_cost:
+        caveat += "\nThe search ignored the structure prior: --structure-cost finds likelier ones."
     error = max(same_features["error"].max(), structures["error"].max())
     sections = [
         f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}\n\n"
         + members_table(held._names, held._items, {}, width),
         _comparison_table(same_features, "1. These features under each ρ")
-        + f"\nA free ρ fits best at {free:.3f}."
+        + f"\nA free ρ {verdict}."
         + f"\n{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",
         _comparison_table(
             structures,
             "2. The best structure found at each ρ"
-            + " (INTERRUPTED: the best so far)" * interrupted,
-        ),
+            + " (INTERRUPTED: the best so far)" * searched.interrupted,
+        )
+        + f"\n{caveat}",
         "* the best by this criterion. GCC, BIC: lower is better.\n"
         "Laplace, Exact: log evidence, higher is better. "
         f"Exact is good to about {max(error, 0.001):.1g}.\n"

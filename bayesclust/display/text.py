@@ -113,6 +113,8 @@ def _describe_rho(fit: Fit, posterior: Any) -> str:
         grid = fit.settings.rho if fit.settings else ()
         chosen = not isinstance(grid, str) and len(grid) > 1 and fit._is_search_winner
         return f"{fit.rho:g} " + (f"(best of {len(grid)} values)" if chosen else "(fixed)")
+    if not fit._determines_rho:
+        return "free, but unidentified"
     if posterior is None:
         return f"{fit.rho:.3f} (free)"
     rho = scalar_summary(posterior, "rho")
@@ -159,4 +161,6 @@ def describe_evidence(evidence: Evidence) -> str:
         f"{evidence.method:<7}  {number(evidence.log_evidence)} ({error})\n"
         f"Laplace  {number(evidence.laplace)} (off by {number(evidence.laplace_gap)})\n\n"
         + table(["Term (lower is better)", "GCC", "−Laplace", "Difference"], rows)
+        + "\nThe GCC uses the fit's σ, and the evidence infers its own."
+        * (evidence.priors.sigma_scale is not None)
     )

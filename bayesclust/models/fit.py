@@ -1,5 +1,6 @@
 """A set of features fitted to data."""
 
+import hashlib
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -138,6 +139,10 @@ class Fit:
         return self.rho_free and self._regression.identifies_rho
 
     @property
+    def _determines_rho(self) -> bool:
+        return self._counts_rho and bool(self.weights.any())
+
+    @property
     def n_parameters(self) -> int:
         """The weights, the constant, and ρ if it is free and the features identify it."""
         return self.n_features + 1 + self._counts_rho
@@ -217,10 +222,20 @@ class Fit:
             table = table.join(spread.add_prefix("bootstrap_"))
         return table.join(self._worth)
 
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Stands for the data and the features' members, which a posterior must share."""
+        values = np.nan_to_num(self.data.values).round(9) + 0.0  # no negative zeros
+        return hashlib.sha256(values.tobytes() + self._members.tobytes()).hexdigest()[:16]
+
     def _weight_draws(self, posterior: Any) -> pd.DataFrame:
         group = getattr(posterior, "posterior", None)
-        names = () if group is None or "weight" not in group else group["feature"].to_numpy()
-        if group is None or tuple(names) != self._names:
+        names = () if group is None or "weight" not in group else tuple(group["feature"].to_numpy())
+        # Draws from PyMC itself have no fingerprint, and are known only by their names.
+        if group is None or group.attrs.get("fingerprint", names) not in (
+            self._fingerprint,
+            self._names,
+        ):
             raise InputError("posterior must be the result of sample for this fit's features.")
         draws = group["weight"].to_numpy().reshape(-1, len(names)) if len(names) else None
         return pd.DataFrame(draws, columns=self._feature_index, dtype=float)

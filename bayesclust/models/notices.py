@@ -31,6 +31,8 @@ def rho_notices(fit: "Fit") -> Iterator[str]:
             "These features leave ρ unidentified: other weights give the same predictions at "
             f"another ρ. The GCC and BIC are those of a fixed ρ = {fit.rho:.3g}."
         )
+    elif fit.rho_free and not fit.weights.any():
+        yield f"Every weight is zero, so any ρ fits as well as {fit.rho:.3g}."
     elif fit.rho_free and fit.rho in (0, 1):
         yield (
             f"The best-fitting ρ is {fit.rho:g}, the edge of its range, where the GCC and "
@@ -38,6 +40,11 @@ def rho_notices(fit: "Fit") -> Iterator[str]:
         )
     if fit.rho_free and fit.settings and fit.n_features:
         yield CONDITIONAL
+    if (fit.rho_free or fit.rho > 0) and fit._record and fit._record.only_at_zero(fit._members):
+        yield (
+            "These features were found at ρ = 0, where each equals its complement, and the smaller "
+            "side was kept. At any other ρ that arbitrary choice changes the scores."
+        )
 
 
 CONDITIONAL = (

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from bayesclust.models.features import identity
+
 
 @dataclass(frozen=True)
 class SearchSettings:
@@ -38,3 +40,9 @@ class SearchRecord:
     n_starts: int
     n_starts_at_best: int
     interrupted: bool
+
+    def only_at_zero(self, members: np.ndarray) -> bool:
+        """Whether these features, if there are any, were kept for ρ = 0 and for no other ρ."""
+        kept = self.winner, *self.runners_up, *self.best_by_rho, *self.best_by_size
+        rhos = {found.rho for found in kept if identity(found.members) == identity(members)}
+        return rhos == {0} and self.settings.rho != "free" and bool(members.size)

@@ -45,6 +45,7 @@ def read_mat(
         for other, shape, kind in listing
         if kind in ("char", "cell") and math.prod(shape) < 10**6
     ]
+    texts += ["labs"] * (min(numeric.get("labs", (0,))) == 1)  # numbers, such as wavelengths
     wanted = [name, *texts] + ["sigma_emp"] * (numeric.get("sigma_emp") == (1, 1))
     contents = _call("loadmat", path, variable_names=wanted)
 
@@ -53,7 +54,8 @@ def read_mat(
         array = np.moveaxis(array, -1, 0)
     n_items = array.shape[-1] if array.ndim > 1 else round((2 * array.size) ** 0.5 + 0.5)
     check_item_count(n_items)
-    parsed = parse_array(array, _labels(contents, texts, n_items), triangle=triangle)
+    labels, notices = _labels(contents, texts, n_items)
+    parsed = replace(parse_array(array, labels, triangle=triangle), notices=notices)
 
     if "sigma_emp" in contents:
         parsed = replace(parsed, sigma=check_positive("sigma_emp", contents["sigma_emp"].item()))
@@ -62,7 +64,7 @@ def read_mat(
             "Variable 'd' was read as dissimilarities, by convention. If it is not, pass "
             "dissimilarity=False (--similarity)."
         )
-        parsed = replace(parsed, dissimilarity=True, notices=(notice,))
+        parsed = replace(parsed, dissimilarity=True, notices=(*notices, notice))
     return parsed
 
 
@@ -114,10 +116,17 @@ def _choose_variable(numeric: Shapes, variable: str | None, dissimilarity: bool 
     )
 
 
-def _labels(contents: dict[str, Any], texts: list[str], n_items: int) -> list[str] | None:
-    """`labs`, or else the only text variable with an entry for each item."""
-    fitting = [name for name in texts if contents[name].size == n_items]
-    if "labs" not in texts and len(fitting) != 1:
-        return None
-    entries = contents["labs" if "labs" in texts else fitting[0]].ravel()
-    return ["".join(map(str, np.ravel(entry))).strip() for entry in entries]
+def _labels(
+    contents: dict[str, Any], texts: list[str], n_items: int
+) -> tuple[list[str] | None, tuple[str, ...]]:
+    """`labs` or `labels`, or else, with a notice, the only text with an entry for each item."""
+    named: list[str] = [name for name in ("labs", "labels") if name in texts]
+    fitting = named[:1] or [name for name in texts if contents[name].size == n_items]
+    if len(fitting) != 1:
+        unused = f"Any of {listed(fitting)} could be the labels, so none was used. Name one 'labs'."
+        return None, (unused,) * bool(fitting)
+    entries = contents[fitting[0]].ravel()
+    notices = () if named else (f"The labels were taken from the variable {fitting[0]!r}.",)
+    if entries.dtype.kind == "f":
+        return [f"{entry:.15g}" for entry in entries], notices
+    return ["".join(map(str, np.ravel(entry))).strip() for entry in entries], notices

@@ -13,17 +13,23 @@ from bayesclust.errors import InputError, listed
 ROLES = ("item1", "item2", "value", "participant", "item", "pile")
 PERSON = "participant|subject|subj|sub|rater|judge|user|respondent|sorter|assessor|worker|observer"
 THING = "item|card|stimulus|stimuli|stim|object|word|term|product|sample"
-_PILE = "pile|category|group|cluster"
+PILE = "pile|category|group|cluster"
 _ID = "(id|index|number|no|nr|code)"
 # For each role, patterns for a header's letters and digits, best first.
 NAMES = {
-    "participant": [f"({PERSON}){_ID}", f"({PERSON})(name)?", "pid|ppt|pp|person", "condition"],
+    "participant": [
+        f"({PERSON}){_ID}",
+        f"({PERSON})(name)?",
+        "pid|ppt|pp|person",
+        "id",
+        "condition",
+    ],
     "value": [
         "(mean|average|avg)?((dis)?sim(ilarity|ilarities)?|dist(ances?)?|proximity)(rating|score)?",
         "(mean|average|avg)?(rating|score|value|response|judge?ment)s?",
     ],
     "item": [f"({THING})(label|name|title)?", f"({THING}){_ID}"],
-    "pile": [f"({_PILE}){_ID}", f"({_PILE})(label|name|title)?"],
+    "pile": [f"({PILE}){_ID}", f"({PILE})(label|name|title)?"],
 }
 COUNTERPARTS = [
     *[("1", "2"), ("a", "b"), ("i", "j"), ("x", "y"), ("left", "right"), ("first", "second")],

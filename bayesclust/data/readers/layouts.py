@@ -1,7 +1,7 @@
 """Recognise a table's layout, or say what would settle it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.readers import matrices, pair_lists, sortings
@@ -31,6 +31,12 @@ class Hints:
 
 
 def parse_table(table: Table, hints: Hints) -> Parsed:
+    table, notices = table.without_notes()
+    parsed = _parse_layout(table, hints)
+    return replace(parsed, notices=notices + parsed.notices)
+
+
+def _parse_layout(table: Table, hints: Hints) -> Parsed:
     layout, given = hints.layout, hints.columns
     if layout in WIDE:
         return sortings.parse_wide_sortings(table, layout)

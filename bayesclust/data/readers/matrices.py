@@ -7,8 +7,22 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.labels import MAX_ITEMS, as_labels, check_item_count
-from bayesclust.data.readers.table import NUMBER, TOP, Table, is_text, spelling_key, to_number
-from bayesclust.data.readers.triangles import complete_triangle, find_triangle, is_ragged_upper
+from bayesclust.data.readers.table import (
+    NUMBER,
+    TOP,
+    Table,
+    is_index,
+    is_missing,
+    is_text,
+    spelling_key,
+    to_number,
+)
+from bayesclust.data.readers.triangles import (
+    complete_triangle,
+    find_triangle,
+    is_ragged_upper,
+    mark_gaps,
+)
 from bayesclust.errors import InputError, listed
 
 LABEL_SIDES = ("both", "rows", "columns", "none")
@@ -86,9 +100,9 @@ def _numeric_sides(table: Table) -> str:
     if min(n_rows, n_columns) < 3 or len(across) < n_columns - 1:
         return "none"
     if n_rows == n_columns + 1 and len(across) == n_columns:
-        return "columns" if _is_index(across) else "none"
+        return "columns" if is_index(across) else "none"
     if n_columns == n_rows + 1:
-        return "rows" if _is_index(list(cells[:, 0])) else "none"
+        return "rows" if is_index(list(cells[:, 0])) else "none"
     # A symmetric matrix's first row equals its first column, just as labels would.
     names = [*map(spelling_key, across[len(across) - n_columns + 1 :])]
     if (
@@ -102,9 +116,9 @@ def _numeric_sides(table: Table) -> str:
     if is_text(corner) or (not corner and has_diagonal) or not cells[0, -1]:
         return "both"
     if NUMBER.fullmatch(corner):
-        if not _is_index(down) or spelling_key(corner) == spelling_key(cells[1, 1]):
+        if not is_index(down) or spelling_key(corner) == spelling_key(cells[1, 1]):
             return "none"
-    elif _is_index(down) or _stands_apart(cells[1:, 0], cells[1:50, 1:]):
+    elif is_index(down) or _stands_apart(cells[1:, 0], cells[1:50, 1:]):
         return "both"
     elif (numbers % 1).any() and np.abs(numbers).min() <= _largest(cells[1:50, 1:]):
         return "none"
@@ -121,9 +135,17 @@ def _largest(cells: np.ndarray) -> float:
     return float(np.nanmax(np.abs([*map(to_number, cells.ravel())]), initial=0))
 
 
-def _is_index(cells: list[str]) -> bool:
-    numbers = np.array([*map(to_number, cells)])
-    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+def _holds_values(row: np.ndarray) -> bool:
+    return any(map(NUMBER.fullmatch, row)) or any(cell and is_missing(cell) for cell in row[1:])
+
+
+def _may_hide_labels(table: Table) -> bool:
+    """Whether a table that seems to be all values has an edge that looks like labels."""
+    inner, down = table.cells[1:50, 1:], table.cells[:, 0]
+    is_triangle = len(down) > 3 and len(set(table.filled())) == len(down)
+    return _stands_apart(table.cells[0], inner) or (
+        is_triangle and (is_index(down) or _stands_apart(down, inner))
+    )
 
 
 def take_apart(table: Table, sides: str | None) -> Frame:
@@ -131,7 +153,7 @@ def take_apart(table: Table, sides: str | None) -> Frame:
     start = _text_header(table) if sides in (None, "both", "columns") else None
     has_header, lone_label = start is not None or sides in ("both", "columns"), None
     if start is None:
-        numeric = (at for at, row in enumerate(table.cells) if any(map(NUMBER.fullmatch, row)))
+        numeric = (at for at, row in enumerate(table.cells) if _holds_values(row))
         if (start := next(numeric, None)) is None:
             raise InputError("It holds no numbers.")
         above = [cell for cell in table.cells[start - 1] if cell] if start else []
@@ -144,7 +166,7 @@ def take_apart(table: Table, sides: str | None) -> Frame:
     )
     if sides is None and not has_header and not has_rows:
         sides = _numeric_sides(table)
-        if sides == "none" and _stands_apart(table.cells[0], table.cells[1:50, 1:]):
+        if sides == "none" and _may_hide_labels(table):
             raise InputError(UNCLEAR_SIDES)
         has_header, has_rows = sides in ("both", "columns"), sides in ("both", "rows")
     if not has_header:
@@ -168,7 +190,14 @@ def take_apart(table: Table, sides: str | None) -> Frame:
             )
         header = ["", *header][: body.cells.shape[1]]
     body.check_fits_under(header)
-    return Frame(down, header[1:], body)
+    frame = Frame(down, header[1:], body)
+    if sides is None and len(down) == len(header) - 1 and not frame.labels_agree:
+        # R and pandas number a side that has no names.
+        if is_index(header[1:]):
+            return replace(frame, column_labels=None)
+        if is_index(down):
+            return Frame(None, header[1:], body.without_first_column())
+    return frame
 
 
 def _values(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
@@ -188,6 +217,11 @@ def _refuse_text(frame: Frame, bad: np.ndarray) -> None:
         )
 
 
+def _check_steps(body: Table) -> None:
+    """Each row of a lower triangle is at most one cell shorter than the next."""
+    body.check_lengths(body.lengths[-1] - np.arange(len(body.lengths))[::-1])
+
+
 def _by_label(frame: Frame, rows: list[str], columns: list[str]) -> tuple[np.ndarray, list[str]]:
     """Place the cells of a table that is labelled on both sides."""
     columns = list(as_labels(_match(columns, list(as_labels(rows, "row"))), "column"))
@@ -200,9 +234,11 @@ def _by_label(frame: Frame, rows: list[str], columns: list[str]) -> tuple[np.nda
             [np.roll(row, len(row) - width) for row, width in zip(values, widths, strict=True)]
         )
     _refuse_text(frame, bad & ~diagonal)
-    is_triangle = find_triangle(values) is not None
-    if not is_triangle:
+    side = find_triangle(mark_gaps(values, frame.cells)) or find_triangle(values)
+    if not (is_triangle := side is not None):
         frame.body.check_lengths(len(columns) + 1 - diagonal[:, -1])
+    elif side == "lower" and (in_step or rows[:-1] == columns[1:]):
+        _check_steps(frame.body)
 
     labels = rows
     if is_triangle and rows[:-1] == columns[1:]:  # no diagonal, so each side lacks one item
@@ -231,7 +267,7 @@ def is_plainly_matrix(frame: Frame) -> bool:
     if frame.row_labels is not None and frame.column_labels is not None:
         return frame.labels_agree
     values, bad = _values(frame)
-    if is_ragged_upper(frame.cells) or find_triangle(values):
+    if is_ragged_upper(frame.cells) or find_triangle(mark_gaps(values, frame.cells)):
         return True
     if values.shape[0] != values.shape[1] or 2 * bad.sum() > bad.size:
         return False
@@ -250,10 +286,13 @@ def parse_matrix(frame: Frame, triangle: str | None, diagonal: bool | None) -> P
     else:
         matrix, bad = _values(frame)
         labels = frame.row_labels or frame.column_labels
+        matrix = mark_gaps(matrix, frame.cells)
         if is_ragged_upper(frame.cells):
             matrix = np.array([np.roll(row, at) for at, row in enumerate(matrix)])
-        if find_triangle(matrix):
+        if side := find_triangle(matrix):
             _refuse_text(frame, bad)
+            if side == "lower":
+                _check_steps(frame.body)
             first = frame.lone_label if frame.row_labels else None
             matrix, labels, notices = complete_triangle(matrix, labels, first, diagonal)
         else:

@@ -1,5 +1,6 @@
 """A row for each pair, or for each rating of a pair."""
 
+import re
 from collections.abc import Mapping
 from itertools import combinations
 
@@ -18,7 +19,7 @@ from bayesclust.data.readers.columns import (
     several_columns,
     squeezed,
 )
-from bayesclust.data.readers.table import NUMBER, TOP, Table, is_text, spelling_key
+from bayesclust.data.readers.table import NUMBER, TOP, Table, is_index, is_text, spelling_key
 from bayesclust.errors import InputError, listed
 
 WIDEST = 200  # columns; anything wider is a matrix
@@ -108,16 +109,32 @@ def _value_column(long: LongTable, given: Mapping[str, str], taken: list[int | N
     return numeric[0]
 
 
+def _refuse_stray_rows(body: Table, cells: np.ndarray, codes: np.ndarray) -> None:
+    """A total or a note reads as a pair of items that, unlike all others, are in no other pair."""
+    uses = np.bincount(codes)[codes].reshape(-1, 2)
+    stray = (uses == 1).all(axis=1)
+    if stray.any() and stray.sum() < min(4, len(stray)) and uses[~stray].min() > 2:
+        row = int(stray.argmax())
+        raise InputError(
+            f"Row {body.rows[row]} pairs {listed(cells[row])}, which are in no other row. If it is "
+            "a note or a total, remove it."
+        )
+
+
 def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, str]) -> Parsed:
     long.body.check_fits_under(long.header)
     body, who = long.body, find_column(long.header, "participant", given)
     column = _value_column(long, given, [*pair, who])
+    if who is not None and squeezed(long.header[who]) == "id" and is_index(body.cells[:, who]):
+        who = None  # it numbers the rows
     if len({*pair, column, who}) < 4:
         raise InputError("The two items, the value and the participant each need their own column.")
     cells = np.column_stack([long.required(at) for at in pair])
     codes, labels, notices = identify_items(cells.ravel(), np.arange(cells.size) // 2)
     check_item_count(len(labels))
     first, second = codes.reshape(-1, 2).T
+
+    _refuse_stray_rows(body, cells, codes)
 
     values, bad = body.numbers(body.cells[:, column])
     diagonal = first == second
@@ -128,7 +145,7 @@ def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, 
             "finite number."
         )
     clue = None
-    if "dis" in squeezed(long.header[column]):
+    if re.search("dis|diff", squeezed(long.header[column])):
         clue = f"a column named {long.header[column]!r}"
     elif diagonal.any() and not values[diagonal].any():
         clue = "a zero diagonal"
@@ -136,7 +153,8 @@ def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, 
     rater, participants = (np.zeros_like(first), ()) if who is None else long.participants(who)
     kept = ~diagonal & ~np.isnan(values)
     rater, first, second, values = rater[kept], first[kept], second[kept], values[kept]
-    layout = f"pair list (values in {long.header[column]!r})"
+    by = "" if who is None else f", by {long.header[who]!r}"
+    layout = f"pair list (values in {long.header[column]!r}{by})"
     observations: Observations = Ratings(labels, participants, rater, first, second, values)
     rows = body.rows[kept]
     if who is None and len(np.unique(first * len(labels) + second)) == len(first):

@@ -11,17 +11,20 @@ from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
 from bayesclust.data.observations import Sortings
 from bayesclust.data.readers.columns import (
     NAMES,
+    PILE,
     THING,
     LongTable,
     find_column,
     identify_items,
     row_with_names,
+    several_columns,
     squeezed,
 )
 from bayesclust.data.readers.table import (
     NUMBER,
     TOP,
     Table,
+    is_index,
     is_missing,
     is_text,
     spelling_key,
@@ -31,6 +34,8 @@ from bayesclust.errors import InputError, listed
 
 BY_ROW, BY_COLUMN = "sortings-by-row", "sortings-by-column"
 SERIAL = re.compile(r"[^\W\d]{0,12}[ _.-]?\d+")  # 7, J12, subject_3
+NO_PILE = {"unsorted", "uncategorized", "uncategorised"}
+NOT_ITEMS = re.compile("age|sex|gender|group|condition|date|duration|(n|numberof)(piles|groups)")
 MAX_JUDGEMENTS = 5_000_000_000  # participants × items², the work of counting the pairs
 
 
@@ -45,7 +50,7 @@ def _check_size(n_participants: int, n_items: int) -> None:
 def _pile_codes(cells: np.ndarray) -> np.ndarray:
     """Equal codes for equal pile names, and −1 for none."""
     codes, names = pd.factorize(cells.ravel())
-    keys = [None if is_missing(name) else spelling_key(name) for name in names]
+    keys = [None if is_missing(x) or squeezed(x) in NO_PILE else spelling_key(x) for x in names]
     return pd.factorize(np.array(keys, dtype=object))[0][codes].reshape(cells.shape)
 
 
@@ -57,6 +62,9 @@ def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable,
         if all(find_column(list(table.cells[at]), role, given) is not None for role in roles):
             header, body = table.split_header(at)
             columns = [find_column(header, role, given) or 0 for role in reversed(roles)]
+            kinds = {found[0]: name for name in header if (found := re.match(PILE, squeezed(name)))}
+            if len(kinds) > 1 and "pile" not in given:  # group_id may be an experimental group
+                raise several_columns("pile", kinds.values(), "pile")
             return LongTable(header, body), columns
     return None
 
@@ -79,12 +87,18 @@ def parse_card_export(long: LongTable, columns: Sequence[int]) -> Parsed:
         )
     piles = np.full((len(participants), len(labels)), -1)
     piles[placed["rater"], placed["item"]] = placed["pile"]
-    return Parsed(Sortings(labels, participants, piles), "card-sorting export", notices=notices)
+    layout = f"card-sorting export (piles in {long.header[where]!r})"
+    return Parsed(Sortings(labels, participants, piles), layout, notices=notices)
 
 
 def _split(table: Table) -> tuple[list[str], Table]:
     filled = table.filled()
-    return table.split_header(int(np.argmax(filled >= filled.max() - 1)))
+    header, body = table.split_header(int(np.argmax(filled >= filled.max() - 1)))
+    if len(header) > 1 and not header[0] and is_index(body.cells[:, 0]):
+        second = body.cells[:, 1]
+        if _names_people(header[1]) or len(set(filter(is_text, second))) == len(second) > 3:
+            return header[1:], body.without_first_column()  # R's and pandas' row numbers
+    return header, body
 
 
 def _names_people(corner: str) -> bool:
@@ -107,7 +121,8 @@ def _could_be_piles(cells: np.ndarray) -> bool:
 
 def wide_direction(table: Table) -> str | None:
     """Which way the participants run, if this is plainly a wide table of sortings."""
-    if len(table.cells) < 3 or table.cells.shape[1] < 3 or table.filled()[:-1].max() < 3:
+    filled = table.filled()
+    if len(filled) < 3 or filled[:-1].max() < max(3, filled[-1] - 1):  # no row could be a header
         return None
     (corner, *across), body = _split(table)
     serial_across, serial_down = (
@@ -132,6 +147,7 @@ def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> No
     codes, distinct = pd.factorize(cells.ravel())
     words = np.array([*map(is_text, distinct)])[codes].reshape(cells.shape)
     lone = words & (words.sum(axis=0) == 1) & (words.sum(axis=1, keepdims=True) == 1)
+    lone |= words & (words.sum(axis=0) == 1).all()  # a second header
     if lone.any():
         row, column = np.argwhere(lone)[0]
         raise InputError(
@@ -160,6 +176,15 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
         notices = (
             f"No participant put {listed(items[at] for at in alone)} in a pile with another item. "
             "If it is not an item (age or remarks, say), remove it from the file.",
+        )
+    elif suspects := [item for item in items if NOT_ITEMS.fullmatch(squeezed(item))]:
+        notices = (
+            f"{listed(suspects)} was read as an item. If it is not, remove it from the file.",
+        )
+    if by_row and named and header[0] and not _names_people(header[0]):
+        notices += (
+            f"Column {header[0]!r} was read as the participants' names. If it holds items, or is "
+            "one, say so with a first column headed 'item' or 'participant'.",
         )
     return Parsed(
         sortings, f"sortings (a {'row' if by_row else 'column'} per participant)", notices=notices

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import MAX_CELLS
-from bayesclust.errors import InputError
+from bayesclust.errors import InputError, counted, listed
 
 MISSING = frozenset(
     ["", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", ".", "-", "--", "–", "—"]
@@ -30,6 +30,12 @@ def to_number(cell: str) -> float:
 
 def is_text(cell: str) -> bool:
     return not is_missing(cell) and not NUMBER.fullmatch(cell)
+
+
+def is_index(cells: Iterable[str]) -> bool:
+    """Whether the cells count up from 0 or 1, as row numbers do, or as R's V1, V2... do."""
+    numbers = np.array([to_number(cell.removeprefix("V")) for cell in cells])
+    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
 
 def spelling_key(cell: str) -> str:
@@ -79,6 +85,27 @@ class Table:
             self, cells=self.cells[start:, used], rows=self.rows[start:], lengths=lengths
         )
 
+    def keeping(self, rows: slice | np.ndarray) -> Self:
+        return replace(
+            self, cells=self.cells[rows], rows=self.rows[rows], lengths=self.lengths[rows]
+        )
+
+    def without_first_column(self) -> Self:
+        return replace(self, cells=self.cells[:, 1:], lengths=self.lengths - 1)
+
+    def without_notes(self) -> tuple[Self, tuple[str, ...]]:
+        """Drop the last rows that hold one cell of text each, and say so."""
+        filled, end = self.filled(), len(self.cells)
+        while end and filled[end - 1] == 1 and any(map(is_text, self.cells[end - 1])):
+            end -= 1
+        if end and filled[end - 1] == 2:  # the tip of an upper triangle, above its last label
+            end += 1
+        if not 0 < end < len(self.cells):
+            return self, ()
+        notes = listed("".join(row)[:40] for row in self.cells[end:])
+        notice = f"From row {self.rows[end]} on, {notes} was skipped as a note under the table."
+        return self.keeping(slice(end)).below(0), (notice,)
+
     def filled(self) -> np.ndarray:
         return (self.cells != "").sum(axis=1)
 
@@ -86,11 +113,12 @@ class Table:
         """The header, and the rows under it. R leaves out the header's corner: put it back."""
         table = self.below(row)
         header = list(table.cells[0])
-        body = replace(table, cells=table.cells[1:], rows=table.rows[1:], lengths=table.lengths[1:])
+        body = table.keeping((table.cells != table.cells[0]).any(axis=1))  # joined files repeat it
         if not len(body.cells):
             raise InputError(f"There are no data under the header in row {table.rows[0]}.")
         first, last = body.cells[:, 0], body.cells[:, -1]
-        if header[0] and not header[-1] and len(set(first)) == len(first) < 2 * (last != "").sum():
+        is_full = len(set(first)) == len(first) < 2 * (last != "").sum()
+        if header[0] and not header[-1] and (is_full or header[1:-1] == list(first[:-1])):
             header = ["", *header[:-1]]
         return header, body
 
@@ -106,11 +134,12 @@ class Table:
 
     def check_lengths(self, needed: np.ndarray | int) -> None:
         """A row that lost a cell has its later values under the wrong labels."""
-        short = np.flatnonzero(self.lengths < needed)
-        if len(short):
+        needed = np.broadcast_to(needed, self.lengths.shape)
+        if (short := self.lengths < needed).any():
+            at = short.argmax()
             raise InputError(
-                f"Row {self.rows[short[0]]} has {self.lengths[short[0]]} cells, but the table is "
-                f"{self.cells.shape[1]} wide. Leave an empty cell or NA for a missing value."
+                f"Row {self.rows[at]} has {counted(self.lengths[at], 'cell')}, but needs "
+                f"{needed[at]}. Leave an empty cell or NA for a missing value."
             )
 
     def numbers(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

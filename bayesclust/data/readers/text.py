@@ -10,14 +10,13 @@ from itertools import islice
 from charset_normalizer import from_bytes
 
 from bayesclust.data.labels import MAX_CELLS
-from bayesclust.data.readers.table import Table, too_many_cells
+from bayesclust.data.readers.table import NUMBER, Table, too_many_cells
 from bayesclust.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = (
     "\t;,|"  # in order of preference, since a file split by an earlier one may hold the later
 )
-SPACED_DECIMAL_COMMAS = re.compile(r"\d,\d+ +-?\d+,\d")
 
 
 def read_text(raw: bytes) -> Table:
@@ -45,8 +44,12 @@ def _find_separator(text: str) -> str:
     unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines]
     for separator in SEPARATORS:
         split = [line for line in unquoted if separator in line]
-        if separator == "," and all(" " in line for line in split):
-            split = [line for line in split if not SPACED_DECIMAL_COMMAS.search(line)]
+        if separator == ",":  # commas that stand inside numbers between spaces are decimal ones
+            split = [
+                line
+                for line in split
+                if not all(NUMBER.fullmatch(word) for word in line.split() if "," in word)
+            ]
         if 2 * len(split) > len(lines):
             return separator
     return " "

@@ -38,6 +38,12 @@ def find_triangle(values: np.ndarray) -> str | None:
     )
 
 
+def mark_gaps(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Where blanks pad a triangle, an NA is part of it. Make it infinite, to keep the shape."""
+    marked = np.where(np.isnan(values) & (cells != ""), np.inf, values)
+    return marked if find_triangle(marked) or is_ragged_upper(cells) else values
+
+
 def complete_triangle(
     values: np.ndarray, labels: list[str] | None, lone_label: str | None, diagonal: bool | None
 ) -> tuple[np.ndarray, list[str] | None, tuple[str, ...]]:
@@ -46,13 +52,21 @@ def complete_triangle(
     `lone_label` stood by itself above the rows: it is the first item, or else a title.
     """
     block, lower = _trimmed(values), find_triangle(values) == "lower"
-    edge = np.diagonal(block)
+    block = np.where(np.isinf(block), np.nan, block)
+    known = ~np.isnan(np.diagonal(block))
+    edge = np.diagonal(block)[known]
     # Self-similarities are all the largest value, and self-distances all zero.
     constant = bool((edge == np.nanmax(block)).all() or (edge == 0).all())
     # Unequal self-similarities still top their rows and columns, but so can neighbours in a series.
-    dominant = bool((edge >= np.fmax(np.fmax.reduce(block, 0), np.fmax.reduce(block, 1))).all())
+    tops = edge >= np.fmax(np.fmax.reduce(block, 0), np.fmax.reduce(block, 1))[known]
+    dominant = bool(tops.all())
     notices: tuple[str, ...] = ()
     if labels is not None and len(labels) == len(block) + 1:
+        if np.isnan(values[-1]).all() and (constant if diagonal is None else diagonal):
+            raise InputError(
+                f"The triangle seems to have its diagonal, and {labels[-1]!r} under it no values. "
+                "Remove that row if it is a note, or else pass diagonal=False (--no-diagonal)."
+            )
         diagonal = False
     elif labels is None and diagonal is None:
         if values.shape != block.shape:  # the padding shows where the diagonal would be
@@ -67,7 +81,7 @@ def complete_triangle(
         and lower
         and not (constant if diagonal is None else diagonal)
     ):
-        if dominant and diagonal is None:
+        if tops.sum() >= 0.7 * len(tops) and diagonal is None:
             notices = (
                 f"{lone_label!r} was read as the first item of a triangle without a diagonal, but "
                 f"it could be a title above one with a diagonal. {_SETTLE}",

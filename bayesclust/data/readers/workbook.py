@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
@@ -8,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
+
+import numpy as np
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_BYTES
@@ -29,11 +32,7 @@ def read_workbook(path: Path, sheet: str | None, parse: Callable[[Table], Parsed
             closing(load_workbook(path, read_only=True)) as formulas,
         ):
             names = [worksheet.title for worksheet in values.worksheets]
-            return _choose(
-                names,
-                sheet,
-                lambda name: parse(Table.from_rows(_rows(values[name], formulas[name]))),
-            )
+            return _choose(names, sheet, lambda name: parse(_table(values[name], formulas[name])))
     except (zipfile.BadZipFile, KeyError, ParseError):
         raise InputError("It is not an .xlsx workbook, or it is damaged.") from None
 
@@ -65,11 +64,16 @@ def _choose(names: list[str], sheet: str | None, parse: Callable[[str], Parsed])
     return parsed
 
 
+def _table(values: Any, formulas: Any) -> Table:
+    """A sheet's cells cannot slip sideways, so no row is short."""
+    table = Table.from_rows(_rows(values, formulas))
+    return replace(table, lengths=np.full_like(table.lengths, table.cells.shape[1]))
+
+
 def _rows(values: Any, formulas: Any) -> Iterator[tuple[int, list[str]]]:
     # Some programs record a wrong size, which would cut the sheet short.
     values.reset_dimensions()
     formulas.reset_dimensions()
-    width = 0
     for number, (row, typed) in enumerate(zip(values.values, formulas.rows, strict=True), start=1):
         for value, cell in zip(row, typed, strict=True):
             if value is None and cell.data_type == "f" and '""' not in str(cell.value):
@@ -77,7 +81,10 @@ def _rows(values: Any, formulas: Any) -> Iterator[tuple[int, list[str]]]:
                     f"Cell {cell.coordinate} holds a formula with no stored result. Open the "
                     "workbook in a spreadsheet program and save it again."
                 )
-        width = max(width, len(row))
-        cells = ["" if value is None else str(value) for value in row]
-        if cells:  # a sheet's cells cannot slip sideways, so no row is short
-            yield number, cells + [""] * (width - len(cells))
+        yield number, [*map(_text, row, typed)]
+
+
+def _text(value: Any, cell: Any) -> str:
+    if isinstance(value, int) and re.fullmatch("0+", cell.number_format):  # a label such as 007
+        return str(value).zfill(len(cell.number_format))
+    return "" if value is None else str(value)
