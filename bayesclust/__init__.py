@@ -3,7 +3,9 @@
 Only the names below are public. The subpackages may change from release to release.
 """
 
+from importlib import import_module
 from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
 
 from bayesclust import datasets
 from bayesclust.bayes.comparison import compare, prior_sensitivity
@@ -15,6 +17,7 @@ from bayesclust.bayes.sampling import sample
 from bayesclust.bayes.structures.sampler import sample_structures
 from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
+from bayesclust.display.page import report
 from bayesclust.errors import BayesclustWarning, InputError
 from bayesclust.models.fit import Fit, evaluate
 from bayesclust.models.geometry import complexity
@@ -22,6 +25,16 @@ from bayesclust.models.simulation import simulate
 from bayesclust.models.storage import load
 from bayesclust.selection.searching import search
 from bayesclust.selection.validation import cross_validate
+
+if TYPE_CHECKING:
+    from bayesclust import plots
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "plots":  # loaded on first use, since Matplotlib is slow to import
+            return import_module("bayesclust.plots")
+        raise AttributeError(f"module 'bayesclust' has no attribute {name!r}")
+
 
 __version__ = version("bayesclust")
 
@@ -40,8 +53,10 @@ __all__ = [
     "evaluate",
     "evidence",
     "load",
+    "plots",
     "prior_sensitivity",
     "read",
+    "report",
     "sample",
     "sample_structures",
     "search",

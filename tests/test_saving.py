@@ -124,4 +124,9 @@ def test_out_refuses_before_searching(fit_into, tmp_path):
         assert message in result.stderr
     assert (tmp_path / "posterior.nc").read_text() == "earlier"
     assert fit_into(tmp_path, "--overwrite", "--no-posterior").exit_code == 0
-    assert {path.name for path in tmp_path.iterdir()} == {"data.csv", "fit.json", "features.csv"}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "data.csv",
+        "fit.json",
+        "features.csv",
+        "report.html",
+    }

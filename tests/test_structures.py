@@ -166,7 +166,7 @@ def test_chains_that_disagree_say_so_first(sortings):
     with pytest.warns(bc.BayesclustWarning, match="chains disagree.*effort"):
         posterior = sample(sortings, sigma=0.01, effort=0.1, draws=50)
     assert not posterior.converged
-    assert repr(posterior).startswith("NOT CONVERGED. The chains disagree")
+    assert repr(posterior).startswith("NOT CONVERGED: The chains disagree")
 
 
 def test_a_seed_fixes_the_draws_for_any_number_of_jobs():

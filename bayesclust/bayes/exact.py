@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import betaln, expit, log_expit, logsumexp
 
-from bayesclust.bayes.orthant import log_orthant
+from bayesclust.bayes.orthant import N_REPLICATES, log_orthant
 from bayesclust.bayes.priors import Priors, log_half_normal
 from bayesclust.bayes.quadrature import find_peaks, integrate
 from bayesclust.data.similarity import Similarity
@@ -132,3 +132,12 @@ def rho_peaks(fit: Fit, priors: Priors, sigma: float) -> list[float]:
         *LOGIT_RHO_RANGE,
     )
     return [float(expit(x)) for x in peaks]
+
+
+def rho_density(fit: Fit, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
+    """Values of ρ across its posterior, and the density at each."""
+    exact, marginal = exact_evidence(fit, priors), _Marginal(fit, priors, log2_points=6)
+    low, high = np.clip(exact.rho_mean + 8 * exact.rho_sd * np.array([-1, 1]), 1e-4, 1 - 1e-4)
+    grid = np.linspace(low, high, 121)
+    log_joint = [logsumexp(marginal.replicates(rho), b=1 / N_REPLICATES) for rho in grid]
+    return grid, np.exp(log_joint + priors._log_density_of_rho(grid) - exact.log_evidence)

@@ -10,10 +10,11 @@ from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.errors import notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import rho_notices
+from bayesclust.shown import Shown
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
+@dataclass(frozen=True, eq=False, repr=False)
+class Evidence(Shown):
     """The log probability of the data given the features. Higher is better.
 
     Attributes
@@ -51,11 +52,6 @@ class Evidence:
     @property
     def laplace_gap(self) -> float:
         return self.laplace - self.log_evidence
-
-    def __repr__(self) -> str:
-        from bayesclust.display.text import describe_evidence
-
-        return describe_evidence(self)
 
 
 def evidence(fit: Fit, *, priors: Priors | None = None) -> Evidence:

@@ -63,5 +63,10 @@ def as_priors(priors: Any) -> Priors:
     return priors or Priors()
 
 
+def check_sampled_under(posterior: Any, priors: Priors) -> None:
+    if (own := posterior.posterior.attrs.get("priors", str(priors))) != str(priors):
+        raise InputError(f"The posterior was sampled under other priors: {own}. Pass those.")
+
+
 def log_half_normal(value: Any, scale: Any) -> float:
     return float(np.sum(np.log(2 / np.pi) / 2 - np.log(scale) - (value / scale) ** 2 / 2))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.bayes.exact import exact_evidence
-from bayesclust.bayes.priors import Priors, as_priors
+from bayesclust.bayes.priors import Priors, as_priors, check_sampled_under
 from bayesclust.bayes.savage_dickey import SavageDickey
 from bayesclust.errors import InputError, notify
 from bayesclust.models import contrast
@@ -65,8 +65,7 @@ def _savage_dickey(fit: Fit, priors: Priors, posterior: Any, values: Sequence[fl
     weights, draws = fit._weight_draws(posterior).to_numpy(), posterior.posterior
     if "rho" not in draws:
         raise InputError('The posterior has no ρ. Sample fit.refit(rho="free").')
-    if draws.attrs.get("priors", str(priors)) != str(priors):
-        raise InputError(f"The posterior was sampled under other priors: {draws.attrs['priors']}.")
+    check_sampled_under(posterior, priors)
     if "sigma" not in draws and draws.attrs.get("sigma", fit.sigma) != fit.sigma:
         raise InputError(f"The posterior was sampled at another σ: {draws.attrs['sigma']:g}.")
     rho, regression = draws["rho"].to_numpy(), fit._regression

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from bayesclust.bayes.bootstrap import bootstrap_notices, resample_weights
+from bayesclust.bayes.predictive import pointwise_log_likelihood
 from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.bayes.pymc_model import pair_names
 from bayesclust.errors import InputError, check_count, check_probability, notify
-from bayesclust.models import contrast
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import rho_notices
 from bayesclust.randomness import RandomSeed, resolve_seed
@@ -97,42 +95,28 @@ def sample(
         "observed_data": {"similarity": fit.data.values[fit.data._pairs()]},
     }
     if log_likelihood:
-        groups["log_likelihood"] = {"similarity": _pointwise(fit, posterior)}
+        groups["log_likelihood"] = {"similarity": pointwise_log_likelihood(fit, posterior)}
     coords = {"feature": list(fit._names)}
     idata = from_groups(groups, coords, {"weight": ["feature"], "similarity": ["pair"]})
     # Not among `coords`, which ArviZ copies for every variable: seconds, with many pairs.
     pairs = pair_names(fit.data)
     for group in groups.keys() & {"observed_data", "log_likelihood"}:
         idata[group].coords["pair"] = pairs
-    idata.posterior.attrs.update(
-        priors=str(priors),
-        random_seed=str(seed),
-        inference_library="nutpie",
-        fingerprint=fit._fingerprint,
-        sigma=fit.sigma,
-    )
-    notify(*sampling_notices(idata), *rho_notices(fit))
+    notices = [*sampling_notices(idata), *rho_notices(fit)]
     if fit.rho_free:
-        notify(*missed_peak_notices(fit, priors, posterior["rho"]))
+        notices += missed_peak_notices(fit, priors, posterior["rho"])
     if (resampled := resample_weights(fit, resamples, seed, progressbar)) is not None:
         weights = xr.Dataset({"weight": (("resample", "feature"), resampled)}, coords)
         add_group(idata, "bootstrap", weights)
-        notify(*bootstrap_notices(fit, resampled, posterior["weight"]))
+        notices += bootstrap_notices(fit, resampled, posterior["weight"])
+    idata.posterior.attrs.update(
+        inference_library="nutpie",
+        fingerprint=fit._fingerprint,
+        sigma=fit.sigma,
+        priors=str(priors),
+        random_seed=str(seed),
+        options=f"{draws=}, {tune=}, {chains=}, {target_accept=}, {resamples=}, random_seed={seed}",
+        notices="\n".join(notices),
+    )
+    notify(*notices)
     return idata
-
-
-def _pointwise(fit: Fit, posterior: dict[str, np.ndarray]) -> np.ndarray:
-    """Each pair's log likelihood, of shape (chains, draws, pairs)."""
-    data, pairs, shape = fit.data, fit.data._pairs(), posterior["constant"].shape
-    basis, observed = contrast.basis(fit._members, *pairs), data.values[pairs]
-    precision = data._pair_weights()[pairs]
-    weights = posterior.get("weight", np.empty((*shape, 0)))
-    rho = posterior.get("rho", np.full(shape, fit.rho))
-    sigma = posterior.get("sigma", np.full(shape, fit.sigma)) / data.scale.width
-    result = np.empty((*shape, data.n_pairs))
-    for draw in np.ndindex(shape):
-        parameters = np.append(weights[draw], posterior["constant"][draw])
-        errors = observed - basis @ (contrast.mixing(fit.n_features, rho.item(draw)) @ parameters)
-        variances = sigma[draw] ** 2 / precision
-        result[draw] = -(errors**2 / variances + np.log(2 * np.pi * variances)) / 2
-    return result

@@ -59,15 +59,9 @@ def compare_command(
     )
     if as_json:
         record = records.comparison_record(held, same_features, structures)
-        typer.echo(
-            records.to_json(record | {"interrupted": searched.interrupted, "notices": notices})
-        )
+        console.show_json(record | {"interrupted": searched.interrupted}, notices)
     else:
-        typer.echo(
-            comparisons.describe_comparisons(
-                held, same_features, searched, structures, console.width()
-            )
-        )
+        console.show(comparisons.comparison_blocks(held, same_features, searched, structures))
     if searched.interrupted:
         raise typer.Exit(console.INTERRUPTED)
 

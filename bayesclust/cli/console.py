@@ -4,20 +4,26 @@ import io
 import shutil
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import typer
 
-from bayesclust.display.text import WIDTH, printable
+from bayesclust.display.blocks import Block, printable
+from bayesclust.display.records import to_json
+from bayesclust.display.text import WIDTH, as_text
 from bayesclust.errors import BayesclustWarning, InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-def width() -> int:
-    return min(shutil.get_terminal_size((WIDTH, 24)).columns, WIDTH)
+def show(blocks: Iterable[Block]) -> None:
+    typer.echo(as_text(blocks, min(shutil.get_terminal_size((WIDTH, 24)).columns, WIDTH)))
+
+
+def show_json(record: dict[str, Any], notices: list[str]) -> None:
+    typer.echo(to_json(record | {"notices": notices}))
 
 
 def remark(text: str) -> None:
@@ -33,7 +39,7 @@ def reporting() -> Iterator[list[str]]:
     notices: list[str] = []
     show_other = warnings.showwarning
 
-    def show(message: Any, category: type[Warning], *where: Any) -> None:
+    def show_warning(message: Any, category: type[Warning], *where: Any) -> None:
         if not issubclass(category, BayesclustWarning):
             show_other(message, category, *where)
         elif str(message) not in notices:
@@ -42,7 +48,7 @@ def reporting() -> Iterator[list[str]]:
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", BayesclustWarning)
-        warnings.showwarning = show  # type: ignore[assignment]
+        warnings.showwarning = show_warning  # type: ignore[assignment]
         try:
             yield notices
         except InputError as error:

@@ -10,7 +10,7 @@ from bayesclust.bayes.sampling import sample
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
-from bayesclust.display import records, text
+from bayesclust.display import fits, records
 
 
 @with_data
@@ -31,7 +31,7 @@ def fit_command(
     as_json: options.Json = False,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Keep the fit, the posterior and the feature table here."),
+        typer.Option(metavar="DIR", help="Keep the report, fit, posterior and feature table here."),
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace earlier results in DIR.")
@@ -51,13 +51,12 @@ def fit_command(
         interrupted = True
 
     if as_json:
-        typer.echo(records.to_json(records.fit_record(fit, idata, check) | {"notices": notices}))
+        console.show_json(records.fit_record(fit, idata, check), notices)
     else:
-        typer.echo(text.describe_fit(fit, idata, console.width()))
-        if check is not None:
-            typer.echo(f"\n{text.describe_evidence(check)}")
+        console.show(fits.fit_blocks(fit, idata) + (fits.evidence_blocks(check) if check else []))
     if out is not None:
-        names = output.write_results(out, fit, idata, overwrite)
+        page = idata, check, notices, options.command_line(context)
+        names = output.write_results(out, overwrite, fit, *page)
         console.remark(f"Wrote {', '.join(names)} to {out}.")
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

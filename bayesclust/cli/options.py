@@ -1,5 +1,6 @@
 """The options that commands share, and how their text becomes arguments."""
 
+import shlex
 from typing import Annotated, Any
 
 from typer import Context, Option
@@ -63,3 +64,23 @@ def run_search(context: Context, data: Similarity) -> Fit:
         arguments["rho"] = values(given["rho"])
     sigma = number_or_word(given["sigma"])
     return search(data, sigma=sigma, n_jobs=given["jobs"], random_seed=given["seed"], **arguments)
+
+
+def command_line(context: Context) -> str:
+    """The command that gives this run's results, without the options about where they go."""
+    words = ["bayesclust", str(context.info_name)]
+    for option in context.command.params:
+        name, flag = str(option.name), option.opts[0]
+        value = context.params[name]
+        if name in ("out", "overwrite", "as_json") or value in (option.default, (), []):
+            continue
+        if isinstance(value, bool):
+            words.append(flag if value else option.secondary_opts[0])
+        elif option.multiple:
+            words += [word for entry in value for word in (flag, entry)]
+        else:
+            entries = value if isinstance(value, tuple) else [value]
+            words += [flag] * flag.startswith("-") + [
+                f"{entry:.15g}" if isinstance(entry, float) else str(entry) for entry in entries
+            ]
+    return shlex.join(words)

@@ -5,13 +5,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from bayesclust.bayes.marginal import Evidence
+from bayesclust.display.page import write_page
 from bayesclust.display.spreadsheet import write_features
 from bayesclust.errors import InputError, listed
 from bayesclust.files import replacing
 from bayesclust.models.fit import Fit
 from bayesclust.models.storage import write_fit
 
-FIT, FEATURES, POSTERIOR = NAMES = "fit.json", "features.csv", "posterior.nc"
+REPORT, FIT, FEATURES, POSTERIOR = NAMES = "report.html", "fit.json", "features.csv", "posterior.nc"
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -31,16 +33,26 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         )
 
 
-def write_results(folder: Path, fit: Fit, posterior: Any, overwrite: bool) -> list[str]:
+def write_results(
+    folder: Path,
+    overwrite: bool,
+    fit: Fit,
+    posterior: Any,
+    evidence: Evidence | None,
+    notices: list[str],
+    command: str,
+) -> list[str]:
     """Write every file before replacing any, and return their names."""
     check_destination(folder, overwrite)  # another run may have finished meanwhile
     with ExitStack() as stack:
         write_fit(fit, stack.enter_context(replacing(folder / FIT)))
         write_features(fit, posterior, stack.enter_context(replacing(folder / FEATURES)))
+        page = stack.enter_context(replacing(folder / REPORT))
+        write_page(page, fit, posterior, evidence, notices, command)
         if posterior is not None:
             path = stack.enter_context(replacing(folder / POSTERIOR))
             posterior.to_netcdf(str(path), engine="h5netcdf")
     if posterior is not None:
         return list(NAMES)
     (folder / POSTERIOR).unlink(missing_ok=True)  # it belonged to the fit just replaced
-    return [FIT, FEATURES]
+    return [REPORT, FIT, FEATURES]

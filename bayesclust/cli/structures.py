@@ -33,16 +33,19 @@ def structures_command(
         data, rho=options.values(rho), max_features=max_features, effort=effort, **shared
     )
     record = records.structures_record(posterior)
-    sections = [structures.describe_structures(posterior, console.width())]
+    blocks = structures.structure_blocks(posterior)
     if posterior.rho is None:
         factors = posterior.bayes_factor()
         record["bayes_factors"] = records.rows(factors)
-        sections.append(structures.describe_bayes_factors(factors))
+        blocks += structures.bayes_factor_blocks(factors)
     if support:
         fit = search(data, rho=PAPER_GRID if posterior.rho is None else posterior.rho, **shared)
         if fit.interrupted:
             raise KeyboardInterrupt
         matches = posterior.support(fit)
         record["support"] = records.rows(matches)
-        sections.append(structures.describe_support(fit, matches, console.width()))
-    typer.echo(records.to_json(record | {"notices": notices}) if as_json else "\n\n".join(sections))
+        blocks += structures.support_blocks(fit, matches)
+    if as_json:
+        console.show_json(record, notices)
+    else:
+        console.show(blocks)

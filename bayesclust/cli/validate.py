@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.cli import options
+from bayesclust.cli import console, options
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
-from bayesclust.display import records, structures
+from bayesclust.display import structures
 from bayesclust.selection.validation import cross_validate
 
 
@@ -50,7 +50,7 @@ def validate_command(
         random_seed=seed,
         n_jobs=jobs,
     )
-    record = {"folds": folds, "candidates": scores.to_dict("records"), "notices": notices}
-    typer.echo(
-        records.to_json(record) if as_json else structures.describe_validation(scores, folds)
-    )
+    if as_json:
+        console.show_json({"folds": folds, "candidates": scores.to_dict("records")}, notices)
+    else:
+        console.show(structures.validation_blocks(scores, folds))

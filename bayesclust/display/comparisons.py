@@ -1,16 +1,16 @@
-"""The tables of ``bayesclust compare``, as plain text."""
+"""The tables of ``bayesclust compare``."""
 
 import pandas as pd
 
 from bayesclust.bayes.comparison import RANKED
-from bayesclust.display.text import members_table, table
+from bayesclust.display.blocks import Block, Heading, Table, members_table
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 
 AFTER_THE_FACT = "†"
 
 
-def _comparison_table(comparison: pd.DataFrame, title: str) -> str:
+def _comparison_table(comparison: pd.DataFrame, *footnotes: str) -> Table:
     """Each criterion's best model is starred, which shows where they disagree."""
     formats = {
         "n_features": ("m", "d"),
@@ -36,34 +36,37 @@ def _comparison_table(comparison: pd.DataFrame, title: str) -> str:
     rows = [
         [str(name), *(cell(row, column) for column in shown)] for name, row in comparison.iterrows()
     ]
-    return f"{title}\n\n{table(header, rows)}"
+    return Table(header, rows, footnotes=footnotes)
 
 
-def describe_comparisons(
-    held: Fit, same_features: pd.DataFrame, searched: Fit, structures: pd.DataFrame, width: int
-) -> str:
+def comparison_blocks(
+    held: Fit, same_features: pd.DataFrame, searched: Fit, structures: pd.DataFrame
+) -> list[Block]:
     source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
     free = held._freed()
     verdict = f"fits best at {free.rho:.3f}" if free._determines_rho else "is unidentified"
-    caveat = "Probability is among these structures alone. For ρ's, run bayesclust structures."
+    caveats = ["Probability is among these structures alone. For ρ's, run bayesclust structures."]
     if searched.settings and not searched.settings.structure_cost:
-        caveat += "\nThe search ignored the structure prior: --structure-cost finds likelier ones."
-    error = max(same_features["error"].max(), structures["error"].max())
-    sections = [
-        f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}\n\n"
-        + members_table(held._names, held._items, {}, width),
-        _comparison_table(same_features, "1. These features under each ρ")
-        + f"\nA free ρ {verdict}."
-        + f"\n{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",
-        _comparison_table(
-            structures,
-            "2. The best structure found at each ρ"
-            + " (INTERRUPTED: the best so far)" * searched.interrupted,
+        caveats.append(
+            "The search ignored the structure prior: --structure-cost finds likelier ones."
         )
-        + f"\n{caveat}",
+    error = max(same_features["error"].max(), structures["error"].max())
+    return [
+        Heading(f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}"),
+        members_table(held._names, held._items, {}),
+        Heading("1. These features under each ρ"),
+        _comparison_table(
+            same_features,
+            f"A free ρ {verdict}.",
+            f"{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",
+        ),
+        Heading(
+            "2. The best structure found at each ρ"
+            + " (INTERRUPTED: the best so far)" * searched.interrupted
+        ),
+        _comparison_table(structures, *caveats),
         "* the best by this criterion. GCC, BIC: lower is better.\n"
         "Laplace, Exact: log evidence, higher is better. "
         f"Exact is good to about {max(error, 0.001):.1g}.\n"
         "ln BF: Exact less the first row's. Probability also counts ln prior, the structure prior.",
     ]
-    return "\n\n".join(sections)

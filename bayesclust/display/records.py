@@ -9,7 +9,8 @@ import pandas as pd
 
 from bayesclust.bayes.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.display.text import PROBABILITY, scalar_summary
+from bayesclust.display.blocks import PROBABILITY
+from bayesclust.display.fits import scalar_summary
 from bayesclust.models.fit import Fit
 
 SCORES = ("rho", "rho_free", "sigma", "unit_sigma", "vaf", "residual_sd", "gcc", "bic", "constant")

@@ -23,6 +23,16 @@ def default_names(n_features: int) -> tuple[str, ...]:
     return tuple(f"F{number}" for number in range(1, n_features + 1))
 
 
+def renamed(present: tuple[str, ...], names: Any) -> tuple[str, ...]:
+    if isinstance(names, Mapping):
+        if unknown := [name for name in names if name not in present]:
+            raise InputError(f"There is no feature {listed(unknown)}, only {listed(present, 20)}.")
+        names = [names.get(name, name) for name in present]
+    if len(new := as_labels(names, "feature")) != len(present):
+        raise InputError(f"There are {len(new)} names for {len(present)} features.")
+    return new
+
+
 def identity(members: np.ndarray) -> frozenset[bytes]:
     """The same for any order of the same features."""
     return frozenset(map(bytes, members.T))

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,15 +22,17 @@ from bayesclust.models.features import (
     default_names,
     identity,
     parse_features,
+    renamed,
 )
 from bayesclust.models.least_squares import Regression, log_det_gram
 from bayesclust.models.notices import fit_notices
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.worth import gains_and_costs
+from bayesclust.shown import Shown
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Shown):
     """Features, their least-squares weights and their scores. Made by `search` and `evaluate`.
 
     Weights, the constant, `sse` and `predict` are on the unit scale. `sigma` and `residual_sd`
@@ -250,6 +253,13 @@ class Fit:
         notify(*(notice for notice in fit.notices if notice not in self.notices))
         return fit
 
+    def rename(self, names: Mapping[str, str] | Sequence[str]) -> "Fit":
+        """Name the features, by a list in their order or by a dict from their present names.
+
+        The names reach the tables, the plots, the saved file and the coordinates of `sample`.
+        """
+        return replace(self, _names=renamed(self._names, names))
+
     def _at_rho(self, rho: Any) -> "Fit":
         """Move to a fixed or a free ρ, if the features make a model there."""
         fixed = None if contrast.is_free(rho) else contrast.check_rho(rho)
@@ -352,11 +362,6 @@ class Fit:
             and np.array_equal(self._members, other._members)
             and self.data == other.data
         )
-
-    def __repr__(self) -> str:
-        from bayesclust.display.text import describe_fit
-
-        return describe_fit(self)
 
 
 def summarise_draws(draws: pd.DataFrame, prob: float) -> pd.DataFrame:

@@ -17,7 +17,7 @@ import numpy as np
 from bayesclust.data.reading import about_file, check_file_size
 from bayesclust.data.serial import decode_data, encode_data
 from bayesclust.errors import InputError
-from bayesclust.files import replacing
+from bayesclust.files import check_absent, replacing
 from bayesclust.models.fit import Fit
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 
@@ -88,8 +88,7 @@ def write_fit(fit: Fit, path: Path) -> None:
 
 
 def save_fit(fit: Fit, path: Path, overwrite: bool) -> None:
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. To replace it, pass overwrite=True.")
+    check_absent(path, overwrite)
     with replacing(path) as temporary:
         write_fit(fit, temporary)
 

@@ -18,11 +18,12 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_count, check_probability, notify
 from bayesclust.models import contrast, criteria
 from bayesclust.models.fit import Fit, check_fit
+from bayesclust.shown import Shown
 
 NEIGHBOURHOOD = 0.05  # of a value of ρ, over which a bound takes the density to be flat
 
 
-class StructurePosterior:
+class StructurePosterior(Shown):
     """Draws of the features, their weights and ρ. Made by `sample_structures`.
 
     Attributes
@@ -237,8 +238,3 @@ class StructurePosterior:
         most_mass = gammaincinv(1 + ess * np.mean(distances <= reach), 0.95) / ess
         prior_mass = np.ptp(betainc(*self.priors.rho, np.clip([rho - reach, rho + reach], 0, 1)))
         return float(np.log(prior_mass / min(most_mass, 1)))
-
-    def __repr__(self) -> str:
-        from bayesclust.display.structures import describe_structures
-
-        return describe_structures(self)

@@ -1,0 +1,89 @@
+"""The report's plain words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bayesclust.bayes.marginal import Evidence
+from bayesclust.errors import counted
+from bayesclust.models.fit import Fit
+
+MAP = (
+    "A filled cell means that the item has the feature. Items with like features are next to each "
+    "other. A pale feature, marked ?, may be noise."
+)
+MATRICES = (
+    "Similarities on the unit scale. Red residuals are pairs that are more alike than the features "
+    "explain, and blue ones less. A block of one colour suggests a missing feature. Grey cells "
+    "have no value."
+)
+CHECK = (
+    "Data drawn from the fitted model, beside the real data. If the model and σ are right, the "
+    "black curve lies among the blue ones, and about 5% of pairs fall outside their intervals."
+)
+PROFILES = "The best score that the search found under each setting. The lowest is ringed."
+RHO = "What the data say about ρ if these features are right."
+
+
+def in_brief(fit: Fit) -> Iterator[str]:
+    doubtful = int(fit._worth["doubtful"].sum())
+    caveat = f" {doubtful} of the features may be noise." if doubtful else ""
+    yield (
+        f"A model with {counted(fit.n_features, 'feature')} accounts for {fit.vaf:z.1%} of the "
+        f"variance in the similarities. A feature is a group of items, and groups may overlap. The "
+        f"model misses a pair by about {fit.residual_sd:.2g}, against an assumed noise (σ) of "
+        f"{fit.sigma:.2g}. A smaller σ would support more features, and a larger one fewer.{caveat}"
+    )
+    yield (
+        f"With ρ = {fit.rho:.2g}, a feature that two items share raises their similarity by "
+        f"{fit.rho:.2g} times its weight, and a feature that only one has lowers it by "
+        f"{(1 - fit.rho) / 2:.2g} times its weight."
+        + " So a feature only splits the items in two, and either side could stand for it."
+        * (fit.rho == 0)
+    )
+
+
+def features(posterior: Any) -> str:
+    text = (
+        "A weight says how much its feature matters, on a scale where the similarities run from 0 "
+        "to 1. The features' names are only names: what each one means is for you to judge."
+    )
+    if posterior is not None:
+        text += (
+            " The intervals take these features as given. They do not show whether the features "
+            "are the right ones, which is the job of bayesclust structures (sample_structures)."
+        )
+    return text
+
+
+def rivals(fit: Fit) -> str:
+    record = fit._record
+    gaps = [rival.score - record.winner.score for rival in record.runners_up] if record else []
+    close = sum(gap < 2 for gap in gaps)
+    count = f"at least {close}" if gaps and close == len(gaps) else close or "no"
+    text = (
+        "The criterion weighs misfit against complexity, and a difference under 2 is slight. "
+        f"The search met {count} other structure{'s' * (close != 1)} that close to its best."
+    )
+    if fit._is_search_winner and fit.n_starts_at_best <= 2 < fit.n_starts:
+        text += " Few of its starts reached that best, so more effort may find a better one."
+    return text
+
+
+def evidence(result: Evidence) -> str:
+    return (
+        "The evidence is the probability of the data given these features, averaged over the "
+        f"priors ({result.priors}). It means something only beside another model's. Laplace's "
+        "approximation to it shares its misfit and ½ ln det G with the GCC, but the GCC has no "
+        "prior and charges more for each parameter, so the two are not the same number."
+    )
+
+
+def sampler(diverging: np.ndarray) -> str:
+    chains, draws = diverging.shape
+    return (
+        f"NUTS ran {counted(chains, 'chain')} of {counted(draws, 'draw')}, of which "
+        f"{diverging.sum() or 'none'} diverged. The intervals can be trusted when none diverges, "
+        "R-hat is at most 1.01, and each effective sample size (ESS) is at least 400."
+    )

@@ -1,0 +1,52 @@
+"""The parts of a displayed result. `text` and `html` each lay them out in their own way."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+PROBABILITY = 0.95  # inside every displayed interval
+
+Cell = str | list[str]  # a list holds a feature's members
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    n_left: int = 1  # so many columns are flush left, and the rest flush right
+    footnotes: Sequence[str] = ()
+
+
+class Facts(NamedTuple):
+    by_name: Mapping[str, str]
+
+
+class Notice(NamedTuple):
+    text: str
+    label: str = "Notice"
+
+
+Block = Heading | Table | Facts | Notice | str
+
+
+def number(value: float, places: int = 2) -> str:
+    return "–" if np.isnan(value) else f"{value:z.{places}f}"
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def members_table(
+    names: Iterable[object],
+    items: Iterable[list[str]],
+    columns: Mapping[str, Iterable[str]],
+    footnotes: Sequence[str] = (),
+) -> Table:
+    """A row for each feature: its name, its members and these columns."""
+    rows = list(zip(map(str, names), items, *columns.values(), strict=True))
+    return Table(["", "Members", *columns], rows, 2, footnotes)

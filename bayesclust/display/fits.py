@@ -1,0 +1,139 @@
+"""What is shown of a fit and of its evidence."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.bayes.marginal import Evidence
+from bayesclust.display.blocks import (
+    PROBABILITY,
+    Block,
+    Facts,
+    Heading,
+    Notice,
+    Table,
+    members_table,
+    number,
+)
+from bayesclust.errors import counted
+from bayesclust.models.fit import Fit, summarise_draws
+
+DOUBTFUL = "?"
+ESTIMATES = {
+    "Weight": ("weight",),
+    "Mean": ("mean",),
+    f"{PROBABILITY:.0%} interval": ("lower", "upper"),
+    "Resampled": ("bootstrap_lower", "bootstrap_upper"),
+}
+TERM_NAMES = {
+    "fit": "misfit",
+    "parameters": "parameter count",
+    "log_det": "½ ln det G",
+    "prior": "−ln prior",
+    "noise": "noise normaliser",
+}
+
+
+def scalar_summary(posterior: Any, name: str) -> pd.Series:
+    draws = pd.DataFrame({name: posterior.posterior[name].to_numpy().ravel()})
+    return summarise_draws(draws, PROBABILITY).loc[name]
+
+
+def describe_draws(posterior: Any, name: str, form: str = ".3f") -> str:
+    mean, _, lower, upper = scalar_summary(posterior, name)
+    return f"mean {mean:.3g}, {PROBABILITY:.0%} interval {lower:{form}} to {upper:{form}}"
+
+
+def notice_blocks(notices: Iterable[str]) -> list[Block]:
+    return [*map(Notice, notices)]
+
+
+def feature_table(fit: Fit, posterior: Any) -> Table:
+    summary = fit.summary(posterior, prob=PROBABILITY)
+    constant = pd.Series({"weight": fit.constant})
+    if posterior is not None:
+        constant = pd.concat([constant, scalar_summary(posterior, "constant")])
+    rows = [*(row for _, row in summary.iterrows()), constant]
+    columns = {
+        name: [" to ".join(f"{row[key]:.3f}" for key in keys if key in row) for row in rows]
+        for name, keys in ESTIMATES.items()
+        if keys[0] in summary
+    }
+    footnotes = []
+    if "Resampled" in columns:
+        footnotes.append(
+            f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
+        )
+    if summary["doubtful"].any():
+        footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
+    names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
+    items = [*summary["items"], ["(additive constant)"]]
+    return members_table([*names, ""], items, columns, footnotes)
+
+
+def _describe_rho(fit: Fit, posterior: Any) -> str:
+    if not fit.rho_free:
+        grid = fit.settings.rho if fit.settings else ()
+        chosen = not isinstance(grid, str) and len(grid) > 1 and fit._is_search_winner
+        return f"{fit.rho:g} " + (f"(best of {len(grid)} values)" if chosen else "(fixed)")
+    if not fit._determines_rho:
+        return "free, but unidentified"
+    if posterior is None or "rho" not in posterior.posterior:
+        return f"{fit.rho:.3f} (free)"
+    return f"{fit.rho:.3f} (free; {describe_draws(posterior, 'rho')})"
+
+
+def fit_facts(fit: Fit, posterior: Any) -> Facts:
+    on_unit_scale = f" ({fit.unit_sigma:.3g} on the unit scale)" * (fit.data.scale.width != 1)
+    facts = {
+        "ρ": _describe_rho(fit, posterior),
+        "σ": f"{fit.sigma:.3g}{on_unit_scale}",
+        "VAF": f"{fit.vaf:z.1%}",
+        "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
+        "GCC": number(fit.gcc),
+    }
+    if posterior is not None and "sigma" in posterior.posterior:
+        facts["σ"] += f"; inferred: {describe_draws(posterior, 'sigma', '.3g')}"
+    if settings := fit.settings:
+        if settings.criterion == "bic":
+            facts["BIC"] = number(fit.bic)
+        if settings.structure_cost:
+            facts["Structure cost"] = number(fit.structure_cost)
+        if fit._is_search_winner and not fit.interrupted:
+            facts["Search"] = (
+                f"{fit.n_starts_at_best} of {fit.n_starts} starts reached this score "
+                f"(effort {settings.effort:g}, seed {settings.random_seed})"
+            )
+    return Facts(facts)
+
+
+def fit_title(fit: Fit) -> str:
+    title = f"{counted(fit.n_features, 'feature')} of {counted(fit.data.n_items, 'item')}"
+    return title + " (INTERRUPTED: the best found so far)" * fit.interrupted
+
+
+def fit_blocks(fit: Fit, posterior: Any = None) -> list[Block]:
+    return [Heading(fit_title(fit)), feature_table(fit, posterior), fit_facts(fit, posterior)]
+
+
+def evidence_blocks(evidence: Evidence) -> list[Block]:
+    error = f"± {evidence.error:.3f}" if evidence.error >= 0.001 else "error under 0.001"
+    values = {
+        evidence.method.capitalize(): f"{number(evidence.log_evidence)} ({error})",
+        "Laplace": f"{number(evidence.laplace)} (off by {number(evidence.laplace_gap)})",
+    }
+    terms = evidence.terms.rename(TERM_NAMES)
+    terms.loc["total"] = terms.sum(skipna=False)
+    rows = [[str(name), *map(number, row)] for name, row in terms.iterrows()]
+    inferred = ["The GCC uses the fit's σ, and the evidence infers its own."]
+    return [
+        Heading("Log evidence (higher is better)"),
+        Facts(values),
+        Table(
+            ["Term (lower is better)", "GCC", "−Laplace", "Difference"],
+            rows,
+            footnotes=inferred * (evidence.priors.sigma_scale is not None),
+        ),
+    ]

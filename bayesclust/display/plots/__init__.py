@@ -1,0 +1,1 @@
+"""The plots. `bayesclust.plots` is their public home."""

@@ -1,0 +1,21 @@
+"""Matplotlib plots of results.
+
+A plot of one panel takes `ax=` and returns those Axes. A plot of several takes `fig=`, an empty
+Figure or SubFigure, and returns an array of Axes. Without either, it makes a pyplot figure of a
+size that suits the data.
+"""
+
+from bayesclust.display.plots.checks import matrices, matrix, predictive_check
+from bayesclust.display.plots.maps import features, probabilities
+from bayesclust.display.plots.scores import decomposition, profile, rho
+
+__all__ = [
+    "decomposition",
+    "features",
+    "matrices",
+    "matrix",
+    "predictive_check",
+    "probabilities",
+    "profile",
+    "rho",
+]
