@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from bayesclust import datasets
 from bayesclust.bayes.comparison import compare, prior_sensitivity
+from bayesclust.bayes.factors import bayes_factor
 from bayesclust.bayes.marginal import evidence
 from bayesclust.bayes.priors import Priors
 from bayesclust.bayes.pymc_model import build_model
-from bayesclust.bayes.rho_test import bayes_factor
 from bayesclust.bayes.sampling import sample
 from bayesclust.bayes.structures.sampler import sample_structures
 from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
 from bayesclust.display.page import report
 from bayesclust.errors import BayesclustWarning, InputError
-from bayesclust.models.fit import Fit, evaluate
+from bayesclust.models.evaluation import evaluate
+from bayesclust.models.fit import Fit
 from bayesclust.models.geometry import complexity
 from bayesclust.models.simulation import simulate
 from bayesclust.models.storage import load

@@ -7,9 +7,11 @@ size that suits the data.
 
 from bayesclust.display.plots.checks import matrices, matrix, predictive_check
 from bayesclust.display.plots.maps import features, probabilities
-from bayesclust.display.plots.scores import decomposition, profile, rho
+from bayesclust.display.plots.scores import decomposition, profile
+from bayesclust.display.plots.shapes import asymmetry, rho
 
 __all__ = [
+    "asymmetry",
     "decomposition",
     "features",
     "matrices",

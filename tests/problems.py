@@ -56,3 +56,34 @@ def varied_problem(seed):
     shapes = (1, 1) if seed % 5 else (2, 4)
     scale = rng.choice([0.2, 0.5, 1])
     return fit, bc.Priors(weight_scale=scale, rho=shapes, sigma_scale=None if seed % 3 else 0.2)
+
+
+MODELS = ("contrast", "mixed", "asymmetric", "ratio")
+
+
+def planted_model(seed, model, ordered=False, n_items=12, n_features=4, sigma=0.03):
+    """The settings of `evaluate`, the members and parameters, and data drawn from them."""
+    rng = np.random.default_rng([seed, MODELS.index(model)])
+    while True:  # features of a quarter to a half of the items, that differ clearly
+        sizes = rng.integers(n_items // 4, n_items // 2 + 1, n_features)
+        members = rng.random((n_items, n_features)).argsort(axis=0) < sizes
+        gaps = (members[:, :, None] ^ members[:, None]).sum(axis=0)[np.triu_indices(n_features, 1)]
+        if (np.minimum(gaps, n_items - gaps) >= 2).all():
+            break
+    settings = {"model": model, "rho": float(rng.choice([0.3, 0.4, 0.5, 0.6]))}
+    parameters = np.append(rng.uniform(0.2, 0.4, n_features), 0.4)
+    if model == "mixed":
+        kinds = rng.permutation(np.resize(["common", "distinctive"], n_features)).tolist()
+        settings = {"model": model, "kinds": kinds}
+    elif model == "asymmetric":
+        settings["asymmetry"] = 0.5 + float(rng.choice([-1, 1])) * rng.uniform(0.15, 0.4)
+    elif model == "ratio":
+        parameters[-1] = 0.2
+        parameters /= parameters.sum()
+    options = {"constant": parameters[-1], "sigma": sigma, "ordered": ordered, "random_seed": rng}
+    return (
+        settings,
+        members,
+        parameters,
+        bc.simulate(members, parameters[:-1], **settings, **options),
+    )

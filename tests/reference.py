@@ -15,6 +15,30 @@ def design(members, rho):
     return np.column_stack([rho * common - (1 - rho) / 2 * distinctive, np.ones(len(first))])
 
 
+def tversky(members, weights, constant, model="contrast", rho=None, kinds=None, asymmetry=0.5):
+    """Eqs. 2 and 3, for every ordered pair."""
+    left, right = members[:, None], members[None]
+    both, only_first, only_second = left & right, left & ~right, ~left & right
+    if model == "mixed":
+        rho = np.array([kind == "common" for kind in kinds], dtype=float)
+    common = (rho * both) @ weights
+    distinctive = ((1 - rho) * (asymmetry * only_first + (1 - asymmetry) * only_second)) @ weights
+    if model == "ratio":
+        return (common + rho * constant) / (common + rho * constant + distinctive)
+    return common - distinctive + constant
+
+
+def linear_problem(data, members, **settings):
+    """`weighted_problem` for any linear model, over the data's own pairs, ordered or not."""
+    pairs = np.nonzero(data.counts if data.is_ordered else np.triu(data.counts))
+    units, root = (
+        np.eye(members.shape[1] + 1),
+        np.sqrt(data.counts[pairs] / data.counts[pairs].mean()),
+    )
+    x = np.array([tversky(members, unit[:-1], unit[-1], **settings)[pairs] for unit in units])
+    return (x * root).T, data.values[pairs] * root
+
+
 def weighted_problem(values, members, rho, counts=None):
     """The observed rows of the design and the data, each scaled by the root of its weight."""
     pairs = np.triu_indices(len(values), 1)

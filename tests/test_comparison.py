@@ -205,7 +205,7 @@ def test_the_command_holds_the_users_features_fixed(fits, table_1, tmp_path, for
     record = json.loads(run_compare("--features", tmp_path / form, "--json").stdout)
     assert [feature["name"] for feature in record["features"]] == list(table_1)
     *planned, chosen = record["same_features"]
-    by_name = {row["model"]: row["log_evidence"] for row in planned}
+    by_name = {row["fit"]: row["log_evidence"] for row in planned}
     assert by_name["ρ = 1"] == pytest.approx(bc.evidence(fits["common"]).log_evidence)
     assert by_name["ρ free"] == pytest.approx(bc.evidence(fits["free"]).log_evidence)
     assert sum(row["probability"] for row in planned) == pytest.approx(1)

@@ -121,7 +121,7 @@ def test_every_way_to_write_features(sortings, table_1):
         ([list("aab")], {}, "'a' is repeated"),
         ([list("ab"), list("ba")], {}, "'F2' has the same effect as 'F1'"),
         ([list("ab"), list("ba")], {"rho": "free"}, "'F2' has the same effect as 'F1'"),
-        ([list("ab"), list("cde")], {"rho": 0}, "a feature and its complement"),
+        ([list("ab"), list("cde")], {"rho": 0}, "feature and its complement"),
         ([list("ab"), list("bc"), list("ac"), list("abc")], {}, "'F4' is a combination of"),
         (np.full((5, 1), 2), {}, "0 or 1, but feature 'F1' has '2' for item 'a'"),
         (np.ones((2, 5)), {}, "with 5 rows"),

@@ -10,9 +10,10 @@ import bayesclust as bc
 import reference
 from bayesclust.data.pairs import Pairs
 from bayesclust.models import criteria
+from bayesclust.models.rules import rule_named
 from bayesclust.selection import moves, scoring
 from bayesclust.selection.state import Objective, Structure, Workspace, bind
-from problems import random_features, uneven_stack
+from problems import random_features
 
 N_ITEMS, SIGMA = 9, 0.1
 
@@ -20,15 +21,22 @@ N_ITEMS, SIGMA = 9, 0.1
 class Case:
     """Data, and a structure that is half right, so that some weights are clamped at zero."""
 
-    def __init__(self, seed, rho, criterion, with_cost, uneven):
+    def __init__(self, seed, settings, criterion, with_cost, uneven, ordered):
         rng = np.random.default_rng(seed)
         members = random_features(rng, N_ITEMS, int(rng.integers(1, 6)))
         weights = rng.uniform(0, 0.5, members.shape[1]) * (rng.random(members.shape[1]) < 0.7)
-        data = bc.simulate(members, weights, rho=rho, constant=rng.uniform(0, 0.3), random_seed=rng)
-        if uneven:
-            data = bc.Similarity(uneven_stack(rng, data.values), scale="identity")
-        self.data, self.rho, self.criterion, self.with_cost = data, rho, criterion, with_cost
-        assume(np.isfinite(self.reference(members)[0]))
+        rule = rule_named(settings["model"]).given(
+            rho=settings.get("rho"), asymmetry=settings.get("asymmetry")
+        )
+        kinds = rng.integers(len(rule.kind_names) or 1, size=members.shape[1])
+        self.settings, self.criterion, self.with_cost = settings, criterion, with_cost
+        values = reference.tversky(members, weights, rng.uniform(0, 0.3), **self.given(kinds))
+        stack = values + rng.normal(0, 0.05, (5 if uneven else 1, *values.shape))
+        stack[1:][rng.random(stack[1:].shape) < 0.6] = np.nan
+        stack[0][rng.random(values.shape) < 0.3 * uneven] = np.nan
+        data = bc.Similarity(stack, scale="identity")
+        self.data = data = rule.view(data.ordered() if ordered else data)
+        assume(np.isfinite(self.reference(members, kinds)[0]))
 
         prices = criteria.CRITERIA[criterion](data.n_pairs, SIGMA)
         prices = prices if with_cost else prices._replace(per_structure_nat=0.0)
@@ -37,31 +45,42 @@ class Case:
         self.space = Workspace.of(
             self.structure, np.random.SeedSequence(seed), np.zeros(1, np.uint8)
         )
-        self.state = bind(pairs, Objective.of(pairs, rho, prices), self.structure, self.space)
-        for pattern in members.T.astype(np.uint8, order="C"):
-            moves.open_row(self.state)
+        self.state = bind(pairs, Objective.of(pairs, rule, prices), self.structure, self.space)
+        for pattern, kind in zip(members.T.astype(np.uint8, order="C"), kinds, strict=True):
+            moves.open_row(self.state, int(kind))
             moves.assign(self.state, pattern)
 
     @property
     def members(self):
         return self.structure.members[1 : self.structure.n_rows[0]].T.astype(bool)
 
-    def reference(self, members):
-        x, y = reference.weighted_problem(self.data.values, members, self.rho, self.data.counts)
-        sizes = members.sum(axis=0)
-        too_small = (sizes < (1 if self.rho == 0 else 2)).any()
+    def given(self, kinds=None):
+        kinds = self.structure.kinds[1 : self.structure.n_rows[0]] if kinds is None else kinds
+        return self.settings | {"kinds": np.array(["common", "distinctive"])[kinds]}
+
+    def reference(self, members, kinds=None):
+        x, y = reference.linear_problem(self.data, members, **self.given(kinds))
+        sizes, mixed = members.sum(axis=0), self.settings["model"] == "mixed"
+        sideless = mixed or self.settings == {"model": "contrast", "rho": 0}
+        too_small = (sizes < (1 if sideless else 2)).any()
         if too_small or (sizes == N_ITEMS).any() or not reference.is_full_rank(x):
             return np.inf, None
         score, parameters = reference.score(x, y, SIGMA, self.criterion)
         factor = self.with_cost * (2 if self.criterion == "bic" else 1)
-        return score + factor * reference.structure_cost(members), parameters
+        cost = reference.structure_cost(members) + mixed * len(sizes) * np.log(2)
+        return score + factor * cost, parameters
 
 
 cases = st.builds(
     Case,
     st.integers(0, 2**32 - 1),
-    st.sampled_from([0.0, 0.3, 0.8, 1.0]),
+    st.sampled_from(
+        [{"model": "contrast", "rho": rho} for rho in (0, 0.3, 0.8, 1)]
+        + [{"model": "asymmetric", "rho": rho, "asymmetry": 0.85} for rho in (0, 0.4)]
+        + [{"model": "mixed"}] * 2
+    ),
     st.sampled_from(["gcc", "bic"]),
+    st.booleans(),
     st.booleans(),
     st.booleans(),
 )
@@ -91,7 +110,7 @@ def test_score_of_every_flip(case):
         if parameters is None:
             assert score == np.inf
             continue
-        x, y = reference.weighted_problem(case.data.values, flipped, case.rho, case.data.counts)
+        x, y = reference.linear_problem(case.data, flipped, **case.given())
         if np.linalg.lstsq(x, y)[0][-2] <= 0 or parameters[-2] == 0:
             continue  # the kernel steers away from a flipped feature without weight
         if np.count_nonzero(parameters == 0) <= 1:
@@ -102,7 +121,7 @@ def test_score_of_every_flip(case):
 
 @given(cases)
 def test_running_sums_stay_right_through_every_move(case):
-    moves.add_feature(case.state, 2)
+    moves.add_feature(case.state, 0, 2)
     moves.anneal(case.state, 1.0, 3)
     moves.drop(case.state, 1)
     before = case.reference(case.members)[0]

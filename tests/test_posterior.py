@@ -6,9 +6,8 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import oracles
-from bayesclust.bayes.compressed import compressed_inputs
 from bayesclust.bayes.diagnostics import convergence, sampling_notices
-from bayesclust.bayes.nuts import compiled_density
+from bayesclust.bayes.sampling import sampler_density
 from bayesclust.bayes.stacks import az, from_groups
 from problems import planted, uneven_stack
 
@@ -131,7 +130,7 @@ def test_the_compressed_density_equals_the_pairwise_one(uneven, free, sigma_scal
     priors = bc.Priors(weight_scale=0.3, constant_scale=2, rho=(2, 3), sigma_scale=sigma_scale)
     model, log_density = natural_density(bc.build_model(fit, priors=priors))
     pairwise = model.compile_fn(log_density, inputs=model.value_vars, mode=NO_COMPILER)
-    compressed = compiled_density(compressed_inputs(fit, priors))
+    compressed = sampler_density(fit, priors)
     size = 4 + free + bool(sigma_scale)
     units = np.array([1] * (4 + free) + [fit.data.scale.width] * bool(sigma_scale))
 

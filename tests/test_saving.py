@@ -9,9 +9,14 @@ from typer.testing import CliRunner
 
 import bayesclust as bc
 from bayesclust.cli import app
-from problems import planted, uneven_stack
+from problems import planted, planted_model, uneven_stack
 
 SAVED = Path(__file__).parent / "saved"
+MODEL_OPTIONS = {
+    "mixed": {"model": "mixed"},
+    "asymmetric": {"model": "asymmetric", "rho": [0.3, 0.6]},
+    "ratio": {"model": "ratio", "rho": "free"},
+}
 
 
 def one_of_each_kind():
@@ -23,6 +28,9 @@ def one_of_each_kind():
         "matrix": bc.evaluate(data, pd.DataFrame(members, columns=["one", "two"]), rho="free"),
         "ratings": bc.search(ratings, rho=[0, 0.5], structure_cost=True, random_seed=7, **quick),
         "sortings": bc.search(bc.datasets.kinship(), rho="free", n_features=3, **quick),
+    } | {
+        model: bc.search(planted_model(0, model, n_items=8, n_features=2)[-1], **options, **quick)
+        for model, options in MODEL_OPTIONS.items()
     }
 
 
@@ -31,7 +39,7 @@ def fits():
     return one_of_each_kind()
 
 
-@pytest.mark.parametrize("kind", ["matrix", "ratings", "sortings"])
+@pytest.mark.parametrize("kind", ["matrix", "ratings", "sortings", *MODEL_OPTIONS])
 def test_a_loaded_fit_is_whole(fits, tmp_path, kind):
     fit = fits[kind]
     fit.save(tmp_path / "fit.json")
@@ -48,6 +56,9 @@ def test_a_loaded_fit_is_whole(fits, tmp_path, kind):
 def test_files_of_every_released_format_still_load(path):
     saved, fit = json.loads(path.read_text())["fit"], bc.load(path)
     assert_allclose(fit.weights, saved["results"]["weights"])
+    assert [fit.model, fit.rho, fit.asymmetry, fit.kinds] == [
+        saved[name] for name in ("model", "rho", "asymmetry", "kinds")
+    ]
     assert fit.vaf == pytest.approx(saved["results"]["vaf"])
     assert (fit.data.labels, fit.data.participants) == (
         saved["data"]["labels"],

@@ -11,7 +11,6 @@ import numpy as np
 from bayesclust.data.observations import Matrix
 from bayesclust.errors import listed
 from bayesclust.models.fit import Fit
-from bayesclust.models.least_squares import Regression
 from bayesclust.progress import progress_bar
 
 NOTABLE_RATIO = 1.5
@@ -30,9 +29,8 @@ def resample_weights(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -
             )
             count, total = source.totals(times)
             means = fit.data.scale.to_unit(total / np.maximum(count, 1))
-            regression = Regression.from_matrix(fit._members, means, count)
-            rho = regression.best_rho(fit.rho) if fit.rho_free else fit.rho
-            row[:] = regression.solve(rho)[0][:-1]
+            regression = fit._rule.regression(fit._members, means, count, source.ordered)
+            row[:] = fit._rule.tuned(regression, locally=True).solve(regression)[0][:-1]
             advance()
     return weights
 

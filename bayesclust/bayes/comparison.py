@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from bayesclust.bayes.exact import exact_evidence
+from bayesclust.bayes.integration import integrate_out
 from bayesclust.bayes.laplace import NOTABLE_GAP, Terms, laplace_notices, laplace_terms
 from bayesclust.bayes.leave_one_out import loo_columns
 from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.errors import InputError, check_choice, listed, notify
 from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.notices import CONDITIONAL, rho_notices
+from bayesclust.models.notices import CONDITIONAL, shape_notices
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 # For each criterion, its column and the sign that makes lower better.
@@ -41,6 +41,8 @@ def compare(
     Parameters
     ----------
     fits : dict of Fit, by name
+        They may be of any models. If one is of ordered pairs, the features of the others are
+        fitted again to those pairs at its σ, with a notice.
     priors : Priors, optional
     by : "evidence", "laplace", "gcc", "bic" or "loo", default "evidence"
         What orders the rows. "evidence" and "laplace" count the structure prior.
@@ -54,9 +56,9 @@ def compare(
     DataFrame
         A row per fit, with these columns.
 
-        - `rho`, `rho_free`, `sigma`, `n_features`, `vaf`.
+        - `model`, `rho`, `rho_free`, `sigma`, `n_features`, `vaf`, and `asymmetry` if a fit has it.
         - `gcc` and `bic` (lower is better); `laplace`, `log_evidence` (higher is better), the
-          evidence's `error`, and `laplace_gap`.
+          evidence's `error` and `method`, and `laplace_gap`.
         - `log_structure_prior`, only if the fits' features differ.
         - `log_bayes_factor`: the log evidence less the first row's.
         - `probability`: from the evidence and the structure prior, with these fits as the only
@@ -68,16 +70,18 @@ def compare(
           `bic_fit`, `bic_parameters`; and `laplace_fit`, `laplace_parameters`, `laplace_log_det`,
           `laplace_prior`, `laplace_noise`.
     """
-    _check_fits(fits)
+    fits = _comparable(fits)
     priors, by = as_priors(priors), check_choice("by", by, RANKED)
     if by == "loo" and not loo:
         raise InputError('by="loo" needs loo=True.')
-    names = pd.Index(list(fits), name="model", tupleize_cols=False)
+    names = pd.Index(list(fits), name="fit", tupleize_cols=False)
     scores, terms = zip(*(_score(fit, priors) for fit in fits.values()), strict=True)
-    table = pd.DataFrame(scores, index=names)
+    table = pd.DataFrame(scores, index=names).astype({"rho": float, "asymmetry": float})
+    if table["asymmetry"].isna().all():
+        del table["asymmetry"]
 
     log_prior = np.zeros(len(table))
-    if len({frozenset(map(frozenset, fit._items)) for fit in fits.values()}) > 1:
+    if len(set(map(_structure, fits.values()))) > 1:
         table["log_structure_prior"] = log_prior = -np.array(
             [f.structure_cost for f in fits.values()]
         )
@@ -102,18 +106,36 @@ def compare(
     return table
 
 
-def _check_fits(fits: Any) -> None:
+def _structure(fit: Fit) -> frozenset:
+    return fit._rule.identity(fit._members[np.argsort(fit.data.labels)])
+
+
+def _comparable(fits: Any) -> dict[Any, Fit]:
     if not isinstance(fits, Mapping) or not fits:
         raise InputError('Give the fits in a dict by name, such as {"fixed": fit, "free": free}.')
     for fit in fits.values():
         check_fit(fit)
-    first_name, first = next(iter(fits.items()))
-    for name, fit in fits.items():
-        if not _same_data(first, fit):
+    fits = dict(fits)
+    first_name = next((name for name in fits if fits[name].data.is_ordered), next(iter(fits)))
+    first = fits[first_name]
+    moved = [name for name in fits if fits[name].data.is_ordered != first.data.is_ordered]
+    for name in fits:
+        if name in moved and set(fits[name].data.labels) == set(first.data.labels):
+            fits[name] = replace(
+                fits[name], data=fits[name].data.ordered(), sigma=first.sigma
+            )._tuned()
+        if not _same_data(first, fits[name]):
             raise InputError(
                 f"{name!r} and {first_name!r} are fits of different data (items, values, numbers "
                 "of ratings or scale), so their scores cannot be compared."
             )
+    if moved:
+        notify(
+            f"{listed([first_name])} is a fit of ordered pairs. So the features of {listed(moved)} "
+            f"were fitted to those too, at its σ of {first.sigma:.3g}, and their scores here "
+            "differ from their own."
+        )
+    return fits
 
 
 def _same_data(one: Fit, other: Fit) -> bool:
@@ -124,13 +146,14 @@ def _same_data(one: Fit, other: Fit) -> bool:
 
 
 def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
-    exact, laplace = exact_evidence(fit, priors), laplace_terms(fit, priors)
-    own = "rho", "rho_free", "sigma", "n_features", "vaf", "gcc", "bic"
+    integral, laplace = integrate_out(fit, priors), laplace_terms(fit, priors)
+    own = "model", "rho", "rho_free", "asymmetry", "sigma", "n_features", "vaf", "gcc", "bic"
     scores = {name: getattr(fit, name) for name in own} | {
         "laplace": -sum(laplace),
-        "log_evidence": exact.log_evidence,
-        "error": exact.error,
-        "laplace_gap": -sum(laplace) - exact.log_evidence,
+        "log_evidence": integral.log_evidence,
+        "error": integral.error,
+        "method": integral.method,
+        "laplace_gap": -sum(laplace) - integral.log_evidence,
     }
     parts = {
         "gcc": fit._terms("gcc"),
@@ -146,7 +169,7 @@ def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
 
 
 def _fit_notices(name: Any, fit: Fit, priors: Priors, gap: float) -> Iterator[str]:
-    own = [notice for notice in rho_notices(fit) if notice != CONDITIONAL]
+    own = [notice for notice in shape_notices(fit) if notice != CONDITIONAL]
     if np.isnan(fit.gcc):
         own.append("The features are degenerate at this ρ, so only the evidence is defined.")
     elif not abs(gap) <= NOTABLE_GAP:
@@ -161,7 +184,8 @@ def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[str]:
             "drop a term in σ, so they cannot rank these fits. The evidence can."
         )
     searched = any(fit.settings and fit.n_features for fit in fits.values())
-    if searched and len({(fit.rho, fit.rho_free) for fit in fits.values()}) > 1:
+    rhos = {(fit.model, fit._rule.describe("rho")) for fit in fits.values()}
+    if searched and len(rhos) > len({model for model, _ in rhos}):
         yield CONDITIONAL
 
 
@@ -186,14 +210,14 @@ def prior_sensitivity(
         A row per scale and a column per fit: its log Bayes factor against the first fit. The last
         column, `error`, bounds the row's numerical errors.
     """
-    _check_fits(fits)
+    fits = _comparable(fits)
     if not np.iterable(weight_scales) or not len(scales := list(weight_scales)):
         raise InputError(f"weight_scales must be a list of numbers, not {weight_scales!r}.")
     if "error" in fits:
         raise InputError('A fit cannot be named "error", which is the last column.')
     rows = []
     for varied in [replace(as_priors(priors), weight_scale=scale) for scale in scales]:
-        values, errors = np.array([exact_evidence(fit, varied)[:2] for fit in fits.values()]).T
+        values, errors = np.array([integrate_out(fit, varied)[:2] for fit in fits.values()]).T
         rows.append([*(values - values[0]), errors[0] + errors.max()])
     notify(*_joint_notices(fits))
     return pd.DataFrame(rows, index=pd.Index(scales, name="weight_scale"), columns=[*fits, "error"])

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.bayes.exact import exact_evidence, rho_peaks
+from bayesclust.bayes.exact import Marginal
+from bayesclust.bayes.integration import integrate_out
 from bayesclust.bayes.laplace import best_sigma
 from bayesclust.bayes.priors import Priors
 from bayesclust.bayes.stacks import az
@@ -66,8 +67,8 @@ def sampling_notices(idata: Any) -> Iterator[str]:
 
 def missed_peak_notices(fit: Fit, priors: Priors, rho: np.ndarray) -> Iterator[str]:
     """Chains that start together can all miss a second peak, and R-hat cannot see that."""
-    if len(peaks := rho_peaks(fit, priors, best_sigma(fit, priors))) > 1:
-        exact = exact_evidence(fit, priors)
+    if len(peaks := Marginal(fit, priors).rho_peaks(best_sigma(fit, priors))) > 1:
+        exact = integrate_out(fit, priors)
         if abs(rho.mean() - exact.rho_mean) > exact.rho_sd / 10:
             places = " and ".join(f"{peak:.2f}" for peak in peaks)
             yield (

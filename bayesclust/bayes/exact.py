@@ -1,64 +1,54 @@
-"""The exact log evidence.
+"""The exact log evidence of a linear rule.
 
-At fixed ρ and σ, half-normal priors make the posterior a Gaussian truncated to positive weights:
+At fixed shapes and σ, the posterior is a Gaussian truncated to positive weights:
 
     Z = 2^p · Z_normal · P(w > 0)
 
 Z_normal is the evidence under whole normal priors, and P is taken under that model's posterior.
-A free ρ and an inferred σ are then integrated out by quadrature.
+A free ρ or λ and an inferred σ are then integrated out by nested quadratures.
 """
 
-from typing import NamedTuple
+from typing import Any, cast
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.special import betaln, expit, log_expit, logsumexp
+from scipy.special import expit, logsumexp
 
-from bayesclust.bayes.orthant import N_REPLICATES, log_orthant
-from bayesclust.bayes.priors import Priors, log_half_normal
-from bayesclust.bayes.quadrature import find_peaks, integrate
-from bayesclust.data.similarity import Similarity
+from bayesclust.bayes.orthant import log_orthant
+from bayesclust.bayes.priors import Priors, log_half_normal, unit_sigma_scale
+from bayesclust.bayes.quadrature import Integral, find_peaks, integrate
+from bayesclust.data.noise import log_normaliser
 from bayesclust.errors import InputError
 from bayesclust.models.fit import Fit
+from bayesclust.models.least_squares import non_negative_fit
+from bayesclust.models.rules.linear import LinearRule
 
 LOG_SIGMA_RANGE = (-16.0, 8.0)
-LOGIT_RHO_RANGE = (-24.0, 24.0)
+LOGIT_RANGE = (-24.0, 24.0)
+
+Known = dict[str, float]  # the values at which some of the unknowns are held
 
 
-class Exact(NamedTuple):
-    log_evidence: float
-    error: float
-    rho_mean: float
-    rho_sd: float
+class Marginal:
+    """The likelihood with the weights integrated out, and any unknown that is not held."""
 
-
-def log_normaliser(data: Similarity, sigma: float) -> float:
-    """The log likelihood of a perfect fit."""
-    return (data._log_weight_sum - data.n_pairs * np.log(2 * np.pi * sigma**2)) / 2
-
-
-def unit_sigma_scale(fit: Fit, priors: Priors) -> float | None:
-    """The scale of σ's prior on the unit scale, or None if σ is fixed."""
-    if priors.sigma_scale is None:
-        return None
-    if fit.sse < 1e-12 * fit.data.n_pairs:
-        raise InputError("The features fit the data exactly, so σ cannot be inferred.")
-    return priors.sigma_scale / fit.data.scale.width
-
-
-class _Marginal:
-    """The likelihood with the weights, and σ if it is inferred, integrated out."""
-
-    def __init__(self, fit: Fit, priors: Priors, log2_points: int) -> None:
-        self.fit, self.log2_points = fit, log2_points
+    def __init__(self, fit: Fit, priors: Priors) -> None:
+        self.fit, self.priors, self.rule = fit, priors, cast(LinearRule, fit._rule)
         self.scales = priors._scales(fit.n_features)
         self.sigma_scale = unit_sigma_scale(fit, priors)
-        self.sigma_error = 0.0
+        self.unknowns = [*self.rule.free] + ["sigma"] * (self.sigma_scale is not None)
+        if len(self.unknowns) > 2:
+            raise InputError("The evidence can integrate over only two of ρ, λ and σ. Fix one.")
+        self.log2_points = (11, 8, 6)[len(self.unknowns)]
+        self.errors = dict.fromkeys(self.unknowns, 0.0)  # the largest of each one's quadratures
 
-    def _gaussian(self, rho: float, sigma: float) -> tuple[float, np.ndarray, np.ndarray]:
+    def _gaussian(self, known: Known) -> tuple[float, np.ndarray, np.ndarray]:
         """ln(2^p Z_normal), and R and t such that the posterior is ∝ exp(−½‖Rθ − t‖²)."""
         regression, size = self.fit._regression, len(self.scales)
-        likelihood = np.column_stack([regression.design(rho), regression.target]) / sigma
+        sigma = known.get("sigma", self.fit.unit_sigma)
+        design = self.rule.at(**{name: known[name] for name in self.rule.free}).design(
+            regression.basis
+        )
+        likelihood = np.column_stack([design, regression.target]) / sigma
         prior = np.eye(size, size + 1) / self.scales[:, None]
         upper = np.asarray(np.linalg.qr(np.vstack([likelihood, prior]), mode="r"))
         root, target = upper[:size, :size], upper[:size, size]
@@ -66,78 +56,60 @@ class _Marginal:
         occam = np.log(2 / np.abs(np.diagonal(root) * self.scales)).sum()
         return log_normaliser(self.fit.data, sigma) - misfit / 2 + occam, root, target
 
-    def _rough(self, rho: float, sigma: float) -> float:
-        """Stands the distance to the orthant in for its probability."""
-        log_normal, root, target = self._gaussian(rho, sigma)
-        return log_normal - nnls(root, target, maxiter=50 * len(target))[1] ** 2 / 2
+    def _next(self, known: Known) -> str | None:
+        return next((name for name in self.unknowns if name not in known), None)
 
-    def _replicates(self, rho: float, sigma: float) -> np.ndarray:
-        log_normal, root, target = self._gaussian(rho, sigma)
+    def _along(self, function: Any, known: Known, name: str) -> Any:
+        """`function` plus the log prior, as a function of ln σ or of a shape's logit."""
+
+        def of(x: float) -> Any:
+            if name != "sigma":
+                return function(known | {name: expit(x)}) + self.priors._log_density_of_logit(
+                    name, x
+                )
+            log_prior = log_half_normal(np.exp(x), self.sigma_scale) + x
+            return function(known | {name: np.exp(x)}) + log_prior
+
+        return of
+
+    def _guide(self, known: Known, name: str) -> tuple[Any, float, float]:
+        low, high = LOG_SIGMA_RANGE if name == "sigma" else LOGIT_RANGE
+        return self._along(self._rough, known, name), low, high
+
+    def _rough(self, known: Known) -> float:
+        """Stands peaks in for integrals, and the distance to the orthant for its probability."""
+        if name := self._next(known):
+            return max(find_peaks(*self._guide(known, name)).values())
+        log_normal, root, target = self._gaussian(known)
+        return log_normal - non_negative_fit(root, target)[1] / 2
+
+    def integral(self, known: Known, name: str) -> Integral:
+        result = integrate(self._along(self.replicates, known, name), *self._guide(known, name))
+        self.errors[name] = max(self.errors[name], result.error)
+        return result
+
+    def replicates(self, known: Known) -> np.ndarray:
+        """Independent estimates of the log marginal likelihood."""
+        if name := self._next(known):
+            return self.integral(known, name).log_values
+        log_normal, root, target = self._gaussian(known)
         inverse = np.linalg.inv(root)
         return log_normal + log_orthant(inverse @ target, inverse @ inverse.T, self.log2_points)
 
-    def _log_prior(self, log_sigma: float) -> float:
-        return log_half_normal(np.exp(log_sigma), self.sigma_scale) + log_sigma
+    def rho_peaks(self, sigma: float) -> list[float]:
+        """Roughly where ρ's posterior peaks. Features that fit badly can give one at each end."""
+        return [float(expit(x)) for x in find_peaks(*self._guide({"sigma": sigma}, "rho"))]
 
-    def _rough_in_sigma(self, rho: float, log_sigma: float) -> float:
-        return self._rough(rho, np.exp(log_sigma)) + self._log_prior(log_sigma)
-
-    def rough(self, rho: float) -> float:
-        if self.sigma_scale is None:
-            return self._rough(rho, self.fit.unit_sigma)
-        return max(find_peaks(lambda x: self._rough_in_sigma(rho, x), *LOG_SIGMA_RANGE).values())
-
-    def replicates(self, rho: float) -> np.ndarray:
-        if self.sigma_scale is None:
-            return self._replicates(rho, self.fit.unit_sigma)
-        integral = integrate(
-            lambda x: self._replicates(rho, np.exp(x)) + self._log_prior(x),
-            lambda x: self._rough_in_sigma(rho, x),
-            *LOG_SIGMA_RANGE,
-        )
-        self.sigma_error = max(self.sigma_error, integral.error)
-        return integral.log_values
+    def density(self, shape: str) -> tuple[np.ndarray, np.ndarray]:
+        """Values of a free shape across its posterior, and the density at each."""
+        whole = self.integral({}, shape)
+        mean, sd = moments(expit(whole.nodes), whole.masses)
+        grid = np.linspace(max(mean - 8 * sd, 1e-4), min(mean + 8 * sd, 1 - 1e-4), 121)
+        log_joint = [logsumexp(self.replicates({shape: value})) for value in grid]
+        log_joint = np.add(log_joint, self.priors._log_density(shape, grid))
+        return grid, np.exp(log_joint - logsumexp(whole.log_values))
 
 
-def _log_prior_of_logit(priors: Priors, logit: float) -> float:
-    alpha, beta = priors.rho
-    return alpha * log_expit(logit) + beta * log_expit(-logit) - betaln(alpha, beta)
-
-
-def exact_evidence(fit: Fit, priors: Priors) -> Exact:
-    n_integrals = fit.rho_free + (priors.sigma_scale is not None)
-    marginal = _Marginal(fit, priors, log2_points=(11, 8, 6)[n_integrals])
-    if fit.rho_free:
-        replicates, rho_error, logits, masses = integrate(
-            lambda x: marginal.replicates(expit(x)) + _log_prior_of_logit(priors, x),
-            lambda x: marginal.rough(expit(x)) + _log_prior_of_logit(priors, x),
-            *LOGIT_RHO_RANGE,
-        )
-        mean = masses @ expit(logits)
-        sd = np.sqrt(masses @ (expit(logits) - mean) ** 2)
-    else:
-        replicates, rho_error, mean, sd = marginal.replicates(fit.rho), 0.0, fit.rho, 0.0
-    log_evidence = logsumexp(replicates) - np.log(len(replicates))
-    sampling_error = np.exp(replicates - log_evidence).std(ddof=1) / np.sqrt(len(replicates))
-    rounding_error = 1e-9 + 1e-14 * fit.data.n_pairs / fit.unit_sigma**2
-    error = sampling_error + rho_error + marginal.sigma_error + rounding_error
-    return Exact(float(log_evidence), float(error), float(mean), float(sd))
-
-
-def rho_peaks(fit: Fit, priors: Priors, sigma: float) -> list[float]:
-    """Roughly where ρ's posterior peaks. Features that fit badly can give it a peak at each end."""
-    marginal = _Marginal(fit, priors, log2_points=0)
-    peaks = find_peaks(
-        lambda x: marginal._rough(expit(x), sigma) + _log_prior_of_logit(priors, x),
-        *LOGIT_RHO_RANGE,
-    )
-    return [float(expit(x)) for x in peaks]
-
-
-def rho_density(fit: Fit, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
-    """Values of ρ across its posterior, and the density at each."""
-    exact, marginal = exact_evidence(fit, priors), _Marginal(fit, priors, log2_points=6)
-    low, high = np.clip(exact.rho_mean + 8 * exact.rho_sd * np.array([-1, 1]), 1e-4, 1 - 1e-4)
-    grid = np.linspace(low, high, 121)
-    log_joint = [logsumexp(marginal.replicates(rho), b=1 / N_REPLICATES) for rho in grid]
-    return grid, np.exp(log_joint + priors._log_density_of_rho(grid) - exact.log_evidence)
+def moments(values: np.ndarray, masses: np.ndarray) -> tuple[float, float]:
+    mean = float(masses @ values)
+    return mean, float(np.sqrt(masses @ (values - mean) ** 2))

@@ -2,19 +2,22 @@
 
     −ln Z ≈ SSE/(2σ²) − (p/2) ln(2πσ²) + ½ ln det G − ln prior(ŵ) + (N/2) ln(2πσ²)
 
-With ρ free, G is JᵀJ at the best fit. An inferred σ is one more parameter, at √(SSE/N).
+With ρ or λ free, and in the ratio model, G is JᵀJ at the best fit.
+An inferred σ is one more parameter, at √(SSE/N).
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from bayesclust.bayes.exact import log_normaliser, unit_sigma_scale
-from bayesclust.bayes.priors import Priors, log_half_normal
+from bayesclust.bayes.priors import Priors, log_half_normal, unit_sigma_scale
+from bayesclust.data.noise import log_normaliser
 from bayesclust.errors import listed
 from bayesclust.models.fit import Fit
 from bayesclust.models.least_squares import log_det_gram
+from bayesclust.models.rules.base import SYMBOLS
 
 NEAR_BOUND = 1.645  # standard errors: 5% of Laplace's Gaussian then lies beyond the bound
 NOTABLE_GAP = 0.5
@@ -31,10 +34,7 @@ class Terms(NamedTuple):
 
 
 def _jacobian(fit: Fit) -> np.ndarray:
-    design = fit._regression.design(fit.rho)
-    if not fit._counts_rho:
-        return design
-    return np.column_stack([design, fit._regression.slope @ fit._parameters])
+    return fit._rule.jacobian(fit._regression.basis, fit._parameters, fit._counted)
 
 
 def best_sigma(fit: Fit, priors: Priors) -> float:
@@ -44,9 +44,8 @@ def best_sigma(fit: Fit, priors: Priors) -> float:
 def laplace_terms(fit: Fit, priors: Priors) -> Terms:
     sigma_scale, sigma = unit_sigma_scale(fit, priors), best_sigma(fit, priors)
     log_width = fit.n_parameters * np.log(2 * np.pi * sigma**2) / 2
-    log_prior = log_half_normal(fit._parameters, priors._scales(fit.n_features))
-    if fit._counts_rho:
-        log_prior += priors._log_density_of_rho(fit.rho)
+    log_prior = priors._log_density_of_weights(fit, fit._parameters)
+    log_prior += sum(priors._log_density(shape, getattr(fit, shape)) for shape in fit._counted)
     if sigma_scale is not None:
         log_width += np.log(np.pi * sigma**2 / fit.data.n_pairs) / 2
         log_prior += log_half_normal(sigma, sigma_scale)
@@ -64,11 +63,16 @@ def laplace_notices(fit: Fit, priors: Priors, gap: float) -> Iterator[str]:
     if np.isnan(gap):
         yield (
             "Laplace's approximation is undefined: at the best fit the parameters cannot be told "
-            "apart, or ρ's prior density is zero or infinite. Use the exact evidence."
+            "apart, or a prior's density is zero or infinite. Use the evidence itself."
         )
         return
-    jacobian, size = _jacobian(fit), fit.n_features + 1
-    errors = best_sigma(fit, priors) * np.linalg.norm(np.linalg.pinv(jacobian), axis=1)
+    size, moves = (
+        fit.n_features + 1,
+        block_diag(fit._rule.tangent(fit.n_features), np.eye(len(fit._counted))),
+    )
+    errors = best_sigma(fit, priors) * np.linalg.norm(
+        moves @ np.linalg.pinv(_jacobian(fit)), axis=1
+    )
     near_zero = fit._parameters < NEAR_BOUND * errors[:size]
     causes = []
     if near_zero[:-1].any():
@@ -76,16 +80,17 @@ def laplace_notices(fit: Fit, priors: Priors, gap: float) -> Iterator[str]:
         causes.append(f"the weight of {names} is at or near zero")
     if near_zero[-1]:
         causes.append("the constant is at or near zero")
-    if fit._counts_rho and min(fit.rho, 1 - fit.rho) < NEAR_BOUND * errors[-1]:
-        causes.append(f"ρ is at or near {round(fit.rho)}")
+    for shape, error in zip(fit._counted, errors[size:], strict=True):
+        if min(value := getattr(fit, shape), 1 - value) < NEAR_BOUND * error:
+            causes.append(f"{SYMBOLS[shape]} is at or near {round(value)}")
     opening = f"Laplace's approximation is off by {gap:+.2f}"
     if causes and gap > -NOTABLE_GAP:  # mass beyond a bound can only raise the approximation
         yield (
             f"{opening}: {', and '.join(causes)}, so part of its Gaussian covers impossible "
-            "values. The exact evidence is not affected."
+            "values. The evidence itself is not affected."
         )
     elif abs(gap) > NOTABLE_GAP:
         yield (
             f"{opening}: the prior is not flat across the likelihood's peak, or that peak is not "
-            "Gaussian. The exact evidence is not affected."
+            "Gaussian. The evidence itself is not affected."
         )

@@ -32,8 +32,8 @@ def loo_columns(
         )
         densities, pareto_k = loo(idata)
         # Differences are taken pair by pair, and the fits may list the items in different orders.
-        ends = np.sort(order.get_indexer(fit.data.labels)[np.array(fit.data._pairs())], axis=0)
-        pointwise.append(densities[np.lexsort(ends)])
+        ends = order.get_indexer(fit.data.labels)[np.array(fit.data._pairs())]
+        pointwise.append(densities[np.lexsort(ends if fit.data.is_ordered else np.sort(ends, 0))])
         worst.append(pareto_k.max())
         if n_unreliable := int((pareto_k > MAX_PARETO_K).sum()):
             notify(

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from bayesclust.bayes.exact import exact_evidence
+from bayesclust.bayes.integration import integrate_out
 from bayesclust.bayes.laplace import Terms, laplace_notices, laplace_terms
 from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.errors import notify
 from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.notices import rho_notices
+from bayesclust.models.notices import shape_notices
+from bayesclust.models.rules.asymmetric import SYMMETRY
 from bayesclust.shown import Shown
 
 
@@ -24,7 +25,8 @@ class Evidence(Shown):
     error : float
         Its numerical error: one Monte Carlo standard error, plus any quadrature's last change.
     method : str
-        "exact": no approximation is made beyond that error.
+        "exact": no approximation is made beyond that error. "importance sampling": an estimate, for
+        the ratio model.
     laplace : float
         Laplace's approximation to it; NaN where that is undefined.
     laplace_gap : float
@@ -32,8 +34,10 @@ class Evidence(Shown):
     gcc : float
     terms : DataFrame
         The parts that add up to the GCC and to −`laplace`, and their differences.
-    rho_mean, rho_sd : float
+    rho_mean, rho_sd : float or None
         The posterior mean and SD of ρ; the fit's ρ and 0 if it is fixed.
+    asymmetry_log_bayes_factor : float or None
+        If λ is free, the log Bayes factor against λ = ½. Positive favours asymmetry.
     priors : Priors
     notices : tuple of str
     """
@@ -44,8 +48,9 @@ class Evidence(Shown):
     laplace: float
     gcc: float
     terms: pd.DataFrame
-    rho_mean: float
+    rho_mean: float | None
     rho_sd: float
+    asymmetry_log_bayes_factor: float | None
     priors: Priors
     notices: tuple[str, ...]
 
@@ -55,7 +60,7 @@ class Evidence(Shown):
 
 
 def evidence(fit: Fit, *, priors: Priors | None = None) -> Evidence:
-    """Compute the exact log evidence and Laplace's approximation, without sampling.
+    """Compute the log evidence and Laplace's approximation to it. Neither needs `sample`.
 
     The GCC is not an estimate of −ln Z. It shares the misfit and ½ ln det G with Laplace's value,
     has no prior, and charges (p/2) ln N more for the parameters. `terms` shows this.
@@ -63,7 +68,7 @@ def evidence(fit: Fit, *, priors: Priors | None = None) -> Evidence:
     Parameters
     ----------
     fit : Fit
-        If its ρ is free, ρ is integrated out.
+        A free ρ or λ is integrated out.
     priors : Priors, optional
         With a `sigma_scale`, σ is integrated out too.
     """
@@ -74,18 +79,22 @@ def evidence(fit: Fit, *, priors: Priors | None = None) -> Evidence:
 
 
 def compute_evidence(fit: Fit, priors: Priors) -> Evidence:
-    exact, parts = exact_evidence(fit, priors), laplace_terms(fit, priors)
+    integral, parts = integrate_out(fit, priors), laplace_terms(fit, priors)
     laplace = -float(sum(parts))
     terms = pd.DataFrame(
         {"gcc": list(Terms(*fit._terms("gcc"))), "minus_laplace": list(parts)},
         index=pd.Index(Terms._fields, name="term"),
     )
+    factor, notices = None, [*laplace_notices(fit, priors, laplace - integral.log_evidence)]
+    if fit.asymmetry_free:
+        symmetric = integrate_out(fit._given(asymmetry=SYMMETRY), priors)
+        factor = integral.log_evidence - symmetric.log_evidence
     return Evidence(
-        **exact._asdict(),
-        method="exact",
+        **integral._asdict(),
+        asymmetry_log_bayes_factor=factor,
         laplace=laplace,
         gcc=fit.gcc,
         terms=terms.assign(difference=terms["gcc"] - terms["minus_laplace"]),
         priors=priors,
-        notices=(*laplace_notices(fit, priors, laplace - exact.log_evidence), *rho_notices(fit)),
+        notices=(*notices, *integral.notices(), *shape_notices(fit)),
     )

@@ -1,20 +1,17 @@
-"""Run nutpie's NUTS on the compressed model.
+"""Run nutpie's NUTS on a density.
 
-nutpie's own PyMC front end compiles for 15 s or more in every process. Here PyTensor compiles the
-density, which it caches on disk, and nutpie calls that as a Python function.
+nutpie's own PyMC front end compiles for 15 s or more in every process. So nutpie is given
+a Python function: one that PyTensor has compiled and cached on disk, or one written in NumPy.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pytensor
 from nutpie import sample
 from nutpie.compiled_pyfunc import from_pyfunc
 
-from bayesclust.bayes.compressed import compressed_model
-from bayesclust.bayes.stacks import pm
-from bayesclust.progress import announcing_compilation, progress_bar
+from bayesclust.progress import progress_bar
 
 # nutpie's names for the sampler's statistics, and ArviZ's.
 STATISTICS = {
@@ -27,35 +24,14 @@ STATISTICS = {
     "mean_tree_accept": "acceptance_rate",
 }
 
-_compiled: list[Callable] = []
-
-
-def compiled_density(inputs: Mapping[str, np.ndarray]) -> Callable:
-    """Return a function of `raw` that gives the log density, its gradient and `parameters`."""
-    if not _compiled:
-        # Without C++, which the user may lack and which would only compile throwaway constants.
-        with pytensor.config.change_flags(cxx=""):
-            model = compressed_model(inputs)
-            arguments = {model[name]: model[name].type(name) for name in inputs}
-            parameters = model.replace_rvs_by_values([model["parameters"]])
-            function = pm.compile(
-                [*model.value_vars, *arguments.values()],
-                [model.logp(), model.dlogp(), *parameters],
-                givens=arguments,
-                mode="NUMBA",
-            )
-        _compiled.append(function.vm.jit_fn)
-    density, values = _compiled[0], tuple(inputs.values())
-    return lambda raw: density(raw, *values)
-
 
 def run_nuts(
-    inputs: Mapping[str, np.ndarray], size: int, progressbar: bool, **options: Any
+    density: Callable, size: int, progressbar: bool, **options: Any
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Return the parameters, of shape (chains, draws, size), and the sampler's statistics."""
-    with announcing_compilation("the posterior's density", progressbar):
-        density = compiled_density(inputs)
-        density(np.zeros(size))
+    """Return the parameters, of shape (chains, draws, size), and the sampler's statistics.
+
+    `density` maps `size` raw coordinates to the log density, its gradient and the parameters.
+    """
 
     def log_density(raw: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient, _ = density(raw)

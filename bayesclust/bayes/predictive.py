@@ -5,28 +5,35 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.models import contrast
+from bayesclust.models.basis import Basis
 from bayesclust.models.fit import Fit
+from bayesclust.models.rules.base import Rule
+from bayesclust.models.summary import check_posterior
 
 MOST_PAIRS, N_REPLICATES = 5000, 1000
+
+
+def each_draw(
+    fit: Fit, draws: Mapping[str, Any], chosen: Any = slice(None)
+) -> Iterator[tuple[Rule, np.ndarray, float]]:
+    """The rule, the parameters and σ on the unit scale, for draws numbered across the chains."""
+    constants = np.ravel(draws["constant"])
+    weights = np.reshape(np.asarray(draws.get("weight", [])), (len(constants), fit.n_features))
+    parameters = np.column_stack([weights, constants])
+    shapes = {shape: np.ravel(draws[shape]) for shape in fit._rule.shapes if shape in draws}
+    sigma = np.ravel(draws.get("sigma", np.full(len(constants), fit.sigma))) / fit.data.scale.width
+    for at in np.arange(len(constants))[chosen]:
+        rule = fit._rule.at(**{shape: values[at] for shape, values in shapes.items()})
+        yield rule, parameters[at], sigma[at]
 
 
 def _means_and_sds(
     fit: Fit, draws: Mapping[str, Any], pairs: tuple[np.ndarray, np.ndarray], chosen: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The pairs' predictions and noise under each chosen draw, numbered across the chains."""
-    constants, data = np.ravel(draws["constant"]), fit.data
-    weights = np.reshape(np.asarray(draws.get("weight", [])), (len(constants), fit.n_features))
-    rho, sigma = (
-        np.broadcast_to(np.ravel(draws.get(name, fixed)), constants.shape)
-        for name, fixed in (("rho", fit.rho), ("sigma", fit.sigma))
-    )
-    basis = contrast.basis(fit._members, *pairs)
-    per_sigma = 1 / (data.scale.width * np.sqrt(data._pair_weights()[pairs]))
-    for at in chosen:
-        parameters = np.append(weights[at], constants[at])
-        mean = basis @ (contrast.mixing(fit.n_features, rho[at]) @ parameters)
-        yield mean, sigma[at] * per_sigma
+    basis = Basis.of(*(fit._members[items] for items in pairs))
+    roots = np.sqrt(fit.data._pair_weights()[pairs])
+    for rule, parameters, sigma in each_draw(fit, draws, chosen):
+        yield rule.predict(basis, parameters), sigma / roots
 
 
 def pointwise_log_likelihood(fit: Fit, draws: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -40,9 +47,9 @@ def pointwise_log_likelihood(fit: Fit, draws: Mapping[str, np.ndarray]) -> np.nd
 
 def replicate(fit: Fit, posterior: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The values of up to `MOST_PAIRS` pairs, and replicates × pairs drawn from the posterior."""
-    n_draws = fit._weight_draws(posterior).shape[0] or posterior.posterior["constant"].size
+    check_posterior(fit, posterior)
     first, second = np.array(fit.data._pairs())[:, rng.permutation(fit.data.n_pairs)[:MOST_PAIRS]]
-    chosen = rng.integers(n_draws, size=N_REPLICATES)
+    chosen = rng.integers(posterior.posterior["constant"].size, size=N_REPLICATES)
     copies = [
         rng.normal(*each)
         for each in _means_and_sds(fit, posterior.posterior, (first, second), chosen)

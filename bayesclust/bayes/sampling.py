@@ -1,14 +1,20 @@
 """The posterior of the weights, as ArviZ data."""
 
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from bayesclust.bayes.bootstrap import bootstrap_notices, resample_weights
 from bayesclust.bayes.predictive import pointwise_log_likelihood
 from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.bayes.pymc_model import pair_names
+from bayesclust.bayes.simplex import SimplexPosterior
 from bayesclust.errors import InputError, check_count, check_probability, notify
 from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.notices import rho_notices
+from bayesclust.models.notices import shape_notices
+from bayesclust.models.rules.linear import LinearRule
+from bayesclust.progress import announcing_compilation
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 POINTWISE_LIMIT = 250_000_000  # numbers, which is 2 GB
@@ -50,9 +56,9 @@ def sample(
     Returns
     -------
     InferenceData (ArviZ 0) or DataTree (ArviZ 1)
-        Its posterior holds `weight` (dim "feature") and `constant` on the unit scale, `rho` if the
-        fit's ρ is free, and `sigma`, in the data's own units, if the priors have a `sigma_scale`.
-        The resampled weights are in a group named `bootstrap`.
+        Its posterior holds `weight` (dim "feature") and `constant` on the unit scale, `rho` and
+        `asymmetry` if they are free, and `sigma`, in the data's own units, if the priors have a
+        `sigma_scale`. The resampled weights are in a group named `bootstrap`.
     """
     check_fit(fit)
     priors, seed = as_priors(priors), resolve_seed(random_seed)
@@ -66,15 +72,17 @@ def sample(
         )
     import xarray as xr
 
-    from bayesclust.bayes.compressed import compressed_inputs
     from bayesclust.bayes.diagnostics import missed_peak_notices, sampling_notices
     from bayesclust.bayes.nuts import run_nuts
     from bayesclust.bayes.stacks import add_group, from_groups
 
-    scalars = ["rho"] * fit.rho_free + ["sigma"] * (priors.sigma_scale is not None)
+    scalars = [*fit._rule.free] + ["sigma"] * (priors.sigma_scale is not None)
     after_weights = 1 + fit.n_features
+    with announcing_compilation("the posterior's density", progressbar):
+        density = sampler_density(fit, priors)
+        density(np.zeros(after_weights + len(scalars)))
     parameters, statistics = run_nuts(
-        compressed_inputs(fit, priors),
+        density,
         after_weights + len(scalars),
         progressbar,
         draws=draws,
@@ -102,8 +110,8 @@ def sample(
     pairs = pair_names(fit.data)
     for group in groups.keys() & {"observed_data", "log_likelihood"}:
         idata[group].coords["pair"] = pairs
-    notices = [*sampling_notices(idata), *rho_notices(fit)]
-    if fit.rho_free:
+    notices = [*sampling_notices(idata), *shape_notices(fit)]
+    if fit.rho_free and isinstance(fit._rule, LinearRule):
         notices += missed_peak_notices(fit, priors, posterior["rho"])
     if (resampled := resample_weights(fit, resamples, seed, progressbar)) is not None:
         weights = xr.Dataset({"weight": (("resample", "feature"), resampled)}, coords)
@@ -113,10 +121,18 @@ def sample(
         inference_library="nutpie",
         fingerprint=fit._fingerprint,
         sigma=fit.sigma,
-        priors=str(priors),
+        priors=repr(priors),
         random_seed=str(seed),
         options=f"{draws=}, {tune=}, {chains=}, {target_accept=}, {resamples=}, random_seed={seed}",
         notices="\n".join(notices),
     )
     notify(*notices)
     return idata
+
+
+def sampler_density(fit: Fit, priors: Priors) -> Callable:
+    if not isinstance(fit._rule, LinearRule):
+        return SimplexPosterior(fit, priors).for_sampler
+    from bayesclust.bayes.compressed import compiled_density
+
+    return compiled_density(fit, fit._rule, priors)

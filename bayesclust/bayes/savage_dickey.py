@@ -1,4 +1,4 @@
-"""The Bayes factor for a free ρ against a fixed one, from draws of the free model.
+"""The Bayes factor for a free ρ against a fixed one, from draws of the free model. Or for λ.
 
 The fixed model is nested in the free one, so the factor is ρ's prior density over its posterior
 density at the fixed value. Given the weights, and with the constant integrated out, ρ's density is
@@ -24,15 +24,17 @@ class SavageDickey:
     the prediction's derivative in ρ, and the constant's column.
     """
 
-    def __init__(self, rho: np.ndarray, products: np.ndarray, priors: Priors) -> None:
-        self._shape, self._products = rho.shape, np.moveaxis(products, 0, -1)[..., None]
+    def __init__(
+        self, rho: np.ndarray, products: np.ndarray, priors: Priors, shape: str = "rho"
+    ) -> None:
+        self._layout, self._products = rho.shape, np.moveaxis(products, 0, -1)[..., None]
         self._constant_precision = self._products[2, 2] + priors.constant_scale**-2
         precision = self._products[1, 1] - self._products[1, 2] ** 2 / self._constant_precision
         # Each curve is at least this narrow, and the draw of ρ came from it.
         centre, reach = rho.reshape(-1, 1), 10 / np.sqrt(np.maximum(precision, 1e-12))
         low, high = np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
         edges = low + (high - low) * np.linspace(0, 1, N_CELLS + 1)
-        masses = np.diff(betainc(*priors.rho, np.minimum(edges, 1)))
+        masses = np.diff(betainc(*getattr(priors, shape), np.minimum(edges, 1)))
         middles = (edges[:, 1:] + edges[:, :-1]) / 2
         self._log_average = logsumexp(self._log_likelihood(middles), b=masses, axis=1)
 
@@ -46,7 +48,7 @@ class SavageDickey:
         from bayesclust.bayes.stacks import az
 
         log_ratios = self._log_likelihood(rho)[:, 0] - self._log_average
-        ratios = np.exp(log_ratios - log_ratios.max()).reshape(self._shape)
+        ratios = np.exp(log_ratios - log_ratios.max()).reshape(self._layout)
         if ratios.sum() ** 2 / (ratios**2).sum() < MIN_USEFUL_DRAWS:
             return np.nan, np.nan
         error = az.mcse(ratios, method="mean").item() if np.ptp(ratios) > 0 else 0

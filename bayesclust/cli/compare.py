@@ -1,6 +1,5 @@
 """``bayesclust compare``: ρ fixed against ρ free, and the structures searched at each ρ."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +14,9 @@ from bayesclust.cli.feature_files import read_features
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
-from bayesclust.models.fit import Fit, evaluate
-from bayesclust.selection.searching import PAPER_GRID
+from bayesclust.models.evaluation import evaluate
+from bayesclust.models.fit import Fit
+from bayesclust.models.rules import rule_named
 
 
 @with_data
@@ -30,6 +30,12 @@ def compare_command(
             metavar="FILE",
             help="Hold your own features fixed: a line of labels for each, a table of 0 and 1, "
             "or a saved fit.json.",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAMES", help="Also compare these with the contrast model: mixed,ratio."
         ),
     ] = None,
     sigma: options.Sigma = None,
@@ -47,31 +53,46 @@ def compare_command(
 ) -> None:
     """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ."""
     priors = Priors(weight_scale=weight_scale)
+    rivals = [rule_named(name.strip()) for name in model.split(",")] if model else []
+    for rule in rivals:
+        rule.view(data)  # refuses data that the model cannot take, before any search
     own = None
     if features is not None:
         hypothesis = read_features(features, data.labels)
         own = evaluate(data, hypothesis, rho="free", sigma=options.number_or_word(sigma))
-    searched = options.run_search(context, data)
+    searched = options.run_search(context, data, "contrast")
     held = own or searched
     same_features = _compare_rho(held, priors)
     structures = compare(
         {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}, priors=priors
     )
+    models = None
+    if rivals and not searched.interrupted:
+        fits = {"contrast": searched}
+        for name in dict.fromkeys(rule.name for rule in rivals if rule.name not in fits):
+            fits[name] = options.run_search(context, data, name)
+            if fits[name].interrupted:
+                raise KeyboardInterrupt
+        models = compare(fits, priors=priors)
     if as_json:
         record = records.comparison_record(held, same_features, structures)
+        record["models"] = None if models is None else records.rows(models)
         console.show_json(record | {"interrupted": searched.interrupted}, notices)
     else:
-        console.show(comparisons.comparison_blocks(held, same_features, searched, structures))
+        console.show(
+            comparisons.comparison_blocks(held, same_features, searched, structures, models)
+        )
     if searched.interrupted:
         raise typer.Exit(console.INTERRUPTED)
 
 
 def _compare_rho(fit: Fit, priors: Priors) -> pd.DataFrame:
     """The last row is the best fixed ρ. It was picked from the data, so it gets no Bayes factor."""
-    # Not `refit`: features that are degenerate at some ρ have no GCC there, but do have evidence.
-    fixed = {rho: replace(fit, rho=rho, rho_free=False) for rho in PAPER_GRID}
-    table = compare({"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": fit._freed()}, priors=priors)
-    best = PAPER_GRID[np.nanargmin([other.gcc for other in fixed.values()])]
+    fixed = {rho: fit._given(rho=rho) for rho in fit._rule.grid}
+    table = compare(
+        {"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": fit._given(rho="free")}, priors=priors
+    )
+    best = fit._rule.grid[np.nanargmin([other.gcc for other in fixed.values()])]
     chosen = compare({f"ρ = {best:g} {comparisons.AFTER_THE_FACT}": fixed[best]}, priors=priors)
     chosen = chosen.drop(columns=["log_bayes_factor", "probability", *chosen.filter(like="rank")])
     return pd.concat([table, chosen])

@@ -18,8 +18,13 @@ def fit_command(
     data: Similarity,
     notices: list[str],
     context: typer.Context,
+    model: options.Model = "contrast",
     sigma: options.Sigma = None,
     rho: options.Rho = None,
+    asymmetry: Annotated[
+        str | None,
+        typer.Option(metavar="L", help="The asymmetric model's λ: from 0 to 1, or free (default)."),
+    ] = None,
     criterion: options.Criterion = "gcc",
     structure_cost: options.StructureCost = False,
     n_features: options.NFeatures = None,
@@ -40,7 +45,7 @@ def fit_command(
     """Find the features, sample their weights, and check the GCC against the evidence."""
     if out is not None:
         output.check_destination(out, overwrite)
-    fit = options.run_search(context, data)
+    fit = options.run_search(context, data, model)
     idata, check, interrupted = None, None, fit.interrupted
     try:
         if not interrupted:

@@ -7,10 +7,12 @@ from typer import Context, Option
 
 from bayesclust.data.similarity import Similarity
 from bayesclust.models.fit import Fit
+from bayesclust.models.rules import RULES
 from bayesclust.selection.searching import search
 
 SEARCH_OPTIONS = ("criterion", "structure_cost", "n_features", "max_features", "effort")
 
+Model = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(RULES)}.")]
 Sigma = Annotated[
     str | None,
     Option(
@@ -56,14 +58,12 @@ def values(text: str | None) -> Any:
     return [number_or_word(part.strip()) for part in text.split(",")]
 
 
-def run_search(context: Context, data: Similarity) -> Fit:
+def run_search(context: Context, data: Similarity, model: str) -> Fit:
     """Search with the command's options."""
     given = context.params
     arguments = {name: given[name] for name in SEARCH_OPTIONS}
-    if given.get("rho") is not None:
-        arguments["rho"] = values(given["rho"])
-    sigma = number_or_word(given["sigma"])
-    return search(data, sigma=sigma, n_jobs=given["jobs"], random_seed=given["seed"], **arguments)
+    arguments |= {name: values(given.get(name)) for name in ("sigma", "rho", "asymmetry")}
+    return search(data, model=model, n_jobs=given["jobs"], random_seed=given["seed"], **arguments)
 
 
 def command_line(context: Context) -> str:

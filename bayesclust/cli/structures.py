@@ -9,13 +9,14 @@ from bayesclust.cli import console, options
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import records, structures
-from bayesclust.selection.searching import PAPER_GRID, search
+from bayesclust.selection.searching import search
 
 
 @with_data
 def structures_command(
     data: Similarity,
     notices: list[str],
+    model: Annotated[str, typer.Option(metavar="NAME", help="Only contrast.")] = "contrast",
     sigma: options.Sigma = None,
     rho: Annotated[str, typer.Option(metavar="R", help="From 0 to 1, or free.")] = "free",
     max_features: options.MaxFeatures = 25,
@@ -30,7 +31,12 @@ def structures_command(
     """Sample the posterior over structures: each feature's probability, and ρ's."""
     shared: dict[str, Any] = {"sigma": options.values(sigma), "random_seed": seed, "n_jobs": jobs}
     posterior = sample_structures(
-        data, rho=options.values(rho), max_features=max_features, effort=effort, **shared
+        data,
+        model=model,
+        rho=options.values(rho),
+        max_features=max_features,
+        effort=effort,
+        **shared,
     )
     record = records.structures_record(posterior)
     blocks = structures.structure_blocks(posterior)
@@ -39,7 +45,7 @@ def structures_command(
         record["bayes_factors"] = records.rows(factors)
         blocks += structures.bayes_factor_blocks(factors)
     if support:
-        fit = search(data, rho=PAPER_GRID if posterior.rho is None else posterior.rho, **shared)
+        fit = search(data, rho=posterior.rho, **shared)
         if fit.interrupted:
             raise KeyboardInterrupt
         matches = posterior.support(fit)

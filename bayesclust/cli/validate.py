@@ -15,6 +15,9 @@ from bayesclust.selection.validation import cross_validate
 def validate_command(
     data: Similarity,
     notices: list[str],
+    model: Annotated[
+        str, typer.Option(metavar="NAMES", help="Candidates among contrast, mixed and ratio.")
+    ] = "contrast",
     sigma: Annotated[
         str | None,
         typer.Option(
@@ -40,6 +43,7 @@ def validate_command(
     """
     scores = cross_validate(
         data,
+        model=options.values(model),
         sigma=options.values(sigma),
         rho=options.values(rho),
         criterion=options.values(criterion),

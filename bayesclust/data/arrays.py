@@ -156,7 +156,8 @@ def _parse_stack(stack: np.ndarray, labels: tuple[str, ...]) -> Parsed:
         first, second = np.nonzero(~np.isnan(matrix))
         entries.append((np.full(len(first), rater), first, second, matrix[first, second]))
         clues.append(clue)
-    ratings = Ratings(labels, participants, *map(np.concatenate, zip(*entries, strict=True)))
+    raters, first, second, values = map(np.concatenate, zip(*entries, strict=True))
+    ratings = Ratings(labels, participants, raters, first, second, values)
     return Parsed(ratings, "stack of matrices", clues[0] if all(clues) else None)
 
 

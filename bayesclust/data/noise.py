@@ -36,6 +36,11 @@ def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[str, ...]]
     return value, ()
 
 
+def log_normaliser(data: Similarity, unit_sigma: Any) -> Any:
+    """The log likelihood of a perfect fit."""
+    return (data._log_weight_sum - data.n_pairs * np.log(2 * np.pi * unit_sigma**2)) / 2
+
+
 def _default_sigma(data: Similarity) -> tuple[float, tuple[str, ...]]:
     if (sem := _estimate(data, "sem")) is not None:
         return sem, ()

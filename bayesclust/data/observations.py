@@ -1,6 +1,7 @@
 """What was measured, in its own units: one matrix, individual ratings, or free sortings.
 
-Each kind keeps its natural compact form and reduces itself to the same per-pair totals.
+Each kind keeps its natural compact form and reduces itself to the same per-pair totals. Where it is
+`ordered`, the two directions of a pair are two pairs.
 """
 
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-# Each pair's number of ratings, and their sum: symmetric n × n arrays with zero diagonals.
+# Each pair's number of ratings, and their sum: n × n arrays with zero diagonals.
 Totals = tuple[np.ndarray, np.ndarray]
 
 
@@ -20,10 +21,13 @@ class Matrix:
 
     labels: tuple[str, ...]
     values: np.ndarray
+    ordered: bool = False
 
     participants = ()
 
     def totals(self) -> Totals:
+        if self.ordered:
+            return ~np.isnan(self.values), np.nan_to_num(self.values)
         # fmin and fmax skip NaN, so a pair given one way round keeps its value.
         mean = np.fmin(self.values, self.values.T)
         mean += np.fmax(self.values, self.values.T)
@@ -52,6 +56,7 @@ class Ratings:
     first: np.ndarray
     second: np.ndarray
     values: np.ndarray
+    ordered: bool = False
 
     @cached_property
     def _mirrored(self) -> np.ndarray:
@@ -65,12 +70,15 @@ class Ratings:
         return (2 * both_ways > np.bincount(self.rater))[self.rater]
 
     @cached_property
-    def _unordered(self) -> pd.DataFrame:
-        """The ratings by rater and unordered pair.
+    def _by_pair(self) -> pd.DataFrame:
+        """The ratings by rater and pair.
 
-        Someone who filled in both halves of a matrix judged each pair once. Counting both halves
-        would make the data look √2 times more precise than they are.
+        Someone who filled in both halves of a matrix judged each unordered pair once. Counting
+        both halves would make the data look √2 times more precise than they are.
         """
+        if self.ordered:
+            pair = self.first * len(self.labels) + self.second
+            return pd.DataFrame({"rater": self.rater, "pair": pair, "value": self.values})
         low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
         table = pd.DataFrame(
             {"rater": self.rater, "pair": low * len(self.labels) + high, "value": self.values}
@@ -88,22 +96,22 @@ class Ratings:
         matrix.flat[means.index.to_numpy()] = means.to_numpy()
         return matrix
 
-    def _add_by_pair(self, amounts: np.ndarray) -> np.ndarray:
+    def _add_up(self, amounts: np.ndarray) -> np.ndarray:
         n = len(self.labels)
-        upper = np.bincount(self._unordered["pair"], amounts, minlength=n * n).reshape(n, n)
-        return upper + upper.T
+        sums = np.bincount(self._by_pair["pair"], amounts, minlength=n * n).reshape(n, n)
+        return sums if self.ordered else sums + sums.T
 
     def totals(self, multiplicity: np.ndarray | None = None) -> Totals:
         """Add up the ratings, counting each participant `multiplicity` times."""
-        rater, value = self._unordered["rater"].to_numpy(), self._unordered["value"].to_numpy()
+        rater, value = self._by_pair["rater"].to_numpy(), self._by_pair["value"].to_numpy()
         times = np.ones(len(rater)) if multiplicity is None else multiplicity[rater]
-        return self._add_by_pair(times), self._add_by_pair(times * value)
+        return self._add_up(times), self._add_up(times * value)
 
     def squared_deviations(self) -> np.ndarray:
         """Each pair's sum of squares about its mean."""
-        table = self._unordered
+        table = self._by_pair
         deviation = table["value"] - table.groupby("pair")["value"].transform("mean")
-        return self._add_by_pair(deviation.to_numpy() ** 2)
+        return self._add_up(deviation.to_numpy() ** 2)
 
     def subset(self, keep: list[int]) -> Self:
         position = np.full(len(self.labels), -1)
@@ -136,6 +144,8 @@ class Sortings:
     labels: tuple[str, ...]
     participants: tuple[str, ...]
     piles: np.ndarray
+
+    ordered = False
 
     @property
     def values(self) -> np.ndarray:

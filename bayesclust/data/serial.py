@@ -30,6 +30,7 @@ def encode_data(data: Similarity) -> dict[str, Any]:
         "participants": data.participants,
         "scale": asdict(data.scale),
         "layout": data._layout,
+        "ordered": data.is_ordered,
         "stated_sigma": data._stated_sigma,
         "notices": list(data.notices),
         **body,
@@ -56,4 +57,5 @@ def decode_data(saved: dict[str, Any]) -> Similarity:
     parsed = Parsed(
         observations, saved["layout"], sigma=saved["stated_sigma"], notices=tuple(saved["notices"])
     )
-    return Similarity._assemble(parsed, UnitScale(**saved["scale"]))
+    data = Similarity._assemble(parsed, UnitScale(**saved["scale"]))
+    return data.ordered() if saved["ordered"] else data

@@ -1,6 +1,7 @@
 """Pairwise similarities on the unit scale."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.labels import as_labels, check_item_count, positions
-from bayesclust.data.observations import Matrix, Observations, Ratings
+from bayesclust.data.observations import Matrix, Observations, Ratings, Sortings
 from bayesclust.data.scale import ScaleOption, UnitScale
 from bayesclust.errors import InputError, counted, listed, notify
 
 # Two directions of a pair that differ by no more than this, on the unit scale, differ by rounding.
 ROUNDING = 0.0101
+ASYMMETRIC = "The data are asymmetric"
 
 
 class Similarity:
@@ -24,7 +26,7 @@ class Similarity:
     values : array-like or DataFrame
         A square matrix of shape (n, n), a SciPy condensed vector of shape (n(n−1)/2,), or one
         matrix per participant, of shape (participants, n, n). NaN means missing; zero never does.
-        The diagonal is ignored, and the two directions of a pair are averaged.
+        The diagonal is ignored, and the two directions of a pair are averaged (but see `ordered`).
     labels : sequence of str, optional
         The items' names. By default a DataFrame's own, or else "0", "1", ...
     dissimilarity : bool, optional
@@ -43,6 +45,8 @@ class Similarity:
         Each pair's number of ratings.
     n_items, n_pairs : int
         `n_pairs` counts the observed pairs.
+    is_ordered : bool
+        Whether the two directions of a pair count as two pairs.
     participants : list of str
         Empty unless the data hold each participant's answers.
     scale
@@ -115,7 +119,7 @@ class Similarity:
         self._set_means(*self._observations.totals())
 
     def _set_means(self, count: np.ndarray, total: np.ndarray) -> None:
-        unrated = np.flatnonzero(~count.any(axis=1))
+        unrated = np.flatnonzero(~(count.any(axis=0) | count.any(axis=1)))
         if len(unrated):
             names = listed(self._observations.labels[item] for item in unrated)
             raise InputError(f"No pair with {names} has a value. Remove the item, or add values.")
@@ -125,7 +129,7 @@ class Similarity:
             raise InputError(f"All values are equal ({largest:g}), so there is nothing to explain.")
         self.values, self.counts = self.scale.to_unit(mean), count.astype(np.int32)
         self.values.flags.writeable = self.counts.flags.writeable = False
-        self.n_items, self.n_pairs = len(count), int(np.count_nonzero(count)) // 2
+        self.n_items, self.n_pairs = len(count), int(np.count_nonzero(count)) // self._copies
 
     def _asymmetry_notices(self) -> tuple[str, ...]:
         source = self._observations
@@ -140,9 +144,10 @@ class Similarity:
             return ()
         row, column = divmod(int(np.nanargmax(gaps)), self.n_items)
         return (
-            f"The data are asymmetric: the two directions of a pair differ by "
+            f"{ASYMMETRIC}: the two directions of a pair differ by "
             f"{np.nanmean(gaps):.3g} on average, and by {gaps[row, column]:.3g} for "
-            f"{source.labels[row]!r} and {source.labels[column]!r}. They were averaged.",
+            f"{source.labels[row]!r} and {source.labels[column]!r}. They are averaged for every "
+            'model but model="asymmetric" (--model asymmetric).',
         )
 
     @property
@@ -153,9 +158,18 @@ class Similarity:
     def participants(self) -> list[str]:
         return list(self._observations.participants)
 
+    @property
+    def is_ordered(self) -> bool:
+        return self._observations.ordered
+
+    @property
+    def _copies(self) -> int:
+        """How many cells of the matrices hold each pair."""
+        return 1 if self.is_ordered else 2
+
     @cached_property
     def _mean_count(self) -> float:
-        return float(self.counts.sum(dtype=np.int64)) / (2 * self.n_pairs)
+        return float(self.counts.sum(dtype=np.int64)) / (self._copies * self.n_pairs)
 
     @cached_property
     def _is_balanced(self) -> bool:
@@ -164,7 +178,7 @@ class Similarity:
 
     @property
     def _n_missing(self) -> int:
-        return self.n_items * (self.n_items - 1) // 2 - self.n_pairs
+        return self.n_items * (self.n_items - 1) // self._copies - self.n_pairs
 
     @cached_property
     def _total_squares(self) -> float:
@@ -172,7 +186,7 @@ class Similarity:
         observed = self.counts > 0
         values, counts = self.values[observed], self.counts[observed]
         deviations = values - np.average(values, weights=counts)
-        return float(counts @ deviations**2) / (2 * self._mean_count)
+        return float(counts @ deviations**2) / (self._copies * self._mean_count)
 
     @property
     def _spread(self) -> float:
@@ -184,15 +198,15 @@ class Similarity:
         """Σ ln v over the observed pairs."""
         if self._is_balanced:
             return 0.0
-        return float(np.log(self.counts[self.counts > 0] / self._mean_count).sum()) / 2
+        return float(np.log(self.counts[self.counts > 0] / self._mean_count).sum()) / self._copies
 
     def _pair_weights(self) -> np.ndarray:
         """v = r / mean(r) for a pair with r ratings: its variance is σ²/v."""
         return self.counts / self._mean_count
 
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        """The two items of each observed pair, in SciPy's condensed order."""
-        first, second = np.nonzero(np.triu(self.counts))
+        """The two items of each observed pair, row by row."""
+        first, second = np.nonzero(self.counts if self.is_ordered else np.triu(self.counts))
         return first, second
 
     def subset(self, labels: Iterable[object]) -> Self:
@@ -202,6 +216,27 @@ class Similarity:
         observations = self._observations.subset(keep)
         parsed = Parsed(observations, self._layout, sigma=self._stated_sigma, notices=self.notices)
         return self._assemble(parsed, self.scale)
+
+    def ordered(self) -> Self:
+        """Return the data with the two directions of each pair kept apart, as two pairs.
+
+        The asymmetric model does this itself. Any other model that is given these data is scored
+        on the same ordered pairs. A pair's first item is a matrix's row, or a list's `item1`.
+        """
+        source = self._observations
+        if self.is_ordered:
+            return self
+        if not isinstance(source, Sortings):
+            notices = tuple(text for text in self.notices if not text.startswith(ASYMMETRIC))
+            observations = replace(source, ordered=True)
+            parsed = Parsed(observations, self._layout, sigma=self._stated_sigma, notices=notices)
+            data = self._assemble(parsed, self.scale)
+            if np.logical_and(data.counts, data.counts.T).any():
+                return data
+        raise InputError(
+            "Asymmetry needs pairs that were judged in both directions, and these data "
+            f"({self._layout}) have none."
+        )
 
     def _without(self, first: np.ndarray, second: np.ndarray) -> Self:
         """The same means and counts with these pairs missing, to search on and nothing else."""
@@ -217,6 +252,7 @@ class Similarity:
             return NotImplemented
         return self is other or (
             self.labels == other.labels
+            and self.is_ordered == other.is_ordered
             and self.scale.width == other.scale.width
             and np.array_equal(self.values, other.values, equal_nan=True)
             and np.array_equal(self.counts, other.counts)
@@ -224,6 +260,8 @@ class Similarity:
 
     def __str__(self) -> str:
         parts = [self._layout, counted(self.n_items, "item")]
+        if self.is_ordered:
+            parts.append("both directions kept")
         if self.participants:
             parts.append(counted(len(self.participants), "participant"))
         missing = (

@@ -23,7 +23,7 @@ CHECK = (
     "black curve lies among the blue ones, and about 5% of pairs fall outside their intervals."
 )
 PROFILES = "The best score that the search found under each setting. The lowest is ringed."
-RHO = "What the data say about ρ if these features are right."
+SHAPE = "What the data say about {} if these features are right."
 
 
 def in_brief(fit: Fit) -> Iterator[str]:
@@ -35,24 +35,18 @@ def in_brief(fit: Fit) -> Iterator[str]:
         f"model misses a pair by about {fit.residual_sd:.2g}, against an assumed noise (σ) of "
         f"{fit.sigma:.2g}. A smaller σ would support more features, and a larger one fewer.{caveat}"
     )
-    yield (
-        f"With ρ = {fit.rho:.2g}, a feature that two items share raises their similarity by "
-        f"{fit.rho:.2g} times its weight, and a feature that only one has lowers it by "
-        f"{(1 - fit.rho) / 2:.2g} times its weight."
-        + " So a feature only splits the items in two, and either side could stand for it."
-        * (fit.rho == 0)
-    )
+    yield fit._rule.explain()
 
 
 def features(posterior: Any) -> str:
     text = (
-        "A weight says how much its feature matters, on a scale where the similarities run from 0 "
-        "to 1. The features' names are only names: what each one means is for you to judge."
+        "A weight says how much its feature matters, with the similarities mapped to run from 0 to "
+        "1. The features' names are only names: what each one means is for you to judge."
     )
     if posterior is not None:
         text += (
             " The intervals take these features as given. They do not show whether the features "
-            "are the right ones, which is the job of bayesclust structures (sample_structures)."
+            "are the right ones. For the contrast model, bayesclust structures does."
         )
     return text
 
@@ -71,12 +65,12 @@ def rivals(fit: Fit) -> str:
     return text
 
 
-def evidence(result: Evidence) -> str:
+def evidence(fit: Fit, result: Evidence) -> str:
     return (
         "The evidence is the probability of the data given these features, averaged over the "
-        f"priors ({result.priors}). It means something only beside another model's. Laplace's "
-        "approximation to it shares its misfit and ½ ln det G with the GCC, but the GCC has no "
-        "prior and charges more for each parameter, so the two are not the same number."
+        f"priors ({result.priors._describe(fit)}). It means something only beside another model's. "
+        "Laplace's approximation to it shares its misfit and ½ ln det G with the GCC, but the GCC "
+        "has no prior and charges more for each parameter, so they are not the same number."
     )
 
 

@@ -18,7 +18,7 @@ def _comparison_table(comparison: pd.DataFrame, *footnotes: str) -> Table:
         "gcc": ("GCC", ".2f"),
         "bic": ("BIC", ".2f"),
         "laplace": ("Laplace", ".2f"),
-        "log_evidence": ("Exact", ".2f"),
+        "log_evidence": ("Evidence", ".2f"),
         "log_structure_prior": ("ln prior", "z.2f"),
         "log_bayes_factor": ("ln BF", "z.2f"),
         "probability": ("Probability", ".3f"),
@@ -40,17 +40,28 @@ def _comparison_table(comparison: pd.DataFrame, *footnotes: str) -> Table:
 
 
 def comparison_blocks(
-    held: Fit, same_features: pd.DataFrame, searched: Fit, structures: pd.DataFrame
+    held: Fit,
+    same_features: pd.DataFrame,
+    searched: Fit,
+    structures: pd.DataFrame,
+    models: pd.DataFrame | None,
 ) -> list[Block]:
     source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
-    free = held._freed()
-    verdict = f"fits best at {free.rho:.3f}" if free._determines_rho else "is unidentified"
+    free = held._given(rho="free")
+    verdict = f"fits best at {free.rho:.3f}" if free._determines("rho") else "is unidentified"
     caveats = ["Probability is among these structures alone. For ρ's, run bayesclust structures."]
     if searched.settings and not searched.settings.structure_cost:
         caveats.append(
             "The search ignored the structure prior: --structure-cost finds likelier ones."
         )
-    error = max(same_features["error"].max(), structures["error"].max())
+    error = pd.concat([same_features, structures, models])["error"].max()
+    others: list[Block] = []
+    if models is not None:
+        rough = models[models["method"] != "exact"]
+        notes = [
+            f"{name}: its evidence is estimated by {how}" for name, how in rough["method"].items()
+        ]
+        others = [Heading("3. The best structure of each model"), _comparison_table(models, *notes)]
     return [
         Heading(f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}"),
         members_table(held._names, held._items, {}),
@@ -65,8 +76,9 @@ def comparison_blocks(
             + " (INTERRUPTED: the best so far)" * searched.interrupted
         ),
         _comparison_table(structures, *caveats),
+        *others,
         "* the best by this criterion. GCC, BIC: lower is better.\n"
-        "Laplace, Exact: log evidence, higher is better. "
-        f"Exact is good to about {max(error, 0.001):.1g}.\n"
-        "ln BF: Exact less the first row's. Probability also counts ln prior, the structure prior.",
+        "Laplace, Evidence: log evidence, higher is better. "
+        f"Evidence is good to about {max(error, 0.001):.1g}.\n"
+        "ln BF: Evidence less the first row's. Probability also counts the structure's ln prior.",
     ]

@@ -18,7 +18,9 @@ from bayesclust.display.blocks import (
     number,
 )
 from bayesclust.errors import counted
-from bayesclust.models.fit import Fit, summarise_draws
+from bayesclust.models.fit import Fit
+from bayesclust.models.rules.base import SYMBOLS
+from bayesclust.models.summary import summarise_draws
 
 DOUBTFUL = "?"
 ESTIMATES = {
@@ -61,6 +63,8 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
         for name, keys in ESTIMATES.items()
         if keys[0] in summary
     }
+    if fit.kinds is not None:
+        columns = {"Kind": [*fit.kinds, ""]} | columns
     footnotes = []
     if "Resampled" in columns:
         footnotes.append(
@@ -69,26 +73,27 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
     if summary["doubtful"].any():
         footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
-    items = [*summary["items"], ["(additive constant)"]]
+    items = [*summary["items"], [f"({fit._rule.constant_name})"]]
     return members_table([*names, ""], items, columns, footnotes)
 
 
-def _describe_rho(fit: Fit, posterior: Any) -> str:
-    if not fit.rho_free:
-        grid = fit.settings.rho if fit.settings else ()
-        chosen = not isinstance(grid, str) and len(grid) > 1 and fit._is_search_winner
-        return f"{fit.rho:g} " + (f"(best of {len(grid)} values)" if chosen else "(fixed)")
-    if not fit._determines_rho:
+def _describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
+    value = getattr(fit, shape)
+    if shape not in fit._rule.free:
+        grid = getattr(fit.settings, shape, None)
+        chosen = isinstance(grid, tuple) and len(grid) > 1 and fit._is_search_winner
+        return f"{value:g} " + (f"(best of {len(grid or ())} values)" if chosen else "(fixed)")
+    if not fit._determines(shape):
         return "free, but unidentified"
-    if posterior is None or "rho" not in posterior.posterior:
-        return f"{fit.rho:.3f} (free)"
-    return f"{fit.rho:.3f} (free; {describe_draws(posterior, 'rho')})"
+    if posterior is None or shape not in posterior.posterior:
+        return f"{value:.3f} (free)"
+    return f"{value:.3f} (free; {describe_draws(posterior, shape)})"
 
 
 def fit_facts(fit: Fit, posterior: Any) -> Facts:
     on_unit_scale = f" ({fit.unit_sigma:.3g} on the unit scale)" * (fit.data.scale.width != 1)
     facts = {
-        "ρ": _describe_rho(fit, posterior),
+        **{SYMBOLS[shape]: _describe_shape(fit, shape, posterior) for shape in fit._rule.shapes},
         "σ": f"{fit.sigma:.3g}{on_unit_scale}",
         "VAF": f"{fit.vaf:z.1%}",
         "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
@@ -111,6 +116,8 @@ def fit_facts(fit: Fit, posterior: Any) -> Facts:
 
 def fit_title(fit: Fit) -> str:
     title = f"{counted(fit.n_features, 'feature')} of {counted(fit.data.n_items, 'item')}"
+    if fit.model != "contrast":
+        title += f", {fit.model} model"
     return title + " (INTERRUPTED: the best found so far)" * fit.interrupted
 
 
@@ -124,6 +131,10 @@ def evidence_blocks(evidence: Evidence) -> list[Block]:
         evidence.method.capitalize(): f"{number(evidence.log_evidence)} ({error})",
         "Laplace": f"{number(evidence.laplace)} (off by {number(evidence.laplace_gap)})",
     }
+    if (factor := evidence.asymmetry_log_bayes_factor) is not None:
+        values["Asymmetry"] = (
+            f"{number(factor)} (ln Bayes factor against λ = 0.5; positive favours it)"
+        )
     terms = evidence.terms.rename(TERM_NAMES)
     terms.loc["total"] = terms.sum(skipna=False)
     rows = [[str(name), *map(number, row)] for name, row in terms.iterrows()]

@@ -24,6 +24,8 @@ from bayesclust.display.fits import (
 from bayesclust.files import check_absent, replacing
 from bayesclust.models.features import default_names
 from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.rules.base import SYMBOLS
+from bayesclust.models.summary import check_posterior
 
 
 class Picture(NamedTuple):
@@ -59,7 +61,7 @@ def report(
     priors, file = as_priors(priors), Path(path).expanduser()
     notices = [*fit.data.notices, *fit.notices]
     if posterior is not None:
-        fit._weight_draws(posterior)  # refuses another fit's
+        check_posterior(fit, posterior)
         check_sampled_under(posterior, priors)
         notices += filter(None, posterior.posterior.attrs.get("notices", "").split("\n"))
     check_absent(file, overwrite)
@@ -97,7 +99,7 @@ def write_page(
     if alternatives := list(_alternatives(fit, evidence)):
         sections["Alternatives"] = alternatives
     if evidence is not None:
-        sections["Evidence"] = [account.evidence(evidence), *evidence_blocks(evidence)[1:]]
+        sections["Evidence"] = [account.evidence(fit, evidence), *evidence_blocks(evidence)[1:]]
     if posterior is not None:
         sections["Sampler"] = _diagnostics(posterior)
     sections["To repeat this"] = [Code(call)]
@@ -132,13 +134,13 @@ def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
 
         yield account.rivals(fit)
         yield _picture(draw, account.PROFILES)
-    if fit.rho_free and evidence is not None:
+    for shape in fit._counted if evidence else ():
 
-        def draw_rho(figure: Any) -> None:
+        def draw_shape(figure: Any, shape: str = shape) -> None:
             figure.set_size_inches(5.6, 3.4)
-            plots.rho(fit, priors=evidence.priors, ax=figure.add_subplot())
+            getattr(plots, shape)(fit, priors=evidence and evidence.priors, ax=figure.add_subplot())
 
-        yield _picture(draw_rho, account.RHO)
+        yield _picture(draw_shape, account.SHAPE.format(SYMBOLS[shape]))
 
 
 def _diagnostics(posterior: Any) -> list[Any]:
@@ -153,9 +155,11 @@ def _diagnostics(posterior: Any) -> list[Any]:
 
 
 def _python_call(fit: Fit, posterior: Any, priors: Priors) -> str:
+    data = "data.ordered()" if fit.data.is_ordered else "data"
+
     def call(function: str, **options: Any) -> str:
-        lines = (f"    {name}={value!r},\n" for name, value in options.items())
-        return f"fit = bc.{function}(\n    data,\n{''.join(lines)})"
+        lines = (f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
+        return f"fit = bc.{function}(\n    {data},\n{''.join(lines)})"
 
     if fit.settings and fit._is_search_winner:
         lines = [call("search", **asdict(fit.settings))]
@@ -163,8 +167,9 @@ def _python_call(fit: Fit, posterior: Any, priors: Priors) -> str:
             lines.append(f"fit = fit.rename({list(fit._names)!r})")
     else:
         features = dict(zip(fit._names, fit._items, strict=True))
-        rho = "free" if fit.rho_free else fit.rho
-        lines = [call("evaluate", features=features, rho=rho, sigma=fit.sigma)]
+        shapes = {shape: fit._rule.describe(shape) for shape in fit._rule.shapes}
+        options = {"model": fit.model, **shapes, "kinds": fit.kinds, "sigma": fit.sigma}
+        lines = [call("evaluate", features=features, **options)]
     if posterior is not None and "options" in (attrs := posterior.posterior.attrs):
         lines.append(f"posterior = bc.sample(fit, priors=bc.{priors!r}, {attrs['options']})")
     return "\n".join(lines)

@@ -13,14 +13,15 @@ from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.fits import scalar_summary
 from bayesclust.models.fit import Fit
 
-SCORES = ("rho", "rho_free", "sigma", "unit_sigma", "vaf", "residual_sd", "gcc", "bic", "constant")
+SHAPES = ("model", "rho", "rho_free", "asymmetry", "asymmetry_free")
+SCORES = ("sigma", "unit_sigma", "vaf", "residual_sd", "gcc", "bic", "constant")
 
 
 def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str, Any]:
     features = fit.summary(posterior, prob=PROBABILITY).rename_axis("name").reset_index()
     record = {
         "items": fit.data.labels,
-        **{name: getattr(fit, name) for name in SCORES},
+        **{name: getattr(fit, name) for name in SHAPES + SCORES},
         "interrupted": fit.interrupted,
         "features": features.to_dict("records"),
         "profile": rows(fit.profile),
@@ -32,7 +33,7 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
         scalars = [name for name in posterior.posterior.data_vars if name != "weight"]
         record["posterior"] = {name: scalar_summary(posterior, name).to_dict() for name in scalars}
     if evidence is not None:
-        names = "log_evidence", "error", "method", "laplace"
+        names = "log_evidence", "error", "method", "laplace", "asymmetry_log_bayes_factor"
         record["evidence"] = {name: getattr(evidence, name) for name in names}
         record["evidence"]["terms"] = evidence.terms.to_dict("index")
     return record

@@ -71,8 +71,9 @@ def validation_blocks(scores: pd.DataFrame, folds: int) -> list[Block]:
     places = max(0, 2 - int(np.floor(np.log10(max(scores["rmse"].max(), 1e-9)))))
     rows = [
         [
+            row.model,
             f"{row.sigma:.3g}",
-            "grid" if pd.isna(row.rho) else row.rho if isinstance(row.rho, str) else f"{row.rho:g}",
+            "best" if pd.isna(row.rho) else row.rho if isinstance(row.rho, str) else f"{row.rho:g}",
             row.criterion.upper() + " + structure cost" * row.structure_cost,
             f"{row.n_features:.1f}",
             f"{row.vaf:z.1%}",
@@ -81,6 +82,15 @@ def validation_blocks(scores: pd.DataFrame, folds: int) -> list[Block]:
         ]
         for row in scores.itertuples()
     ]
-    header = ["σ", "ρ", "Criterion", "Features", "VAF", "RMS error", "Excess over the best"]
+    header = [
+        "Model",
+        "σ",
+        "ρ",
+        "Criterion",
+        "Features",
+        "VAF",
+        "RMS error",
+        "Excess over the best",
+    ]
     title = f"Error on held-out pairs, over {folds} folds, best first"
-    return [Heading(title), Table(header, rows, 3)]
+    return [Heading(title), Table(header, rows, 4)]

@@ -3,15 +3,14 @@
     GCC = SSE/(2σ²) + (p/2) ln(N/(2πσ²)) + ½ ln det G
     BIC = SSE/σ² + p ln N
 
-for N observed pairs and p parameters, the constant among them. G = XᵀVX is p × p.
+for N observed pairs and p parameters, the constant among them. G = XᵀVX is p × p. Where the
+prediction is not linear in the parameters, `Rule.log_volume` stands for ½ ln det G.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
-
-from bayesclust.models.least_squares import Regression, log_det_gram
+from scipy.special import gammaln
 
 
 class Criterion(NamedTuple):
@@ -49,24 +48,3 @@ def structure_cost(members: np.ndarray) -> float:
     """−ln prior of a set of features, up to a constant. Their order does not matter: hence m!."""
     n_items, n_features = members.shape
     return float(membership_cost(n_items, members.sum(axis=0)).sum() - gammaln(n_features + 1))
-
-
-def log_volume_with_free_rho(regression: Regression) -> float:
-    """ln ∫ √det(JᵀJ) dw dρ over the unit cube, which stands for ½ ln det G when ρ is a parameter.
-
-    J is the design X with one more column, the prediction's derivative in ρ. So √det(JᵀJ) is
-    √det G times that column's distance from the span of X. Gauss-Legendre nodes integrate over ρ,
-    and Sobol points over the weights.
-    """
-    from scipy.stats import qmc  # slow to import
-
-    weights = qmc.Sobol(regression.n_features, rng=0).random_base2(12).T
-    nodes, node_weights = np.polynomial.legendre.leggauss(24)
-    slope, log_volumes = regression.slope[:, :-1], []
-    for rho in (nodes + 1) / 2:
-        design = regression.design(rho)
-        span = np.linalg.qr(design)[0]
-        distance = np.linalg.norm((slope - span @ (span.T @ slope)) @ weights, axis=0).mean()
-        log_volumes.append(log_det_gram(design) / 2 + np.log(distance))
-    # A singular design (NaN) encloses no volume.
-    return float(logsumexp(np.nan_to_num(log_volumes, nan=-np.inf), b=node_weights / 2))

@@ -33,16 +33,26 @@ def renamed(present: tuple[str, ...], names: Any) -> tuple[str, ...]:
     return new
 
 
-def identity(members: np.ndarray) -> frozenset[bytes]:
-    """The same for any order of the same features."""
-    return frozenset(map(bytes, members.T))
+def per_feature(what: str, values: Any, names: Sequence[str]) -> list[Any]:
+    """A value for each feature, from a list in their order, or a dict or Series by name."""
+    if isinstance(values, pd.Series) and set(map(str, values.index)) == set(names):
+        values = values.to_dict()
+    if isinstance(values, Mapping):
+        by_name = {str(name): value for name, value in values.items()}
+        if set(by_name) != set(names):
+            raise InputError(f"{what} are for {listed(by_name)}, not the features {listed(names)}.")
+        return [by_name[name] for name in names]
+    values = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+    if len(values) != len(names):
+        raise InputError(f"There are {len(values)} {what} for {len(names)} features.")
+    return values
 
 
-def canonical(members: np.ndarray) -> np.ndarray:
-    """At ρ = 0 a feature equals its complement. Report the smaller side that has two items."""
+def canonical(members: np.ndarray, sideless: np.ndarray | bool = True) -> np.ndarray:
+    """Where a feature equals its complement, report the smaller side that has two items."""
     n_items, sizes = len(members), members.sum(axis=0)
     larger = (2 * sizes > n_items) | ((2 * sizes == n_items) & ~members[0])
-    return members ^ ((larger & (sizes < n_items - 1)) | (sizes == 1))
+    return members ^ (sideless & ((larger & (sizes < n_items - 1)) | (sizes == 1)))
 
 
 def check_feature_count(name: str, value: Any) -> int:
@@ -133,10 +143,10 @@ def _from_array(
     return Features(table.astype(bool), items, names)
 
 
-def check_sizes(features: Features, rho: float | None) -> None:
+def check_sizes(features: Features, sideless: np.ndarray) -> None:
     """Features hold 2 to n − 1 items: a one-item feature sends the GCC to −∞ as ρ nears 1."""
-    smallest = 1 if rho == 0 else 2  # at ρ = 0, one item stands for all the others
-    for name, inside in zip(features.names, features.members.T, strict=True):
+    least = np.where(sideless, 1, 2)  # without sides, one item stands for all the others
+    for name, inside, smallest in zip(features.names, features.members.T, least, strict=True):
         size = int(inside.sum())
         if size == len(inside):
             raise InputError(f"Feature {name!r} holds every item, which is the constant's job.")
@@ -147,7 +157,9 @@ def check_sizes(features: Features, rho: float | None) -> None:
             )
 
 
-def check_rank(features: Features, design: np.ndarray, rho: float | None) -> None:
+def check_rank(
+    features: Features, design: np.ndarray, rho: float | None, sideless: np.ndarray
+) -> None:
     """Refuse features whose weights cannot be told apart. The design may end with the constant."""
     names = [repr(name) for name in features.names]
     if design.shape[1] > len(names):
@@ -163,5 +175,5 @@ def check_rank(features: Features, design: np.ndarray, rho: float | None) -> Non
     else:
         cause = f"is a combination of {', '.join(names[other] for other in others)}"
     where = "" if rho is None else f" at ρ = {rho:g}"
-    hint = " At ρ = 0 a feature and its complement are the same feature." if rho == 0 else ""
+    hint = " A distinctive feature and its complement are the same feature." * bool(sideless.any())
     raise InputError(f"The features are degenerate{where}: {names[column]} {cause}.{hint}")

@@ -12,21 +12,15 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.noise import resolve_sigma
-from bayesclust.data.similarity import Similarity, as_similarity
-from bayesclust.errors import InputError, check_probability, notify
-from bayesclust.models import contrast, criteria
-from bayesclust.models.features import (
-    Features,
-    check_rank,
-    check_sizes,
-    default_names,
-    identity,
-    parse_features,
-    renamed,
-)
-from bayesclust.models.least_squares import Regression, log_det_gram
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import InputError, notify
+from bayesclust.models import criteria
+from bayesclust.models.features import Features, default_names, renamed
+from bayesclust.models.least_squares import Regression
 from bayesclust.models.notices import fit_notices
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
+from bayesclust.models.rules.base import Rule
+from bayesclust.models.summary import summarise
 from bayesclust.models.worth import gains_and_costs
 from bayesclust.shown import Shown
 
@@ -36,16 +30,20 @@ class Fit(Shown):
     """Features, their least-squares weights and their scores. Made by `search` and `evaluate`.
 
     Weights, the constant, `sse` and `predict` are on the unit scale. `sigma` and `residual_sd`
-    are in the data's own units. Two fits are equal when their data, features, ρ and σ are.
+    are in the data's own units. Two fits are equal when their data, features, model and σ are.
 
     Attributes
     ----------
     data : Similarity
+    model : str
     features : DataFrame of bool, items × features
     weights : Series, by feature
     constant : float
-    rho : float
-        The fixed value or, when `rho_free` is true, the best-fitting one.
+    rho, asymmetry : float or None
+        The fixed value or, when `rho_free` or `asymmetry_free` is true, the best-fitting one. None
+        in a model that lacks it.
+    kinds : list of str, or None
+        In the mixed model, "common" or "distinctive" for each feature.
     sigma, unit_sigma : float
     vaf, sse, residual_sd, gcc, bic : float
     notices : tuple of str
@@ -54,37 +52,72 @@ class Fit(Shown):
     data: Similarity
     _members: np.ndarray
     _names: tuple[str, ...]
-    rho: float
+    _rule: Rule
     sigma: float
-    rho_free: bool = False
     _record: SearchRecord | None = None
     _sigma_notices: tuple[str, ...] = ()
 
     @classmethod
-    def _from_candidate(
-        cls, data: Similarity, candidate: Candidate, sigma: float, *, rho_free: bool
-    ) -> "Fit":
+    def _from_candidate(cls, data: Similarity, candidate: Candidate, sigma: float) -> "Fit":
         """Fit searched features, and put the heaviest first."""
         names = default_names(candidate.members.shape[1])
-        fit = cls(data, candidate.members, names, candidate.rho, sigma)
-        fit = fit._freed() if rho_free else fit
-        return replace(
-            fit, _members=fit._members[:, np.argsort(-fit._parameters[:-1], stable=True)]
-        )
+        fit = cls(data, candidate.members, names, candidate.rule, sigma)._tuned()
+        order = np.argsort(-fit._parameters[:-1], stable=True)
+        return replace(fit, _members=fit._members[:, order], _rule=fit._rule.keep(order))
 
-    def _freed(self) -> "Fit":
-        return replace(self, rho=self._regression.best_rho(self.rho), rho_free=True)
+    def _under(self, rule: Rule) -> "Fit":
+        """The same model at other shapes, which needs no new pass over the pairs."""
+        fit = replace(self, _rule=rule)
+        vars(fit)["_regression"] = self._regression
+        return fit
+
+    def _given(self, **shapes: Any) -> "Fit":
+        """Fix or free shapes unchecked: degenerate features have no GCC, but do have evidence."""
+        return self._under(self._rule.given(**shapes))._tuned()
+
+    def _tuned(self) -> "Fit":
+        return self._under(self._rule.tuned(self._regression))
+
+    def _checked(self) -> "Fit":
+        features = Features(self._members, tuple(self.data.labels), self._names)
+        self._rule.check_features(features, self._regression.basis)
+        return self._tuned()
+
+    # The model
+
+    @property
+    def model(self) -> str:
+        return self._rule.name
+
+    @property
+    def rho(self) -> Any:
+        return self._rule.rho
+
+    @property
+    def rho_free(self) -> bool:
+        return "rho" in self._rule.free
+
+    @property
+    def asymmetry(self) -> Any:
+        return self._rule.asymmetry
+
+    @property
+    def asymmetry_free(self) -> bool:
+        return "asymmetry" in self._rule.free
+
+    @property
+    def kinds(self) -> list[str] | None:
+        return None if self._rule.kinds is None else list(self._rule.kinds)
 
     # Least squares
 
     @cached_property
     def _regression(self) -> Regression:
-        weights = None if self.data._is_balanced else self.data._pair_weights()
-        return Regression.from_matrix(self._members, self.data.values, weights)
+        return self._rule.regress(self._members, self.data)
 
     @cached_property
     def _solution(self) -> tuple[np.ndarray, float]:
-        return self._regression.solve(self.rho)
+        return self._rule.solve(self._regression)
 
     @property
     def _parameters(self) -> np.ndarray:
@@ -122,7 +155,7 @@ class Fit(Shown):
 
     def predict(self) -> pd.DataFrame:
         """Return the fitted similarities on the unit scale, for missing pairs too."""
-        matrix = contrast.predict(self._members, self._parameters, self.rho)
+        matrix = self._rule.matrix(self._members, self._parameters)
         return pd.DataFrame(matrix, index=self.data.labels, columns=self.data.labels)
 
     # Scores
@@ -137,18 +170,18 @@ class Fit(Shown):
         """The proportion of variance accounted for."""
         return 1 - self.sse / self.data._total_squares
 
-    @property
-    def _counts_rho(self) -> bool:
-        return self.rho_free and self._regression.identifies_rho
+    @cached_property
+    def _counted(self) -> tuple[str, ...]:
+        """The free shapes that the features identify."""
+        return self._rule.identified(self._regression.basis)
 
-    @property
-    def _determines_rho(self) -> bool:
-        return self._counts_rho and bool(self.weights.any())
+    def _determines(self, shape: str) -> bool:
+        return shape in self._counted and bool(self.weights.any())
 
     @property
     def n_parameters(self) -> int:
-        """The weights, the constant, and ρ if it is free and the features identify it."""
-        return self.n_features + 1 + self._counts_rho
+        """The weights that can vary, and any free ρ or λ that the features identify."""
+        return self._rule.tangent(self.n_features).shape[1] + len(self._counted)
 
     @property
     def residual_sd(self) -> float:
@@ -158,10 +191,8 @@ class Fit(Shown):
 
     @cached_property
     def _log_det(self) -> float:
-        """ln det G, or what stands for it in the GCC when ρ is a parameter."""
-        if self._counts_rho:
-            return 2 * criteria.log_volume_with_free_rho(self._regression)
-        return log_det_gram(self._regression.design(self.rho))
+        """ln det G, or what stands for it in the GCC where the model is not linear."""
+        return 2 * float(self._rule.log_volume(self._regression.basis, self._counted))
 
     def _terms(self, criterion: str) -> tuple[float, float, float]:
         """What the criterion charges for misfit, for the number of parameters, and for G."""
@@ -181,13 +212,13 @@ class Fit(Shown):
     @property
     def structure_cost(self) -> float:
         """−ln prior of the features, up to a constant: the price of choosing their members."""
-        return criteria.structure_cost(self._members)
+        return self._rule.structure_cost(self._members)
 
     @cached_property
     def _worth(self) -> pd.DataFrame:
         """What each feature gains and costs, with the residual SD in place of σ."""
         gain, cost = gains_and_costs(
-            self._regression, self._members, self.rho, self.data.n_pairs, self.unit_sigma
+            self._rule, self._regression, self._members, self.data.n_pairs, self.unit_sigma
         ).T
         worth = {"gain": gain, "cost": cost, "doubtful": gain < cost}
         return pd.DataFrame(worth, index=self._feature_index)
@@ -210,46 +241,34 @@ class Fit(Shown):
         Returns
         -------
         DataFrame
-            `items`, `size` and `weight`; `gain`, by how much the feature lowers the GCC when σ is
-            the residual SD; `cost`, the price of choosing its members; and `doubtful`, true where
+            `items`, `size`, `kind` in the mixed model, and `weight`; `gain`, by how much the
+            feature lowers the GCC when σ is the residual SD;
+            `cost`, the price of choosing its members; and `doubtful`, true where
             the gain does not cover the cost, so that a search could have found as much in noise.
             Once a feature is found doubtful, the stronger ones are judged without it.
         """
-        items = pd.Series(self._items, dtype=object)
-        table = pd.DataFrame({"items": items, "size": self._members.sum(axis=0)})
-        table = table.set_index(self._feature_index).join(self.weights)
-        if posterior is not None:
-            table = table.join(summarise_draws(self._weight_draws(posterior), prob))
-        if (resampled := getattr(posterior, "bootstrap", None)) is not None:
-            spread = summarise_draws(resampled["weight"].to_pandas(), prob).drop(columns="mean")
-            table = table.join(spread.add_prefix("bootstrap_"))
-        return table.join(self._worth)
+        return summarise(self, posterior, prob)
 
     @cached_property
     def _fingerprint(self) -> str:
-        """Stands for the data and the features' members, which a posterior must share."""
+        """Stands for the data, the model and the features, which a posterior must share."""
         values = np.nan_to_num(self.data.values).round(9) + 0.0  # no negative zeros
-        return hashlib.sha256(values.tobytes() + self._members.tobytes()).hexdigest()[:16]
+        model = f"{self.model}{self.kinds}".encode()
+        return hashlib.sha256(values.tobytes() + self._members.tobytes() + model).hexdigest()[:16]
 
-    def _weight_draws(self, posterior: Any) -> pd.DataFrame:
-        group = getattr(posterior, "posterior", None)
-        names = () if group is None or "weight" not in group else tuple(group["feature"].to_numpy())
-        # Draws from PyMC itself have no fingerprint, and are known only by their names.
-        if group is None or group.attrs.get("fingerprint", names) not in (
-            self._fingerprint,
-            self._names,
-        ):
-            raise InputError("posterior must be the result of sample for this fit's features.")
-        draws = group["weight"].to_numpy().reshape(-1, len(names)) if len(names) else None
-        return pd.DataFrame(draws, columns=self._feature_index, dtype=float)
-
-    def refit(self, *, rho: float | str | None = None, sigma: float | str | None = None) -> "Fit":
-        """Fit the same features, in the same order, under another ρ (or "free") or σ."""
+    def refit(
+        self,
+        *,
+        rho: float | str | None = None,
+        sigma: float | str | None = None,
+        asymmetry: float | str | None = None,
+    ) -> "Fit":
+        """Fit the same features, in the same order, under another σ, ρ or λ (or "free")."""
         fit = self
         if sigma is not None:
             fit = replace(fit, sigma=resolve_sigma(self.data, sigma)[0], _sigma_notices=())
-        if rho is not None:
-            fit = fit._at_rho(rho)
+        if rho is not None or asymmetry is not None:
+            fit = fit._under(self._rule.given(rho=rho, asymmetry=asymmetry))._checked()
         notify(*(notice for notice in fit.notices if notice not in self.notices))
         return fit
 
@@ -259,18 +278,6 @@ class Fit(Shown):
         The names reach the tables, the plots, the saved file and the coordinates of `sample`.
         """
         return replace(self, _names=renamed(self._names, names))
-
-    def _at_rho(self, rho: Any) -> "Fit":
-        """Move to a fixed or a free ρ, if the features make a model there."""
-        fixed = None if contrast.is_free(rho) else contrast.check_rho(rho)
-        features = Features(self._members, tuple(self.data.labels), self._names)
-        check_sizes(features, fixed)
-        if fixed is not None:
-            check_rank(features, self._regression.design(fixed), fixed)
-            return replace(self, rho=fixed, rho_free=False)
-        # Features are degenerate at a few values of ρ or at all, so try an unremarkable one.
-        check_rank(features, self._regression.design(0.3679), None)
-        return self._freed()
 
     def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
         """Write the data, the features and the search's record to one JSON file, for `load`."""
@@ -305,45 +312,35 @@ class Fit(Shown):
         """False for a runner-up or a refit, of which the search's own report would be untrue."""
         if self._record is None:
             return False
-        winner, settings = self._record.winner, self._record.settings
-        same_rho = self.rho_free == self._searched_free and (
-            self.rho_free or self.rho == winner.rho
-        )
+        winner, rule = self._record.winner, self._rule
         return (
-            same_rho
-            and self.sigma == settings.sigma
-            and identity(self._members) == identity(winner.members)
+            all(rule.describe(shape) == winner.rule.describe(shape) for shape in rule.shapes)
+            and self.sigma == self._record.settings.sigma
+            and rule.identity(self._members) == winner.identity
         )
 
-    def _alternative(self, candidate: Candidate, rho_free: bool = False) -> "Fit":
-        fit = self._from_candidate(self.data, candidate, self.sigma, rho_free=rho_free)
-        return replace(fit, _record=self._record)
-
-    @property
-    def _searched_free(self) -> bool:
-        return self.settings is not None and self.settings.rho == "free"
+    def _alternative(self, candidate: Candidate) -> "Fit":
+        return replace(self._from_candidate(self.data, candidate, self.sigma), _record=self._record)
 
     @cached_property
     def runners_up(self) -> list["Fit"]:
         """The search's next best distinct structures, best first."""
         candidates = self._record.runners_up if self._record else ()
-        return [self._alternative(candidate, self._searched_free) for candidate in candidates]
+        return [*map(self._alternative, candidates)]
 
     @cached_property
     def best_by_rho(self) -> dict[float, "Fit"]:
         """The search's best fit at each ρ."""
         if not self._record:
             return {self.rho: self}
-        return {found.rho: self._alternative(found) for found in self._record.best_by_rho}
+        return {found.rule.rho: self._alternative(found) for found in self._record.best_by_rho}
 
     @cached_property
     def best_by_size(self) -> dict[int, "Fit"]:
         """The search's best fit at each number of features that it visited."""
         if not self._record:
             return {self.n_features: self}
-        fits = (
-            self._alternative(found, self._searched_free) for found in self._record.best_by_size
-        )
+        fits = map(self._alternative, self._record.best_by_size)
         return {fit.n_features: fit for fit in fits}
 
     @property
@@ -357,51 +354,12 @@ class Fit(Shown):
         if not isinstance(other, Fit):
             return NotImplemented
         return (
-            (self._names, self.rho, self.rho_free, self.sigma)
-            == (other._names, other.rho, other.rho_free, other.sigma)
+            (self._names, self._rule, self.sigma) == (other._names, other._rule, other.sigma)
             and np.array_equal(self._members, other._members)
             and self.data == other.data
         )
 
 
-def summarise_draws(draws: pd.DataFrame, prob: float) -> pd.DataFrame:
-    """Each column's mean, SD and equal-tailed interval."""
-    prob = check_probability("prob", prob)
-    lower, upper = draws.quantile((1 - prob) / 2), draws.quantile((1 + prob) / 2)
-    return pd.DataFrame({"mean": draws.mean(), "sd": draws.std(), "lower": lower, "upper": upper})
-
-
 def check_fit(fit: Any) -> None:
     if not isinstance(fit, Fit):
         raise InputError(f"Expected a Fit, from search or evaluate, not a {type(fit).__name__}.")
-
-
-def evaluate(
-    data: Any, features: Any, *, rho: float | str = 1, sigma: float | str | None = None
-) -> Fit:
-    """Fit and score features of your own.
-
-    Parameters
-    ----------
-    data : Similarity, or a square array or DataFrame
-    features : array or DataFrame of shape (n, m), or lists of labels, optionally named in a dict
-        Their order is kept. Each holds 2 to n − 1 items, and none may be redundant.
-    rho : float or "free", default 1
-        1 counts only common features (additive clustering), and 0 only distinctive ones.
-    sigma : float, "sem" or "sd", optional
-        The SD of the noise, in the data's own units. See `search`.
-
-    Examples
-    --------
-    >>> from bayesclust import datasets
-    >>> grand = ["grandfather", "grandmother", "grandson", "granddaughter"]
-    >>> fit = evaluate(datasets.kinship(), {"grand": grand}, rho=1, sigma=0.2)
-    >>> fit.weights.round(2).to_dict()
-    {'grand': 0.44}
-    """
-    data = as_similarity(data)
-    members, _, names = parse_features(features, data.labels)
-    value, notices = resolve_sigma(data, sigma)
-    fit = Fit(data, members, names, 0.5, value, _sigma_notices=notices)._at_rho(rho)
-    notify(*fit.notices)
-    return fit

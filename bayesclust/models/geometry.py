@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from bayesclust.errors import InputError
-from bayesclust.models import contrast
+from bayesclust.models.basis import Basis, pair_sums
 from bayesclust.models.features import check_rank, check_sizes, parse_features
-from bayesclust.models.least_squares import Regression, log_det_gram
+from bayesclust.models.least_squares import log_det_gram
+from bayesclust.models.rules.contrast import Contrast
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +68,15 @@ def complexity(
     >>> round(complexity([list("abc"), list("def"), list("ghi")]).det)
     729
     """
-    rho, parsed = contrast.check_rho(rho), parse_features(features, labels)
-    if len(parsed.labels) < 2:
+    rule, parsed = Contrast(Contrast().check("rho", rho)), parse_features(features, labels)
+    if (n_items := len(parsed.labels)) < 2:
         raise InputError("A feature structure needs at least 2 items.")
-    check_sizes(parsed, rho)
-    gram = contrast.basis_gram(parsed.members)
-    columns = slice(None if constant else -1)
-    design = Regression.from_sums(gram, np.zeros(len(gram)), 0).design(rho)[:, columns]
-    check_rank(parsed, design, rho)
-    mixing = contrast.mixing(len(parsed.names), rho)[:, columns]
-    return Complexity(mixing.T @ gram @ mixing, log_det_gram(design))
+    members, nothing = parsed.members, np.zeros((n_items, n_items))
+    columns, sideless = slice(None if constant else -1), rule.sideless(len(parsed.names))
+    design = rule.design(rule.regression(members, nothing, None, False).basis)[:, columns]
+    check_sizes(parsed, sideless)
+    check_rank(parsed, design, rule.rho, sideless)
+    # From the counts themselves, so that whole numbers come out whole.
+    counts = pair_sums(members, None, nothing, ordered=False)[0]
+    mixing = rule.design(Basis.split(np.eye(len(counts)), ordered=False))[:, columns]
+    return Complexity(mixing.T @ counts @ mixing, log_det_gram(design))

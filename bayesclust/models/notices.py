@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bayesclust.errors import listed
+from bayesclust.models.rules.base import SYMBOLS
 
 if TYPE_CHECKING:
     from bayesclust.models.fit import Fit
@@ -22,35 +23,48 @@ def fit_notices(fit: "Fit") -> Iterator[str]:
             f"The weight of {listed(heavy.index)} is above 1, but the GCC assumes weights from "
             "0 to 1, so it understates this model's complexity."
         )
-    yield from rho_notices(fit)
+    values = fit.data.values
+    if fit.data.is_ordered and not (abs(values - values.T) > 0).any():
+        yield (
+            "The two directions of every pair are equal. If one was copied from the other, each "
+            "pair counts twice here, and the results are too certain: fit a symmetric model."
+        )
+    yield from shape_notices(fit)
 
 
-def rho_notices(fit: "Fit") -> Iterator[str]:
-    if fit.rho_free and not fit._counts_rho:
-        yield (
-            "These features leave ρ unidentified: other weights give the same predictions at "
-            f"another ρ. The GCC and BIC are those of a fixed ρ = {fit.rho:.3g}."
-        )
-    elif fit.rho_free and not fit.weights.any():
-        yield f"Every weight is zero, so any ρ fits as well as {fit.rho:.3g}."
-    elif fit.rho_free and fit.rho in (0, 1):
-        yield (
-            f"The best-fitting ρ is {fit.rho:g}, the edge of its range, where the GCC and "
-            "Laplace's approximation are rough. The exact evidence is not affected."
-        )
+def shape_notices(fit: "Fit") -> Iterator[str]:
+    rule = fit._rule
+    for shape in rule.free:
+        symbol, value = SYMBOLS[shape], getattr(rule, shape)
+        if shape == "asymmetry" and fit.rho == 1:
+            yield "At ρ = 1 only shared features count, so λ has no effect."
+        elif shape not in fit._counted:
+            yield (
+                f"These features leave {symbol} unidentified: other weights give the same "
+                f"predictions at another {symbol}. The GCC and BIC are those of a fixed "
+                f"{symbol} = {value:.3g}."
+            )
+        elif not fit.weights.any():
+            yield f"Every weight is zero, so any {symbol} fits as well as {value:.3g}."
+        elif value in rule.limits:
+            yield (
+                f"The best-fitting {symbol} is {value:g}, the edge of its range, where the GCC and "
+                "Laplace's approximation are rough. The evidence itself is not affected."
+            )
     if fit.rho_free and fit.settings and fit.n_features:
         yield CONDITIONAL
-    if (fit.rho_free or fit.rho > 0) and fit._record and fit._record.only_at_zero(fit._members):
+    has_sides = fit.rho_free or not rule.sideless(fit.n_features).all()
+    if has_sides and fit._record and fit._record.only_without_sides(rule.identity(fit._members)):
         yield (
             "These features were found at ρ = 0, where each equals its complement, and the smaller "
-            "side was kept. At any other ρ that arbitrary choice changes the scores."
+            "side was kept. Elsewhere that arbitrary choice changes the scores."
         )
 
 
 CONDITIONAL = (
     "Conclusions about ρ are conditional on features that were searched for in the same data. "
     "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ. "
-    "sample_structures (bayesclust structures) gives one."
+    "For the contrast model, sample_structures (bayesclust structures) gives one."
 )
 
 

@@ -5,15 +5,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayesclust.models.features import identity
+from bayesclust.models.rules.base import Rule
 
 
 @dataclass(frozen=True)
 class SearchSettings:
     """The arguments that repeat a search: ``search(data, **dataclasses.asdict(settings))``."""
 
+    model: str
     sigma: float
-    rho: tuple[float, ...] | Literal["free"]
+    rho: tuple[float, ...] | Literal["free"] | None
+    asymmetry: float | Literal["free"] | None
     criterion: str
     structure_cost: bool
     n_features: int | None
@@ -26,8 +28,12 @@ class Candidate(NamedTuple):
     """A structure that the search met, and its score under the search's own criterion."""
 
     score: float
-    rho: float
+    rule: Rule
     members: np.ndarray  # bool, items × features
+
+    @property
+    def identity(self) -> frozenset:
+        return self.rule.identity(self.members)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +47,9 @@ class SearchRecord:
     n_starts_at_best: int
     interrupted: bool
 
-    def only_at_zero(self, members: np.ndarray) -> bool:
-        """Whether these features, if there are any, were kept for ρ = 0 and for no other ρ."""
+    def only_without_sides(self, identity: frozenset) -> bool:
+        """Whether these features were kept only where each equals its complement."""
         kept = self.winner, *self.runners_up, *self.best_by_rho, *self.best_by_size
-        rhos = {found.rho for found in kept if identity(found.members) == identity(members)}
-        return rhos == {0} and self.settings.rho != "free" and bool(members.size)
+        rules = [found.rule for found in kept if found.identity == identity]
+        sideless = all(rule.sideless(len(identity)).all() and not rule.free for rule in rules)
+        return bool(identity and rules and sideless)

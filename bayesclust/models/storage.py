@@ -20,6 +20,8 @@ from bayesclust.errors import InputError
 from bayesclust.files import check_absent, replacing
 from bayesclust.models.fit import Fit
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
+from bayesclust.models.rules import rule_named
+from bayesclust.models.rules.base import Rule
 
 FORMAT, FORMAT_VERSION = "bayesclust-fit", 1
 CANDIDATE_LISTS = ("runners_up", "best_by_rho", "best_by_size")
@@ -42,9 +44,21 @@ def _decode_members(features: list[list[int]], n_items: int) -> np.ndarray:
     return members
 
 
+def _encode_rule(rule: Rule) -> dict[str, Any]:
+    return {"model": rule.name} | asdict(rule)
+
+
+def _decode_rule(saved: dict[str, Any]) -> Rule:
+    kinds, free = saved["kinds"], tuple(saved["free"])
+    rule = rule_named(saved["model"]).at(rho=saved["rho"], asymmetry=saved["asymmetry"], free=free)
+    return rule if kinds is None else rule.at(kinds=tuple(kinds))
+
+
 def _encode_record(record: SearchRecord) -> dict[str, Any]:
     def encode(found: Candidate) -> dict[str, Any]:
-        return found._asdict() | {"members": _encode_members(found.members)}
+        return {"score": found.score, "members": _encode_members(found.members)} | _encode_rule(
+            found.rule
+        )
 
     return (
         vars(record)
@@ -55,10 +69,14 @@ def _encode_record(record: SearchRecord) -> dict[str, Any]:
 
 def _decode_record(saved: dict[str, Any], n_items: int) -> SearchRecord:
     def decode(found: dict[str, Any]) -> Candidate:
-        return Candidate(found["score"], found["rho"], _decode_members(found["members"], n_items))
+        return Candidate(
+            found["score"], _decode_rule(found), _decode_members(found["members"], n_items)
+        )
 
     rho = saved["settings"]["rho"]
-    settings = SearchSettings(**saved["settings"] | {"rho": rho if rho == "free" else tuple(rho)})
+    settings = SearchSettings(
+        **saved["settings"] | {"rho": tuple(rho) if isinstance(rho, list) else rho}
+    )
     fields: dict[str, Any] = {name: tuple(map(decode, saved[name])) for name in CANDIDATE_LISTS}
     fields |= {"settings": settings, "winner": decode(saved["winner"])}
     return SearchRecord(**saved | fields)
@@ -66,11 +84,9 @@ def _decode_record(saved: dict[str, Any], n_items: int) -> SearchRecord:
 
 def write_fit(fit: Fit, path: Path) -> None:
     content = {
-        "model": "contrast",
+        **_encode_rule(fit._rule),
         "names": list(fit._names),
         "members": _encode_members(fit._members),
-        "rho": fit.rho,
-        "rho_free": fit.rho_free,
         "sigma": fit.sigma,
         "sigma_notices": list(fit._sigma_notices),
         "results": {"weights": fit.weights.tolist(), "constant": fit.constant, "vaf": fit.vaf},
@@ -132,9 +148,8 @@ def _decode_fit(saved: dict[str, Any]) -> Fit:
         data,
         _decode_members(saved["members"], data.n_items),
         tuple(saved["names"]),
-        saved["rho"],
+        _decode_rule(saved),
         saved["sigma"],
-        saved["rho_free"],
         saved["search"] and _decode_record(saved["search"], data.n_items),
         tuple(saved["sigma_notices"]),
     )

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bayesclust.models.features import identity
 from bayesclust.models.record import Candidate
 
 N_RUNNERS_UP = 20
@@ -16,7 +15,7 @@ class Archive:
     def __init__(self, candidates: Iterable[Candidate] = ()) -> None:
         self.by_size: dict[int, Candidate] = {}
         self.by_rho: dict[float, Candidate] = {}
-        self._leaders: dict[frozenset[bytes], Candidate] = {}
+        self._leaders: dict[frozenset, Candidate] = {}
         self._entry_score = np.inf
         for candidate in candidates:
             self.offer(candidate)
@@ -30,8 +29,7 @@ class Archive:
 
     def offer(self, candidate: Candidate, *, may_win: bool = True) -> None:
         """Keep the candidate if it is good enough. If it may not win, only its size counts it."""
-        score, rho, members = candidate
-        size = members.shape[1]
+        score, rho, size = candidate.score, candidate.rule.rho, candidate.members.shape[1]
         if size not in self.by_size or score < self.by_size[size].score:
             self.by_size[size] = candidate
         if not may_win:
@@ -39,7 +37,7 @@ class Archive:
         if rho not in self.by_rho or score < self.by_rho[rho].score:
             self.by_rho[rho] = candidate
         if score < self._entry_score:
-            key = identity(members)
+            key = candidate.identity
             if key not in self._leaders or score < self._leaders[key].score:
                 self._leaders[key] = candidate
             if len(self._leaders) > N_RUNNERS_UP + 1:
@@ -56,5 +54,5 @@ class Archive:
         """The distinct structures, best first, each at the ρ that suits it best."""
         return sorted(self._leaders.values(), key=lambda candidate: candidate.score)
 
-    def __contains__(self, key: frozenset[bytes]) -> bool:
+    def __contains__(self, key: frozenset) -> bool:
         return key in self._leaders

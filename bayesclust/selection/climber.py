@@ -6,19 +6,17 @@ arithmetic, never seconds, so a seed gives the same result on a slow or a busy m
 """
 
 import random
-from dataclasses import dataclass
 
 import numpy as np
 
-from bayesclust.data.pairs import Pairs
-from bayesclust.models.criteria import Criterion
 from bayesclust.models.features import canonical
 from bayesclust.models.record import Candidate
+from bayesclust.models.rules.linear import LinearRule
 from bayesclust.selection import moves, scoring
 from bayesclust.selection.archive import Archive
+from bayesclust.selection.plan import LARGE, Plan
 from bayesclust.selection.state import Objective, Structure, Workspace, bind
 
-LARGE = 60  # items; beyond this, growth costs too much to repeat at every ρ of every start
 SEEDS_PER_FEATURE = 2
 TABU_STEPS = 6
 # Temperatures and margins are multiples of what one pair's residual variance adds to the score,
@@ -28,22 +26,7 @@ HOPELESS = 15.0  # a kick that climbs back to no better than this is not worth t
 ANNEALING_TEMPERATURES = (1.5, 3.5)
 ANNEALING_SHARE = 0.375  # of the arithmetic at LARGE items; it is of less use with fewer
 SWEEPS_PER_MEMBERSHIP = 1 / 8
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What every start of one search is asked to do."""
-
-    pairs: Pairs
-    n_pairs: int
-    criterion: Criterion
-    stop_margin: float
-    most_features: int
-    fixed_size: bool
-
-    @property
-    def is_large(self) -> bool:
-        return len(self.pairs.degrees) > LARGE
+CONVERSIONS = 0.2  # the share of kicks that change a feature's kind, where there are kinds
 
 
 class Climber:
@@ -52,21 +35,22 @@ class Climber:
     def __init__(
         self,
         plan: Plan,
-        rho: float,
+        rule: LinearRule,
         seed: np.random.SeedSequence,
         archive: Archive,
         stop: np.ndarray,
     ) -> None:
-        self.plan, self.rho, self.archive = plan, rho, archive
+        self.plan, self.rule, self.archive = plan, rule, archive
         kernel_seed, own_seed = seed.spawn(2)
         # A tenth of the cost of NumPy's single draws, and this loop holds the GIL.
         self._random = random.Random(int(own_seed.generate_state(1)[0]))
-        objective = Objective.of(plan.pairs, rho, plan.criterion)
+        objective = Objective.of(plan.pairs, rule, plan.criterion)
         # One row to spare, so that a full structure can take a feature before it gives one up.
         self._structure, self._bytes = Structure.constant_only(plan.pairs, plan.most_features + 1)
         self._space = Workspace.of(self._structure, kernel_seed, stop)
         self._state = bind(plan.pairs, objective, self._structure, self._space)
-        self._tolerance = objective.tolerance
+        self._tolerance, self._n_kinds = objective.tolerance, len(objective.shares)
+        self._has_sideless = objective.size_costs[1] < np.inf
         self._best_score, self._best = np.inf, self._bytes.copy()
         self._polish()
 
@@ -86,7 +70,7 @@ class Climber:
     def _pair_score(self) -> float:
         """Twice the misfit per pair of the structure last scored: 1 for a GCC with the right σ."""
         sse = self._space.tableau.item(self._size + 1, self._size + 1)
-        return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.n_pairs
+        return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.data.n_pairs
 
     def _any_row(self) -> int:
         return 1 + int(self._size * self._random.random())
@@ -97,12 +81,27 @@ class Climber:
         row = int(without.argmin())
         return row + 1, without.item(row)
 
-    def _add(self) -> bool:
-        return moves.add_feature(self._state, SEEDS_PER_FEATURE)
+    def _any_kind(self) -> int:
+        return self._random.randrange(self._n_kinds) if self._n_kinds > 1 else 0
 
-    def _append(self, pattern: np.ndarray) -> bool:
+    def _add(self) -> bool:
+        return moves.add_feature(self._state, self._any_kind(), SEEDS_PER_FEATURE)
+
+    def _add_best_kind(self) -> bool:
+        if self._n_kinds == 1:
+            return self._add()
+        before, results = self._bytes.copy(), []
+        for kind in range(self._n_kinds):
+            if moves.add_feature(self._state, kind, SEEDS_PER_FEATURE):
+                results.append((scoring.exact_score(self._state), kind, self._bytes.copy()))
+                self._bytes[:] = before
+        if results:
+            self._bytes[:] = min(results)[-1]
+        return bool(results)
+
+    def _append(self, pattern: np.ndarray, kind: int) -> bool:
         """Add a feature with these members, unless that is degenerate."""
-        moves.open_row(self._state)
+        moves.open_row(self._state, kind)
         moves.assign(self._state, pattern)
         if scoring.exact_score(self._state) < np.inf:
             return True
@@ -118,13 +117,20 @@ class Climber:
         if not plan.fixed_size and not self._space.parameters[1 : size + 1].all():
             return score, False
         may_win = not plan.fixed_size or size == plan.most_features
-        if self.archive.might_keep(score, self.rho, size):
-            members = self._structure.members[1 : size + 1].T.astype(bool)
-            members = canonical(members) if self.rho == 0 else members
-            self.archive.offer(Candidate(score, self.rho, members), may_win=may_win)
+        if self.archive.might_keep(score, self.rule.rho, size):
+            self.archive.offer(self._candidate(score), may_win=may_win)
         if may_win and score < self._best_score - self._tolerance:
             self._best_score, self._best = score, self._bytes.copy()
         return score, may_win
+
+    def _candidate(self, score: float) -> Candidate:
+        rule, rows = self.rule, slice(1, self._size + 1)
+        members = self._structure.members[rows].T.astype(bool)
+        if rule.kind_names:
+            rule = rule.at(kinds=tuple(rule.kind_names[at] for at in self._structure.kinds[rows]))
+        if self._has_sideless:
+            members = canonical(members, rule.sideless(self._size))
+        return Candidate(score, rule, members)
 
     def _settle(self) -> float:
         """Polish, and drop features while that helps. Return infinity if the result may not win."""
@@ -139,17 +145,18 @@ class Climber:
 
     def grow(self) -> None:
         """Add features until the score is a margin above the best seen."""
-        while self._size < self.plan.most_features and not self._stopped and self._add():
+        while self._size < self.plan.most_features and not self._stopped and self._add_best_kind():
             score, _ = self._polish()
             if not self.plan.fixed_size and score > self._best_score + self.plan.stop_margin:
                 break
 
-    def adopt(self, members: np.ndarray) -> None:
+    def adopt(self, found: Candidate) -> None:
         """Try a structure from elsewhere, less any feature that is degenerate at this ρ."""
         self._structure.n_rows[0] = 1
-        for pattern in members.T.astype(np.uint8, order="C"):
+        for at, pattern in enumerate(found.members.T.astype(np.uint8, order="C")):
+            kind = self.rule.kind_names.index(found.rule.kinds[at]) if found.rule.kinds else 0
             if not self._stopped:
-                self._append(pattern)
+                self._append(pattern, kind)
         self._settle()
         self.grow()
 
@@ -167,7 +174,7 @@ class Climber:
         """Search on from the best structure, until either budget is spent."""
         score, current = self._best_score, self._best
         begun, annealing, kicks = self._work, 0.0, 0
-        share = ANNEALING_SHARE * min(1, len(self.plan.pairs.degrees) / LARGE)
+        share = ANNEALING_SHARE * min(1, self.plan.pairs.n_items / LARGE)
         leads_to: dict[int, float] = {}
         while score < np.inf and not self._stopped:
             self._bytes[:] = current
@@ -200,25 +207,38 @@ class Climber:
 
     def _kick(self) -> None:
         """Add a feature, or cross one with another, or drop up to three and regrow."""
-        kind = self._random.random()
-        if kind < 0.25 or self._size == 0:
+        choice = self._random.random()
+        if self._n_kinds > 1 and self._size and self._random.random() < CONVERSIONS:
+            self._convert()
+        elif choice < 0.25 or self._size == 0:
             self._add()
-        elif kind < 0.6:
+        elif choice < 0.6:
             row = self._any_row()
             moves.combine(self._state, row, self._any_row())
             moves.drop(self._state, row)
-            if not self._append(self._space.patterns[moves.SEED]):
+            if not self._append(self._space.patterns[moves.SEED], self._any_kind()):
                 self._add()
         else:
             n_dropped = min(self._size, self._random.randint(1, 3))
             for _ in range(n_dropped):
                 moves.drop(self._state, self._any_row())
-            if kind < 0.85:  # let the rest close the gap, or the same features would come back
+            if choice < 0.85:  # let the rest close the gap, or the same features would come back
                 moves.polish(self._state, TABU_STEPS)
             if not self.plan.fixed_size and self._random.random() < 0.25:
                 n_dropped -= 1
             for _ in range(n_dropped):
                 self._add()
+
+    def _convert(self) -> None:
+        """Give a feature, or its complement, another kind."""
+        row = self._any_row()
+        pattern = self._structure.members[row] ^ self._random.getrandbits(1)
+        kind = (
+            self._structure.kinds.item(row) + self._random.randrange(1, self._n_kinds)
+        ) % self._n_kinds
+        moves.drop(self._state, row)
+        if not self._append(pattern, kind):
+            self._add()
 
     def _anneal(self, most_work: float) -> None:
         change = 0.5 if self.plan.fixed_size else self._random.random()

@@ -5,6 +5,7 @@ import numpy as np
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity
 from bayesclust.models import criteria
+from bayesclust.models.rules.contrast import Contrast
 from bayesclust.progress import announcing_compilation
 from bayesclust.selection import moves
 from bayesclust.selection.state import Objective, Structure, Workspace, bind
@@ -16,8 +17,8 @@ def load_kernels(shown: bool) -> None:
     structure, _ = Structure.constant_only(pairs, 1)
     space = Workspace.of(structure, np.random.SeedSequence(0), np.zeros(1, dtype=np.uint8))
     with announcing_compilation("the search", shown):
-        state = bind(pairs, Objective.of(pairs, 1.0, criteria.gcc(6, 0.1)), structure, space)
-        moves.add_feature(state, 1)
+        state = bind(pairs, Objective.of(pairs, Contrast(), criteria.gcc(6, 0.1)), structure, space)
+        moves.add_feature(state, 0, 1)
         moves.polish(state, 1)
         moves.anneal(state, 1.0, 1)
         moves.drop(state, 1)

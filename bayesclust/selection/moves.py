@@ -19,6 +19,7 @@ def swap_with_last(state: State, k: int) -> None:
     gram, sizes, moments = state.gram, state.sizes, state.moments
     for i in range(members.shape[1]):
         members[k, i], members[last, i] = members[last, i], members[k, i]
+    for i in range(attraction.shape[1]):
         attraction[k, i], attraction[last, i] = attraction[last, i], attraction[k, i]
         neighbours[k, i], neighbours[last, i] = neighbours[last, i], neighbours[k, i]
     for j in range(last + 1):
@@ -26,6 +27,7 @@ def swap_with_last(state: State, k: int) -> None:
     for j in range(last + 1):
         gram[j, k], gram[j, last] = gram[j, last], gram[j, k]
     sizes[k], sizes[last] = sizes[last], sizes[k]
+    state.kinds[k], state.kinds[last] = state.kinds[last], state.kinds[k]
     moments[k], moments[last] = moments[last], moments[k]
     without = state.scores_without
     without[k], without[last] = without[last], without[k]
@@ -38,16 +40,17 @@ def drop(state: State, k: int) -> None:
 
 
 @kernel
-def open_row(state: State) -> None:
+def open_row(state: State, kind: int) -> None:
     """Append an empty feature, ready for flips."""
     last = state.n_rows[0]
     state.n_rows[0] += 1
     for i in range(state.members.shape[1]):
         state.members[last, i] = 0
+    for i in range(len(state.degrees)):
         state.attraction[last, i] = state.neighbours[last, i] = 0
     for k in range(last + 1):
         state.gram[last, k] = state.gram[k, last] = 0
-    state.sizes[last] = 0
+    state.kinds[last], state.sizes[last] = kind, 0
     state.moments[last] = 0
     hold_others(state)
 
@@ -139,19 +142,20 @@ def combine(state: State, left: int, right: int) -> None:
 def _draw_seed(state: State) -> None:
     """Propose members for a new last feature, from the other features or from the residuals."""
     last, members = state.n_rows[0] - 1, state.members
-    seed, n_items, a = state.patterns[SEED], members.shape[1], state.share
-    kind = uniform(state)
-    if kind < 0.45 and last > 1:
+    seed, n_items = state.patterns[SEED], members.shape[1]
+    source = uniform(state)
+    if source < 0.45 and last > 1:
         combine(state, 1 + int(uniform(state) * (last - 1)), 1 + int(uniform(state) * (last - 1)))
-    elif kind < 0.9:
+    elif source < 0.9:
         # One item, and the items that resemble it more than the other features explain.
         item, residuals = int(uniform(state) * n_items), state.item_scores
         for j in range(n_items):
             residuals[j] = state.tableau[0, last]
         for k in range(1, last):
             weight, has = state.tableau[k, last], members[k, item]
+            a, b = state.shares[state.kinds[k], 0], state.shares[state.kinds[k], 1]
             for j in range(n_items):
-                residuals[j] += weight * ((has - a) * members[k, j] - a * has)
+                residuals[j] += weight * ((has - a) * members[k, j] - b * has)
         mean, largest = 0.0, -np.inf
         for j in range(n_items):
             count = state.weights[item, j] if len(state.weights) else 1.0 * (j != item)
@@ -167,9 +171,9 @@ def _draw_seed(state: State) -> None:
 
 
 @kernel
-def add_feature(state: State, n_seeds: int) -> bool:
+def add_feature(state: State, kind: int, n_seeds: int) -> bool:
     """Append the best feature that climbs from `n_seeds` seeds reach, if any is admissible."""
-    open_row(state)
+    open_row(state, kind)
     best = np.inf
     for attempt in range(n_seeds + SPARE_SEEDS):
         if attempt >= n_seeds and best < np.inf:

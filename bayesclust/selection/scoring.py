@@ -1,10 +1,11 @@
 """Compiled scores of a structure, and of the structures one flip away, from the Gram matrix.
 
-Feature k's column is e_ijk = f_ik f_jk − a (f_ik + f_jk). Adding item i to it adds f_jk − a to
-each pair (i, j), so G and XᵀVy change by amounts that running sums give in O(m). With the other
-features held, refitting every weight is one Schur complement, O(m²), whatever the number of pairs.
+Feature k's column is e_ijk = f_ik f_jk − α f_ik − β f_jk. Adding item i to it adds f_jk − α to
+each pair (i, j), and f_jk − β to each (j, i) if pairs are ordered. So G and XᵀVy change by
+amounts that running sums give in O(m). With the other features held, refitting every weight is
+one Schur complement, O(m²), whatever the number of pairs.
 
-This restates `models.contrast` and `models.criteria`; tests/test_kernels.py holds them together.
+This restates `models.rules.linear` and `models.criteria`; tests/test_kernels.py checks both.
 The loops are spelt out because NumPy's array functions are slow for Numba to compile.
 """
 
@@ -84,7 +85,7 @@ def exact_score(state: State) -> float:
 def hold_others(state: State) -> None:
     """Prepare to score flips of the last feature. `exact_score` undoes the preparation."""
     last, members = state.n_rows[0] - 1, state.members
-    n_items, tableau = members.shape[1], state.tableau
+    n_items, n_slots, tableau = members.shape[1], len(state.degrees), state.tableau
     charges = regress(state, last)
     clamping = 0.0
     for k in range(last):
@@ -100,42 +101,49 @@ def hold_others(state: State) -> None:
     if len(state.weights):
         for k in range(last):
             shared = state.shared[k]
-            for j in range(n_items):
+            for j in range(n_slots):
                 shared[j] = 0
             for i in range(n_items):
                 if members[k, i] and members[last, i]:
                     weights = state.weights[i]
-                    for j in range(n_items):
+                    for j in range(n_slots):
                         shared[j] += weights[j]
-            state.work[0] += n_items * (2 + state.overlaps[k] / 2)
+            state.work[0] += n_slots * (2 + state.overlaps[k] / 2)
 
 
 @njit(inline="always")
 def _sums_after_flip(state: State, item: int) -> tuple[float, float, int]:
     """Put the last feature's row of G in `cross`. Return its diagonal entry, moment and size."""
-    last, a = state.n_rows[0] - 1, state.share
+    last, n_items = state.n_rows[0] - 1, state.members.shape[1]
+    cross, shares, kinds = state.cross, state.shares, state.kinds
     inside = state.members[last, item]
     sign = 0 if item == NO_FLIP else -1 if inside else 1
-    near, degree = state.neighbours[last, item], state.degrees[item]
-    change = near - a * degree
-    state.cross[0] = state.gram[last, 0] + sign * change
-    for k in range(1, last):
-        has = float(state.members[k, item])
-        if len(state.weights):
-            both = state.shared[k, item] - a * state.neighbours[k, item]
-        else:
-            both = state.overlaps[k] - inside * has - a * (state.sizes[k] - has)
-        state.cross[k] = state.gram[last, k] + sign * ((has - a) * both - a * has * change)
-    own = state.gram[last, last] + sign * (((1 - 2 * a) ** 2 - 2 * a * a) * near + a * a * degree)
-    pull = state.attraction[last, item] - a * state.row_sums[item]
-    return own, state.moments[last] + sign * pull, state.sizes[last] + sign
+    own, moment = state.gram[last, last], state.moments[last]
+    for k in range(last):
+        cross[k] = state.gram[last, k]
+    for side in range(1 + (len(state.degrees) > n_items)):
+        slot, a, b = item + side * n_items, shares[kinds[last], side], shares[kinds[last], 1 - side]
+        near, degree = state.neighbours[last, slot], state.degrees[slot]
+        change = near - a * degree
+        cross[0] += sign * change
+        for k in range(1, last):
+            has = float(state.members[k, item])
+            if len(state.weights):
+                both = state.shared[k, slot] - a * state.neighbours[k, slot]
+            else:
+                both = state.overlaps[k] - inside * has - a * (state.sizes[k] - has)
+            own_share, other_share = shares[kinds[k], side], shares[kinds[k], 1 - side]
+            cross[k] += sign * ((has - other_share) * both - own_share * has * change)
+        own += sign * (((1 - a - b) ** 2 - a * a - b * b) * near + a * a * degree)
+        moment += sign * (state.attraction[last, slot] - a * state.row_sums[slot])
+    return own, moment, state.sizes[last] + sign
 
 
 @kernel
 def flip(state: State, item: int) -> None:
     """Move an item into or out of the last feature."""
     last, members = state.n_rows[0] - 1, state.members
-    n_items, cross = members.shape[1], state.cross
+    n_slots, cross = len(state.degrees), state.cross
     own, moment, size = _sums_after_flip(state, item)
     sign = float(size - state.sizes[last])
     for k in range(last):
@@ -145,23 +153,24 @@ def flip(state: State, item: int) -> None:
     members[last, item] ^= 1
     attraction, neighbours = state.attraction[last], state.neighbours[last]
     values = state.weighted_values[item]
-    for j in range(n_items):
+    for j in range(n_slots):
         attraction[j] += sign * values[j]
-    state.work[0] += 100 + n_items
+    state.work[0] += 100 + n_slots
     if len(state.weights):
         weights = state.weights[item]
-        for j in range(n_items):
+        for j in range(n_slots):
             neighbours[j] += sign * weights[j]
         for k in range(1, last):
             if members[k, item]:
                 shared = state.shared[k]
-                for j in range(n_items):
+                for j in range(n_slots):
                     shared[j] += sign * weights[j]
-                state.work[0] += n_items / 2
+                state.work[0] += n_slots / 2
     else:
-        for j in range(n_items):
+        for j in range(n_slots):
             neighbours[j] += sign
-        neighbours[item] -= sign
+        for slot in range(item, n_slots, members.shape[1]):
+            neighbours[slot] -= sign
 
 
 @kernel

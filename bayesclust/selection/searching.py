@@ -5,31 +5,31 @@ from dataclasses import replace
 from typing import Any
 
 from bayesclust.data.noise import resolve_sigma
-from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
-from bayesclust.models import contrast, criteria
-from bayesclust.models.features import check_feature_count, identity
+from bayesclust.models import criteria
+from bayesclust.models.features import check_feature_count
 from bayesclust.models.fit import Fit
 from bayesclust.models.record import SearchRecord, SearchSettings
+from bayesclust.models.rules import rule_named
+from bayesclust.models.rules.base import is_free
 from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.climber import Plan
 from bayesclust.selection.compilation import load_kernels
-from bayesclust.selection.free_rho import rank_with_free_rho
+from bayesclust.selection.free_shapes import rank_with_free_shapes
+from bayesclust.selection.plan import Plan
 from bayesclust.selection.starts import Starts
-
-PAPER_GRID = tuple(step / 10 for step in range(11))
-STOP_MARGIN = 6.0  # growth ends this far above the best GCC seen
 
 
 def search(
     data: Any,
     *,
+    model: str = "contrast",
     sigma: float | str | None = None,
-    rho: float | Sequence[float] | str = PAPER_GRID,
+    rho: float | Sequence[float] | str | None = None,
+    asymmetry: float | str | None = None,
     criterion: str = "gcc",
     structure_cost: bool = False,
     n_features: int | None = None,
@@ -44,6 +44,7 @@ def search(
     Parameters
     ----------
     data : Similarity, or a square array or DataFrame
+    model : "contrast", "mixed", "asymmetric" or "ratio", default "contrast"
     sigma : float, "sem" or "sd", optional
         The SD of the noise, in the data's own units. A smaller σ keeps more features. With
         per-participant data, "sem" (the default) is the standard error of a pair's mean and "sd"
@@ -51,6 +52,9 @@ def search(
     rho : float, sequence of float, or "free", default 0, 0.1, ..., 1
         1 counts only common features (additive clustering), and 0 only distinctive ones. Over a
         sequence the best fixed ρ wins. "free" makes ρ a parameter, which the criterion charges for.
+        The ratio model's default runs from 0.1 to 0.9, and the mixed model has no ρ.
+    asymmetry : float or "free", default "free"
+        The asymmetric model's λ: 0.5 is symmetry. Above it, the first item's features count more.
     criterion : "gcc" or "bic", default "gcc"
     structure_cost : bool, default False
         Also charge for choosing each feature's members. Without it, the search finds features in
@@ -71,10 +75,19 @@ def search(
     Fit
         With the heaviest feature first. After Ctrl-C it is the best so far, marked `interrupted`.
     """
-    data = as_similarity(data)
+    data = rule_named(model).view(as_similarity(data))
     sigma, notices = resolve_sigma(data, sigma)
     settings = make_settings(
-        sigma, rho, criterion, structure_cost, n_features, max_features, effort, random_seed
+        model,
+        sigma,
+        rho,
+        asymmetry,
+        criterion,
+        structure_cost,
+        n_features,
+        max_features,
+        effort,
+        random_seed,
     )
     fit = run_search(data, settings, check_jobs(n_jobs), progressbar)
     fit = replace(fit, _sigma_notices=notices)
@@ -83,8 +96,10 @@ def search(
 
 
 def make_settings(
+    model: str,
     sigma: float,
     rho: Any,
+    asymmetry: Any,
     criterion: str,
     structure_cost: bool,
     n_features: int | None,
@@ -92,9 +107,14 @@ def make_settings(
     effort: float,
     random_seed: RandomSeed,
 ) -> SearchSettings:
+    rule = rule_named(model).given(asymmetry=asymmetry, rho=rho if is_free(rho) else None)
+    if rho is not None or "rho" in rule.shapes:
+        rho = "free" if is_free(rho) else rule.check_all("rho", rule.grid if rho is None else rho)
     return SearchSettings(
+        model=rule.name,
         sigma=sigma,
-        rho="free" if contrast.is_free(rho) else contrast.check_rhos(rho),
+        rho=rho,
+        asymmetry=rule.describe("asymmetry"),
         criterion=check_choice("criterion", criterion, criteria.CRITERIA),
         structure_cost=bool(structure_cost),
         n_features=None if n_features is None else check_feature_count("n_features", n_features),
@@ -104,37 +124,17 @@ def make_settings(
     )
 
 
-def make_plan(data: Similarity, settings: SearchSettings) -> Plan:
-    criterion = criteria.CRITERIA[settings.criterion](
-        data.n_pairs, settings.sigma / data.scale.width
-    )
-    margin = STOP_MARGIN * criterion.per_structure_nat
-    if not settings.structure_cost:
-        criterion = criterion._replace(per_structure_nat=0.0)
-    if settings.n_features is None:
-        most = min(settings.max_features, data.n_pairs - 1)
-    elif (most := settings.n_features) < data.n_pairs:
-        criterion = criterion._replace(per_parameter=0.0, per_log_det=0.0)
-    else:
-        raise InputError(
-            f"n_features is {most}, but {data.n_pairs} pairs determine at most {data.n_pairs - 1}."
-        )
-    fixed = settings.n_features is not None
-    return Plan(Pairs.of(data), data.n_pairs, criterion, margin, most, fixed)
-
-
 def run_search(
     data: Similarity, settings: SearchSettings, n_jobs: int | None, progressbar: bool
 ) -> Fit:
-    grid = PAPER_GRID if settings.rho == "free" else settings.rho
-    starts = Starts(make_plan(data, settings), grid, settings.effort, settings.random_seed)
+    starts = Starts(Plan.of(data, settings), settings.effort, settings.random_seed)
     load_kernels(progressbar)
     found, monitor = starts.pooled, Monitor()
     try:
         with progress_bar("Searching", starts.n_steps, progressbar) as monitor.advance:
             starts.run(n_jobs, monitor)
-            if settings.rho == "free" and found.by_rho:
-                found = rank_with_free_rho(data, settings, starts, monitor)
+            if starts.plan.needs_rescoring and found.by_rho:
+                found = rank_with_free_shapes(starts, monitor)
     except KeyboardInterrupt:
         monitor.halt()
         starts.pool()
@@ -154,11 +154,11 @@ def _report(
     # Only an interruption leaves no structure of the size asked for.
     winner, *runners_up = found.ranking() or [found.by_size[max(found.by_size)]]
     if found is starts.pooled and found.by_rho:
-        n_at_best = starts.count_at_best(winner.rho)
+        n_at_best = starts.count_at_best(winner.rule.rho)
     else:
-        key = identity(winner.members)
-        n_at_best = sum(key in archive for archive in starts.archives)
-    by_rho = starts.pooled.by_rho or {winner.rho: winner}
+        n_at_best = sum(winner.identity in archive for archive in starts.archives)
+    on_grid = starts.pooled if settings.rho == "free" else found
+    by_rho = on_grid.by_rho or {winner.rule.rho: winner}
     record = SearchRecord(
         settings=settings,
         winner=winner,
@@ -169,5 +169,5 @@ def _report(
         n_starts_at_best=max(n_at_best, 1),  # the pooled polish may have carried one start further
         interrupted=interrupted,
     )
-    fit = Fit._from_candidate(data, winner, settings.sigma, rho_free=settings.rho == "free")
+    fit = Fit._from_candidate(data, winner, settings.sigma)
     return replace(fit, _record=record)

@@ -11,11 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
+from bayesclust.models.record import Candidate
+from bayesclust.models.rules.base import Rule
+from bayesclust.models.rules.linear import LinearRule
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.climber import LARGE, Climber, Plan
+from bayesclust.selection.climber import Climber
+from bayesclust.selection.nonlinear import NonlinearClimber
+from bayesclust.selection.plan import LARGE, Plan
 
-N_STARTS, LARGE_N_STARTS = 8, 4
+N_STARTS, FEW_STARTS = 8, 4
 LAP_SHARES = (0.35, 0.65)
 LARGE_LAP_SHARES = (0.12, 0.88)  # a short first lap, since a clear structure needs no second
 # One of 8 starts' budget at a lone ρ, at effort 1. Kicks bound small problems, and work large ones.
@@ -31,6 +36,14 @@ class Budget(NamedTuple):
         return Budget(fraction * self.kicks_per_feature, fraction * self.work)
 
 
+def new_climber(
+    plan: Plan, rule: Rule, seed: np.random.SeedSequence, archive: Archive, monitor: Monitor
+) -> Climber | NonlinearClimber:
+    if isinstance(rule, LinearRule):
+        return Climber(plan, rule, seed, archive, monitor.stop)
+    return NonlinearClimber(plan, rule, seed, archive, monitor.stop)
+
+
 def run_lap(
     plan: Plan,
     route: Sequence[tuple[float, Budget | None]],
@@ -44,15 +57,22 @@ def run_lap(
         if monitor.stopped:
             break
         own = archive.by_rho.get(rho)
-        climber = Climber(plan, rho, own_seed, archive, monitor.stop)
+        rule = plan.rule.at(rho=rho)
+        if rule.free:
+            rule = plan.tune(rule, own or previous, own_seed)
+        climber = new_climber(plan, rule, own_seed, archive, monitor)
         if own is not None:
-            climber.adopt(own.members)
-        elif previous is None or not plan.is_large:
+            climber.adopt(own)
+        elif previous is None or not plan.is_costly:
             climber.grow()
         if previous is not None:
-            climber.adopt(previous.members)
+            climber.adopt(previous)
         if budget is not None:
             climber.shake(*budget)
+        if rule.free and (best := archive.by_rho.get(rho)):
+            new_climber(plan, plan.tune(rule, best, own_seed), own_seed, archive, monitor).adopt(
+                best
+            )
         previous = archive.by_rho.get(rho)
         monitor.advance()
     return archive
@@ -61,16 +81,17 @@ def run_lap(
 class Starts:
     """A search in progress. `pooled` holds all that it has found, even after an interruption."""
 
-    def __init__(self, plan: Plan, grid: Sequence[float], effort: float, seed: int) -> None:
-        self.plan, self.grid = plan, sorted(grid)
+    def __init__(self, plan: Plan, effort: float, seed: int) -> None:
+        self.plan, self.grid = plan, plan.grid
         self._seeds = np.random.SeedSequence(seed)
         # Effort goes half into more starts and half into longer ones.
-        n_starts = max(2, round((LARGE_N_STARTS if plan.is_large else N_STARTS) * np.sqrt(effort)))
+        n_starts = max(2, round((FEW_STARTS if plan.is_costly else N_STARTS) * np.sqrt(effort)))
         self.archives = [Archive() for _ in range(n_starts)]
         self.pooled = Archive()
-        whole = Budget(KICKS_PER_FEATURE, WORK_PER_ITEM * min(len(plan.pairs.degrees), LARGE))
+        whole = Budget(KICKS_PER_FEATURE, WORK_PER_ITEM * min(plan.pairs.n_items, LARGE))
         # On a grid, each ρ gets help from its neighbours.
-        self._budget = whole.share(effort * N_STARTS / n_starts / np.sqrt(len(grid)))
+        share = effort * N_STARTS / n_starts / np.sqrt(len(self.grid))
+        self._budget = whole.share(share * (len(plan.rule.kind_names) or 1))
 
     @property
     def n_steps(self) -> int:
@@ -90,6 +111,8 @@ class Starts:
         return 2 * self.count_at_best(rho) > max(2, len(self.archives) - 1)
 
     def run(self, n_jobs: int | None, monitor: Monitor) -> None:
+        if self.plan.is_costly and not self.plan.is_large:
+            n_jobs = 1  # threads would only queue for the GIL between small NumPy calls
         for lap, share in enumerate(LARGE_LAP_SHARES if self.plan.is_large else LAP_SHARES):
             budget = self._budget.share(share)
             route = [(rho, None if self._is_settled(rho) else budget) for rho in self.grid]
@@ -119,16 +142,16 @@ class Starts:
             run_lap(
                 self.plan, [(rho, None) for rho in grid], self.pooled, self._next_seed(), monitor
             )
-        _, rho, members = self.pooled.ranking()[0]
-        climber = Climber(self.plan, rho, self._next_seed(), self.pooled, monitor.stop)
-        climber.adopt(members)
+        best = self.pooled.ranking()[0]
+        climber = new_climber(self.plan, best.rule, self._next_seed(), self.pooled, monitor)
+        climber.adopt(best)
         climber.visit_other_sizes()
 
-    def explore(self, rho: float, members: np.ndarray, monitor: Monitor) -> Archive:
-        """Search at a ρ off the grid, starting from these features."""
+    def explore(self, found: Candidate, monitor: Monitor) -> Archive:
+        """Search on from these features, at their own shapes, which may be off the grid."""
         archive = Archive()
-        climber = Climber(self.plan, rho, self._next_seed(), archive, monitor.stop)
-        climber.adopt(members)
+        climber = new_climber(self.plan, found.rule, self._next_seed(), archive, monitor)
+        climber.adopt(found)
         climber.shake(*self._budget)
         return archive
 

@@ -7,13 +7,14 @@ from numba import njit, types
 from numba.experimental import structref
 
 from bayesclust.data.pairs import Pairs
-from bayesclust.models import contrast, criteria
+from bayesclust.models import criteria
+from bayesclust.models.rules.linear import LinearRule
 
 
 class Objective(NamedTuple):
     """What the search minimises at one ρ: a `Criterion`, and the structure cost if asked."""
 
-    share: float  # a = (1 − ρ)/2
+    shares: np.ndarray  # α and β, in a row for each kind of feature
     per_sse: float
     per_parameter: float
     per_log_det: float
@@ -22,14 +23,17 @@ class Objective(NamedTuple):
     tolerance: float  # smaller differences in score are rounding
 
     @classmethod
-    def of(cls, pairs: Pairs, rho: float, criterion: criteria.Criterion) -> Self:
-        n_items = len(pairs.degrees)
-        sizes = np.arange(n_items + 1)
-        costs = criterion.per_structure_nat * criteria.membership_cost(n_items, sizes)
-        # At ρ = 0 one item is the same feature as the other n − 1.
-        costs[(sizes < (1 if rho == 0 else 2)) | (sizes == n_items)] = np.inf
+    def of(cls, pairs: Pairs, rule: LinearRule, criterion: criteria.Criterion) -> Self:
+        if rule.kind_names:
+            rule = rule.at(kinds=rule.kind_names)
+        shares, sizes = np.column_stack(rule.shares()), np.arange(pairs.n_items + 1)
+        costs = criteria.membership_cost(pairs.n_items, sizes) + rule.kind_cost
+        costs *= criterion.per_structure_nat
+        # Without sides, one item is the same feature as all the others.
+        smallest = 1 if rule.sideless(len(shares)).any() else 2
+        costs[(sizes < smallest) | (sizes == pairs.n_items)] = np.inf
         tolerance = 1e-7 + 1e-12 * criterion.per_sse * pairs.squares
-        return cls(contrast.distinctive_share(rho), *criterion, costs, tolerance)
+        return cls(shares, *criterion, costs, tolerance)
 
 
 class Structure(NamedTuple):
@@ -40,22 +44,24 @@ class Structure(NamedTuple):
 
     n_rows: np.ndarray  # one integer, so that kernels can change it
     members: np.ndarray  # rows × items
+    kinds: np.ndarray  # by row: a row of Objective.shares
     sizes: np.ndarray
-    attraction: np.ndarray  # rows × items: Σ_j v_ij s_ij f_jk
-    neighbours: np.ndarray  # rows × items: Σ_j v_ij f_jk
+    attraction: np.ndarray  # rows × slots: Σ_j v_ij s_ij f_jk
+    neighbours: np.ndarray  # rows × slots: Σ_j v_ij f_jk
     gram: np.ndarray  # G = XᵀVX
     moments: np.ndarray  # XᵀVy
 
     @classmethod
     def constant_only(cls, pairs: Pairs, capacity: int) -> tuple[Self, np.ndarray]:
         """Make room for `capacity` features. Copying the bytes returned saves the structure."""
-        rows, n_items = capacity + 1, len(pairs.degrees)
+        rows, n_items, n_slots = capacity + 1, pairs.n_items, len(pairs.degrees)
         layout = [
             ("n_rows", np.int64, (1,)),
             ("members", np.uint8, (rows, n_items)),
+            ("kinds", np.uint8, (rows,)),
             ("sizes", np.int64, (rows,)),
-            ("attraction", float, (rows, n_items)),
-            ("neighbours", float, (rows, n_items)),
+            ("attraction", float, (rows, n_slots)),
+            ("neighbours", float, (rows, n_slots)),
             ("gram", float, (rows, rows)),
             ("moments", float, (rows,)),
         ]
@@ -72,7 +78,7 @@ class Workspace(NamedTuple):
 
     tableau: np.ndarray  # the other rows' normal equations, swept: G⁻¹, weights and SSE
     held_score: np.ndarray  # one number: all the other rows' charges but for their SSE
-    shared: np.ndarray  # rows × items: Σ_j v_ij f_jk f_j,last; only with pair weights
+    shared: np.ndarray  # rows × slots: Σ_j v_ij f_jk f_j,last; only with pair weights
     overlaps: np.ndarray  # Σ_j f_jk f_j,last; only without pair weights
     cross: np.ndarray  # by row
     leverage: np.ndarray  # by row
@@ -91,7 +97,7 @@ class Workspace(NamedTuple):
         return cls(
             np.zeros((rows + 1, rows + 1)),
             np.zeros(1),
-            np.zeros((rows, n_items)),
+            np.zeros(structure.neighbours.shape),
             np.zeros(rows),
             np.zeros(rows),
             np.zeros(rows),

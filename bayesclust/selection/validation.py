@@ -1,4 +1,4 @@
-"""Choose σ, ρ or the criterion by the error on held-out pairs."""
+"""Choose σ, ρ, the criterion or the model by the error on held-out pairs."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -11,10 +11,11 @@ from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_count, check_jobs, notify
 from bayesclust.models.record import SearchSettings
+from bayesclust.models.rules import rule_named
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.compilation import load_kernels
-from bayesclust.selection.searching import PAPER_GRID, make_settings, run_search
+from bayesclust.selection.searching import make_settings, run_search
 
 DEFAULT_SIGMAS = (0.1, 0.2, 0.3, 0.5, 0.8)  # as multiples of the data's SD
 SEARCH_LIMIT = 10_000
@@ -27,6 +28,7 @@ TUNES_THE_PENALTY = (
 def cross_validate(
     data: Any,
     *,
+    model: str | Sequence[str] = "contrast",
     sigma: float | str | Sequence[float | str] | None = None,
     rho: float | str | Sequence[float | str] | None = None,
     criterion: str | Sequence[str] = "gcc",
@@ -45,10 +47,10 @@ def cross_validate(
     Parameters
     ----------
     data : Similarity, or a square array or DataFrame
-    sigma, rho, criterion, structure_cost
+    model, sigma, rho, criterion, structure_cost
         As for `search`, or a list of candidates. Every combination is tried on the same folds.
         Left out, σ runs from 0.1 to 0.8 of the data's SD, and each search picks its own ρ from
-        the default grid.
+        the default grid. The asymmetric model is not supported.
     folds : int, default 5
     max_features, effort, random_seed, n_jobs, progressbar
         As for `search`. The seed also fixes the folds.
@@ -56,8 +58,9 @@ def cross_validate(
     Returns
     -------
     DataFrame
-        A row per candidate, best first: its `sigma`, `rho` (None for the grid), `criterion` and
-        `structure_cost`; the mean `n_features`; the held-out `rmse`, in the data's own units, and
+        A row per candidate, best first: its `model`, `sigma`, `rho` (None for the grid),
+        `criterion` and `structure_cost`;
+        the mean `n_features`; the held-out `rmse`, in the data's own units, and
         `rmse_se`; its `excess` over the first row's, and `excess_se`; and the held-out `vaf`.
         Standard errors are over pairs, and take the folds' fits as given.
     """
@@ -67,21 +70,22 @@ def cross_validate(
     if sigma is None:
         sigma = [float(f"{share * data._spread:.2g}") for share in DEFAULT_SIGMAS]
     sigmas = [resolve_sigma(data, value)[0] for value in _candidates("sigma", sigma)]
-    options = {"rho": rho, "criterion": criterion, "structure_cost": structure_cost}
+    options = {"model": model, "rho": rho, "criterion": criterion, "structure_cost": structure_cost}
     combinations = list(product(sigmas, *map(_candidates, options, options.values())))
     if len(combinations) * folds > SEARCH_LIMIT:
         raise InputError(f"Candidates × folds is limited to {SEARCH_LIMIT:,} searches.")
     candidates = {
-        make_settings(
-            s, PAPER_GRID if r is None else r, c, cost, None, max_features, effort, seed
-        ): r
-        for s, r, c, cost in combinations
+        make_settings(m, s, r, None, c, cost, None, max_features, effort, seed): r
+        for s, m, r, c, cost in combinations
     }
+    if any(rule_named(one.model).view(data).is_ordered for one in candidates):
+        raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
 
     fold_of = assign_folds(data, folds, np.random.default_rng(seed))
     errors, sizes = _held_out_errors(data, list(candidates), fold_of, n_jobs, progressbar)
     table = pd.DataFrame(
         {
+            "model": [settings.model for settings in candidates],
             "sigma": [settings.sigma for settings in candidates],
             "rho": pd.Series(list(candidates.values()), dtype=object).infer_objects(),
             "criterion": [settings.criterion for settings in candidates],

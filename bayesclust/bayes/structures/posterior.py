@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, gammaincinv
 
-from bayesclust.bayes.exact import log_normaliser
 from bayesclust.bayes.priors import Priors, log_half_normal
 from bayesclust.bayes.savage_dickey import SavageDickey
 from bayesclust.bayes.structures.chain import Draw, Run
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
 from bayesclust.bayes.structures.tally import Tally
 from bayesclust.data.labels import positions
+from bayesclust.data.noise import log_normaliser
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_count, check_probability, notify
-from bayesclust.models import contrast, criteria
+from bayesclust.models import criteria
 from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.rules.contrast import Contrast
 from bayesclust.shown import Shown
 
 NEIGHBOURHOOD = 0.05  # of a value of ρ, over which a bound takes the density to be flat
@@ -82,7 +83,7 @@ class StructurePosterior(Shown):
         total = draw.log_likelihood + log_normaliser(self.data, 1.0) - np.log(self.max_features + 1)
         total += log_half_normal(draw.parameters, priors._scales(n_features))
         if self.rho is None:
-            total += priors._log_density_of_rho(np.clip(draw.rho, 1e-16, 1 - 1e-16))
+            total += priors._log_density("rho", np.clip(draw.rho, 1e-16, 1 - 1e-16))
         if priors.sigma_scale is not None:
             total += log_half_normal(draw.sigma, priors.sigma_scale / self.data.scale.width)
         return total - criteria.structure_cost(draw.members)
@@ -103,7 +104,7 @@ class StructurePosterior(Shown):
             posterior["sigma"] = by_chain(lambda draw: draw.sigma * self.data.scale.width)
         groups = {"posterior": posterior, "sample_stats": {"lp": by_chain(self._log_density)}}
         idata = from_groups(groups, {}, {})
-        idata.posterior.attrs.update(priors=str(self.priors), random_seed=str(self.random_seed))
+        idata.posterior.attrs.update(priors=repr(self.priors), random_seed=str(self.random_seed))
         return idata
 
     def summary(self, *, min_probability: float = 0.05, prob: float = 0.95) -> pd.DataFrame:
@@ -146,10 +147,10 @@ class StructurePosterior(Shown):
             raise InputError("The fit is of other items than the sampled structures.")
         members = fit._members[positions(self.data.labels, fit.data.labels, "The fit")]
         rows, shares, n_draws = [], [], len(self._draws)
-        for feature in members.T:
+        for feature, sideless in zip(members.T, fit._rule.sideless(fit.n_features), strict=True):
             slack = max(1, min(feature.sum(), (~feature).sum()) // 4)
             slack = slack if within is None else check_count("within", within, least=0)
-            closest, gaps = self._tally.nearest(feature, sideless=0 in (self.rho, fit.rho))
+            closest, gaps = self._tally.nearest(feature, sideless=sideless or self.rho == 0)
             either = self._tally.nearest(feature, sideless=True)[1]
             counts = (gaps == 0).sum(), (gaps <= slack).sum(), (either <= slack).sum()
             rows.append([*np.divide(counts, n_draws), slack])
@@ -192,7 +193,7 @@ class StructurePosterior(Shown):
 
     def predict(self) -> pd.DataFrame:
         """Return the similarities averaged over structures, on the unit scale, for every pair."""
-        total = sum(contrast.predict(d.members, d.parameters, d.rho) for d in self._draws)
+        total = sum(Contrast(d.rho).matrix(d.members, d.parameters) for d in self._draws)
         return pd.DataFrame(total / len(self._draws), self.data.labels, self.data.labels)
 
     def bayes_factor(self, rho: float | Sequence[float] = (0, 1)) -> pd.DataFrame:
@@ -205,7 +206,7 @@ class StructurePosterior(Shown):
             standard `error`. Where too few draws bear on that ρ, `is_lower_bound` is true and the
             value is a 95% bound, from how few of them fall within 0.05 of it.
         """
-        values = contrast.check_rhos(rho)
+        values = Contrast().check_all("rho", rho)
         if self.rho is not None:
             raise InputError('A Bayes factor for ρ needs structures sampled with rho="free".')
         products = np.array([*map(self._inner_products(), self._draws)])
@@ -224,7 +225,7 @@ class StructurePosterior(Shown):
 
         def of(draw: Draw) -> np.ndarray:
             weights = np.append(draw.parameters[:-1], 0)
-            low, high = (contrast.predict(draw.members, weights, rho)[pairs] for rho in (0, 1))
+            low, high = (Contrast(rho).matrix(draw.members, weights)[pairs] for rho in (0, 1))
             columns = np.array([observed - low, high - low, np.ones(len(low))])
             return (columns * precision) @ columns.T / draw.sigma**2
 

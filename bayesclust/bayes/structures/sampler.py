@@ -13,8 +13,10 @@ from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_count, check_effort, check_jobs, notify
-from bayesclust.models import contrast, criteria
+from bayesclust.models import criteria
 from bayesclust.models.features import check_feature_count
+from bayesclust.models.rules import rule_named
+from bayesclust.models.rules.base import is_free
 from bayesclust.monitor import Monitor
 from bayesclust.progress import announcing_compilation, progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
@@ -28,6 +30,7 @@ SCANS_PER_DRAW, MOVES_PER_ITEM = 10, 1
 def sample_structures(
     data: Any,
     *,
+    model: str = "contrast",
     sigma: float | str | None = None,
     rho: float | str = "free",
     max_features: int = 25,
@@ -48,6 +51,8 @@ def sample_structures(
     ----------
     data : Similarity, or a square array or DataFrame
         At most 200 items.
+    model : "contrast"
+        No other model is supported.
     sigma : float, "sem" or "sd", optional
         The SD of the noise, in the data's own units. See `search`.
     rho : float or "free", default "free"
@@ -76,7 +81,12 @@ def sample_structures(
             f"sample_structures takes at most {ITEM_LIMIT} items, and the data have "
             f"{data.n_items:,}. Take a subset, or use search with structure_cost=True."
         )
-    fixed_rho = None if contrast.is_free(rho) else contrast.check_rho(rho)
+    if (rule := rule_named(model)).name != "contrast" or data.is_ordered:
+        raise InputError(
+            "sample_structures supports only the contrast model, on unordered pairs. For the "
+            "others, search with structure_cost=True and look at the runners-up."
+        )
+    fixed_rho = None if is_free(rho) else rule.check("rho", rho)
     draws, chains = check_count("draws", draws, least=8), check_count("chains", chains, least=2)
     if draws * chains > DRAW_LIMIT:
         raise InputError(f"chains × draws is limited to {DRAW_LIMIT:,}. Raise effort instead.")
@@ -85,16 +95,12 @@ def sample_structures(
     target = make_target(data, sigma, fixed_rho, most, priors)
     n_scans = int(np.ceil(SCANS_PER_DRAW * check_effort(effort)))
     schedule = Schedule(_first_ladder(data, target), draws, n_scans, MOVES_PER_ITEM * data.n_items)
-    pairs, monitor, parallel = (
-        Pairs.of(data),
-        Monitor(),
-        Parallel(check_jobs(n_jobs), prefer="threads"),
-    )
+    pairs, monitor = Pairs.of(data), Monitor()
+    parallel = Parallel(check_jobs(n_jobs), prefer="threads")
 
     with announcing_compilation("the structure sampler", progressbar):
-        Chain(pairs, target, schedule._replace(scans_per_draw=1), np.random.SeedSequence(0)).step(
-            monitor
-        )
+        brief = schedule._replace(scans_per_draw=1)
+        Chain(pairs, target, brief, np.random.SeedSequence(0)).step(monitor)
     n_steps = chains * (sum(WARM_UP_ROUNDS) + draws)
     try:
         with progress_bar("Sampling structures", n_steps, progressbar) as monitor.advance:

@@ -24,6 +24,10 @@ BLUE, ORANGE, GREEN, PURPLE, RED, SKY = COLOURS = (
 GREY, FAINT = "#666666", "#e8e8e8"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 MOST_LABELLED = 200  # items; beyond this no label could be read
+AXIS_LABELS = {
+    "rho": "ρ (0: distinctive features, 1: common features)",
+    "asymmetry": "λ (0.5: symmetry; above it, the first item's features count more)",
+}
 PANEL = (5.6, 3.6)  # inches
 
 

@@ -33,7 +33,7 @@ def _draw_map(
     column = float(np.clip(7.5 / max(n_features, 1), 0.16, 0.55))
     name_points = 10 if column > 0.2 else 8
     name_width = canvas.text_width(names, name_points)
-    upright = name_width < column
+    upright = name_width < 1.15 * column
     height = row * n_items if n_items <= canvas.MOST_LABELLED else 8
     panels = canvas.figure(
         fig,
@@ -95,9 +95,13 @@ def features(fit: Fit, posterior: Any = None, *, fig: FigureBase | None = None) 
     check_fit(fit)
     table, at = fit.summary(posterior, prob=PROBABILITY), np.arange(fit.n_features)
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in table["doubtful"].items()]
+    if fit.kinds:
+        names = [f"{name} ({kind[0]})" for name, kind in zip(names, fit.kinds, strict=True)]
     colours = [canvas.SKY if mark else canvas.BLUE for mark in table["doubtful"]]
     panels = _draw_map(fig, fit._members, fit.weights.to_numpy(), fit.data.labels, names, colours)
     upper = panels[0]
+    if fit.kinds:
+        panels[1].set_xlabel(", ".join(f"({kind[0]}) {kind}" for kind in fit._rule.kind_names))
     if posterior is None:
         upper.bar(at, table["weight"], 0.6, color=colours)
     elif fit.n_features:

@@ -1,7 +1,6 @@
-"""Criteria, and what is known about ρ."""
+"""The criteria: along a search, and term by term."""
 
 from collections.abc import Mapping
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from bayesclust.bayes.exact import rho_density
-from bayesclust.bayes.priors import Priors, as_priors
-from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.fits import TERM_NAMES
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError, check_choice
@@ -26,6 +22,8 @@ def profile(fit: Fit, by: str = "rho", *, ax: Axes | None = None) -> Axes:
     """Draw the search's criterion against "rho" or "n_features", for the best fit at each."""
     check_fit(fit)
     by_rho = check_choice("by", by, ["rho", "n_features"]) == "rho"
+    if by_rho and fit.rho is None:
+        raise InputError(f'The {fit.model} model has no ρ. Plot by="n_features".')
     fits: Mapping[Any, Fit] = fit.best_by_rho if by_rho else fit.best_by_size
     criterion = fit.settings.criterion if fit.settings else "gcc"
     name, per_nat = criterion.upper(), 0.0
@@ -39,7 +37,7 @@ def profile(fit: Fit, by: str = "rho", *, ax: Axes | None = None) -> Axes:
     ax.plot(scores.idxmin(), scores.min(), "o", ms=11, mfc="none", mec=canvas.RED, mew=1.5)
     ax.set_ylabel(f"{name} (lower is better)")
     if by_rho:
-        ax.set(xlabel="ρ (0: distinctive features, 1: common features)", xlim=(-0.04, 1.04))
+        ax.set(xlabel=canvas.AXIS_LABELS["rho"], xlim=(-0.04, 1.04))
     else:
         ax.set_xlabel("Number of features")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -54,48 +52,6 @@ def _zoom_on_the_lowest(ax: Axes, scores: pd.Series) -> None:
     if len(scores) > 5 and (span := np.ptp(shown)) > 0:
         ax.set_ylim(shown.min() - 0.1 * span, shown.max() + 0.15 * span)
         ax.set_xlim(shown.index.min() - 0.8, shown.index.max() + 0.8)
-
-
-def rho(posterior: Any, *, priors: Priors | None = None, ax: Axes | None = None) -> Axes:
-    """Draw ρ's prior and posterior.
-
-    Parameters
-    ----------
-    posterior : Fit, StructurePosterior, ArviZ data, or a dict of them by name
-        For a Fit, the curve is exact, and conditional on its features. For the others it is a
-        histogram of the draws.
-    priors : Priors, optional
-        By default a StructurePosterior's own, or else the default priors.
-    ax : Axes, optional
-    """
-    if not isinstance(posterior, dict):
-        averaged = isinstance(posterior, StructurePosterior)
-        posterior = {"averaged over structures" if averaged else "given the features": posterior}
-    own = (one.priors for one in posterior.values() if isinstance(one, StructurePosterior))
-    priors = as_priors(priors or next(own, None))
-    curves = [_rho_curve(source, priors) for source in posterior.values()]
-
-    ax, grid = canvas.axes(ax), np.linspace(0.002, 0.998, 250)
-    lines = ax.plot(grid, np.exp(priors._log_density_of_rho(grid)), ":", color=canvas.GREY, lw=2)
-    styles = zip(cycle(canvas.COLOURS), cycle(["-", "--", "-.", (0, (5, 1, 1, 1, 1, 1))]))
-    for (x, density), (colour, dashes) in zip(curves, styles, strict=False):
-        lines += ax.plot(x, density, color=colour, ls=dashes)
-        ax.fill_between(x, density, color=colour, alpha=0.15, lw=0)
-    canvas.literal(ax.legend(lines, ["prior", *map(str, posterior)], frameon=False).get_texts())
-    ax.set(xlabel="ρ (0: distinctive features, 1: common features)", ylabel="Density", xlim=(0, 1))
-    ax.set_ylim(0, (1.1 + 0.09 * len(curves)) * ax.dataLim.y1)
-    canvas.tidy(ax)
-    return ax
-
-
-def _rho_curve(source: Any, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
-    if isinstance(source, Fit):
-        return rho_density(source._at_rho("free"), priors)
-    draws = getattr(getattr(source, "idata", source), "posterior", {})
-    if "rho" not in draws:
-        raise InputError("Give a Fit, or a posterior that was sampled with ρ free.")
-    heights, edges = np.histogram(draws["rho"], bins=30, density=True)
-    return np.repeat(edges, 2), np.concatenate([[0], np.repeat(heights, 2), [0]])
 
 
 def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | None = None) -> Axes:

@@ -1,0 +1,36 @@
+"""Importance sampling from a multivariate t, which is first fitted to the target in a few rounds.
+
+The last round's draws are fresh, so the mean of their weights estimates the integral without bias.
+The seed is fixed, so that the evidence is repeatable.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import softmax
+
+FREEDOM = 6  # tails heavier than those of any posterior here
+N_ROUNDS, N_FITTING, N_FINAL = 4, 8_000, 32_000
+
+
+def importance_sample(
+    log_density: Callable[[np.ndarray], np.ndarray], size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return points and their log weights, for a target that is roughly a standard normal."""
+    from scipy.stats import multivariate_t  # slow to import
+
+    rng, mean, spread = np.random.default_rng(0), np.zeros(size), np.eye(size)
+
+    def draw(count: int) -> tuple[np.ndarray, np.ndarray]:
+        proposal = multivariate_t(mean, spread, df=FREEDOM, seed=rng)
+        points = proposal.rvs(count).reshape(count, size)
+        return points, log_density(points) - proposal.logpdf(points)
+
+    for _ in range(N_ROUNDS):
+        points, log_weights = draw(N_FITTING)
+        # Flatten the weights until enough draws count to estimate a covariance.
+        while 1 / ((masses := softmax(log_weights)) ** 2).sum() < min(20 * size, N_FITTING / 4):
+            log_weights *= 0.8
+        mean = masses @ points
+        spread = (masses * (points - mean).T) @ (points - mean)
+    return draw(N_FINAL)

@@ -1,0 +1,57 @@
+"""Score a user's own features."""
+
+from typing import Any
+
+from bayesclust.data.noise import resolve_sigma
+from bayesclust.data.similarity import as_similarity
+from bayesclust.errors import notify
+from bayesclust.models.features import parse_features
+from bayesclust.models.fit import Fit
+from bayesclust.models.rules import rule_named
+
+
+def evaluate(
+    data: Any,
+    features: Any,
+    *,
+    model: str = "contrast",
+    rho: float | str | None = None,
+    sigma: float | str | None = None,
+    kinds: Any = None,
+    asymmetry: float | str | None = None,
+) -> Fit:
+    """Fit and score features of your own.
+
+    Parameters
+    ----------
+    data : Similarity, or a square array or DataFrame
+    features : array or DataFrame of shape (n, m), or lists of labels, optionally named in a dict
+        Their order is kept. Each holds 2 to n − 1 items, and none may be redundant.
+    model : "contrast", "mixed", "asymmetric" or "ratio", default "contrast"
+    rho : float or "free", optional
+        1 counts only common features (additive clustering), and 0 only distinctive ones. By default
+        it is 1 for the contrast model, and free for the asymmetric and ratio models.
+    sigma : float, "sem" or "sd", optional
+        The SD of the noise, in the data's own units. See `search`.
+    kinds : list or dict of "common" and "distinctive"
+        Each feature's kind, which the mixed model needs in place of `rho`.
+    asymmetry : float or "free", default "free"
+        The asymmetric model's λ.
+
+    Examples
+    --------
+    >>> from bayesclust import datasets
+    >>> grand = ["grandfather", "grandmother", "grandson", "granddaughter"]
+    >>> fit = evaluate(datasets.kinship(), {"grand": grand}, rho=1, sigma=0.2)
+    >>> fit.weights.round(2).to_dict()
+    {'grand': 0.44}
+    """
+    rule = rule_named(model).given(rho=rho, asymmetry=asymmetry)
+    data = rule.view(as_similarity(data))
+    members, _, names = parse_features(features, data.labels)
+    rule = rule.with_kinds(kinds, names)
+    rule = rule.at(**dict.fromkeys(rule.free, 0.5))  # where they stay if the data say nothing
+    value, notices = resolve_sigma(data, sigma)
+    fit = Fit(data, members, names, rule, value, _sigma_notices=notices)._checked()
+    notify(*fit.notices)
+    return fit

@@ -1,0 +1,43 @@
+"""Each feature is wholly common or wholly distinctive: it has its own ρ, of 1 or 0.
+
+Navarro and Lee (2001) close by proposing this. It was later named the modified contrast model.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bayesclust.errors import InputError, check_choice
+from bayesclust.models.features import per_feature
+from bayesclust.models.rules.contrast import Contrast
+from bayesclust.models.rules.linear import LinearRule
+
+OWN_RHO = {"common": 1.0, "distinctive": 0.0}
+
+
+@dataclass(frozen=True)
+class Mixed(LinearRule):
+    kinds: tuple[str, ...] = ()
+
+    name = "mixed"
+    shapes = ()
+    grid = (None,)
+    kind_names = tuple(OWN_RHO)
+
+    def shares(self) -> tuple[Any, Any]:
+        return Contrast(np.array([OWN_RHO[kind] for kind in self.kinds])).shares()
+
+    def with_kinds(self, kinds: Any, names: Sequence[str]) -> Self:
+        if kinds is None:
+            raise InputError('The mixed model needs kinds: each feature "common" or "distinctive".')
+        kinds = per_feature("kinds", kinds, names)
+        return self.at(kinds=tuple(check_choice("A kind", kind, OWN_RHO) for kind in kinds))
+
+    def explain(self) -> str:
+        return (
+            "A common feature raises the similarity of two items that share it by its weight. A "
+            "distinctive feature splits the items in two, and lowers the similarity of items on "
+            "opposite sides by half its weight. Either side could stand for it."
+        )
