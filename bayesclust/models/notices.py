@@ -36,8 +36,11 @@ def shape_notices(fit: "Fit") -> Iterator[str]:
     rule = fit._rule
     for shape in rule.free:
         symbol, value = SYMBOLS[shape], getattr(rule, shape)
-        if shape == "asymmetry" and fit.rho == 1:
-            yield "At ρ = 1 only shared features count, so λ has no effect."
+        if shape == "asymmetry" and fit.rho == 1 and not fit.rho_free:
+            yield (
+                "At ρ = 1 only shared features count, so λ has no effect. To test for asymmetry, "
+                "search at a lower ρ."
+            )
         elif shape not in fit._counted:
             yield (
                 f"These features leave {symbol} unidentified: other weights give the same "

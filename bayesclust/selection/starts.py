@@ -6,6 +6,7 @@ something, and the result does not depend on how many workers there are.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +84,7 @@ class Starts:
 
     def __init__(self, plan: Plan, effort: float, seed: int) -> None:
         self.plan, self.grid = plan, plan.grid
+        self._effort, self._seed = effort, seed
         self._seeds = np.random.SeedSequence(seed)
         # Effort goes half into more starts and half into longer ones.
         n_starts = max(2, round((FEW_STARTS if plan.is_costly else N_STARTS) * np.sqrt(effort)))
@@ -90,13 +92,13 @@ class Starts:
         self.pooled = Archive()
         whole = Budget(KICKS_PER_FEATURE, WORK_PER_ITEM * min(plan.pairs.n_items, LARGE))
         # On a grid, each ρ gets help from its neighbours.
-        share = effort * N_STARTS / n_starts / np.sqrt(len(self.grid))
-        self._budget = whole.share(share * (len(plan.rule.kind_names) or 1))
+        self._budget = whole.share(effort * N_STARTS / n_starts / np.sqrt(len(self.grid)))
 
     @property
     def n_steps(self) -> int:
         """How often a whole run advances the monitor."""
-        return len(self.grid) * (len(self.archives) * len(LAP_SHARES) + 2)
+        n_searches = 2 if self.plan.rule.pure_rules() else 1
+        return n_searches * len(self.grid) * (len(self.archives) * len(LAP_SHARES) + 2)
 
     def count_at_best(self, rho: float) -> int:
         """How many starts have reached the best score at this ρ."""
@@ -129,8 +131,26 @@ class Starts:
                 for start, archive in enumerate(self.archives)
             )
             self.pool()
+        if self.pooled.by_rho and self.plan.rule.pure_rules():
+            self._try_one_kind(n_jobs, monitor)
         if self.pooled.by_rho:
             monitor.run(self._finish, monitor)
+
+    def _try_one_kind(self, n_jobs: int | None, monitor: Monitor) -> None:
+        """Also make the whole search with the more promising kind alone, so as to be no worse."""
+        rules = self.plan.rule.pure_rules()
+
+        def promise(kind: str) -> float:
+            probe = Archive()
+            new_climber(self.plan, rules[kind], self._next_seed(), probe, monitor).grow()
+            return min((found.score for found in probe.ranking()), default=np.inf)
+
+        rule = rules[kind := monitor.run(lambda: min(rules, key=promise))]
+        pure = Starts(replace(self.plan, rule=rule, grid=(rule.rho,)), self._effort, self._seed)
+        pure.run(n_jobs, monitor)
+        for _, _, members in pure.pooled.ranking()[:1]:
+            found = Candidate(np.inf, self.plan.rule.at(kinds=(kind,) * members.shape[1]), members)
+            self.pooled.absorb(monitor.run(self.explore, found, monitor))
 
     def pool(self) -> None:
         for archive in self.archives:

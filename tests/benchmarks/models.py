@@ -18,7 +18,16 @@ def mixed():
     if not has_shared_data():
         return
     warm_up()
-    header("data", "options", "mixed, worst", "ρ = 0 or 1, best", "s", "times ρ = 0", "times ρ = 1")
+    header(
+        "data",
+        "options",
+        "mixed, worst",
+        "ρ = 0 or 1, best",
+        "no worse, seed for seed",
+        "s",
+        "times ρ = 0",
+        "times ρ = 1",
+    )
     for name, options in [
         ("without cousin", {"sigma": 0.0914}),
         ("kinship_mean.csv", {"sigma": 0.09}),
@@ -33,6 +42,7 @@ def mixed():
             )
             times.append(np.median([seconds for _, seconds in runs]))
         quality = f"{abs(max(scores[0])):.3f}", f"{abs(np.min(scores[1:])):.3f}"
+        quality += (f"{(scores[0] <= np.min(scores[1:], axis=0) + 1e-6).sum()} of 5",)
         row(name, options, *quality, f"{times[0]:.1f}", *(f"{times[0] / t:.1f}" for t in times[1:]))
 
 
@@ -58,34 +68,31 @@ def recovers(fit, settings, members, parameters):
 
 def confusion():
     """10 data sets from each model: 12 items, 4 features, noise 0.03 on each ordered pair"""
-    header("drawn from", "recovered", *(f"{model} wins" for model in MODELS), "s to search")
+    header("drawn from", "recovered", *(f"{model} wins" for model in MODELS))
     for truth in MODELS:
-        n_recovered, wins, times = 0, Counter(), []
+        n_recovered, wins = 0, Counter()
         for seed in range(10):
             settings, members, parameters, data = planted_model(seed, truth, ordered=True)
             options = {"sigma": 0.03, "structure_cost": True}
-            runs = {name: timed(search, data.ordered(), model=name, **options) for name in MODELS}
-            fits = {name: fit for name, (fit, _) in runs.items()}
+            fits = {name: search(data.ordered(), model=name, **options) for name in MODELS}
             n_recovered += recovers(fits[truth], settings, members, parameters)
             wins[bc.compare(fits)["log_evidence"].idxmax()] += 1
-            times.append(runs[truth][1])
-        row(
-            truth, f"{n_recovered} of 10", *map(wins.__getitem__, MODELS), f"{np.median(times):.1f}"
-        )
+        row(truth, f"{n_recovered} of 10", *(wins[model] for model in MODELS))
 
 
 def asymmetry():
     """the log Bayes factor for asymmetry, given searched features"""
     header("data", "features", "ρ", "λ", "ln Bayes factor", "s")
+    planted = {"sigma": 0.03, "structure_cost": True}
     cases = [
-        (f"symmetric, seed {seed}", planted_model(seed, "contrast", ordered=True)[-1], 0.03)
+        (f"symmetric, seed {seed}", planted_model(seed, "contrast", ordered=True)[-1], planted)
         for seed in range(10)
     ]
     if has_shared_data():
         morse = bc.read(SHARED / "morse_asymmetric_dissimilarity.csv", dissimilarity=True)
-        cases.append(("Morse code", morse, 0.1 * morse.scale.width))
-    for name, data, sigma in cases:
-        fit, seconds = timed(search, data, model="asymmetric", sigma=sigma, structure_cost=True)
+        cases.append(("Morse code, default options", morse, {}))
+    for name, data, options in cases:
+        fit, seconds = timed(search, data, model="asymmetric", **options)
         factor = bc.evidence(fit).asymmetry_log_bayes_factor
         row(
             name, fit.n_features, fit.rho, f"{fit.asymmetry:.2f}", f"{factor:.1f}", f"{seconds:.0f}"

@@ -5,9 +5,10 @@ alone. At λ = ½ this is the symmetric model, and at ρ = 1 λ has no effect.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from bayesclust.data.similarity import Similarity
+from bayesclust.models.least_squares import Regression
 from bayesclust.models.rules.linear import LinearRule
 
 SYMMETRY = 0.5
@@ -27,6 +28,10 @@ class Asymmetric(LinearRule):
 
     def view(self, data: Similarity) -> Similarity:
         return data.ordered()
+
+    def tuned(self, regression: Regression, *, locally: bool = False) -> Self:
+        rule = super().tuned(regression, locally=locally)
+        return rule.at(asymmetry=SYMMETRY) if rule.rho == 1 and "asymmetry" in self.free else rule
 
     def explain(self) -> str:
         alpha, beta = self.shares()

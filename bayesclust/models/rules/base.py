@@ -86,6 +86,10 @@ class Rule(ABC):
         """The pairs that this rule is fitted to."""
         return data
 
+    def pure_rules(self) -> dict[str, "Rule"]:
+        """For each kind, the simpler rule that this one equals if every feature is of that kind."""
+        return {}
+
     def tangent(self, n_features: int) -> np.ndarray:
         """The directions in which the parameters can move, a column for each."""
         return np.eye(n_features + 1)

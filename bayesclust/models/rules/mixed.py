@@ -11,6 +11,7 @@ import numpy as np
 
 from bayesclust.errors import InputError, check_choice
 from bayesclust.models.features import per_feature
+from bayesclust.models.rules.base import Rule
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.models.rules.linear import LinearRule
 
@@ -28,6 +29,9 @@ class Mixed(LinearRule):
 
     def shares(self) -> tuple[Any, Any]:
         return Contrast(np.array([OWN_RHO[kind] for kind in self.kinds])).shares()
+
+    def pure_rules(self) -> dict[str, Rule]:
+        return {kind: Contrast(rho) for kind, rho in OWN_RHO.items()}
 
     def with_kinds(self, kinds: Any, names: Sequence[str]) -> Self:
         if kinds is None:
