@@ -87,11 +87,11 @@ class Climber:
     def _add(self) -> bool:
         return moves.add_feature(self._state, self._any_kind(), SEEDS_PER_FEATURE)
 
-    def _add_best_kind(self) -> bool:
-        if self._n_kinds == 1:
-            return self._add()
+    def _add_best(self, kinds: list[int]) -> bool:
+        if len(kinds) == 1:
+            return moves.add_feature(self._state, kinds[0], SEEDS_PER_FEATURE)
         before, results = self._bytes.copy(), []
-        for kind in range(self._n_kinds):
+        for kind in kinds:
             if moves.add_feature(self._state, kind, SEEDS_PER_FEATURE):
                 results.append((scoring.exact_score(self._state), kind, self._bytes.copy()))
                 self._bytes[:] = before
@@ -145,7 +145,11 @@ class Climber:
 
     def grow(self) -> None:
         """Add features until the score is a margin above the best seen."""
-        while self._size < self.plan.most_features and not self._stopped and self._add_best_kind():
+        kinds = list(range(self._n_kinds))
+        # One kind tends to win the first rounds, and to keep the other out from then on.
+        if self._n_kinds > 1 and self._size == 0 and self._random.random() < 2 / 3:
+            kinds = [self._any_kind()]
+        while self._size < self.plan.most_features and not self._stopped and self._add_best(kinds):
             score, _ = self._polish()
             if not self.plan.fixed_size and score > self._best_score + self.plan.stop_margin:
                 break

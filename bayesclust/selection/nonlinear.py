@@ -19,14 +19,27 @@ from bayesclust.selection.neighbours import Neighbours
 from bayesclust.selection.plan import Plan
 
 SEED_BUDGET = 5, 2e8  # kicks per feature and work, for the contrast model's climber
+VOLUME_SLACK = 2.0  # by how much one change may be hoped to lower the log volume
 KICKS_PER_KICK = 0.025  # a refit takes far longer than a compiled flip
 WORK_PER_REFIT = 3000  # for each pair and feature, in the units of the compiled climber
 
 
 class Point(NamedTuple):
     score: float
+    log_det: float
     members: np.ndarray
     parameters: np.ndarray
+
+
+def _inherited(members: np.ndarray, parent: Point | None) -> np.ndarray:
+    """A first guess at the weights: each feature's nearest in the parent, or a small one."""
+    if parent is None or not parent.members.size:
+        return np.ones(members.shape[1] + 1)
+    nearest = (members[:, :, None] ^ parent.members[:, None]).sum(axis=0).argmin(axis=1)
+    weights = parent.parameters[[*nearest, -1]] + 1e-3
+    if members.shape[1] > parent.members.shape[1]:
+        weights[-2] = 0.02
+    return weights
 
 
 class NonlinearClimber:
@@ -45,34 +58,50 @@ class NonlinearClimber:
     def _remembered(self, task: str, members: np.ndarray) -> tuple:
         return task, self.rule.rho, members.tobytes()
 
-    def _refit(self, members: np.ndarray) -> Point:
-        """Fit the features, less any that gets no weight. Degenerate ones score infinity."""
-        plan, sizes = self.plan, members.sum(axis=0)
-        admitted = {
-            bytes(members[:, at]): at
-            for at in np.flatnonzero((sizes >= 2) & (sizes < len(members)))
-        }
-        members = members[:, [admitted[key] for key in sorted(admitted)]]
-        self._work += WORK_PER_REFIT * plan.data.n_pairs * (1 + members.shape[1])
-        if (key := self._remembered("fit", members)) not in plan.memory:
-            regression = self.rule.regress(members, plan.data)
-            parameters, sse = self.rule.solve(regression)
-            if not plan.fixed_size:
-                kept = np.flatnonzero(parameters[:-1])
-                members, regression = members[:, kept], regression.keep(kept)
-                parameters = parameters[[*kept, -1]]
-            log_det = 2 * self.rule.rough_log_volume(regression.basis)
-            score = sum(plan.criterion.terms(sse, members.shape[1], log_det))
-            score += plan.criterion.per_structure_nat * self.rule.structure_cost(members)
-            plan.memory[key] = Point(np.inf if np.isnan(log_det) else score, members, parameters)
+    def _refit(self, members: np.ndarray, parent: Point | None) -> Point:
+        """Fit the features, less any that gets no weight.
+
+        The score is infinite if they are degenerate, or have no hope of beating their parent's.
+        """
+        plan, start, sizes = self.plan, _inherited(members, parent), members.sum(axis=0)
+        admitted = np.flatnonzero((sizes >= 2) & (sizes < len(members)))
+        distinct = {bytes(members[:, at]): at for at in admitted}
+        order = [int(distinct[key]) for key in sorted(distinct)]
+        members, start = members[:, order], start[[*order, -1]]
+        self._work += WORK_PER_REFIT * plan.data.n_pairs * len(start)
+        if (key := self._remembered("fit", members)) in plan.memory:
+            return plan.memory[key]
+
+        ceiling = np.inf
+        if parent and self._may_win(parent):
+            hoped = parent.log_det - 2 * VOLUME_SLACK
+            ceiling = (parent.score - self._charges(members, hoped)) / plan.criterion.per_sse
+        regression = self.rule.regress(members, plan.data)
+        parameters, sse = self.rule.improve(regression, start, ceiling)
+        if sse > ceiling:
+            return Point(np.inf, np.nan, members, parameters)
+        if not plan.fixed_size:
+            kept = np.flatnonzero(parameters[:-1])
+            members, regression = members[:, kept], regression.keep(kept)
+            parameters = parameters[[*kept, -1]]
+        log_det = 2 * self.rule.rough_log_volume(regression.basis)
+        score = plan.criterion.per_sse * sse + self._charges(members, log_det)
+        plan.memory[key] = Point(
+            np.inf if np.isnan(log_det) else score, log_det, members, parameters
+        )
         return plan.memory[key]
+
+    def _charges(self, members: np.ndarray, log_det: float) -> float:
+        criterion = self.plan.criterion
+        total = sum(criterion.terms(0, members.shape[1], log_det))
+        return total + criterion.per_structure_nat * self.rule.structure_cost(members)
 
     def _may_win(self, point: Point) -> bool:
         size, most = point.members.shape[1], self.plan.most_features
         return point.score < np.inf and (size == most if self.plan.fixed_size else size <= most)
 
-    def _visit(self, members: np.ndarray) -> Point:
-        point = self._refit(members)
+    def _visit(self, members: np.ndarray, parent: Point | None = None) -> Point:
+        point = self._refit(members, parent)
         if point.score < np.inf and point.members.shape[1] <= self.plan.most_features:
             candidate = Candidate(point.score, self.rule, point.members)
             self.archive.offer(candidate, may_win=self._may_win(point))
@@ -88,7 +117,7 @@ class NonlinearClimber:
         for members in chain.from_iterable(self._changes(point, move) for move in moves):
             if self._stop.item():
                 return
-            if self._rank(other := self._visit(members)) < self._rank(point, margin=1e-6):
+            if self._rank(other := self._visit(members, point)) < self._rank(point, margin=1e-6):
                 yield other
 
     def _rank(self, point: Point, margin: float = 0) -> tuple[float, float]:
@@ -99,9 +128,14 @@ class NonlinearClimber:
 
     def _climb(self, members: np.ndarray) -> None:
         point = self._visit(members)
-        moves = ["dropped", "flipped", "complemented", "added"]
-        while better := next(self._improvements(point, moves), None):
-            point = better
+        begun, moves = point, ["dropped", "flipped", "complemented", "added"]
+        while (key := self._remembered("summit", point.members)) not in self.plan.memory:
+            if better := next(self._improvements(point, moves), None):
+                point = better
+            else:
+                self.plan.memory[key] = point
+        point = self._visit(self.plan.memory[key].members)
+        self.plan.memory[self._remembered("summit", begun.members)] = point
         self._best = min(self._best, point, key=self._rank)
 
     def grow(self) -> None:

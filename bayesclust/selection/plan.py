@@ -28,7 +28,7 @@ class Plan:
     criterion: criteria.Criterion
     stop_margin: float
     most_features: int
-    memory: dict = field(default_factory=dict)  # results that starts may share, as they are pure
+    memory: dict = field(default_factory=dict)  # a nonlinear model's refits
 
     @classmethod
     def of(cls, data: Similarity, settings: SearchSettings) -> Self:

@@ -113,8 +113,8 @@ class Starts:
         return 2 * self.count_at_best(rho) > max(2, len(self.archives) - 1)
 
     def run(self, n_jobs: int | None, monitor: Monitor) -> None:
-        if self.plan.is_costly and not self.plan.is_large:
-            n_jobs = 1  # threads would only queue for the GIL between small NumPy calls
+        if not isinstance(self.plan.rule, LinearRule):
+            n_jobs = 1  # its starts share their refits, and threads would only queue for the GIL
         for lap, share in enumerate(LARGE_LAP_SHARES if self.plan.is_large else LAP_SHARES):
             budget = self._budget.share(share)
             route = [(rho, None if self._is_settled(rho) else budget) for rho in self.grid]
@@ -142,7 +142,9 @@ class Starts:
 
         def promise(kind: str) -> float:
             probe = Archive()
-            new_climber(self.plan, rules[kind], self._next_seed(), probe, monitor).grow()
+            climber = new_climber(self.plan, rules[kind], self._next_seed(), probe, monitor)
+            climber.grow()
+            climber.shake(*self._budget.share(0.2))
             return min((found.score for found in probe.ranking()), default=np.inf)
 
         rule = rules[kind := monitor.run(lambda: min(rules, key=promise))]

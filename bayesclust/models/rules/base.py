@@ -78,6 +78,12 @@ class Rule(ABC):
     def explain(self) -> str:
         """What a feature does to a pair's similarity, in plain words."""
 
+    def improve(
+        self, regression: Regression, start: np.ndarray, ceiling: float = np.inf
+    ) -> tuple[np.ndarray, float]:
+        """`solve`, from a guess. It may give up on an SSE that will stay above `ceiling`."""
+        return self.solve(regression)
+
     def rough_log_volume(self, basis: Basis) -> float:
         """`log_volume`, only as well as it takes to steer a search."""
         return self.log_volume(basis)

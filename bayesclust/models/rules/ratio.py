@@ -71,17 +71,24 @@ class Ratio(Rule):
         return np.vstack([np.eye(n_features), -np.ones(n_features)])
 
     def solve(self, regression: Regression) -> tuple[np.ndarray, float]:
+        return self.improve(regression, np.ones(regression.basis.n_features + 1))
+
+    def improve(
+        self, regression: Regression, start: np.ndarray, ceiling: float = np.inf
+    ) -> tuple[np.ndarray, float]:
         """Gauss-Newton steps, each a non-negative least squares problem on the simplex."""
         basis, target = regression.basis, regression.target
         parts, size = self._linear_parts(basis), basis.n_features + 1
-        parameters = np.full(size, 1 / size)
+        parameters, enough = start / start.sum(), 1e-11 if ceiling == np.inf else 1e-5
         residuals = target - self.predict(basis, parameters)
         sse = residuals @ residuals
         for _ in range(MOST_STEPS):
             # The gradient is blind to scale: it maps the present weights to 0. So the new weights
             # are fitted to the residuals, and one more row makes them add up to 1.
             rows = np.vstack([_gradient(*parts, basis.ones, parameters), np.ones(size)])
-            goal = non_negative_fit(rows, np.append(residuals, 1))[0]
+            goal, hope = non_negative_fit(rows, np.append(residuals, 1))
+            if hope - (sse - hope) / 4 > ceiling:
+                break
             for length in 0.5 ** np.arange(16):
                 trial = parameters + length * (goal - parameters)
                 trial[-1] = max(trial[-1], LEAST_CONSTANT)
@@ -89,7 +96,7 @@ class Ratio(Rule):
                 if (gain := sse - new @ new) > 0:
                     parameters, residuals, sse = trial / trial.sum(), new, new @ new
                     break
-            if gain <= 1e-11 * sse:
+            if gain <= enough * sse:
                 break
         return parameters, float(sse)
 
