@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 EFFORT_LIMIT = 10_000
 
 
@@ -37,6 +39,11 @@ def listed(names: Iterable[object], most: int = 5) -> str:
 def counted(count: int, noun: str) -> str:
     """Write "1 pair" or "1,200 pairs"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value or several, as a list. A string is one value."""
+    return list(value) if np.iterable(value) and not isinstance(value, str) else [value]
 
 
 def is_number(value: Any) -> bool:

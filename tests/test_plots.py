@@ -81,6 +81,16 @@ def test_rhos_curve_is_its_exact_posterior(fit):
     assert np.trapezoid(rho * density, rho) == pytest.approx(mean, abs=0.002)
 
 
+@pytest.mark.posterior
+def test_draws_are_never_shown_beside_another_prior(fit):
+    priors = bc.Priors(rho=(8, 2))
+    draws = bc.sample(fit.refit(rho="free"), priors=priors, draws=50, resamples=0, random_seed=0)
+    with pytest.raises(bc.InputError, match="sampled under other priors"):
+        bc.plots.rho(draws)
+    rho, density = bc.plots.rho(draws, priors=priors).lines[0].get_data()
+    assert_allclose(density, 72 * rho**7 * (1 - rho))
+
+
 @pytest.mark.parametrize(("criterion", "sign"), [("gcc", 1), ("bic", 1), ("laplace", -1)])
 def test_the_decompositions_bars_differ_as_the_scores_do(fit, criterion, sign):
     table = bc.compare({rho: fit.refit(rho=rho) for rho in (0.4, 1, "free")})
@@ -102,6 +112,7 @@ def test_the_predictive_check_flags_about_one_pair_in_twenty_if_sigma_is_right()
 
 
 @pytest.mark.posterior
+@pytest.mark.slow
 def test_probabilities_are_the_summarys():
     data = planted(0, 8, 2)[1]
     posterior = bc.sample_structures(data, sigma=0.1, draws=50, random_seed=0, progressbar=False)

@@ -9,7 +9,7 @@ import pandas as pd
 from bayesclust.bayes.integration import integrate_out
 from bayesclust.bayes.predictive import each_draw
 from bayesclust.bayes.priors import Priors, as_priors, check_sampled_under
-from bayesclust.bayes.savage_dickey import SavageDickey
+from bayesclust.bayes.savage_dickey import SavageDickey, inner_products
 from bayesclust.errors import InputError, notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import shape_notices
@@ -53,10 +53,8 @@ def bayes_factor(
     if rho is not None and asymmetry is not None:
         raise InputError("Test either rho or asymmetry, not both at once.")
     shape, values = ("rho", rho) if asymmetry is None else ("asymmetry", asymmetry)
-    priors, tested = (
-        as_priors(priors),
-        fit._rule.check_all(shape, (0, 1) if values is None else values),
-    )
+    priors = as_priors(priors)
+    tested = fit._rule.check_all(shape, (0, 1) if values is None else values)
     free = fit._given(**{shape: "free"})._checked()
     top = integrate_out(free, priors)
     fixed = [integrate_out(fit._given(**{shape: value}), priors) for value in tested]
@@ -94,6 +92,5 @@ def _savage_dickey(fit: Fit, shape: str, priors: Priors, posterior: Any) -> Sava
     for rule, parameters, sigma in each_draw(fit, draws):
         weights = np.append(parameters[:-1], 0)
         low, high = (rule.at(**{shape: end}).predict(basis, weights) for end in (0, 1))
-        columns = np.array([target - low, high - low, basis.ones]) / sigma
-        products.append(columns @ columns.T)
+        products.append(inner_products(target, low, high, basis.ones, sigma**-2))
     return SavageDickey(draws[shape].to_numpy(), np.array(products), priors, shape)

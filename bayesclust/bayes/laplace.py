@@ -66,13 +66,9 @@ def laplace_notices(fit: Fit, priors: Priors, gap: float) -> Iterator[str]:
             "apart, or a prior's density is zero or infinite. Use the evidence itself."
         )
         return
-    size, moves = (
-        fit.n_features + 1,
-        block_diag(fit._rule.tangent(fit.n_features), np.eye(len(fit._counted))),
-    )
-    errors = best_sigma(fit, priors) * np.linalg.norm(
-        moves @ np.linalg.pinv(_jacobian(fit)), axis=1
-    )
+    moves = block_diag(fit._rule.tangent(fit.n_features), np.eye(len(fit._counted)))
+    size, sensitivity = fit.n_features + 1, moves @ np.linalg.pinv(_jacobian(fit))
+    errors = best_sigma(fit, priors) * np.linalg.norm(sensitivity, axis=1)
     near_zero = fit._parameters < NEAR_BOUND * errors[:size]
     causes = []
     if near_zero[:-1].any():

@@ -17,12 +17,16 @@ N_CELLS = 400
 MIN_USEFUL_DRAWS = 30
 
 
-class SavageDickey:
-    """Built from draws of ρ, of shape (chains, draws), and a 3 × 3 matrix for each draw.
+def inner_products(
+    observed: np.ndarray, low: np.ndarray, high: np.ndarray, ones: np.ndarray, precision: Any
+) -> np.ndarray:
+    """All that ρ's curve needs of a draw, from what its weights alone predict at ρ = 0 and 1."""
+    columns = np.array([observed - low, high - low, ones])
+    return (columns * precision) @ columns.T
 
-    That matrix holds the inner products, over σ², of the residuals at ρ = 0 without the constant,
-    the prediction's derivative in ρ, and the constant's column.
-    """
+
+class SavageDickey:
+    """Built from draws of ρ, of shape (chains, draws), and each draw's `inner_products`."""
 
     def __init__(
         self, rho: np.ndarray, products: np.ndarray, priors: Priors, shape: str = "rho"

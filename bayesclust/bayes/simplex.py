@@ -93,10 +93,8 @@ class SimplexPosterior:
     def for_sampler(self, raw: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log density, its gradient, and the constant, weights, free shapes and inferred σ."""
         point = self.unpack(raw)
-        (value, residuals), (columns, slopes, _) = (
-            self._log_density(point),
-            self._derivatives(point),
-        )
+        value, residuals = self._log_density(point)
+        columns, slopes, _ = self._derivatives(point)
         gradient, (*weights, constant) = residuals @ columns + slopes, point.parameters
         values = [constant, *weights, *(getattr(point.rule, shape) for shape in self._free)]
         if self._sigma_scale is not None:

@@ -35,11 +35,8 @@ class Basis(NamedTuple):
     @classmethod
     def of(cls, left: np.ndarray, right: np.ndarray, ones: Any = 1.0) -> Self:
         """A row for each pair of rows of memberships, scaled by `ones`."""
-        first, second, scale = (
-            with_universal(left),
-            with_universal(right),
-            np.reshape(ones, (-1, 1)),
-        )
+        first, second = with_universal(left), with_universal(right)
+        scale = np.reshape(ones, (-1, 1))
         return cls(scale * first * second, scale * first, scale * second, ones)
 
     @classmethod

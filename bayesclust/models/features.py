@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import as_labels, positions
-from bayesclust.errors import InputError, check_count, counted, listed
+from bayesclust.errors import InputError, as_list, check_count, counted, listed
 from bayesclust.models.least_squares import first_dependency
 
 FEATURE_LIMIT = 200
@@ -42,7 +42,7 @@ def per_feature(what: str, values: Any, names: Sequence[str]) -> list[Any]:
         if set(by_name) != set(names):
             raise InputError(f"{what} are for {listed(by_name)}, not the features {listed(names)}.")
         return [by_name[name] for name in names]
-    values = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+    values = as_list(values)
     if len(values) != len(names):
         raise InputError(f"There are {len(values)} {what} for {len(names)} features.")
     return values

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
-from bayesclust.errors import InputError, check_count, check_jobs, notify
+from bayesclust.errors import InputError, as_list, check_count, check_jobs, notify
 from bayesclust.models.record import SearchSettings
 from bayesclust.models.rules import rule_named
 from bayesclust.progress import progress_bar
@@ -102,8 +102,7 @@ def cross_validate(
 
 
 def _candidates(name: str, value: Any) -> list[Any]:
-    values = list(value) if np.iterable(value) and not isinstance(value, str) else [value]
-    if not values:
+    if not (values := as_list(value)):
         raise InputError(f"{name} is an empty sequence: give at least one candidate.")
     return values
 

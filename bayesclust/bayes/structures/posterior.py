@@ -1,6 +1,6 @@
 """What the draws over structures say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import betainc, gammaincinv
 
 from bayesclust.bayes.priors import Priors, log_half_normal
-from bayesclust.bayes.savage_dickey import SavageDickey
+from bayesclust.bayes.savage_dickey import SavageDickey, inner_products
 from bayesclust.bayes.structures.chain import Draw, Run
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
 from bayesclust.bayes.structures.tally import Tally
@@ -209,7 +209,7 @@ class StructurePosterior(Shown):
         values = Contrast().check_all("rho", rho)
         if self.rho is not None:
             raise InputError('A Bayes factor for ρ needs structures sampled with rho="free".')
-        products = np.array([*map(self._inner_products(), self._draws)])
+        products = np.array([*self._inner_products()])
         estimator, rows = SavageDickey(self._values("rho"), products, self.priors), []
         for value in values:
             estimate, error = estimator.log_bayes_factor(value)
@@ -219,17 +219,13 @@ class StructurePosterior(Shown):
         columns = ["log_bayes_factor", "error", "is_lower_bound"]
         return pd.DataFrame(rows, index=pd.Index(values, name="rho"), columns=columns)
 
-    def _inner_products(self) -> Any:
-        pairs = self.data._pairs()
+    def _inner_products(self) -> Iterator[np.ndarray]:
+        pairs, ones = self.data._pairs(), np.ones(self.data.n_pairs)
         observed, precision = self.data.values[pairs], self.data._pair_weights()[pairs]
-
-        def of(draw: Draw) -> np.ndarray:
+        for draw in self._draws:
             weights = np.append(draw.parameters[:-1], 0)
             low, high = (Contrast(rho).matrix(draw.members, weights)[pairs] for rho in (0, 1))
-            columns = np.array([observed - low, high - low, np.ones(len(low))])
-            return (columns * precision) @ columns.T / draw.sigma**2
-
-        return of
+            yield inner_products(observed, low, high, ones, precision / draw.sigma**2)
 
     def _lower_bound(self, rho: float) -> float:
         """The prior mass near ρ, over the most posterior mass that could hide there."""

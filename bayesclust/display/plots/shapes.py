@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bayesclust.bayes.integration import shape_density
-from bayesclust.bayes.priors import Priors, as_priors
+from bayesclust.bayes.priors import Priors, as_priors, check_sampled_under
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError
@@ -24,7 +24,8 @@ def rho(posterior: Any, *, priors: Priors | None = None, ax: Axes | None = None)
         For a Fit, the curve needs no draws, and is conditional on its features. For the others it
         is a histogram of the draws.
     priors : Priors, optional
-        By default a StructurePosterior's own, or else the default priors.
+        By default a StructurePosterior's own, or else the default priors. Draws must have been
+        sampled under them.
     ax : Axes, optional
     """
     return _draw("rho", posterior, priors, ax)
@@ -59,8 +60,9 @@ def _draw(shape: str, posterior: Any, priors: Priors | None, ax: Axes | None) ->
 def _curve(source: Any, shape: str, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(source, Fit):
         return shape_density(source._given(**{shape: "free"})._checked(), priors, shape)
-    draws = getattr(getattr(source, "idata", source), "posterior", {})
-    if shape not in draws:
+    idata = getattr(source, "idata", source)
+    if shape not in getattr(idata, "posterior", {}):
         raise InputError(f"Give a Fit, or a posterior that was sampled with {SYMBOLS[shape]} free.")
-    heights, edges = np.histogram(draws[shape], bins=30, density=True)
+    check_sampled_under(idata, priors)  # or the prior that is drawn would not be theirs
+    heights, edges = np.histogram(idata.posterior[shape], bins=30, density=True)
     return np.repeat(edges, 2), np.concatenate([[0], np.repeat(heights, 2), [0]])

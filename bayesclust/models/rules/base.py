@@ -14,16 +14,16 @@ import numpy as np
 from scipy.special import logsumexp
 
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, is_number
+from bayesclust.errors import InputError, as_list, is_number
 from bayesclust.models import criteria
 from bayesclust.models.basis import Basis
 from bayesclust.models.features import Features, check_rank, check_sizes
 from bayesclust.models.least_squares import Regression, pivots
+from bayesclust.models.rules.tuning import best_shapes
 
 SYMBOLS = {"rho": "ρ", "asymmetry": "λ"}
 # Features are degenerate at a few values of a free shape or at all, so tests use unremarkable ones.
 ORDINARY = {"rho": 0.3679, "asymmetry": 0.618}
-MOST_STEPS = 200  # of Gauss-Newton's
 
 
 def is_free(value: Any) -> bool:
@@ -116,8 +116,7 @@ class Rule(ABC):
 
     def check_all(self, shape: str, values: Any) -> tuple[float, ...]:
         """One value or several, as a sorted tuple."""
-        values = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
-        if not values:
+        if not (values := as_list(values)):
             raise InputError(f"{shape} is an empty sequence: give at least one value from 0 to 1.")
         return tuple(sorted({self.check(shape, value) for value in values}))
 
@@ -200,42 +199,7 @@ class Rule(ABC):
 
     def tuned(self, regression: Regression, *, locally: bool = False) -> Self:
         """Move the free shapes to where the SSE is least. They stay if nothing fits better."""
-        if not self.free:
-            return self
-        start, slight = self, 1e-14 * (regression.target @ regression.target)
-        if not locally:
-            axis = np.linspace(*self.limits, 41 if len(self.free) == 1 else 11)
-            grid = map(self._with_free, product(axis, repeat=len(self.free)))
-            start = min(grid, key=lambda rule: rule.solve(regression)[1])
-        best, sse = start._descend(regression, slight)
-        return self if self.solve(regression)[1] <= sse + 10 * slight else best
-
-    def _with_free(self, values: Any) -> Self:
-        return self.at(**dict(zip(self.free, map(float, values), strict=True)))
-
-    def _descend(self, regression: Regression, slight: float) -> tuple[Self, float]:
-        """Take Gauss-Newton steps in the free shapes, until none gains more than is slight."""
-        rule, basis, (low, high) = self, regression.basis, self.limits
-        parameters, sse = rule.solve(regression)
-        for _ in range(MOST_STEPS):
-            values = np.array([getattr(rule, shape) for shape in self.free])
-            residuals = regression.target - rule.predict(basis, parameters)
-            slopes = np.column_stack([rule.slope(basis, parameters, shape) for shape in self.free])
-            moving = np.where(residuals @ slopes > 0, values < high, values > low)
-            columns = np.hstack(
-                [rule.gradient(basis, parameters) * (parameters > 0), slopes * moving]
-            )
-            step = np.linalg.lstsq(columns, residuals, rcond=1e-9)[0][-len(values) :] * moving
-            for length in 0.5 ** np.arange(8):
-                trial = rule._with_free(np.clip(values + length * step, low, high))
-                if (solution := trial.solve(regression))[1] < sse - slight:
-                    rule, (parameters, sse) = trial, solution
-                    break
-                if solution[1] <= sse + slight:
-                    return rule, sse
-            else:
-                break
-        return rule, sse
+        return best_shapes(self, regression, locally) if self.free else self
 
     def _integrate_shapes(
         self, shapes: Sequence[str], log_volume: Callable[[Self], float], n_nodes: int

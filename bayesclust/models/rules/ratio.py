@@ -19,7 +19,8 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError
 from bayesclust.models.basis import Basis
 from bayesclust.models.least_squares import Regression, log_det_gram, non_negative_fit
-from bayesclust.models.rules.base import MOST_STEPS, Rule
+from bayesclust.models.rules.base import Rule
+from bayesclust.models.rules.tuning import MOST_STEPS
 
 ITEM_LIMIT = 200  # every fit works through every pair
 LEAST_CONSTANT = 1e-9
@@ -87,7 +88,7 @@ class Ratio(Rule):
             # are fitted to the residuals, and one more row makes them add up to 1.
             rows = np.vstack([_gradient(*parts, basis.ones, parameters), np.ones(size)])
             goal, hope = non_negative_fit(rows, np.append(residuals, 1))
-            if hope - (sse - hope) / 4 > ceiling:
+            if hope - (sse - hope) / 4 > ceiling:  # even if the step gains more than it promises
                 break
             for length in 0.5 ** np.arange(16):
                 trial = parameters + length * (goal - parameters)

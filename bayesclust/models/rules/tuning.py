@@ -1,0 +1,51 @@
+"""Least squares over a rule's free shapes: a coarse grid, and then Gauss-Newton steps."""
+
+from itertools import product
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from bayesclust.models.least_squares import Regression
+
+if TYPE_CHECKING:
+    from bayesclust.models.rules.base import Rule
+
+AnyRule = TypeVar("AnyRule", bound="Rule")
+MOST_STEPS = 200
+
+
+def best_shapes(rule: AnyRule, regression: Regression, locally: bool) -> AnyRule:
+    start, slight = rule, 1e-14 * (regression.target @ regression.target)
+    if not locally:
+        axis = np.linspace(*rule.limits, 41 if len(rule.free) == 1 else 11)
+        grid = (_with_free(rule, values) for values in product(axis, repeat=len(rule.free)))
+        start = min(grid, key=lambda trial: trial.solve(regression)[1])
+    best, sse = _descend(start, regression, slight)
+    return rule if rule.solve(regression)[1] <= sse + 10 * slight else best
+
+
+def _with_free(rule: AnyRule, values: Any) -> AnyRule:
+    return rule.at(**dict(zip(rule.free, map(float, values), strict=True)))
+
+
+def _descend(rule: AnyRule, regression: Regression, slight: float) -> tuple[AnyRule, float]:
+    """Take steps until none gains more than is slight."""
+    basis, (low, high) = regression.basis, rule.limits
+    parameters, sse = rule.solve(regression)
+    for _ in range(MOST_STEPS):
+        values = np.array([getattr(rule, shape) for shape in rule.free])
+        residuals = regression.target - rule.predict(basis, parameters)
+        slopes = np.column_stack([rule.slope(basis, parameters, shape) for shape in rule.free])
+        moving = np.where(residuals @ slopes > 0, values < high, values > low)
+        columns = np.hstack([rule.gradient(basis, parameters) * (parameters > 0), slopes * moving])
+        step = np.linalg.lstsq(columns, residuals, rcond=1e-9)[0][-len(values) :] * moving
+        for length in 0.5 ** np.arange(8):
+            trial = _with_free(rule, np.clip(values + length * step, low, high))
+            if (solution := trial.solve(regression))[1] < sse - slight:
+                rule, (parameters, sse) = trial, solution
+                break
+            if solution[1] <= sse + slight:
+                return rule, sse
+        else:
+            break
+    return rule, sse
