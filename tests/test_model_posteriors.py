@@ -13,7 +13,7 @@ import reference
 from problems import MODELS, planted_model
 from test_posterior import NO_COMPILER, assert_moments, natural_density
 
-pytestmark = pytest.mark.posterior
+pytestmark = [pytest.mark.posterior, pytest.mark.slow]
 
 sample = functools.partial(bc.sample, progressbar=False, random_seed=0, chains=2)
 PRIORS = bc.Priors(rho=(2, 3), asymmetry=(3, 2), weight_scale=0.3, constant_scale=0.5)

@@ -16,6 +16,7 @@ from problems import planted, varied_problem
 
 pytestmark = [
     pytest.mark.posterior,
+    pytest.mark.slow,
     pytest.mark.filterwarnings("ignore:PyTensor could not link to a BLAS"),
 ]
 

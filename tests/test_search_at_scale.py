@@ -65,6 +65,7 @@ def test_any_number_of_jobs_gives_the_same_result(job):
         assert (other, other.runners_up) == (first, first.runners_up)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_result(job):
     distributed = pytest.importorskip("distributed")
     expected = job()

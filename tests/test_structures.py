@@ -15,7 +15,7 @@ import reference
 from bayesclust.cli import app
 from problems import as_sets, planted, uneven_stack
 
-pytestmark = pytest.mark.posterior
+pytestmark = [pytest.mark.posterior, pytest.mark.slow]
 sample = functools.partial(bc.sample_structures, random_seed=0, progressbar=False)
 
 MEMBERS = np.array([[1, 1, 0, 0, 0], [0, 1, 1, 1, 0]], dtype=bool).T
