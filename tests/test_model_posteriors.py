@@ -173,3 +173,35 @@ def test_pointwise_likelihood_resampling_and_the_report(model, tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert f"{model} model" in page
     assert ("exact" in page.lower().split("<h2>evidence")[1]) == (model != "ratio")
+
+
+def test_lambda_is_resampled_where_people_differ_in_it():
+    members, rng = (
+        planted_model(0, "asymmetric", n_items=10, n_features=3)[1],
+        np.random.default_rng(0),
+    )
+    own = rng.uniform(0.1, 0.9, 30)
+    options = {"model": "asymmetric", "rho": 0.3}
+    stack = [
+        bc.simulate(members, [0.3] * 3, asymmetry=value, sigma=0.02, random_seed=rng, **options)
+        .ordered()
+        .values
+        for value in own
+    ]
+    fit = bc.evaluate(bc.Similarity(np.array(stack), scale="identity"), members, **options)
+    assert any("mean of these participants" in notice for notice in bc.evidence(fit).notices)
+    with pytest.warns(bc.BayesclustWarning, match="as wide as the posterior's, for 'λ'"):
+        idata = sample(fit)
+    assert idata.bootstrap["asymmetry"].std() == pytest.approx(stats.sem(own), rel=0.15)
+
+
+def test_rho_lambda_and_sigma_can_all_be_sampled_at_once():
+    settings, members, _, data = planted_model(0, "asymmetric")
+    fit = bc.evaluate(data, members, model="asymmetric", rho="free", sigma=0.1)
+    draws = sample(fit, priors=bc.Priors(sigma_scale=0.2)).posterior
+    for name, truth in (
+        ("rho", settings["rho"]),
+        ("asymmetry", settings["asymmetry"]),
+        ("sigma", 0.03),
+    ):
+        assert abs(draws[name].mean() - truth) < 3 * draws[name].std() < 0.15

@@ -243,6 +243,7 @@ PAIR = [["aunt", "uncle"]]
         (lambda data: bc.evaluate(data, PAIR, model="mixed", kinds=[]), "0 kinds for 1"),
         (lambda data: bc.evaluate(data, PAIR, kinds=["common"]), 'for model="mixed"'),
         (lambda data: bc.evaluate(data, PAIR * 2, model="ratio"), "degenerate: 'F2'"),
+        (lambda data: bc.bayes_factor(bc.evaluate(data, PAIR, model="ratio")), "name the values"),
         (lambda data: bc.sample_structures(data, model="ratio"), "only the contrast model"),
         (lambda data: bc.cross_validate(data.values, model="asymmetric"), "does not support"),
         (lambda data: bc.simulate([[0, 1], [2, 3]], [1, 1], model="ratio"), "rho as a number"),
@@ -266,6 +267,19 @@ def test_one_option_chooses_the_model_on_the_command_line(tmp_path):
     record = run("fit", "--model", "mixed", "--no-posterior")
     assert [feature["kind"] for feature in record["features"]] == fits["mixed"].kinds
     assert (record["rho"], record["gcc"]) == (None, fits["mixed"].gcc)
+    for model, is_advised in ("contrast", True), ("asymmetric", False):
+        notices = run("fit", "--model", model, "--no-posterior")["notices"]
+        assert any("--model asymmetric" in notice for notice in notices) == is_advised
     rows = run("compare", "--model", "mixed,asymmetric")["models"]
     assert {row["fit"]: row["gcc"] for row in rows} == bc.compare(fits)["gcc"].to_dict()
     assert rows[0]["model"] == "asymmetric"
+
+
+def test_the_ratio_model_says_what_it_depends_on_and_what_it_does_not():
+    settings, members, _, data = planted_model(0, "ratio", n_items=8, n_features=2)
+    for scale, is_noticed in (None, True), ((0, 11), False):
+        fit = bc.evaluate(bc.Similarity(10 * data.values, scale=scale), members, **settings)
+        assert any("where the scale ends" in notice for notice in fit.notices) == is_noticed
+    with pytest.warns(bc.BayesclustWarning, match="weight_scale plays no part"):
+        table = bc.prior_sensitivity({"a": fit, "b": fit.refit(rho=0.2)}, weight_scales=[0.1, 1])
+    assert np.ptp(table["b"]) == 0

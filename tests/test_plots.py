@@ -152,3 +152,23 @@ def test_no_label_is_clipped_or_overlaps_its_neighbour(n_items):
         assert boxes.min() >= 0
         # A text's box has some empty room above and below the letters.
         assert (-np.diff(boxes[:, 1]) > 0.85 * (boxes[1:, 3] - boxes[1:, 1])).all()
+
+
+def test_ordered_matrices_name_their_directions_and_fit_long_labels():
+    members, labels = planted(0, 10, 2)[0], [f"{'a long label ' * 3}{at}" for at in range(10)]
+    options = {"model": "asymmetric", "rho": 0.3, "asymmetry": 0.8, "sigma": 0.03}
+    data = bc.simulate(members, [0.3, 0.2], labels=labels, random_seed=0, **options)
+    first = bc.plots.matrices(bc.evaluate(data, members, **options))[0]
+    assert (first.get_ylabel(), first.get_xlabel()) == ("First item", "Second item")
+    first.figure.draw_without_rendering()
+    drawn = first.figure.get_tightbbox()
+    assert (drawn.min >= 0).all()
+    assert (drawn.max <= first.figure.get_size_inches()).all()
+
+
+def test_a_figure_and_its_axes_are_not_confused(fit):
+    figure, ax = pyplot.subplots()
+    with pytest.raises(bc.InputError, match="fig must be a Figure"):
+        bc.plots.features(fit, fig=ax)
+    with pytest.raises(bc.InputError, match="ax must be one Matplotlib Axes"):
+        bc.plots.matrix(fit, ax=figure)

@@ -134,3 +134,17 @@ def test_data_without_features_give_a_constant_and_a_notice():
 def test_bad_options_are_named(options, message):
     with pytest.raises(bc.InputError, match=message):
         search(np.linspace(0, 1, 6), **options)
+
+
+@pytest.mark.parametrize("sigma", [1, 3, 1000])
+def test_a_sigma_beyond_the_datas_range_keeps_no_feature(sigma):
+    fit = bc.search(planted(0, 10, 3)[1], sigma=sigma, rho=1, progressbar=False)
+    assert fit.n_features == 0
+    assert any("exceeds the SD" in notice for notice in fit.notices)
+
+
+def test_the_profile_holds_all_that_the_search_minimised():
+    options = {"sigma": 0.05, "rho": [0, 0.5, 1], "effort": 0.1, "progressbar": False}
+    fit = bc.search(planted(0, 10, 2)[1], structure_cost=True, **options)
+    scores = fit.profile["gcc"] + fit.profile["structure_cost"]
+    assert (scores.idxmin(), scores.min()) == (fit.rho, pytest.approx(fit.gcc + fit.structure_cost))

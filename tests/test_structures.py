@@ -217,3 +217,13 @@ def test_the_command_prints_what_the_library_computes(tmp_path):
     text = CliRunner().invoke(app, command).stdout
     assert f"{factor:.2f} ±" in text
     assert f"mean {posterior.idata.posterior['rho'].mean():.3g}" in text
+
+
+def test_a_sigma_at_odds_with_the_data_is_noticed():
+    data, options = planted(0, 14, 2)[1], {"rho": 0.5, "draws": 50, "chains": 2}
+    right = sample(data, sigma=0.05, **options)
+    assert right._residual_sd() == pytest.approx(0.05, rel=0.15)
+    assert not any(notice.startswith("σ") for notice in right.notices)
+    assert "exceeds the SD" in sample(data, sigma=3, **options).notices[-1]
+    tight = sample(data, sigma=0.02, max_features=2, **options)
+    assert any("far below the residual SD" in notice for notice in tight.notices)

@@ -43,11 +43,31 @@ def test_it_picks_the_planted_rho_and_errs_by_about_the_noise():
     assert table["excess"][1] > 2 * table["excess_se"][1]
 
 
-def test_it_says_that_sigma_is_not_estimated():
+def notices_of(data, **options):
     with pytest.warns(bc.BayesclustWarning) as notices:
-        validate(planted(0, 8, 2)[1], sigma=[0.1, 0.2], rho=0.5, folds=2)
-    assert "not an estimate of the noise" in str(notices[0].message)
-    assert "at the end of those tried" in str(notices[1].message)
+        validate(data, rho=0.5, **options)
+    return [str(notice.message) for notice in notices]
+
+
+def test_it_says_that_sigma_is_not_estimated_and_when_to_try_others():
+    first, second = notices_of(planted(0, 14, 2)[1], sigma=[0.1, 1])
+    assert "not an estimate of the noise" in first
+    assert "0.1, is at the end of those tried" in second
+
+
+def test_it_says_when_nothing_beats_the_mean():
+    noise = np.random.default_rng(0).normal(0.5, 0.05, 45)
+    _, only = notices_of(noise, sigma=[0.5, 1])  # a tie is no reason to look further
+    assert "No candidate predicts held-out pairs better" in only
+
+
+def test_rho_applies_to_the_models_that_have_it():
+    data, options = planted(0, 8, 2)[1], {"sigma": 0.1, "folds": 2}
+    table = validate(data, model=["contrast", "mixed"], rho=[0, 1], **options).set_index("model")
+    assert sorted(table.loc["contrast", "rho"]) == [0, 1]
+    assert table.loc["mixed", "rmse"] == validate(data, model="mixed", **options)["rmse"].item()
+    with pytest.raises(bc.InputError, match="mixed model has no rho"):
+        validate(data, model="mixed", rho=0.5, **options)
 
 
 @pytest.mark.parametrize("folds", [2, 5, 105])

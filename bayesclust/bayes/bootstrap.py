@@ -1,4 +1,4 @@
-"""The weights' spread over resampled participants.
+"""The spread of the weights, ρ and λ over resampled participants.
 
 The likelihood takes pairs to be independent, but one person's pairs are not. Resampling whole
 participants keeps that dependence, and shows when the posterior is too sure of itself.
@@ -11,40 +11,48 @@ import numpy as np
 from bayesclust.data.observations import Matrix
 from bayesclust.errors import listed
 from bayesclust.models.fit import Fit
+from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.progress import progress_bar
 
 NOTABLE_RATIO = 1.5
 
+Draws = dict[str, np.ndarray]
 
-def resample_weights(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> np.ndarray | None:
-    """Refit the same features to each resample. Return resamples × features, if that applies."""
+
+def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
+    """The weights and free shapes refitted to each resample; nothing without participants."""
     source, n_participants = fit.data._observations, len(fit.data.participants)
     if isinstance(source, Matrix) or n_participants < 2 or not fit.n_features or not n_resamples:
-        return None
+        return {}
     rng, weights = np.random.default_rng(seed), np.empty((n_resamples, fit.n_features))
+    shapes = {shape: np.empty(n_resamples) for shape in fit._counted}
     with progress_bar("Resampling participants", n_resamples, progressbar) as advance:
-        for row in weights:
+        for at in range(n_resamples):
             times = np.bincount(
                 rng.integers(n_participants, size=n_participants), minlength=n_participants
             )
             count, total = source.totals(times)
             means = fit.data.scale.to_unit(total / np.maximum(count, 1))
             regression = fit._rule.regression(fit._members, means, count, source.ordered)
-            row[:] = fit._rule.tuned(regression, locally=True).solve(regression)[0][:-1]
+            rule = fit._rule.tuned(regression, locally=True)
+            weights[at] = rule.solve(regression)[0][:-1]
+            for shape, values in shapes.items():
+                values[at] = getattr(rule, shape)
             advance()
-    return weights
+    return {"weight": weights, **shapes}
 
 
-def bootstrap_notices(fit: Fit, resampled: np.ndarray, draws: np.ndarray) -> Iterator[str]:
-    def width(values: np.ndarray) -> np.ndarray:
-        return np.ptp(
-            np.quantile(values.reshape(-1, fit.n_features), [0.025, 0.975], axis=0), axis=0
-        )
+def bootstrap_notices(fit: Fit, resampled: Draws, posterior: Draws) -> Iterator[str]:
+    def widths(draws: Draws) -> np.ndarray:
+        columns = [draws[shape].reshape(-1, 1) for shape in fit._counted]
+        columns.append(draws["weight"].reshape(-1, fit.n_features))
+        return np.ptp(np.quantile(np.hstack(columns), [0.025, 0.975], axis=0), axis=0)
 
-    ratios = width(resampled) / width(draws)
+    names = np.array([*(SYMBOLS[shape] for shape in fit._counted), *fit._names])
+    ratios = widths(resampled) / widths(posterior)
     if (wider := ratios > NOTABLE_RATIO).any():
         yield (
             f"Resampling participants gives intervals up to {ratios.max():.1f} times as wide as "
-            f"the posterior's, for {listed(np.array(fit._names)[wider])}. The posterior takes one "
+            f"the posterior's, for {listed(names[wider])}. The posterior takes one "
             "person's pairs to be independent. For new participants, use the wider interval."
         )

@@ -15,6 +15,7 @@ from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.errors import InputError, check_choice, listed, notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import CONDITIONAL, shape_notices
+from bayesclust.models.rules.linear import LinearRule
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 # For each criterion, its column and the sign that makes lower better.
@@ -220,4 +221,8 @@ def prior_sensitivity(
         values, errors = np.array([integrate_out(fit, varied)[:2] for fit in fits.values()]).T
         rows.append([*(values - values[0]), errors[0] + errors.max()])
     notify(*_joint_notices(fits))
+    if unmoved := [name for name, fit in fits.items() if not isinstance(fit._rule, LinearRule)]:
+        notify(
+            f"The weights of {listed(unmoved)} add up to 1, so weight_scale plays no part there."
+        )
     return pd.DataFrame(rows, index=pd.Index(scales, name="weight_scale"), columns=[*fits, "error"])

@@ -1,6 +1,7 @@
 """Say in plain words when draws cannot be trusted."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,11 @@ def sampling_notices(idata: Any) -> Iterator[str]:
 
 def missed_peak_notices(fit: Fit, priors: Priors, rho: np.ndarray) -> Iterator[str]:
     """Chains that start together can all miss a second peak, and R-hat cannot see that."""
-    if len(peaks := Marginal(fit, priors).rho_peaks(best_sigma(fit, priors))) > 1:
+    sigma = best_sigma(fit, priors)
+    if fit.asymmetry_free:  # the quadrature has no room for σ as well
+        fit = replace(fit, sigma=sigma * fit.data.scale.width)
+        priors = replace(priors, sigma_scale=None)
+    if len(peaks := Marginal(fit, priors).rho_peaks(sigma)) > 1:
         exact = integrate_out(fit, priors)
         if abs(rho.mean() - exact.rho_mean) > exact.rho_sd / 10:
             places = " and ".join(f"{peak:.2f}" for peak in peaks)

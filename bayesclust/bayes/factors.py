@@ -54,6 +54,11 @@ def bayes_factor(
         raise InputError("Test either rho or asymmetry, not both at once.")
     shape, values = ("rho", rho) if asymmetry is None else ("asymmetry", asymmetry)
     priors = as_priors(priors)
+    if values is None and fit._rule.limits != (0, 1):
+        raise InputError(
+            f"The {fit.model} model is constant at ρ = 0 and 1, so name the values to test, "
+            "such as rho=0.5."
+        )
     tested = fit._rule.check_all(shape, (0, 1) if values is None else values)
     free = fit._given(**{shape: "free"})._checked()
     top = integrate_out(free, priors)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.bayes.bootstrap import bootstrap_notices, resample_weights
+from bayesclust.bayes.bootstrap import bootstrap_notices, resample
 from bayesclust.bayes.predictive import pointwise_log_likelihood
 from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.bayes.pymc_model import pair_names
@@ -48,8 +48,8 @@ def sample(
     log_likelihood : bool, default False
         Also store each pair's log likelihood at each draw, as ``arviz.loo`` needs.
     resamples : int, default 500
-        With per-participant data, also refit the weights to this many resamples of the
-        participants, with a notice where their interval is over 1.5 times the posterior's.
+        With per-participant data, also refit the weights and a free ρ or λ to this many resamples
+        of the participants, with a notice where an interval is over 1.5 times the posterior's.
     random_seed : int or Generator, optional
     progressbar : bool, default True
 
@@ -58,7 +58,7 @@ def sample(
     InferenceData (ArviZ 0) or DataTree (ArviZ 1)
         Its posterior holds `weight` (dim "feature") and `constant` on the unit scale, `rho` and
         `asymmetry` if they are free, and `sigma`, in the data's own units, if the priors have a
-        `sigma_scale`. The resampled weights are in a group named `bootstrap`.
+        `sigma_scale`. The resampled values are in a group named `bootstrap`.
     """
     check_fit(fit)
     priors, seed = as_priors(priors), resolve_seed(random_seed)
@@ -113,10 +113,11 @@ def sample(
     notices = [*sampling_notices(idata), *shape_notices(fit)]
     if fit.rho_free and isinstance(fit._rule, LinearRule):
         notices += missed_peak_notices(fit, priors, posterior["rho"])
-    if (resampled := resample_weights(fit, resamples, seed, progressbar)) is not None:
-        weights = xr.Dataset({"weight": (("resample", "feature"), resampled)}, coords)
-        add_group(idata, "bootstrap", weights)
-        notices += bootstrap_notices(fit, resampled, posterior["weight"])
+    if resampled := resample(fit, resamples, seed, progressbar):
+        dims = "resample", "feature"
+        variables = {name: (dims[: values.ndim], values) for name, values in resampled.items()}
+        add_group(idata, "bootstrap", xr.Dataset(variables, coords))
+        notices += bootstrap_notices(fit, resampled, posterior)
     idata.posterior.attrs.update(
         inference_library="nutpie",
         fingerprint=fit._fingerprint,

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ from bayesclust.cli import console
 from bayesclust.data.readers.columns import ROLES
 from bayesclust.data.readers.layouts import LAYOUTS
 from bayesclust.data.reading import read
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.similarity import ASYMMETRIC, Similarity
 from bayesclust.errors import InputError, check_choice
 
 # Each option's type and description. All but the first two are the keywords of `read`.
@@ -68,6 +69,8 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
         with console.reporting() as notices:
+            if given.get("model", "").lower() == "asymmetric":
+                warnings.filterwarnings("ignore", ASYMMETRIC)  # its advice is already taken
             data = _load(**{name: given.pop(name) for name in OPTIONS})
             command(data, notices, **given)
 

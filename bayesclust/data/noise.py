@@ -1,5 +1,6 @@
 """σ, the standard deviation of the noise in a pair's mean."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from bayesclust.errors import InputError, check_positive
 DEFAULT_UNIT_SIGMA = 0.1
 # Outside these bounds, on the unit scale, rounding in the sums of squares decides the scores.
 UNIT_SIGMA_LIMITS = (1e-6, 1e6)
+# The residual SD, as a multiple of σ, beyond which the two disagree. Too small a σ overstates
+# certainty, so that side is the stricter.
+RESIDUAL_RATIO_LIMITS = (0.4, 1.5)
 
 
 def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[str, ...]]:
@@ -34,6 +38,25 @@ def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[str, ...]]
             f"sigma must lie between {low:g} and {high:g} for these data, not {value:g}."
         )
     return value, ()
+
+
+def sigma_notices(data: Similarity, sigma: float, residual_sd: float) -> Iterator[str]:
+    spread, ratio = data._spread, residual_sd / sigma
+    if sigma > spread:
+        yield (
+            f"σ ({sigma:.3g}) exceeds the SD of the data themselves ({spread:.3g}), so it "
+            "treats all their variation as noise. Check σ and its units."
+        )
+    elif ratio < RESIDUAL_RATIO_LIMITS[0]:
+        yield (
+            f"σ ({sigma:.3g}) is far above the residual SD ({residual_sd:.3g}). Intervals "
+            "will be too wide, and a search may miss real features. Consider a smaller σ."
+        )
+    elif ratio > RESIDUAL_RATIO_LIMITS[1]:
+        yield (
+            f"σ ({sigma:.3g}) is far below the residual SD ({residual_sd:.3g}): either σ "
+            "is too small or features are missing. Intervals will be too narrow."
+        )
 
 
 def log_normaliser(data: Similarity, unit_sigma: Any) -> Any:

@@ -38,8 +38,8 @@ TERM_NAMES = {
 }
 
 
-def scalar_summary(posterior: Any, name: str) -> pd.Series:
-    draws = pd.DataFrame({name: posterior.posterior[name].to_numpy().ravel()})
+def scalar_summary(posterior: Any, name: str, group: str = "posterior") -> pd.Series:
+    draws = pd.DataFrame({name: posterior[group][name].to_numpy().ravel()})
     return summarise_draws(draws, PROBABILITY).loc[name]
 
 
@@ -87,7 +87,11 @@ def _describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
         return "free, but unidentified"
     if posterior is None or shape not in posterior.posterior:
         return f"{value:.3f} (free)"
-    return f"{value:.3f} (free; {describe_draws(posterior, shape)})"
+    spread = describe_draws(posterior, shape)
+    if shape in getattr(posterior, "bootstrap", ()):
+        _, _, lower, upper = scalar_summary(posterior, shape, "bootstrap")
+        spread += f"; resampled {lower:.3f} to {upper:.3f}"
+    return f"{value:.3f} (free; {spread})"
 
 
 def fit_facts(fit: Fit, posterior: Any) -> Facts:

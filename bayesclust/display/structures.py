@@ -8,6 +8,7 @@ from bayesclust.display.blocks import Block, Facts, Heading, Notice, Table, memb
 from bayesclust.display.fits import describe_draws
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
+from bayesclust.models.rules import rule_named
 
 MOST_FEATURES = 15
 EITHER_SIDE = "Either side: the feature or its complement, which are hard to tell apart at a low ρ"
@@ -67,13 +68,19 @@ def support_blocks(fit: Fit, support: pd.DataFrame) -> list[Block]:
     ]
 
 
+def _describe_candidate_rho(model: str, rho: float | str | None) -> str:
+    if pd.isna(rho):
+        return "best" if "rho" in rule_named(model).shapes else "–"
+    return rho if isinstance(rho, str) else f"{rho:g}"
+
+
 def validation_blocks(scores: pd.DataFrame, folds: int) -> list[Block]:
     places = max(0, 2 - int(np.floor(np.log10(max(scores["rmse"].max(), 1e-9)))))
     rows = [
         [
             row.model,
             f"{row.sigma:.3g}",
-            "best" if pd.isna(row.rho) else row.rho if isinstance(row.rho, str) else f"{row.rho:g}",
+            _describe_candidate_rho(row.model, row.rho),
             row.criterion.upper() + " + structure cost" * row.structure_cost,
             f"{row.n_features:.1f}",
             f"{row.vaf:z.1%}",

@@ -73,7 +73,8 @@ def parse_features(features: Any, labels: Iterable[object] | None = None) -> Fea
         return _from_lists(list(features.values()), as_labels(features, "feature"), items)
     if isinstance(features, str) or not isinstance(features, Iterable):
         raise InputError(
-            f"features must be an items × features table or lists of labels, not {features!r}."
+            f"features must be an items × features table or lists of labels, not a "
+            f"{type(features).__name__}."
         )
     if not isinstance(features, np.ndarray):
         features = list(features)

@@ -345,8 +345,10 @@ class Fit(Shown):
 
     @property
     def profile(self) -> pd.DataFrame:
-        """The `gcc`, `bic`, `vaf` and `n_features` of the best fit at each ρ."""
+        """The best fit at each ρ: `gcc`, `bic`, `vaf`, `n_features`, and any `structure_cost`."""
         columns = ["gcc", "bic", "vaf", "n_features"]
+        if self.settings and self.settings.structure_cost:
+            columns.append("structure_cost")
         rows = [[getattr(fit, name) for name in columns] for fit in self.best_by_rho.values()]
         return pd.DataFrame(rows, columns=columns, index=pd.Index(self.best_by_rho, name="rho"))
 

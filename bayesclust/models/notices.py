@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import listed
 from bayesclust.models.rules.base import SYMBOLS
 
 if TYPE_CHECKING:
     from bayesclust.models.fit import Fit
 
-# The residual SD, as a multiple of σ, beyond which the two disagree. Too small a σ overstates
-# certainty, so that side is the stricter.
-RESIDUAL_RATIO_LIMITS = (0.4, 1.5)
-
 
 def fit_notices(fit: "Fit") -> Iterator[str]:
     yield from _search_notices(fit)
-    yield from _sigma_notices(fit)
+    yield from sigma_notices(fit.data, fit.sigma, fit.residual_sd)
+    yield from fit._rule.notices(fit.data)
     heavy = fit.weights[fit.weights > 1 + 1e-9]
     if len(heavy):
         yield (
@@ -54,6 +52,12 @@ def shape_notices(fit: "Fit") -> Iterator[str]:
                 f"The best-fitting {symbol} is {value:g}, the edge of its range, where the GCC and "
                 "Laplace's approximation are rough. The evidence itself is not affected."
             )
+    if fit.asymmetry_free and len(fit.data.participants) > 1:
+        yield (
+            "λ's posterior and its Bayes factor are about the mean of these participants. If "
+            "people differ in λ, both overstate what holds for others: use the interval over "
+            "resampled participants, which sample gives."
+        )
     if fit.rho_free and fit.settings and fit.n_features:
         yield CONDITIONAL
     has_sides = fit.rho_free or not rule.sideless(fit.n_features).all()
@@ -95,23 +99,4 @@ def _search_notices(fit: "Fit") -> Iterator[str]:
             f"{len(doubtful)} of {fit.n_features} features may be noise ({listed(doubtful)}): at "
             f"the residual noise level, the gain does not pay for choosing the members. {remedy} "
             "to keep only those that pay."
-        )
-
-
-def _sigma_notices(fit: "Fit") -> Iterator[str]:
-    spread, ratio = fit.data._spread, fit.residual_sd / fit.sigma
-    if fit.sigma > spread:
-        yield (
-            f"σ ({fit.sigma:.3g}) exceeds the SD of the data themselves ({spread:.3g}), so it "
-            "treats all their variation as noise. Check σ and its units."
-        )
-    elif ratio < RESIDUAL_RATIO_LIMITS[0]:
-        yield (
-            f"σ ({fit.sigma:.3g}) is far above the residual SD ({fit.residual_sd:.3g}). Intervals "
-            "will be too wide, and a search may miss real features. Consider a smaller σ."
-        )
-    elif ratio > RESIDUAL_RATIO_LIMITS[1]:
-        yield (
-            f"σ ({fit.sigma:.3g}) is far below the residual SD ({fit.residual_sd:.3g}): either σ "
-            "is too small or features are missing. Intervals will be too narrow."
         )

@@ -39,6 +39,10 @@ class Plan:
             criterion = criterion._replace(per_structure_nat=0.0)
         if settings.n_features is None:
             most = min(settings.max_features, data.n_pairs - 1)
+            if data._total_squares < 2 * unit_sigma**2:
+                # Even a perfect fit gains under one nat. At such a σ the GCC's approximation
+                # fails: its charge for a feature can be negative.
+                most = 0
         elif (most := settings.n_features) < data.n_pairs:
             criterion = criterion._replace(per_parameter=0.0, per_log_det=0.0)
         else:

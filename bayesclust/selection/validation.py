@@ -1,6 +1,6 @@
 """Choose σ, ρ, the criterion or the model by the error on held-out pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -58,10 +58,10 @@ def cross_validate(
     Returns
     -------
     DataFrame
-        A row per candidate, best first: its `model`, `sigma`, `rho` (None for the grid),
-        `criterion` and `structure_cost`;
-        the mean `n_features`; the held-out `rmse`, in the data's own units, and
-        `rmse_se`; its `excess` over the first row's, and `excess_se`; and the held-out `vaf`.
+        A row per candidate, best first: its `model`, `sigma`, `rho` (None for the grid, or in a
+        model without it), `criterion` and `structure_cost`; the mean `n_features`; the held-out
+        `rmse`, in the data's own units, and `rmse_se`; its `excess` over the first row's, and
+        `excess_se`; and the held-out `vaf`.
         Standard errors are over pairs, and take the folds' fits as given.
     """
     data, seed, n_jobs = as_similarity(data), resolve_seed(random_seed), check_jobs(n_jobs)
@@ -74,10 +74,11 @@ def cross_validate(
     combinations = list(product(sigmas, *map(_candidates, options, options.values())))
     if len(combinations) * folds > SEARCH_LIMIT:
         raise InputError(f"Candidates × folds is limited to {SEARCH_LIMIT:,} searches.")
-    candidates = {
-        make_settings(m, s, r, None, c, cost, None, max_features, effort, seed): r
-        for s, m, r, c, cost in combinations
-    }
+    with_rho = {m for _, m, *_ in combinations if "rho" in rule_named(m).shapes}
+    candidates = {}
+    for s, m, r, c, cost in combinations:
+        own = None if with_rho and m not in with_rho else r
+        candidates[make_settings(m, s, own, None, c, cost, None, max_features, effort, seed)] = own
     if any(rule_named(one.model).view(data).is_ordered for one in candidates):
         raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
 
@@ -94,11 +95,27 @@ def cross_validate(
             **_scores(data, errors[:, fold_of >= 0]),
         }
     ).sort_values(["rmse", "n_features"], ignore_index=True)
-    if len(set(sigmas)) > 1:
-        notify(TUNES_THE_PENALTY)
-        if (best := table["sigma"][0]) in (min(sigmas), max(sigmas)):
-            notify(f"The best σ, {best:.3g}, is at the end of those tried. Try some beyond it.")
+    notify(*_notices(table))
     return table
+
+
+def _notices(table: pd.DataFrame) -> Iterator[str]:
+    best, sigmas = table.iloc[0], table["sigma"]
+    if len(others := table[sigmas != best["sigma"]]):
+        yield TUNES_THE_PENALTY
+        clear_lead = others["excess"].iloc[0] > others["excess_se"].iloc[0]
+        if clear_lead and (sigma := best["sigma"]) in (sigmas.min(), sigmas.max()):
+            yield f"The best σ, {sigma:.3g}, is at the end of those tried. Try some beyond it."
+    if best["vaf"] <= 0:
+        remedy = (
+            "more folds"
+            if table["structure_cost"].any()
+            else "structure_cost=True (--structure-cost), or more folds"
+        )
+        yield (
+            "No candidate predicts held-out pairs better than the data's mean does, so the ranking "
+            f"says little. Features that few pairs determine can predict wildly: try {remedy}."
+        )
 
 
 def _candidates(name: str, value: Any) -> list[Any]:

@@ -13,7 +13,7 @@ from bayesclust.bayes.structures.chain import Draw, Run
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
 from bayesclust.bayes.structures.tally import Tally
 from bayesclust.data.labels import positions
-from bayesclust.data.noise import log_normaliser
+from bayesclust.data.noise import log_normaliser, sigma_notices
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_count, check_probability, notify
 from bayesclust.models import criteria
@@ -69,6 +69,8 @@ class StructurePosterior(Shown):
         self._unmixed = mixing_notices(self.diagnostics, self.feature_gap, self.swap_rates)
         self.converged = not self._unmixed
         self.notices = (*self._unmixed, *notices)
+        if sigma is not None:
+            self.notices += tuple(sigma_notices(data, sigma, self._residual_sd()))
         if max_features and (share := np.mean(self._values("n_features") == max_features)) > 0.1:
             self.notices += (
                 f"{share:.0%} of the draws have max_features ({max_features}) features, so that "
@@ -77,6 +79,15 @@ class StructurePosterior(Shown):
 
     def _values(self, name: str) -> np.ndarray:
         return self.idata.posterior[name].to_numpy()
+
+    def _residual_sd(self) -> float:
+        """In the data's own units. A draw's weights are not the best, which makes up for N − p."""
+        n_pairs = self.data.n_pairs
+        squares = [
+            -2 * draw.sigma**2 * (draw.log_likelihood / n_pairs + np.log(draw.sigma))
+            for draw in self._draws
+        ]
+        return float(np.sqrt(max(np.mean(squares), 0))) * self.data.scale.width
 
     def _log_density(self, draw: Draw) -> float:
         priors, n_features = self.priors, draw.members.shape[1]

@@ -11,6 +11,7 @@ from matplotlib.text import Text
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from bayesclust.display.blocks import printable
+from bayesclust.errors import InputError
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PURPLE, RED, SKY = COLOURS = (
@@ -31,19 +32,25 @@ AXIS_LABELS = {
 PANEL = (5.6, 3.6)  # inches
 
 
-def figure(fig: FigureBase | None, width: float, height: float) -> FigureBase:
+def figure(
+    fig: FigureBase | None, width: float, height: float, layout: Any = "constrained"
+) -> FigureBase:
     """A pyplot figure, or the given one. A whole Figure is given this size."""
     if fig is None:
         from matplotlib import pyplot
 
         fig = pyplot.figure()
+    if not isinstance(fig, FigureBase):
+        raise InputError("This plot has several panels, so fig must be a Figure or a SubFigure.")
     if isinstance(fig, Figure):
         fig.set_size_inches(width, height)
-        fig.set_layout_engine("constrained")
+        fig.set_layout_engine(layout)
     return fig
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = PANEL) -> Axes:
+    if ax is not None and not isinstance(ax, Axes):
+        raise InputError(f"ax must be one Matplotlib Axes, not a {type(ax).__name__}.")
     return figure(None, *size).subplots() if ax is None else ax
 
 

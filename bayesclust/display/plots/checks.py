@@ -21,11 +21,11 @@ N_CURVES = 60
 
 def _geometry(fit: Fit) -> tuple[float, float, float]:
     """A matrix's side, its labels' size in points, and their length. Lengths are in inches."""
-    n_items = fit.data.n_items
+    n_items, titles = fit.data.n_items, 0.25 * fit.data.is_ordered
     if n_items > canvas.MOST_LABELLED:
-        return 6, 0, 0
+        return 6, 0, titles
     row, points = (0.18, 9) if n_items <= 40 else (0.085, 5.5)
-    return max(row * n_items, 2.4), points, canvas.text_width(fit.data.labels, points)
+    return max(row * n_items, 2.4), points, canvas.text_width(fit.data.labels, points) + titles
 
 
 def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes:
@@ -51,6 +51,8 @@ def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes
     canvas.label_ticks(ax.xaxis, labels, fontsize=points, rotation=90)
     canvas.label_ticks(ax.yaxis, labels, fontsize=points)
     ax.set_title(MATRICES[which])
+    if fit.data.is_ordered:
+        ax.set(ylabel="First item", xlabel="Second item")
     bar = ax.inset_axes((1 + 0.1 / side, 0, 0.13 / side, 1))
     ax.figure.colorbar(image, cax=bar).ax.tick_params(labelsize=9)
     return ax
@@ -61,11 +63,15 @@ def matrices(fit: Fit, *, fig: FigureBase | None = None) -> np.ndarray:
     check_fit(fit)
     side, _, margin = _geometry(fit)
     if in_a_row := fit.data.n_items <= SIDE_BY_SIDE:
-        panels = canvas.figure(fig, 3 * (side + 0.85) + margin, side + margin + 0.6).subplots(1, 3)
+        grid, size = (1, 3), (3 * (side + 0.85) + margin, side + margin + 0.6)
     else:
-        panels = canvas.figure(fig, side + margin + 1.2, 3 * (side + margin + 0.6)).subplots(3)
+        grid, size = (3, 1), (side + margin + 1.2, 3 * (side + margin + 0.6))
+    panels = canvas.figure(fig, *size, "compressed").subplots(*grid)  # for a fixed aspect
     for ax, which in zip(panels, MATRICES, strict=True):
-        matrix(fit, which, ax=ax).tick_params(labelleft=not in_a_row or ax is panels[0])
+        matrix(fit, which, ax=ax)
+        if in_a_row and ax is not panels[0]:
+            ax.tick_params(labelleft=False)
+            ax.set_ylabel("")
     return panels
 
 

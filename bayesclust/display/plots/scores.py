@@ -40,7 +40,7 @@ def profile(fit: Fit, by: str = "rho", *, ax: Axes | None = None) -> Axes:
         ax.set(xlabel=canvas.AXIS_LABELS["rho"], xlim=(-0.04, 1.04))
     else:
         ax.set_xlabel("Number of features")
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         _zoom_on_the_lowest(ax, scores)
     canvas.tidy(ax)
     return ax

@@ -5,7 +5,7 @@ fixed or free.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, ClassVar, Self
@@ -91,6 +91,10 @@ class Rule(ABC):
     def view(self, data: Similarity) -> Similarity:
         """The pairs that this rule is fitted to."""
         return data
+
+    def notices(self, data: Similarity) -> Iterator[str]:
+        """What to know about this rule on these data."""
+        yield from ()
 
     def pure_rules(self) -> dict[str, "Rule"]:
         """For each kind, the simpler rule that this one equals if every feature is of that kind."""

@@ -7,7 +7,7 @@ weight of a universal feature, so that no pair is 0/0. Scaling all weights chang
 add up to 1. The model is constant at ρ = 0 and at ρ = 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -46,6 +46,14 @@ class Ratio(Rule):
                 f"{data.n_items:,}."
             )
         return data
+
+    def notices(self, data: Similarity) -> Iterator[str]:
+        if data.scale.origin == "observed":
+            yield (
+                "The ratio model has no additive constant, so its fit depends on where the scale "
+                "ends. Here the smallest and largest values were taken as the ends: give the true "
+                "ones with scale (--scale)."
+            )
 
     def _parts(self, basis: Basis, parameters: Any) -> tuple[Any, Any]:
         """The ratio's numerator, and the rest of its denominator. Both are linear."""
@@ -136,9 +144,9 @@ class Ratio(Rule):
 
     def explain(self) -> str:
         return (
-            "A pair's similarity is the weight of the features that its items share, as a part of "
-            f"that and of the features that only one has. With ρ = {self.rho:.2g}, a shared "
-            f"feature counts {2 * self.rho / (1 - self.rho):.2g} times as much as one of those. "
+            "A pair's similarity is the share of its items' features that both have, by weight. "
+            f"With ρ = {self.rho:.2g}, a feature that both have counts "
+            f"{2 * self.rho / (1 - self.rho):.2g} times as much as a feature that only one has. "
             "The weights add up to 1, with that of a universal feature that every item has."
         )
 
