@@ -37,7 +37,7 @@ def log_evidence(fit, rho=None, size=400_000):
     return log_normal + len(scales) * np.log(2) + np.log(share), np.sqrt((1 / share - 1) / size)
 
 
-def importance_sampling(model, idata, size=20_000, mode=None):
+def importance_sampling(model, idata, size=20_000, mode=None, seed=0):
     """ln Z and its standard error from a PyMC model's own density, with a t fitted to its draws."""
     import pytensor
     import pytensor.tensor as pt
@@ -50,8 +50,8 @@ def importance_sampling(model, idata, size=20_000, mode=None):
         columns.append(logit(draws) if variable.name == "rho" else np.log(draws))
         splits.append(draws.shape[1])
     free = np.hstack(columns)  # the model's own unconstrained coordinates
-    proposal = stats.multivariate_t(free.mean(axis=0), np.atleast_2d(np.cov(free.T)), df=4, seed=0)
-    points = proposal.rvs(size).reshape(size, -1)
+    proposal = stats.multivariate_t(free.mean(axis=0), np.atleast_2d(np.cov(free.T)), df=4)
+    points = proposal.rvs(size, random_state=seed).reshape(size, -1)
 
     batch, batched, start = pt.matrix(), {}, 0
     for variable, width in zip(model.free_RVs, splits, strict=True):

@@ -369,6 +369,7 @@ def test_slips_that_would_shift_values_are_named(tmp_path, text, message):
         (TRIANGLE.replace(".3", "-99"), "missing=-99"),
         (TRIANGLE.replace(".3", "999"), "missing=999"),
         (f"participant,sex,dog,oak,elm / {SORTED}", "'sex' was read as an item"),
+        (" / ".join(LISTED).replace("cat,", "cat.,", 1), "'cat.' was read as an item of its own"),
         (f"cat,a1,a2,a3,dog / {SORTED}", "'cat' was read as the participants' names"),
     ],
 )
@@ -383,6 +384,17 @@ def test_a_code_for_no_answer(tmp_path):
     rows = " / ".join(["ID,condition,a,b,rating", *(f"99,x,{row}" for row in LISTED)])
     data = typed(tmp_path, rows.replace("0.3", "99"), missing=99)
     assert (data, data.participants) == (expected, ["99"])
+
+
+def test_a_space_after_each_comma_among_whole_numbers(tmp_path):
+    clean = f"participant,cat,dog,oak,elm / {SORTED}"
+    assert typed(tmp_path, clean.replace(",", ", ")) == typed(tmp_path, clean)
+
+
+def test_the_participants_column_of_sortings_may_come_last(tmp_path):
+    rows = ["participant,cat,dog,oak,elm", *SORTED.split(" / ")]
+    moved = (",".join(np.roll(row.split(","), -1)) for row in rows)
+    assert typed(tmp_path, " / ".join(moved)) == typed(tmp_path, " / ".join(rows))
 
 
 def test_sortings_with_row_numbers(tmp_path):

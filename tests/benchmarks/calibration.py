@@ -51,7 +51,8 @@ def evidence():
             fit, priors=priors, chains=2, resamples=0, random_seed=0, progressbar=False
         )
         model, result = bc.build_model(fit, priors=priors), bc.evidence(fit, priors=priors)
-        sampled, error = oracles.importance_sampling(model, idata, 500_000, "FAST_COMPILE")
+        # A seed each, or the problems' errors would be correlated.
+        sampled, error = oracles.importance_sampling(model, idata, 500_000, "FAST_COMPILE", seed)
         kinds = "free" if fit.rho_free else fit.rho, "inferred" if priors.sigma_scale else fit.sigma
         gap = (result.log_evidence - sampled) / np.hypot(error, result.error)
         figures = (

@@ -1,6 +1,7 @@
 """Long tables: which column plays which role, and which cells name the same item."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -135,7 +136,7 @@ def identify_items(
         len(distinct) == len(spellings)
         or variants.drop_duplicates().duplicated(["group", "key"]).any()
     ):
-        return codes, tuple(spellings), ()
+        return codes, tuple(spellings), _likely_typos(codes, spellings)
     uses = pd.DataFrame({"key": keys, "count": np.bincount(codes)})
     labels = spellings[uses.groupby("key")["count"].idxmax().to_numpy()]
     rare = [at for at, spelling in enumerate(spellings) if spelling != labels[keys[at]]]
@@ -143,4 +144,17 @@ def identify_items(
         f"{listed(spellings[rare])} was read as {listed(labels[keys[rare]])}: the labels differ "
         "only in case, spacing or number format."
     )
-    return keys[codes], tuple(labels), (notice,)
+    return keys[codes], tuple(labels), (notice, *_likely_typos(keys[codes], labels))
+
+
+def _likely_typos(codes: np.ndarray, labels: np.ndarray) -> tuple[str, ...]:
+    """Punctuation can tell items apart (C and C#), so a rare lookalike is only pointed out."""
+    uses = pd.Series(np.bincount(codes), index=labels)
+    letters = np.array([squeezed(unicodedata.normalize("NFKC", label)) for label in labels], object)
+    rare = uses.index[(letters != "") & (2 * uses < uses.groupby(letters).transform("max"))]
+    if not len(rare):
+        return ()
+    return (
+        f"{listed(rare)} was read as an item of its own, but looks like a slip for a more frequent "
+        "label. If it is one, correct it in the file.",
+    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -98,11 +99,20 @@ def _split(table: Table) -> tuple[list[str], Table]:
         second = body.cells[:, 1]
         if _names_people(header[1]) or len(set(filter(is_text, second))) == len(second) > 3:
             return header[1:], body.without_first_column()  # R's and pandas' row numbers
+    at = next((at for at, name in enumerate(header) if _names_people(name)), 0)
+    is_item = header[0] and not _names_items(header[0])
+    if at and is_item and len(set(body.cells[:, at])) == len(body.cells) > 2:
+        order = [at, *range(at), *range(at + 1, len(header))]  # the participants' column goes first
+        return [header[old] for old in order], replace(body, cells=body.cells[:, order])
     return header, body
 
 
 def _names_people(corner: str) -> bool:
     return any(re.fullmatch(pattern, squeezed(corner)) for pattern in NAMES["participant"])
+
+
+def _names_items(corner: str) -> bool:
+    return bool(re.fullmatch(f"({THING})(s|label|name|id)?", squeezed(corner)))
 
 
 def _could_be_piles(cells: np.ndarray) -> bool:
@@ -130,7 +140,7 @@ def wide_direction(table: Table) -> str | None:
     )
     if _names_people(corner):
         by_row = True
-    elif re.fullmatch(f"({THING})(s|label|name|id)?", squeezed(corner)):
+    elif _names_items(corner):
         by_row = False
     elif serial_across != serial_down and len(set(body.cells[:, 0])) == len(body.cells):
         by_row = serial_down

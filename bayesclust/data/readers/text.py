@@ -48,7 +48,8 @@ def _find_separator(text: str) -> str:
             split = [
                 line
                 for line in split
-                if not all(NUMBER.fullmatch(word) for word in line.split() if "," in word)
+                if ", " in line
+                or not all(NUMBER.fullmatch(word) for word in line.split() if "," in word)
             ]
         if 2 * len(split) > len(lines):
             return separator
