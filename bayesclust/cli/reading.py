@@ -69,7 +69,7 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
         with console.reporting() as notices:
-            if given.get("model", "").lower() == "asymmetric":
+            if (given.get("model") or "").lower() == "asymmetric":
                 warnings.filterwarnings("ignore", ASYMMETRIC)  # its advice is already taken
             data = _load(**{name: given.pop(name) for name in OPTIONS})
             command(data, notices, **given)
