@@ -38,31 +38,38 @@ def log_evidence(fit, rho=None, size=400_000):
 
 
 def importance_sampling(model, idata, size=20_000, mode=None, seed=0):
-    """ln Z and its standard error from a PyMC model's own density, with a t fitted to its draws."""
+    """ln Z and its standard error from a PyMC model's own density, with a t fitted to its draws.
+
+    The t is on the parameters' own scales. On PyMC's log scale a weight near zero gives the
+    posterior a long curved tail, which the t misses, and the standard error comes out too small.
+    """
     import pytensor
     import pytensor.tensor as pt
     from pytensor.graph.replace import vectorize_graph
 
-    columns, splits = [], []
+    columns, names = [], []
     for variable in model.free_RVs:
         draws = idata.posterior[variable.name].to_numpy()
-        draws = draws.reshape(draws.shape[0] * draws.shape[1], -1)
-        columns.append(logit(draws) if variable.name == "rho" else np.log(draws))
-        splits.append(draws.shape[1])
-    free = np.hstack(columns)  # the model's own unconstrained coordinates
-    proposal = stats.multivariate_t(free.mean(axis=0), np.atleast_2d(np.cov(free.T)), df=4)
+        columns.append(draws.reshape(draws.shape[0] * draws.shape[1], -1))
+        names += [variable.name] * columns[-1].shape[1]
+    draws, is_rho = np.hstack(columns), np.array(names) == "rho"
+    proposal = stats.multivariate_t(draws.mean(axis=0), np.atleast_2d(np.cov(draws.T)), df=4)
     points = proposal.rvs(size, random_state=seed).reshape(size, -1)
+    points = points[((points > 0) & ~(is_rho & (points >= 1))).all(axis=1)]
 
     batch, batched, start = pt.matrix(), {}, 0
-    for variable, width in zip(model.free_RVs, splits, strict=True):
+    for variable in model.free_RVs:
+        width = names.count(variable.name)
         part = batch[:, start : start + width] if variable.ndim else batch[:, start]
         batched[model.rvs_to_values[variable]], start = part, start + width
-    log_density = pytensor.function([batch], vectorize_graph(model.logp(), batched), mode=mode)
-    log_weights = log_density(points) - proposal.logpdf(points)
-    weights = np.exp(log_weights - log_weights.max())
-    return log_weights.max() + np.log(weights.mean()), weights.std() / weights.mean() / np.sqrt(
-        size
-    )
+    graph = vectorize_graph(model.logp(jacobian=False), batched)
+    log_density = pytensor.function([batch], graph, mode=mode)
+    transformed = np.where(is_rho, logit(points), np.log(points))
+    log_weights = log_density(transformed) - proposal.logpdf(points)
+    weights = np.zeros(size)  # points outside the support count, as zeros
+    weights[: len(points)] = np.exp(log_weights - log_weights.max())
+    mean = weights.mean()
+    return log_weights.max() + np.log(mean), weights.std() / mean / np.sqrt(size)
 
 
 def structure_posterior(data, rhos, sigmas, log_masses, weight_scale=0.5, size=4000):
