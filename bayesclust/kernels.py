@@ -1,23 +1,39 @@
-"""How compiled kernels are declared.
+"""How compiled kernels are declared, and cached."""
 
-Numba's cache watches only the file that defines a kernel. After editing one, also touch the files
-whose kernels call it.
-"""
-
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
-kernel = njit(**_OPTIONS)
+
+def _digest_of_sources() -> str:
+    """Stands for every file that defines a kernel, since each of them imports this one."""
+    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    kernels = b"".join(source for source in sources if b"bayesclust.kernels" in source)
+    return hashlib.sha256(kernels).hexdigest()[:12]
+
+
+_DIGEST = _digest_of_sources()
+
+
+def cached(function: Callable, **options: Any) -> Any:
+    """Compile on first use, and keep the machine code if there is anywhere to write it."""
+    # Numba watches only a kernel's own file, and not its callees'. It names the cache after this.
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = njit(**options)(function)
+    with suppress(RuntimeError, AttributeError):  # no writable folder, or NUMBA_DISABLE_JIT
+        compiled.enable_caching()
+    return compiled
+
+
+kernel = partial(cached, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 # Short dot products only vectorise if their additions may be reordered. Infinities stay exact.
-dot_kernel = njit(**_OPTIONS, fastmath={"reassoc", "contract"})
+dot_kernel = partial(kernel, fastmath={"reassoc", "contract"})
 
 # Numba compiles a kernel once more for each literal that is passed to it. This is not one.
 ZERO: Any = np.int64(0)

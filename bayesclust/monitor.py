@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 Result = TypeVar("Result")
+POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
 
 
 class Monitor:
@@ -30,9 +31,20 @@ class Monitor:
         future = pool.submit(task, *args)
         self._futures.append(future)
         pool.shutdown(wait=False)
-        return future.result()
+        _wait_for([future])
+        return future.result(timeout=0)
 
     def halt(self) -> None:
         """Stop the tasks, and wait until they have let go of their results."""
         self.stop[0] = 1
-        wait(self._futures)
+        _wait_for(self._futures)
+
+    def results(self) -> list[Any]:
+        """What the finished tasks returned."""
+        done = (future for future in self._futures if future.done())
+        return [future.result(timeout=0) for future in done if not future.exception(timeout=0)]
+
+
+def _wait_for(futures: list[Future]) -> None:
+    while wait(futures, timeout=POLL_SECONDS).not_done:
+        pass

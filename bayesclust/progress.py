@@ -1,36 +1,43 @@
 """Progress on standard error."""
 
+import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from contextlib import contextmanager
+from typing import IO
 
-from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from bayesclust.interrupts import on_numba, stoppable_compiler
+
+
+def discard(stream: IO) -> None:
+    """Send the rest nowhere, once the stream's reader has gone. The work itself goes on."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        discard(self.file)
 
 
 def _console() -> Console:
     # Rich's notebook mode needs ipywidgets, and warns without it.
-    return Console(stderr=True, force_jupyter=False)
+    return _Console(stderr=True, force_jupyter=False)
 
 
-class _Announcer(event.Listener):
-    def __init__(self, message: str | None) -> None:
-        self.message = message
+@contextmanager
+def compiling(what: str, shown: bool) -> Iterator[None]:
+    """Obey Ctrl-C, and print one line if Numba compiles, which it does when its cache misses."""
+    unsaid = [f"Compiling {what}. This takes up to 20 s, and is cached where possible."] * shown
 
-    def on_start(self, event: Any) -> None:
-        if self.message:
-            _console().print(self.message, markup=False, highlight=False, soft_wrap=True)
-            self.message = None
+    def announce() -> None:
+        if unsaid:
+            _console().print(unsaid.pop(), markup=False, highlight=False, soft_wrap=True)
 
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-def announcing_compilation(what: str, shown: bool) -> AbstractContextManager:
-    """Print one line if Numba starts to compile, which it does only when its disk cache misses."""
-    message = f"Compiling {what}. This takes up to 20 s, and only the first time."
-    return event.install_listener("numba:compile", _Announcer(message if shown else None))
+    with stoppable_compiler(), on_numba("compile", announce):
+        yield
 
 
 @contextmanager

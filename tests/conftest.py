@@ -36,6 +36,11 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def cases():
+    return Path(__file__).parent / "cases"
+
+
+@pytest.fixture(scope="session")
 def published(shared):
     return json.loads((shared / "published_solutions.json").read_text())
 

@@ -58,6 +58,18 @@ def varied_problem(seed):
     return fit, bc.Priors(weight_scale=scale, rho=shapes, sigma_scale=None if seed % 3 else 0.2)
 
 
+def study(rng, members, weights, n_participants, rho=0.5, weight_sd=0.05, rated=1.0):
+    """Ratings by people whose weights scatter around the population's, and who rate some pairs."""
+    n_items, design = len(members), reference.design(members, rho)
+    own = rng.normal(np.append(weights, 0.5), weight_sd, (n_participants, len(weights) + 1))
+    ratings = own @ design.T + rng.normal(0, 0.1, (n_participants, len(design)))
+    stack = np.full((n_participants, n_items, n_items), np.nan)
+    stack[:, *np.triu_indices(n_items, 1)] = np.where(
+        rng.random(ratings.shape) < rated, ratings, np.nan
+    )
+    return bc.Similarity(stack, scale="identity")
+
+
 MODELS = ("contrast", "mixed", "asymmetric", "ratio")
 
 

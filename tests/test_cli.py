@@ -81,3 +81,17 @@ def test_import_and_help_load_no_heavy_library():
     )
     assert "--sigma" in output.stdout
     assert output.stdout.splitlines()[-1] == "set()"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--model asymmetric", "does not support the asymmetric model"),
+        ("--model contrast,ratio --rho 1", "In the ratio model, rho must"),
+        ("--jobs 0", "Error: --jobs must"),
+        ("--seed -1", "Error: --seed must"),
+    ],
+)
+def test_cross_validate_blames_the_right_option(options, message):
+    result = run("cross-validate", "--example", "kinship", *options.split())
+    assert (result.exit_code, message in result.stderr) == (2, True)

@@ -232,3 +232,15 @@ def test_features_found_at_rho_0_warn_of_their_arbitrary_sides(sortings):
         moved = found.refit(rho=1)
     with pytest.warns(bc.BayesclustWarning, match="conditional on features"):
         bc.prior_sensitivity({"0": found, "1": moved}, weight_scales=[0.5])
+
+
+def test_only_a_searched_structure_pays_for_its_members():
+    features = [list("abcde"), list("defgh"), list("ijk")]
+    data = bc.simulate(features, [0.3, 0.2, 0.15], labels=list("abcdefghijkl"), random_seed=0)
+    fits = {size: bc.evaluate(data, features[:size], sigma=0.05) for size in (2, 3)}
+    table = bc.compare(fits)
+    odds = np.exp(table["log_evidence"] - table["log_evidence"].max())
+    assert table["probability"].tolist() == pytest.approx((odds / odds.sum()).tolist())
+    fits["searched"] = bc.search(data, sigma=0.05, rho=1, n_features=4, progressbar=False)
+    paid = bc.compare(fits)["log_structure_prior"].to_dict()
+    assert paid == {2: 0, 3: 0, "searched": -fits["searched"].structure_cost}

@@ -186,3 +186,10 @@ def test_simulated_noise_has_the_stated_sd_and_follows_the_seed():
     assert data == bc.simulate(members, {"F2": 0.2, "F1": 0.3}, sigma=0.07, random_seed=1)
     with pytest.raises(bc.InputError, match="weight of 'F2' must be"):
         bc.simulate(members, [0.3, -0.2])
+
+
+def test_an_error_names_only_a_few_of_many_features():
+    rng = np.random.default_rng(0)
+    with pytest.raises(bc.InputError, match=r"combination of .* and \d+ more\.$") as caught:
+        bc.evaluate(rng.random(32 * 31 // 2), rng.random((32, 500)) < 0.5)
+    assert len(str(caught.value)) < 200

@@ -99,6 +99,16 @@ def test_the_decompositions_bars_differ_as_the_scores_do(fit, criterion, sign):
     assert_allclose(np.diff(lengths), sign * np.diff(table[criterion]))
 
 
+def test_each_bar_of_the_decomposition_is_level_with_its_name_and_its_score(fit):
+    table = bc.compare({rho: fit.refit(rho=rho) for rho in (0.4, 1, "free")})
+    ax = bc.plots.decomposition(table)
+    (scores,) = ax.child_axes
+    assert texts(scores.get_yticklabels()) == [f"{gcc:.1f}" for gcc in table["gcc"]]
+    assert_allclose(
+        scores.get_yticks(), [bar.get_center()[1] for bar in ax.containers[0]], atol=1e-9
+    )
+
+
 @pytest.mark.posterior
 def test_the_predictive_check_flags_about_one_pair_in_twenty_if_sigma_is_right():
     members, data = planted(0, 40, 3)

@@ -1,5 +1,7 @@
 """Workbooks, .npy and .mat files."""
 
+import struct
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -109,4 +111,42 @@ def test_a_formula_without_a_result_is_not_taken_for_a_missing_value(tmp_path):
 def test_files_that_are_not_what_they_claim(tmp_path, suffix, message):
     (path := tmp_path / f"data.{suffix}").write_bytes(bytes(range(255)) * 3)
     with pytest.raises(bc.InputError, match=message):
+        bc.read(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b"(4, 4)", b"(4, 4 "), (b"}", b"'"), (b"'<f8'", b"[1,2]"), (b"(4, 4)", b"(-4,4)")],
+)
+def test_a_damaged_npy_header_is_named(tmp_path, old, new):
+    np.save(path := tmp_path / "data.npy", MATRIX)
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    with pytest.raises(bc.InputError, match=r"not a \.npy"):
+        bc.read(path)
+
+
+def matlab_object(name):
+    """The bytes of a variable of the opaque class, as a string or a table is saved."""
+
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def flags(number):
+        return element(6, struct.pack("<II", number, 0))
+
+    handle = (
+        flags(13) + element(5, struct.pack("<ii", 1, 1)) + element(1, b"") + element(6, bytes(4))
+    )
+    texts = b"".join(element(1, text) for text in (name, b"MCOS", b"string"))
+    return element(14, flags(17) + texts + element(14, handle))
+
+
+def test_a_mat_file_may_also_hold_objects(tmp_path):
+    savemat(path := tmp_path / "data.mat", {"s": MATRIX})
+    raw = path.read_bytes()
+    path.write_bytes(raw[:128] + matlab_object(b"labs") + raw[128:] + matlab_object(b"notes"))
+    with pytest.warns(bc.BayesclustWarning, match="MATLAB objects.*cellstr"):
+        assert_values(bc.read(path))
+    path.write_bytes(raw[:128] + matlab_object(b"table"))
+    with pytest.raises(bc.InputError, match="MATLAB objects"):
         bc.read(path)

@@ -59,9 +59,10 @@ def test_pair_lists(shared, name, low, high):
     table = pd.read_csv(shared / f"{name}_long.csv", header=0, names=["who", "a", "b", "value"])
     both_ways = pd.concat([table, table.rename(columns={"a": "b", "b": "a"})])
     data = bc.read(shared / f"{name}_long.csv", dissimilarity=low > high)
-    assert_same(data, (both_ways.pivot_table("value", "a", "b") - low) / (high - low))
+    by_person = both_ways.groupby(["who", "a", "b"], as_index=False).mean()
+    assert_same(data, (by_person.pivot_table("value", "a", "b") - low) / (high - low))
     assert len(data.participants) == table["who"].nunique()
-    assert data.counts.sum() == 2 * table["value"].count()
+    assert data.counts.sum() == by_person["value"].count()
 
 
 def test_the_six_conditions_average_to_the_papers_matrix(shared, kinship_mean):

@@ -91,12 +91,11 @@ def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(fits, tmp_pa
     with pytest.raises(bc.InputError, match="overwrite=True"):
         fits["ratings"].save(path)
 
-    def fill_the_disk(self, text, **options):
-        self.write_bytes(b"{")
+    def fill_the_disk(descriptor):
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_text", fill_the_disk)
+        patch.setattr("os.fsync", fill_the_disk)
         with pytest.raises(bc.InputError, match="No space left"):
             fits["ratings"].save(path, overwrite=True)
     assert (bc.load(path), list(tmp_path.iterdir())) == (fits["matrix"], [path])

@@ -7,14 +7,17 @@ participants keeps that dependence, and shows when the posterior is too sure of 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from bayesclust.data.observations import Matrix
 from bayesclust.errors import listed
 from bayesclust.models.fit import Fit
+from bayesclust.models.resampled import effective_participants, summarise_resamples
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.progress import progress_bar
 
 NOTABLE_RATIO = 1.5
+FEWEST_PARTICIPANTS = 5  # with fewer, Student's interval leans too hard on normality
 
 Draws = dict[str, np.ndarray]
 
@@ -42,14 +45,36 @@ def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
     return {"weight": weights, **shapes}
 
 
+def _too_few_participants(fit: Fit) -> str | None:
+    n, worth = len(fit.data.participants), effective_participants(fit.data)
+    if n < FEWEST_PARTICIPANTS:
+        return f"There are only {n} participants"
+    if round(worth) < FEWEST_PARTICIPANTS:
+        return f"The {n} participants judged so unequally many pairs that they count as {worth:.1f}"
+    return None
+
+
 def bootstrap_notices(fit: Fit, resampled: Draws, posterior: Draws) -> Iterator[str]:
-    def widths(draws: Draws) -> np.ndarray:
-        columns = [draws[shape].reshape(-1, 1) for shape in fit._counted]
-        columns.append(draws["weight"].reshape(-1, fit.n_features))
-        return np.ptp(np.quantile(np.hstack(columns), [0.025, 0.975], axis=0), axis=0)
+    def columns(draws: Draws) -> np.ndarray:
+        shapes = [draws[shape].reshape(-1, 1) for shape in fit._counted]
+        return np.hstack([*shapes, draws["weight"].reshape(-1, fit.n_features)])
 
     names = np.array([*(SYMBOLS[shape] for shape in fit._counted), *fit._names])
-    ratios = widths(resampled) / widths(posterior)
+    estimates = pd.Series([*(getattr(fit, shape) for shape in fit._counted), *fit.weights])
+    spread = summarise_resamples(fit.data, estimates, columns(resampled), 0.95)
+    if (few := _too_few_participants(fit)) is not None:
+        yield (
+            f"{few}: too few for the intervals over resampled participants to be trusted. They "
+            "are widened for the small sample, but may still miss more often than stated."
+        )
+    elif (flat := (spread["sd"] < 1e-9) & (estimates > 0)).any():
+        yield (
+            f"Every resample of the participants gives the same {listed(names[flat])}, so that "
+            "interval has no width and cannot be trusted. Use the posterior's."
+        )
+    widths = np.ptp(np.quantile(columns(posterior), [0.025, 0.975], axis=0), axis=0)
+    upper = spread["upper"].where(estimates.index >= len(fit._counted), spread["upper"].clip(0, 1))
+    ratios = (upper - spread["lower"]).to_numpy() / widths
     if (wider := ratios > NOTABLE_RATIO).any():
         yield (
             f"Resampling participants gives intervals up to {ratios.max():.1f} times as wide as "

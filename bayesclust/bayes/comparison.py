@@ -60,7 +60,8 @@ def compare(
         - `model`, `rho`, `rho_free`, `sigma`, `n_features`, `vaf`, and `asymmetry` if a fit has it.
         - `gcc` and `bic` (lower is better); `laplace`, `log_evidence` (higher is better), the
           evidence's `error` and `method`, and `laplace_gap`.
-        - `log_structure_prior`, only if the fits' features differ.
+        - `log_structure_prior`, only if the fits' features differ. A searched structure pays
+          for the choice of its members. Features given to `evaluate` pay nothing.
         - `log_bayes_factor`: the log evidence less the first row's.
         - `probability`: from the evidence and the structure prior, with these fits as the only
           possibilities.
@@ -83,9 +84,9 @@ def compare(
 
     log_prior = np.zeros(len(table))
     if len(set(map(_structure, fits.values()))) > 1:
-        table["log_structure_prior"] = log_prior = -np.array(
-            [f.structure_cost for f in fits.values()]
-        )
+        # Features that were fixed beforehand were not picked from among all the possible ones.
+        log_prior -= [fit.structure_cost if fit.settings else 0 for fit in fits.values()]
+        table["log_structure_prior"] = log_prior
     table["log_bayes_factor"] = np.nan  # known once the rows are in order
     table["probability"] = softmax(table["log_evidence"].to_numpy() + log_prior)
     if loo:

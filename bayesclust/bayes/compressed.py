@@ -16,6 +16,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+from pytensor.compile import get_mode
 from scipy.special import betaln, logit
 
 from bayesclust.bayes.laplace import best_sigma
@@ -116,7 +117,7 @@ def compiled_density(fit: Fit, rule: LinearRule, priors: Priors) -> Callable:
     inputs = compressed_inputs(fit, rule, priors)
     if not _compiled:
         # Without C++, which the user may lack and which would only compile throwaway constants.
-        with pytensor.config.change_flags(cxx=""):
+        with pytensor.config.change_flags(cxx="", floatX="float64"):
             model = compressed_model(inputs)
             arguments = {model[name]: model[name].type(name) for name in inputs}
             parameters = model.replace_rvs_by_values([model["parameters"]])
@@ -124,7 +125,9 @@ def compiled_density(fit: Fit, rule: LinearRule, priors: Priors) -> Callable:
                 [*model.value_vars, *arguments.values()],
                 [model.logp(), model.dlogp(), *parameters],
                 givens=arguments,
-                mode="NUMBA",
+                # Shape inference orders the graph differently from process to process, and each
+                # order would miss the cache and be compiled again.
+                mode=get_mode("NUMBA").excluding("ShapeOpt"),
             )
         _compiled.append(function.vm.jit_fn)
     density, values = _compiled[0], tuple(inputs.values())

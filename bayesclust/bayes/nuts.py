@@ -37,6 +37,8 @@ def run_nuts(
         value, gradient, _ = density(raw)
         return float(value), gradient
 
+    if options["seed"] >= 2**64:  # more than nutpie takes
+        options["seed"] = int(np.random.SeedSequence(options["seed"]).generate_state(1, "u8")[0])
     n_steps = options["chains"] * (options["tune"] + options["draws"])
     with progress_bar("Sampling", n_steps, progressbar) as advance:
 

@@ -14,7 +14,7 @@ from bayesclust.errors import InputError, check_count, check_probability, notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import shape_notices
 from bayesclust.models.rules.linear import LinearRule
-from bayesclust.progress import announcing_compilation
+from bayesclust.progress import compiling
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 POINTWISE_LIMIT = 250_000_000  # numbers, which is 2 GB
@@ -78,7 +78,7 @@ def sample(
 
     scalars = [*fit._rule.free] + ["sigma"] * (priors.sigma_scale is not None)
     after_weights = 1 + fit.n_features
-    with announcing_compilation("the posterior's density", progressbar):
+    with compiling("the posterior's density", progressbar):
         density = sampler_density(fit, priors)
         density(np.zeros(after_weights + len(scalars)))
     parameters, statistics = run_nuts(

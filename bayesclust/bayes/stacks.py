@@ -3,17 +3,45 @@
 Importing this module takes seconds, so import it inside the function that needs it.
 """
 
+import atexit
+import io
+import os
+import shutil
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-with warnings.catch_warnings():
+
+@contextmanager
+def _a_writable_home() -> Iterator[None]:
+    """PyTensor and ArviZ make folders there as they load, and fail to load if they cannot."""
+    home = os.path.expanduser("~")
+    if os.access(home, os.W_OK):
+        yield
+        return
+    before, scratch = dict(os.environ), tempfile.mkdtemp(prefix="bayesclust-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    os.environ.setdefault("PYTENSORRC", os.path.join(home, ".pytensorrc"))
+    os.environ["HOME"] = scratch
+    try:
+        yield
+    finally:
+        for name in "HOME", "PYTENSORRC":
+            del os.environ[name]
+            if name in before:
+                os.environ[name] = before[name]
+
+
+with warnings.catch_warnings(), _a_writable_home():
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
     import arviz as az
     import pymc as pm
 
-__all__ = ["add_group", "az", "from_groups", "loo", "pm"]
+__all__ = ["add_group", "az", "from_groups", "loo", "netcdf_bytes", "pm"]
 
 _IS_OLD = az.__version__.startswith("0.")
 
@@ -32,6 +60,13 @@ def add_group(idata: Any, name: str, dataset: Any) -> None:
         idata.add_groups({name: dataset})
     else:
         idata[name] = dataset
+
+
+def netcdf_bytes(idata: Any) -> bytes:
+    """In memory, since HDF5 crashes the interpreter when the disk fills up under it."""
+    tree = idata.to_datatree() if _IS_OLD else idata
+    tree.to_netcdf(buffer := io.BytesIO(), engine="h5netcdf")
+    return buffer.getvalue()
 
 
 def loo(idata: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -1,16 +1,26 @@
 """The ``bayesclust`` command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from bayesclust import __version__
 from bayesclust.cli.compare import compare_command
+from bayesclust.cli.console import use_utf8
 from bayesclust.cli.fit import fit_command
 from bayesclust.cli.structures import structures_command
 from bayesclust.cli.validate import validate_command
 
+
+class _Commands(TyperGroup):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        use_utf8()  # before any option is parsed, since --help prints at once
+        return super().main(*args, **kwargs)
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -58,7 +58,7 @@ def compare_command(
         rule.view(data)  # refuses data that the model cannot take, before any search
     own = None
     if features is not None:
-        hypothesis = read_features(features, data.labels)
+        hypothesis = read_features(features, data.labels, context.params["encoding"])
         own = evaluate(data, hypothesis, rho="free", sigma=options.number_or_word(sigma))
     searched = options.run_search(context, data, "contrast")
     held = own or searched

@@ -1,5 +1,6 @@
 """Results go to standard output; notices and errors go to standard error."""
 
+import errno
 import io
 import shutil
 import sys
@@ -14,28 +15,43 @@ from bayesclust.display.blocks import Block, printable
 from bayesclust.display.records import to_json
 from bayesclust.display.text import WIDTH, as_text
 from bayesclust.errors import BayesclustWarning, InputError
+from bayesclust.progress import discard
 
 BAD_INPUT, INTERRUPTED = 2, 130
+FLAGS = {"n_jobs": "--jobs", "random_seed": "--seed"}  # where the library has another name
+
+
+def use_utf8() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            # A legacy code page has no ρ or σ, and a file's name may not be text at all.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _print(text: str, *, err: bool = False) -> None:
+    try:
+        typer.echo(text, err=err)
+    except OSError as error:
+        discard(sys.stderr if err else sys.stdout)
+        if not err and error.errno not in (errno.EPIPE, errno.EINVAL):  # EINVAL is Windows' EPIPE
+            raise InputError(f"Cannot print the results: {error.strerror}.") from None
 
 
 def show(blocks: Iterable[Block]) -> None:
-    typer.echo(as_text(blocks, min(shutil.get_terminal_size((WIDTH, 24)).columns, WIDTH)))
+    _print(as_text(blocks, min(shutil.get_terminal_size((WIDTH, 24)).columns, WIDTH)))
 
 
 def show_json(record: dict[str, Any], notices: list[str]) -> None:
-    typer.echo(to_json(record | {"notices": notices}))
+    _print(to_json(record | {"notices": notices}))
 
 
 def remark(text: str) -> None:
-    typer.echo(printable(text), err=True)
+    _print(printable(text), err=True)
 
 
 @contextmanager
 def reporting() -> Iterator[list[str]]:
     """Print each notice once and collect them all. Turn bad input into one message and status 2."""
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")  # a redirected stream on Windows has no ρ or σ
     notices: list[str] = []
     show_other = warnings.showwarning
 
@@ -52,5 +68,9 @@ def reporting() -> Iterator[list[str]]:
         try:
             yield notices
         except InputError as error:
-            remark(f"Error: {error}")
+            subject, space, rest = str(error).partition(" ")
+            remark(f"Error: {FLAGS.get(subject, subject)}{space}{rest}")
             raise typer.Exit(BAD_INPUT) from None
+        except KeyboardInterrupt:
+            remark("Interrupted before the work was done.")
+            raise typer.Exit(INTERRUPTED) from None

@@ -13,13 +13,13 @@ from bayesclust.data.reading import about_file, check_file_size
 from bayesclust.models.storage import load
 
 
-def read_features(path: Path, labels: list[str]) -> Any:
+def read_features(path: Path, labels: list[str], encoding: str | None) -> Any:
     """Read a saved fit, a table of 0 and 1 with a row per item, or a line of labels per feature."""
     if path.suffix.lower() == ".json":
         return load(path).features
     with about_file(path):
         check_file_size(path)
-        table = read_text(path.read_bytes())
+        table = read_text(path, encoding)
         if len(table.cells) > len(labels) and set(table.cells[-len(labels) :, 0]) == set(labels):
             header, body = table.split_header(len(table.cells) - len(labels) - 1)
             values = np.vectorize(_membership)(body.cells[:, 1:])

@@ -55,13 +55,18 @@ def fit_command(
         console.remark("Interrupted after the search: the results have no intervals.")
         interrupted = True
 
-    if as_json:
-        console.show_json(records.fit_record(fit, idata, check), notices)
-    else:
-        console.show(fits.fit_blocks(fit, idata) + (fits.evidence_blocks(check) if check else []))
-    if out is not None:
-        page = idata, check, notices, options.command_line(context)
-        names = output.write_results(out, overwrite, fit, *page)
-        console.remark(f"Wrote {', '.join(names)} to {out}.")
+    try:
+        if as_json:
+            console.show_json(records.fit_record(fit, idata, check), notices)
+        else:
+            evidence_blocks = fits.evidence_blocks(check) if check else []
+            console.show(fits.fit_blocks(fit, idata) + evidence_blocks)
+    finally:  # results that cannot be printed can still be kept
+        if out is not None:
+            page = idata, check, notices, options.command_line(context)
+            if interrupted and output.earlier_results(out):
+                out, overwrite = out / output.UNFINISHED, True  # they may be finished ones
+            names = output.write_results(out, overwrite, fit, *page)
+            console.remark(f"Wrote {', '.join(names)} to {out}.")
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

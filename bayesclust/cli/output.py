@@ -1,19 +1,23 @@
 """``--out DIR``: a folder of results that belong together."""
 
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from bayesclust.bayes.marginal import Evidence
-from bayesclust.display.page import write_page
-from bayesclust.display.spreadsheet import write_features
+from bayesclust.display.page import page_html
+from bayesclust.display.spreadsheet import features_csv
 from bayesclust.errors import InputError, listed
-from bayesclust.files import replacing
+from bayesclust.files import write_together
 from bayesclust.models.fit import Fit
-from bayesclust.models.storage import write_fit
+from bayesclust.models.storage import fit_json
 
 REPORT, FIT, FEATURES, POSTERIOR = NAMES = "report.html", "fit.json", "features.csv", "posterior.nc"
+UNFINISHED = "interrupted"  # the subfolder for a stopped run that would replace results
+
+
+def earlier_results(folder: Path) -> list[str]:
+    return [name for name in NAMES if (folder / name).exists()]
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -24,7 +28,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
     except OSError as error:
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"Cannot write to the folder {folder}: {cause}.") from None
-    earlier = [name for name in NAMES if (folder / name).exists()]
+    earlier = earlier_results(folder)
     if blocked := [name for name in earlier if (folder / name).is_dir()]:
         raise InputError(f"Cannot write {listed(blocked)} in {folder}: a folder has that name.")
     if earlier and not overwrite:
@@ -42,17 +46,17 @@ def write_results(
     notices: list[str],
     command: str,
 ) -> list[str]:
-    """Write every file before replacing any, and return their names."""
-    check_destination(folder, overwrite)  # another run may have finished meanwhile
-    with ExitStack() as stack:
-        write_fit(fit, stack.enter_context(replacing(folder / FIT)))
-        write_features(fit, posterior, stack.enter_context(replacing(folder / FEATURES)))
-        page = stack.enter_context(replacing(folder / REPORT))
-        write_page(page, fit, posterior, evidence, notices, command)
-        if posterior is not None:
-            path = stack.enter_context(replacing(folder / POSTERIOR))
-            posterior.to_netcdf(str(path), engine="h5netcdf")
+    """Make every file in memory before replacing any, and return their names."""
+    contents = {
+        REPORT: page_html(fit, posterior, evidence, notices, command).encode(),
+        FIT: fit_json(fit).encode(),
+        FEATURES: features_csv(fit, posterior),
+        POSTERIOR: None,  # an earlier one belongs to the fit that is being replaced
+    }
     if posterior is not None:
-        return list(NAMES)
-    (folder / POSTERIOR).unlink(missing_ok=True)  # it belonged to the fit just replaced
-    return [REPORT, FIT, FEATURES]
+        from bayesclust.bayes.stacks import netcdf_bytes
+
+        contents[POSTERIOR] = netcdf_bytes(posterior)
+    check_destination(folder, overwrite)  # another run may have finished meanwhile
+    write_together(folder, contents)
+    return [name for name, content in contents.items() if content is not None]

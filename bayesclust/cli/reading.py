@@ -60,6 +60,7 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
     ),
     "sheet": (str, Option(metavar="NAME", help="A workbook's sheet.")),
     "variable": (str, Option(metavar="NAME", help="A MATLAB file's variable.")),
+    "encoding": (str, Option(metavar="NAME", help="A text file's encoding, such as cp1251.")),
 }
 
 

@@ -6,6 +6,7 @@ Each kind keeps its natural compact form and reduces itself to the same per-pair
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -71,20 +72,39 @@ class Ratings:
 
     @cached_property
     def _by_pair(self) -> pd.DataFrame:
-        """The ratings by rater and pair.
+        """One value for each participant and pair.
 
-        Someone who filled in both halves of a matrix judged each unordered pair once. Counting
-        both halves would make the data look √2 times more precise than they are.
+        Someone who rated a pair twice, in either direction, is still one person. Counting both
+        ratings would make the data look more precise than they are.
         """
-        if self.ordered:
-            pair = self.first * len(self.labels) + self.second
-            return pd.DataFrame({"rater": self.rater, "pair": pair, "value": self.values})
-        low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
-        table = pd.DataFrame(
-            {"rater": self.rater, "pair": low * len(self.labels) + high, "value": self.values}
+        first, second = self.first, self.second
+        if not self.ordered:
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        pair = first * len(self.labels) + second
+        table = pd.DataFrame({"rater": self.rater, "pair": pair, "value": self.values})
+        if not self.participants:
+            return table
+        return table.groupby(["rater", "pair"], as_index=False, sort=False).mean()
+
+    def n_repeats(self) -> int:
+        """How many ratings repeat a pair that the participant had rated in the same direction."""
+        keys = pd.DataFrame({"rater": self.rater, "first": self.first, "second": self.second})
+        return int(keys.duplicated().sum()) if self.participants else 0
+
+    def pairs_per_participant(self) -> np.ndarray:
+        return np.bincount(self._by_pair["rater"], minlength=len(self.participants))
+
+    def of_participants(self, kept: np.ndarray) -> Self:
+        """Keep the participants where this mask is true."""
+        rows, position = kept[self.rater], kept.cumsum() - 1
+        return replace(
+            self,
+            participants=tuple(compress(self.participants, kept)),
+            rater=position[self.rater[rows]],
+            first=self.first[rows],
+            second=self.second[rows],
+            values=self.values[rows],
         )
-        averaged = table[self._mirrored].groupby(["rater", "pair"], as_index=False).mean()
-        return pd.concat([table[~self._mirrored], averaged], ignore_index=True)
 
     def directed_means(self) -> np.ndarray:
         """Each ordered pair's mean over the participants who gave both directions, else NaN."""
@@ -168,6 +188,15 @@ class Sortings:
         """Each pair's sum of squares about its mean."""
         count, total = self.totals()
         return total - total**2 / np.maximum(count, 1)
+
+    def pairs_per_participant(self) -> np.ndarray:
+        n_sorted = (self.piles >= 0).sum(axis=1)
+        return n_sorted * (n_sorted - 1) // 2
+
+    def of_participants(self, kept: np.ndarray) -> Self:
+        """Keep the participants where this mask is true."""
+        participants = tuple(compress(self.participants, kept))
+        return replace(self, participants=participants, piles=self.piles[kept])
 
     def subset(self, keep: list[int]) -> Self:
         labels = tuple(self.labels[item] for item in keep)

@@ -46,6 +46,7 @@ def read(
     diagonal: bool | None = None,
     sheet: str | None = None,
     variable: str | None = None,
+    encoding: str | None = None,
 ) -> Similarity:
     """Read a matrix, a triangle, a list of pairs or free sortings.
 
@@ -74,6 +75,8 @@ def read(
         A workbook's sheet.
     variable : str, optional
         A MATLAB file's variable.
+    encoding : str, optional
+        A text file's encoding, such as "cp1251", if it is not UTF-8, UTF-16 or Windows-1252.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(
@@ -87,7 +90,8 @@ def read(
         check_columns({} if columns is None else columns),
     )
     with about_file(path):
-        parsed = _parse_file(Path(path).expanduser(), hints, sheet, variable, dissimilarity)
+        file = Path(path).expanduser()
+        parsed = _parse_file(file, hints, sheet, variable, encoding, dissimilarity)
         parsed = parsed if missing is None else without_code(parsed, missing)
         return Similarity._from_parsed(parsed, dissimilarity, scale)
 
@@ -109,7 +113,12 @@ def check_file_size(path: Path, limit: int = MAX_BYTES) -> None:
 
 
 def _parse_file(
-    path: Path, hints: Hints, sheet: str | None, variable: str | None, dissimilarity: bool | None
+    path: Path,
+    hints: Hints,
+    sheet: str | None,
+    variable: str | None,
+    encoding: str | None,
+    dissimilarity: bool | None,
 ) -> Parsed:
     suffix = path.suffix.lower()
     check_file_size(path)
@@ -119,10 +128,12 @@ def _parse_file(
         raise InputError("sheet applies only to an .xlsx workbook.")
     if variable is not None and suffix != ".mat":
         raise InputError("variable applies only to a .mat file.")
+    if encoding is not None and suffix in (*WORKBOOKS, ".npy", ".mat"):
+        raise InputError("encoding applies only to a text file.")
     if suffix in WORKBOOKS:
         return read_workbook(path, sheet, lambda table: parse_table(table, hints))
     if suffix not in (".npy", ".mat"):
-        return parse_table(read_text(path.read_bytes()), hints)
+        return parse_table(read_text(path, encoding), hints)
     if hints.layout not in (None, *MATRICES) or hints.columns or hints.labels:
         raise InputError(
             f"A {suffix} file is read as a matrix, a condensed vector or a stack of matrices."

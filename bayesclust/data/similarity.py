@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.labels import as_labels, check_item_count, positions
+from bayesclust.data.linkage import linked_sets, unlinked_notices
 from bayesclust.data.observations import Matrix, Observations, Ratings, Sortings
 from bayesclust.data.scale import ScaleOption, UnitScale
 from bayesclust.errors import InputError, counted, listed, notify
@@ -101,8 +102,8 @@ class Similarity:
         unit = UnitScale.choose(scale, float(np.nanmin(raw)), float(np.nanmax(raw)), reverse)
         if unit.origin == "stated":
             _check_on_scale(parsed, unit)
-        self._set(parsed, unit)
-        self.notices += self._asymmetry_notices()
+        self._set(_counting_people_once(parsed), unit)
+        self.notices += self._asymmetry_notices() + unlinked_notices(self.labels, self._linked_sets)
         if unit.origin == "observed":
             self.notices += _code_notices(raw) or _stray_value_notices(raw, unit)
         if parsed.distance_clue and dissimilarity is None and not reverse:
@@ -200,6 +201,10 @@ class Similarity:
             return 0.0
         return float(np.log(self.counts[self.counts > 0] / self._mean_count).sum()) / self._copies
 
+    @cached_property
+    def _linked_sets(self) -> np.ndarray:
+        return linked_sets(self.counts)
+
     def _pair_weights(self) -> np.ndarray:
         """v = r / mean(r) for a pair with r ratings: its variance is σ²/v."""
         return self.counts / self._mean_count
@@ -275,6 +280,23 @@ class Similarity:
 
 def as_similarity(data: Any) -> Similarity:
     return data if isinstance(data, Similarity) else Similarity(data)
+
+
+def _counting_people_once(parsed: Parsed) -> Parsed:
+    """Leave out those who judged no pair, and mention repeated ratings."""
+    source, notices = parsed.observations, parsed.notices
+    if isinstance(source, Matrix) or not source.participants:
+        return parsed
+    if len(absent := np.flatnonzero(source.pairs_per_participant() == 0)):
+        names = listed(source.participants[at] for at in absent)
+        notices += (f"No pair was judged by {names}, who therefore counts as no participant.",)
+        source = source.of_participants(source.pairs_per_participant() > 0)
+    if isinstance(source, Ratings) and (n_repeats := source.n_repeats()):
+        notices += (
+            f"In {counted(n_repeats, 'rating')}, a participant repeats a pair. One person's "
+            "ratings of a pair were averaged, and count once.",
+        )
+    return replace(parsed, observations=source, notices=notices)
 
 
 def _code_notices(raw: np.ndarray) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from bayesclust.display.blocks import (
 )
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
+from bayesclust.models.resampled import summarise_resamples
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.summary import summarise_draws
 
@@ -38,8 +39,8 @@ TERM_NAMES = {
 }
 
 
-def scalar_summary(posterior: Any, name: str, group: str = "posterior") -> pd.Series:
-    draws = pd.DataFrame({name: posterior[group][name].to_numpy().ravel()})
+def scalar_summary(posterior: Any, name: str) -> pd.Series:
+    draws = pd.DataFrame({name: posterior["posterior"][name].to_numpy().ravel()})
     return summarise_draws(draws, PROBABILITY).loc[name]
 
 
@@ -70,8 +71,12 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
         footnotes.append(
             f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
         )
-    if summary["doubtful"].any():
+    if (unpaid := summary["gain"] < summary["cost"]).any():
         footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
+    if (summary["doubtful"] & ~unpaid).any():
+        footnotes.append(
+            f"{DOUBTFUL} is no finding if it joins sets with no rated pair between them"
+        )
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
     items = [*summary["items"], [f"({fit._rule.constant_name})"]]
     return members_table([*names, ""], items, columns, footnotes)
@@ -89,7 +94,9 @@ def _describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
         return f"{value:.3f} (free)"
     spread = describe_draws(posterior, shape)
     if shape in getattr(posterior, "bootstrap", ()):
-        _, _, lower, upper = scalar_summary(posterior, shape, "bootstrap")
+        _, lower, upper = summarise_resamples(
+            fit.data, pd.Series([value]), posterior.bootstrap[shape], PROBABILITY, fit._rule.limits
+        ).iloc[0]
         spread += f"; resampled {lower:.3f} to {upper:.3f}"
     return f"{value:.3f} (free; {spread})"
 

@@ -21,7 +21,7 @@ from bayesclust.display.fits import (
     fit_title,
     notice_blocks,
 )
-from bayesclust.files import check_absent, replacing
+from bayesclust.files import check_absent, write_file
 from bayesclust.models.features import default_names
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.rules.base import SYMBOLS
@@ -66,19 +66,18 @@ def report(
         notices += filter(None, posterior.posterior.attrs.get("notices", "").split("\n"))
     check_absent(file, overwrite)
     evidence = compute_evidence(fit, priors)
-    with replacing(file) as temporary:
-        call = _python_call(fit, posterior, priors)
-        write_page(temporary, fit, posterior, evidence, [*notices, *evidence.notices], call)
+    call = _python_call(fit, posterior, priors)
+    page = page_html(fit, posterior, evidence, [*notices, *evidence.notices], call)
+    write_file(file, page.encode())
 
 
-def write_page(
-    path: Path,
+def page_html(
     fit: Fit,
     posterior: Any,
     evidence: Evidence | None,
     notices: Sequence[str],
     call: str,
-) -> None:
+) -> str:
     from bayesclust import plots
     from bayesclust.display.html import TEMPLATES
 
@@ -103,10 +102,9 @@ def write_page(
     if posterior is not None:
         sections["Sampler"] = _diagnostics(posterior)
     sections["To repeat this"] = [Code(call)]
-    page = TEMPLATES.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         title=fit_title(fit), data=str(fit.data), sections=sections, version=version("bayesclust")
     )
-    path.write_text(page, encoding="utf-8")
 
 
 def _picture(draw: Callable[[Any], object], caption: str) -> Picture:

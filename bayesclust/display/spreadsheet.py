@@ -2,7 +2,6 @@
 
 import csv
 import re
-from pathlib import Path
 from typing import Any
 
 from bayesclust.models.fit import Fit
@@ -13,9 +12,9 @@ def _defused(cell: str) -> str:
     return f"'{cell}" if re.match(r"\s*[=+\-@.\d']|[\t\r]", cell) else cell
 
 
-def write_features(fit: Fit, posterior: Any, path: Path) -> None:
+def features_csv(fit: Fit, posterior: Any) -> bytes:
     table = fit.summary(posterior).reset_index()
     table["feature"] = table["feature"].map(_defused)
     table["items"] = [_defused("; ".join(items)) for items in table["items"]]
     # Without the byte-order mark, Excel takes the file for a legacy encoding.
-    table.to_csv(path, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
+    return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")

@@ -11,6 +11,7 @@ from bayesclust.errors import InputError, as_list, check_count, counted, listed
 from bayesclust.models.least_squares import first_dependency
 
 FEATURE_LIMIT = 200
+MOST_NAMED = 6  # features, in one message
 
 
 class Features(NamedTuple):
@@ -174,7 +175,9 @@ def check_rank(
     elif len(others) == 1:
         cause = f"has the same effect as {names[others[0]]}"
     else:
-        cause = f"is a combination of {', '.join(names[other] for other in others)}"
+        cause = f"is a combination of {', '.join(names[other] for other in others[:MOST_NAMED])}"
+        if len(others) > MOST_NAMED:
+            cause += f" and {len(others) - MOST_NAMED} more"
     where = "" if rho is None else f" at ρ = {rho:g}"
     hint = " A distinctive feature and its complement are the same feature." * bool(sideless.any())
     raise InputError(f"The features are degenerate{where}: {names[column]} {cause}.{hint}")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.data.linkage import spans_sets
 from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, notify
@@ -220,7 +221,8 @@ class Fit(Shown):
         gain, cost = gains_and_costs(
             self._rule, self._regression, self._members, self.data.n_pairs, self.unit_sigma
         ).T
-        worth = {"gain": gain, "cost": cost, "doubtful": gain < cost}
+        joins = spans_sets(self._members, self.data._linked_sets) & (self._record is not None)
+        worth = {"gain": gain, "cost": cost, "doubtful": (gain < cost) | joins}
         return pd.DataFrame(worth, index=self._feature_index)
 
     @cached_property
@@ -245,7 +247,8 @@ class Fit(Shown):
             feature lowers the GCC when σ is the residual SD;
             `cost`, the price of choosing its members; and `doubtful`, true where
             the gain does not cover the cost, so that a search could have found as much in noise.
-            Once a feature is found doubtful, the stronger ones are judged without it.
+            Once a feature is found doubtful, the stronger ones are judged without it. A searched
+            feature that joins sets of items with no rated pair between them is doubtful too.
         """
         return summarise(self, posterior, prob)
 

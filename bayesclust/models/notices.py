@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bayesclust.data.linkage import spans_sets, unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import listed
 from bayesclust.models.rules.base import SYMBOLS
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
 
 
 def fit_notices(fit: "Fit") -> Iterator[str]:
+    yield from unlinked_notices(fit.data.labels, fit.data._linked_sets)
+    if (joins := spans_sets(fit._members, fit.data._linked_sets)).any():
+        yield (
+            f"{listed(fit._feature_index[joins])} joins items of unlinked sets. That is no "
+            "finding: read it as a separate feature in each set, with one weight imposed on them."
+        )
     yield from _search_notices(fit)
     yield from sigma_notices(fit.data, fit.sigma, fit.residual_sd)
     yield from fit._rule.notices(fit.data)
@@ -87,7 +94,7 @@ def _search_notices(fit: "Fit") -> Iterator[str]:
             f"The search reached max_features ({settings.max_features}), so more features might "
             "score better. Raise it (--max-features), or keep fewer with a larger σ."
         )
-    doubtful = fit._worth.index[fit._worth["doubtful"]]
+    doubtful = fit._worth.index[fit._worth["gain"] < fit._worth["cost"]]
     if len(doubtful):
         if settings.n_features is not None:
             remedy = "Use structure_cost=True (--structure-cost) in place of n_features"

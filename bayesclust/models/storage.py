@@ -16,8 +16,9 @@ import numpy as np
 
 from bayesclust.data.reading import about_file, check_file_size
 from bayesclust.data.serial import decode_data, encode_data
-from bayesclust.errors import InputError
-from bayesclust.files import check_absent, replacing
+from bayesclust.errors import InputError, notify
+from bayesclust.files import check_absent, write_file
+from bayesclust.models import first_release
 from bayesclust.models.fit import Fit
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import rule_named
@@ -82,7 +83,7 @@ def _decode_record(saved: dict[str, Any], n_items: int) -> SearchRecord:
     return SearchRecord(**saved | fields)
 
 
-def write_fit(fit: Fit, path: Path) -> None:
+def fit_json(fit: Fit) -> str:
     content = {
         **_encode_rule(fit._rule),
         "names": list(fit._names),
@@ -100,13 +101,12 @@ def write_fit(fit: Fit, path: Path) -> None:
         "sha256": _checksum(content),
         "fit": content,
     }
-    path.write_text(json.dumps(document) + "\n", encoding="utf-8")
+    return json.dumps(document) + "\n"
 
 
 def save_fit(fit: Fit, path: Path, overwrite: bool) -> None:
     check_absent(path, overwrite)
-    with replacing(path) as temporary:
-        write_fit(fit, temporary)
+    write_file(path, fit_json(fit).encode())
 
 
 def load(path: str | os.PathLike) -> Fit:
@@ -136,10 +136,13 @@ def load(path: str | os.PathLike) -> Fit:
             raise ValueError(f"its format version is {number!r}")
         if document["sha256"] != _checksum(document["fit"]):
             raise ValueError("its content does not match its checksum")
-        return _decode_fit(document["fit"])
+        fit = _decode_fit(document["fit"])
     except (LookupError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is damaged: {cause}.") from None
+    if document.get("package_version") == first_release.VERSION:
+        notify(*first_release.corrections(fit.data))
+    return fit
 
 
 def _decode_fit(saved: dict[str, Any]) -> Fit:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from bayesclust.errors import InputError, check_probability
+from bayesclust.models import first_release
+from bayesclust.models.resampled import summarise_resamples
 
 if TYPE_CHECKING:
     from bayesclust.models.fit import Fit
@@ -19,10 +21,8 @@ def summarise(fit: "Fit", posterior: Any, prob: float) -> pd.DataFrame:
     if posterior is not None:
         table = table.join(summarise_draws(weight_draws(fit, posterior), prob))
     if (resampled := getattr(posterior, "bootstrap", None)) is not None:
-        draws = pd.DataFrame(resampled["weight"].to_numpy(), columns=fit._feature_index)
-        table = table.join(
-            summarise_draws(draws, prob).drop(columns="mean").add_prefix("bootstrap_")
-        )
+        spread = summarise_resamples(fit.data, fit.weights, resampled["weight"], prob)
+        table = table.join(spread.add_prefix("bootstrap_"))
     return table.join(fit._worth)
 
 
@@ -35,9 +35,16 @@ def summarise_draws(draws: pd.DataFrame, prob: float) -> pd.DataFrame:
 
 def check_posterior(fit: "Fit", posterior: Any) -> None:
     group = getattr(posterior, "posterior", None)
-    names = () if group is None or "weight" not in group else tuple(group["feature"].to_numpy())
-    # Draws from PyMC itself have no fingerprint, and are known only by their names.
-    if group is None or group.attrs.get("fingerprint", names) not in (fit._fingerprint, fit._names):
+    if group is None:
+        matches = False
+    elif (mark := group.attrs.get("fingerprint")) is None:  # PyMC's own draws have only names
+        matches = fit._names == (tuple(group["feature"].to_numpy()) if "weight" in group else ())
+    else:
+        model = f"{fit.model}{fit.kinds}"
+        matches = mark == fit._fingerprint or mark == first_release.fingerprint(
+            fit.data, fit._members, model
+        )
+    if not matches:
         raise InputError("posterior must be the result of sample for this fit's features.")
 
 

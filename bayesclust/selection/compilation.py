@@ -6,7 +6,7 @@ from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity
 from bayesclust.models import criteria
 from bayesclust.models.rules.contrast import Contrast
-from bayesclust.progress import announcing_compilation
+from bayesclust.progress import compiling
 from bayesclust.selection import moves
 from bayesclust.selection.state import Objective, Structure, Workspace, bind
 
@@ -16,7 +16,7 @@ def load_kernels(shown: bool) -> None:
     pairs = Pairs.of(Similarity(np.arange(6.0)))
     structure, _ = Structure.constant_only(pairs, 1)
     space = Workspace.of(structure, np.random.SeedSequence(0), np.zeros(1, dtype=np.uint8))
-    with announcing_compilation("the search", shown):
+    with compiling("the search", shown):
         state = bind(pairs, Objective.of(pairs, Contrast(), criteria.gcc(6, 0.1)), structure, space)
         moves.add_feature(state, 0, 1)
         moves.polish(state, 1)

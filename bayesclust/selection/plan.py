@@ -72,7 +72,12 @@ class Plan:
     def needs_rescoring(self) -> bool:
         """Whether the climbers' scores only approximate the criterion."""
         free = self.settings.rho == "free" or bool(self.rule.free)
-        return free or not isinstance(self.rule, LinearRule)
+        return free or self.separates_sets or not isinstance(self.rule, LinearRule)
+
+    @property
+    def separates_sets(self) -> bool:
+        """Whether features are to be cut along unlinked sets, which changes their number."""
+        return not self.fixed_size and bool(self.data._linked_sets.any())
 
     def tune(self, rule: Rule, found: Candidate | None, seed: np.random.SeedSequence) -> Rule:
         """Set the free shapes to suit a structure or, without one, at random."""

@@ -153,7 +153,9 @@ def _report(
 ) -> Fit:
     # Only an interruption leaves no structure of the size asked for.
     winner, *runners_up = found.ranking() or [found.by_size[max(found.by_size)]]
-    if found is starts.pooled and found.by_rho:
+    if winner.rule.rho in starts.pooled.by_rho and (
+        found is starts.pooled or starts.plan.separates_sets
+    ):
         n_at_best = starts.count_at_best(winner.rule.rho)
     else:
         n_at_best = sum(winner.identity in archive for archive in starts.archives)
@@ -166,7 +168,9 @@ def _report(
         best_by_rho=tuple(by_rho[rho] for rho in sorted(by_rho)),
         best_by_size=tuple(found.by_size[size] for size in sorted(found.by_size)),
         n_starts=len(starts.archives),
-        n_starts_at_best=max(n_at_best, 1),  # the pooled polish may have carried one start further
+        n_starts_at_best=max(
+            int(n_at_best), 1
+        ),  # the pooled polish may have carried one start further
         interrupted=interrupted,
     )
     fit = Fit._from_candidate(data, winner, settings.sigma)

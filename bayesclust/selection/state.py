@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.experimental import structref
 
 from bayesclust.data.pairs import Pairs
+from bayesclust.kernels import cached
 from bayesclust.models import criteria
 from bayesclust.models.rules.linear import LinearRule
 
@@ -132,7 +133,7 @@ _FIELDS = Pairs._fields + Objective._fields + Structure._fields + Workspace._fie
 structref.define_proxy(State, _StateType, _FIELDS)
 
 
-@njit(cache=True)
+@cached
 def _new_state(*fields: Any) -> State:
     return State(*fields)
 

@@ -67,6 +67,8 @@ def cross_validate(
     data, seed, n_jobs = as_similarity(data), resolve_seed(random_seed), check_jobs(n_jobs)
     if check_count("folds", folds, least=2) > data.n_pairs:
         raise InputError(f"folds is {folds:,}, but there are only {data.n_pairs:,} pairs.")
+    if data.is_ordered or any(rule_named(name).asymmetry is not None for name in as_list(model)):
+        raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
     if sigma is None:
         sigma = [float(f"{share * data._spread:.2g}") for share in DEFAULT_SIGMAS]
     sigmas = [resolve_sigma(data, value)[0] for value in _candidates("sigma", sigma)]
@@ -79,8 +81,8 @@ def cross_validate(
     for s, m, r, c, cost in combinations:
         own = None if with_rho and m not in with_rho else r
         candidates[make_settings(m, s, own, None, c, cost, None, max_features, effort, seed)] = own
-    if any(rule_named(one.model).view(data).is_ordered for one in candidates):
-        raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
+    for settings in candidates:
+        rule_named(settings.model).view(data)  # refuses data that the model cannot take
 
     fold_of = assign_folds(data, folds, np.random.default_rng(seed))
     errors, sizes = _held_out_errors(data, list(candidates), fold_of, n_jobs, progressbar)

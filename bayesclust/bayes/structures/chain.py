@@ -97,8 +97,10 @@ class Chain:
         draws = []
         for _ in range(self.schedule.n_draws):
             self.step(monitor)
+            if monitor.stopped:
+                break
             draws.append(self._draw())
-        return Run(draws, self._take_swap_rates(len(draws)))
+        return Run(draws, self._take_swap_rates(max(len(draws), 1)))
 
 
 def run_chain(

@@ -13,6 +13,7 @@ from bayesclust.bayes.structures.chain import Draw, Run
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
 from bayesclust.bayes.structures.tally import Tally
 from bayesclust.data.labels import positions
+from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import log_normaliser, sigma_notices
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_count, check_probability, notify
@@ -21,7 +22,9 @@ from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.shown import Shown
 
-NEIGHBOURHOOD = 0.05  # of a value of ρ, over which a bound takes the density to be flat
+NEIGHBOURHOOD = (
+    0.05  # the widest, around a value of ρ, over which a bound takes the density to be flat
+)
 
 
 class StructurePosterior(Shown):
@@ -57,18 +60,24 @@ class StructurePosterior(Shown):
         random_seed: int,
         runs: Sequence[Run],
         notices: Sequence[str],
+        interrupted: bool = False,
     ) -> None:
         self.data, self.sigma, self.rho, self.max_features = data, sigma, rho, max_features
         self.priors, self.random_seed = priors, random_seed
         self._draws = [draw for run in runs for draw in run.draws]
-        self._tally = Tally(self._draws, len(runs), sideless=rho == 0)
+        self._tally = Tally(self._draws, len(runs), data._linked_sets, sideless=rho == 0)
         self.idata = self._as_arviz(len(runs))
         self.diagnostics = diagnose(self.idata)
         self.feature_gap = float(np.ptp(self._tally.by_chain, axis=1).max(initial=0))
         self.swap_rates = np.array([run.swap_rates for run in runs])
         self._unmixed = mixing_notices(self.diagnostics, self.feature_gap, self.swap_rates)
+        if interrupted:
+            self._unmixed = [
+                f"The sampler was interrupted after {len(self._draws):,} draws, so these "
+                "probabilities cannot be trusted."
+            ]
         self.converged = not self._unmixed
-        self.notices = (*self._unmixed, *notices)
+        self.notices = (*self._unmixed, *notices, *unlinked_notices(data.labels, data._linked_sets))
         if sigma is not None:
             self.notices += tuple(sigma_notices(data, sigma, self._residual_sd()))
         if max_features and (share := np.mean(self._values("n_features") == max_features)) > 0.1:
@@ -215,7 +224,8 @@ class StructurePosterior(Shown):
         DataFrame
             A row per fixed ρ: `log_bayes_factor`, positive where the data favour a free ρ, and its
             standard `error`. Where too few draws bear on that ρ, `is_lower_bound` is true and the
-            value is a 95% bound, from how few of them fall within 0.05 of it.
+            value is a 95% bound, from how few of them fall near it: within 0.05, or within the
+            distance of the nearest 1% of the draws if that is less.
         """
         values = Contrast().check_all("rho", rho)
         if self.rho is not None:

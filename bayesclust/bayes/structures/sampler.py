@@ -6,7 +6,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from bayesclust.bayes.priors import Priors, as_priors
-from bayesclust.bayes.structures.chain import WARM_UP_ROUNDS, Chain, Schedule, run_chain
+from bayesclust.bayes.structures.chain import WARM_UP_ROUNDS, Chain, Run, Schedule, run_chain
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.bayes.structures.state import Target
 from bayesclust.data.noise import resolve_sigma
@@ -18,13 +18,22 @@ from bayesclust.models.features import check_feature_count
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
 from bayesclust.monitor import Monitor
-from bayesclust.progress import announcing_compilation, progress_bar
+from bayesclust.progress import compiling, progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 ITEM_LIMIT = 200
 DRAW_LIMIT = 200_000  # over all chains
 RUNGS_PER_E_FOLD, MOST_RUNGS = 3.5, 32
 SCANS_PER_DRAW, MOVES_PER_ITEM = 10, 1
+LEAST_DRAWS = 8  # in a chain, for R-hat
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C, with the draws made by then. `posterior` is None if there were too few."""
+
+    def __init__(self, posterior: StructurePosterior | None) -> None:
+        super().__init__()
+        self.posterior = posterior
 
 
 def sample_structures(
@@ -73,7 +82,8 @@ def sample_structures(
     Returns
     -------
     StructurePosterior
-        Look at `converged` first.
+        Look at `converged` first. After Ctrl-C, the draws so far, if any, are in the
+        KeyboardInterrupt's `posterior`.
     """
     data, priors = as_similarity(data), as_priors(priors)
     if data.n_items > ITEM_LIMIT:
@@ -87,7 +97,10 @@ def sample_structures(
             "others, search with structure_cost=True and look at the runners-up."
         )
     fixed_rho = None if is_free(rho) else rule.check("rho", rho)
-    draws, chains = check_count("draws", draws, least=8), check_count("chains", chains, least=2)
+    draws, chains = (
+        check_count("draws", draws, least=LEAST_DRAWS),
+        check_count("chains", chains, least=2),
+    )
     if draws * chains > DRAW_LIMIT:
         raise InputError(f"chains × draws is limited to {DRAW_LIMIT:,}. Raise effort instead.")
     sigma, notices = resolve_sigma(data, sigma)
@@ -98,10 +111,18 @@ def sample_structures(
     pairs, monitor = Pairs.of(data), Monitor()
     parallel = Parallel(check_jobs(n_jobs), prefer="threads")
 
-    with announcing_compilation("the structure sampler", progressbar):
+    with compiling("the structure sampler", progressbar):
         brief = schedule._replace(scans_per_draw=1)
         Chain(pairs, target, brief, np.random.SeedSequence(0)).step(monitor)
     n_steps = chains * (sum(WARM_UP_ROUNDS) + draws)
+
+    def gather(runs: list[Run]) -> StructurePosterior:
+        inferred = priors.sigma_scale is not None
+        fixed_sigma, said = (None, ()) if inferred else (sigma, notices)
+        return StructurePosterior(
+            data, fixed_sigma, fixed_rho, most, priors, seed, runs, said, monitor.stopped
+        )
+
     try:
         with progress_bar("Sampling structures", n_steps, progressbar) as monitor.advance:
             runs = parallel(
@@ -110,20 +131,25 @@ def sample_structures(
             )
     except KeyboardInterrupt:
         monitor.halt()
-        raise
-    inferred = priors.sigma_scale is not None
-    posterior = StructurePosterior(
-        data,
-        None if inferred else sigma,
-        fixed_rho,
-        most,
-        priors,
-        seed,
-        runs,
-        () if inferred else notices,
-    )
+        runs = _equally_long(monitor.results())
+        raise Stopped(gather(runs) if runs else None) from None
+    posterior = gather(runs)
     notify(*posterior.notices)
     return posterior
+
+
+def _equally_long(runs: list[Run]) -> list[Run]:
+    """Cut the longer chains to one length, keeping most draws. A lone chain gives two halves."""
+    runs = [run for run in runs if len(run.draws) >= 2 * LEAST_DRAWS]
+    if not runs:
+        return []
+    runs.sort(key=lambda run: -len(run.draws))
+    count = 1 + int(np.argmax([(at + 1) * len(run.draws) for at, run in enumerate(runs)]))
+    length = len(runs[count - 1].draws)
+    if count > 1:
+        return [run._replace(draws=run.draws[:length]) for run in runs[:count]]
+    half = length // 2
+    return [runs[0]._replace(draws=runs[0].draws[at : at + half]) for at in (0, half)]
 
 
 def make_target(

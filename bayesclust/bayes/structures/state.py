@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.experimental import structref
 
 from bayesclust.bayes.structures.library import Library
 from bayesclust.data.pairs import Pairs
+from bayesclust.kernels import cached
 
 CONSTANT = 0  # the constant's slot
 N_SPARE = 2  # a move writes its new features into spare slots, so that a refusal undoes nothing
@@ -110,7 +111,7 @@ _FIELDS = Pairs._fields + Target._fields + Replicas._fields + Ladder._fields + L
 structref.define_proxy(State, _StateType, _FIELDS)
 
 
-@njit(cache=True)
+@cached
 def _new_state(*fields: Any) -> State:
     return State(*fields)
 

@@ -7,24 +7,28 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.bayes.structures.chain import Draw
+from bayesclust.data.linkage import parts_by_set
 from bayesclust.models.features import canonical
 
 
 class Tally:
     """`features` holds the distinct features. `rows` has one row for each draw that holds one."""
 
-    def __init__(self, draws: Sequence[Draw], n_chains: int, *, sideless: bool) -> None:
+    def __init__(
+        self, draws: Sequence[Draw], n_chains: int, sets: np.ndarray, *, sideless: bool
+    ) -> None:
         self.n_draws, self.n_chains = len(draws), n_chains
-        members = np.hstack([draw.members for draw in draws])
-        members = canonical(members) if sideless else members
+        members, whole = parts_by_set(np.hstack([draw.members for draw in draws]), sets)
+        if sideless and not sets.any():  # a complement would span the sets again
+            members = canonical(members)
         self.features, codes = _distinct(members)
         rows = pd.DataFrame(
             {
-                "feature": codes,
                 "draw": np.repeat(np.arange(len(draws)), [len(d.parameters) - 1 for d in draws]),
                 "weight": np.concatenate([draw.parameters[:-1] for draw in draws]),
             }
         )
+        rows = rows.iloc[whole].assign(feature=codes)
         # A feature that a draw holds twice is one feature, with both weights.
         self.rows = rows.groupby(["feature", "draw"], as_index=False).sum()
 

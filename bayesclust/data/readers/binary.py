@@ -1,7 +1,10 @@
 """NumPy's .npy and MATLAB's .mat files. Nothing is ever unpickled."""
 
+import io
 import math
-import zlib
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,13 +16,21 @@ from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, check_item_count
 from bayesclust.errors import InputError, check_positive, listed
 
 Shapes = dict[str, tuple[int, ...]]
+MAT_HEADER_BYTES = 128
+OBJECTS = (
+    "It also holds MATLAB objects, such as strings or tables, which cannot be read. Save any "
+    "labels with labs = cellstr(...), and the data as a plain matrix."
+)
 
 
 def read_npy(path: Path, triangle: str | None) -> Parsed:
     try:
         # Mapped, so that the shape is checked before anything is loaded.
-        array = np.lib.format.open_memmap(path, mode="r")
-    except ValueError:
+        with warnings.catch_warnings(action="ignore"):
+            array = np.lib.format.open_memmap(path, mode="r")
+    except (PermissionError, IsADirectoryError):
+        raise
+    except Exception:  # its header is parsed as Python, which can fail in many ways
         raise InputError(
             "It is not a .npy array of numbers: it is damaged, or holds pickled objects, which are "
             "never loaded."
@@ -31,13 +42,23 @@ def read_mat(
     path: Path, variable: str | None, dissimilarity: bool | None, triangle: str | None
 ) -> Parsed:
     """Follow the field's convention: `s` or `d` for the data, `labs`, and `sigma_emp`."""
-    listing = _call("whosmat", path)
+    import scipy.io
+
+    with _naming_the_damage():
+        source: str | io.BytesIO = str(path)
+        try:
+            listing, skipped = scipy.io.whosmat(source), ""
+        except TypeError:  # an object has no shape to list
+            listing, skipped = scipy.io.whosmat(source := _without_objects(path)), OBJECTS
     numeric = {
         name: shape
         for name, shape, kind in listing
         if kind.startswith(("double", "single", "int", "uint", "logical"))
     }
-    name = _choose_variable(numeric, variable, dissimilarity)
+    try:
+        name = _choose_variable(numeric, variable, dissimilarity)
+    except InputError as error:
+        raise InputError(f"{error} {skipped}".strip()) from None
     if math.prod(numeric[name]) > MAX_CELLS:
         raise InputError(f"Variable {name!r} has over {MAX_CELLS:,} cells, which is the limit.")
     texts = [
@@ -47,14 +68,16 @@ def read_mat(
     ]
     texts += ["labs"] * (min(numeric.get("labs", (0,))) == 1)  # numbers, such as wavelengths
     wanted = [name, *texts] + ["sigma_emp"] * (numeric.get("sigma_emp") == (1, 1))
-    contents = _call("loadmat", path, variable_names=wanted)
-
-    array = np.squeeze(contents[name])
+    with _naming_the_damage():
+        contents = scipy.io.loadmat(source, variable_names=wanted)
+        array = np.squeeze(contents[name])
     if array.ndim == 3 and _stacked_last(array):
         array = np.moveaxis(array, -1, 0)
     n_items = array.shape[-1] if array.ndim > 1 else round((2 * array.size) ** 0.5 + 0.5)
     check_item_count(n_items)
     labels, notices = _labels(contents, texts, n_items)
+    if skipped and labels is None:
+        notices += (skipped,)
     parsed = replace(parse_array(array, labels, triangle=triangle), notices=notices)
 
     if "sigma_emp" in contents:
@@ -79,15 +102,25 @@ def _stacked_last(array: np.ndarray) -> bool:
     return bool(as_last <= as_first)
 
 
-def _call(function: str, path: Path, **options: Any) -> Any:
-    import scipy.io
-
+@contextmanager
+def _naming_the_damage() -> Iterator[None]:
     try:
-        return getattr(scipy.io, function)(str(path), **options)
+        yield
+    except (MemoryError, PermissionError, IsADirectoryError):
+        raise
     except NotImplementedError:
         raise InputError("It is a MATLAB 7.3 file. Save it again with the -v7 option.") from None
-    except (scipy.io.matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error):
+    except Exception:  # SciPy raises whatever the bad bytes happen to cause
         raise InputError("It is not a MATLAB .mat file, or it is damaged.") from None
+
+
+def _without_objects(path: Path) -> io.BytesIO:
+    from scipy.io.matlab import varmats_from_mat
+
+    with path.open("rb") as file:
+        header = file.read(MAT_HEADER_BYTES)
+        plain = [part for name, part in varmats_from_mat(file) if name not in ("None", "")]
+    return io.BytesIO(header + b"".join(part.getvalue()[MAT_HEADER_BYTES:] for part in plain))
 
 
 def _choose_variable(numeric: Shapes, variable: str | None, dissimilarity: bool | None) -> str:

@@ -31,39 +31,39 @@ class Hints:
 
 
 def parse_table(table: Table, hints: Hints) -> Parsed:
-    table, notices = table.without_notes()
+    table = table.without_rules(shortest=3).without_notes()
     parsed = _parse_layout(table, hints)
-    return replace(parsed, notices=notices + parsed.notices)
+    return replace(parsed, notices=table.notices + parsed.notices)
 
 
 def _parse_layout(table: Table, hints: Hints) -> Parsed:
-    layout, given = hints.layout, hints.columns
+    layout, given, listing = hints.layout, hints.columns, table.without_rules()
     if layout in WIDE:
-        return sortings.parse_wide_sortings(table, layout)
+        return sortings.parse_wide_sortings(listing, layout)
     if layout in MATRICES or (layout is None and (hints.labels or hints.diagonal is not None)):
         frame = matrices.take_apart(table, hints.labels)
         return matrices.parse_matrix(frame, hints.triangle, hints.diagonal)
 
     if layout in (None, CARDS) and not {"item1", "item2", "value"} & set(given):
-        if export := sortings.find_card_export(table, given):
+        if export := sortings.find_card_export(listing, given):
             return sortings.parse_card_export(*export)
         if layout or {"item", "pile"} & set(given):
             raise InputError(
                 f"Its columns were not recognised. {how_to_name('participant', 'item', 'pile')}"
             )
     declared = bool(layout or given)
-    if pair_list := pair_lists.find_pair_list(table, given, declared):
+    if pair_list := pair_lists.find_pair_list(listing, given, declared):
         return pair_lists.parse_pair_list(*pair_list, given)
     if declared:
         raise InputError(
             f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}"
         )
-    return _parse_wide(table)
+    return _parse_wide(table, listing)
 
 
-def _parse_wide(table: Table) -> Parsed:
+def _parse_wide(table: Table, listing: Table) -> Parsed:
     """A matrix, or sortings. Matching labels on both sides settle it for the matrix."""
-    direction = sortings.wide_direction(table)
+    direction = sortings.wide_direction(listing)
     try:
         frame = matrices.take_apart(table, None)
     except InputError:
@@ -74,7 +74,7 @@ def _parse_wide(table: Table) -> Parsed:
             return matrices.parse_matrix(frame, None, None)
         if direction is None:
             raise _unclear(frame)
-    return sortings.parse_wide_sortings(table, direction)
+    return sortings.parse_wide_sortings(listing, direction)
 
 
 def _unclear(frame: matrices.Frame) -> InputError:

@@ -169,6 +169,8 @@ def take_apart(table: Table, sides: str | None) -> Frame:
         if sides == "none" and _may_hide_labels(table):
             raise InputError(UNCLEAR_SIDES)
         has_header, has_rows = sides in ("both", "columns"), sides in ("both", "rows")
+    if has_rows:
+        table = table.without_rules()
     if not has_header:
         return Frame(list(table.cells[:, 0]) if has_rows else None, None, table, lone_label)
 

@@ -49,12 +49,18 @@ def _with_header(table: Table, given: Mapping[str, str]) -> LongTable | None:
     if start is None:
         return None
     header, body = table.split_header(start)
-    # Words above the first numbers that are also items below were a row with a missing value.
-    return (
-        None
-        if len(set(header) & set(body.cells[:1000].ravel()) - {""}) > 1
-        else LongTable(header, body)
-    )
+    # Words above the first numbers that are also items below were a row with a missing value,
+    # unless the items are named like their columns: item1, item2...
+    reused = len(set(header) & set(body.cells[:1000].ravel()) - {""}) > 1
+    if reused and not _heads_item_columns(header, body):
+        return None
+    return LongTable(header, body)
+
+
+def _heads_item_columns(header: list[str], body: Table) -> bool:
+    text = set(_text_columns(body))
+    heads_numbers = any(is_text(name) for at, name in enumerate(header) if at not in text)
+    return heads_numbers and any(text.issuperset(pair) for pair in named_pairs(header))
 
 
 def _without_header(table: Table) -> LongTable | None:

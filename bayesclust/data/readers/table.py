@@ -16,6 +16,7 @@ MISSING = frozenset(
 )
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+RULE = re.compile(r"[-–—_=:+]*")
 TOP = 30  # a header is sought in this many rows
 
 
@@ -57,6 +58,7 @@ class Table:
     rows: np.ndarray  # each row's number in the file
     lengths: np.ndarray  # how many cells each row had before padding
     decimal_mark: str = "."  # the usual one, for this file's separator
+    notices: tuple[str, ...] = ()
 
     @classmethod
     def from_rows(
@@ -93,7 +95,17 @@ class Table:
     def without_first_column(self) -> Self:
         return replace(self, cells=self.cells[:, 1:], lengths=self.lengths - 1)
 
-    def without_notes(self) -> tuple[Self, tuple[str, ...]]:
+    def without_rules(self, shortest: int = 1) -> Self:
+        """Drop the rows of dashes. In a matrix, short ones may stand for missing values."""
+        kept = np.array(
+            [
+                not all(map(RULE.fullmatch, row)) or max(map(len, row)) < shortest
+                for row in self.cells
+            ]
+        )
+        return self.keeping(kept).below(0) if kept.any() and not kept.all() else self
+
+    def without_notes(self) -> Self:
         """Drop the last rows that hold one cell of text each, and say so."""
         filled, end = self.filled(), len(self.cells)
         while end and filled[end - 1] == 1 and any(map(is_text, self.cells[end - 1])):
@@ -101,10 +113,10 @@ class Table:
         if end and filled[end - 1] == 2:  # the tip of an upper triangle, above its last label
             end += 1
         if not 0 < end < len(self.cells):
-            return self, ()
+            return self
         notes = listed("".join(row)[:40] for row in self.cells[end:])
         notice = f"From row {self.rows[end]} on, {notes} was skipped as a note under the table."
-        return self.keeping(slice(end)).below(0), (notice,)
+        return replace(self.keeping(slice(end)).below(0), notices=(*self.notices, notice))
 
     def filled(self) -> np.ndarray:
         return (self.cells != "").sum(axis=1)

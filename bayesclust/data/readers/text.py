@@ -4,34 +4,79 @@ import csv
 import io
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from bayesclust.data.labels import MAX_CELLS
-from bayesclust.data.readers.table import NUMBER, Table, too_many_cells
-from bayesclust.errors import InputError
+from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS
+from bayesclust.data.readers.table import NUMBER, TOP, Table, too_many_cells
+from bayesclust.errors import InputError, listed
 
+# In order of preference. Nearly any bytes are valid Windows-1252, so it comes last.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-SEPARATORS = (
-    "\t;,|"  # in order of preference, since a file split by an earlier one may hold the later
-)
+NAME_THE_ENCODING = "name its encoding with encoding= (--encoding)"
+# In order of preference, since a file split by an earlier one may hold the later.
+SEPARATORS = "\t;,|"
 
 
-def read_text(raw: bytes) -> Table:
-    decoded = from_bytes(
-        raw, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(
-            "It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
-        )
-    text = unicodedata.normalize("NFC", text)
+def read_text(path: Path, encoding: str | None = None) -> Table:
+    _refuse_too_many_items(path)
+    raw = path.read_bytes()
+    used = encoding or _likely_encoding(raw)
+    try:
+        text = unicodedata.normalize("NFC", raw.decode(used).removeprefix("\ufeff"))
+    except (LookupError, TypeError):
+        raise InputError(f"encoding must name one, such as 'cp1251', not {used!r}.") from None
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise InputError(f"It is not text in {tried}. Save it in UTF-8, or {NAME_THE_ENCODING}.")
     separator = _find_separator(text)
     if separator != " " and text.count(separator) > MAX_CELLS:
         raise too_many_cells()
-    return Table.from_rows(_split(text, separator), "," if separator == ";" else ".")
+    table = Table.from_rows(_split(text, separator), "," if separator == ";" else ".")
+    if encoding is None and used == "cp1252":
+        example = listed(islice((cell for cell in table.cells.flat if not cell.isascii()), 1))
+        notice = (
+            f"The file was read as Windows-1252. If {example} looks wrong, {NAME_THE_ENCODING}."
+        )
+        return replace(table, notices=(notice,) if example else ())
+    return table
+
+
+def _likely_encoding(raw: bytes) -> str:
+    valid = from_bytes(raw, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    return min((match.encoding for match in valid), key=ENCODINGS.index, default=ENCODINGS[0])
+
+
+def _refuse_too_many_items(path: Path) -> None:
+    """A table that is both too long and too wide is over the limit, whatever its layout.
+
+    Only a few lines are split into cells. Latin-1 serves, as digits and separators are ASCII.
+    """
+    if path.stat().st_size < MAX_ITEMS**2:
+        return
+    with path.open(encoding="latin-1") as file:
+        filled = (line for line in file if line.strip(f" \n\0{SEPARATORS}"))
+        first, last = list(islice(filled, TOP)), deque[tuple[int, str]](maxlen=TOP)
+        last.extend(enumerate(islice(filled, MAX_ITEMS + TOP), start=TOP + 1))
+    if not last or (n_rows := last[-1][0]) <= MAX_ITEMS:
+        return
+    text = "".join([*first, *(line for _, line in last)]).replace("\0", "")
+    cells = Table.from_rows(_split(text, _find_separator(text))).cells
+    edge = cells[TOP // 2 : -TOP // 2, 0]  # clear of any title and notes
+    has_corner = not all(map(NUMBER.fullmatch, cells[: TOP // 2, 0]))
+    may_be_labels = len(set(edge)) == len(edge) and (has_corner or "".join(edge).isdigit())
+    if (n_items := min(n_rows, cells.shape[1] - may_be_labels)) > MAX_ITEMS:
+        raise InputError(
+            f"The data have at least {n_items:,} items, and the limit is {MAX_ITEMS:,}. "
+            "Fit a subset."
+        )
 
 
 def _lines(text: str) -> Iterator[str]:

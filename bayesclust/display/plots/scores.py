@@ -66,21 +66,31 @@ def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | Non
     terms = table.rename(columns={f"{criterion}_{term}": term for term in TERM_NAMES})
     terms = terms.filter(TERM_NAMES) * (-1 if criterion == "laplace" else 1)
     excess, rows = (terms - terms.min()).fillna(0), np.arange(len(table))
-    ax = canvas.axes(ax, (5.2 + canvas.text_width(table.index, 10), 1.6 + 0.35 * len(table)))
+    ax = canvas.axes(ax, (5.8 + canvas.text_width(table.index, 10), 1.6 + 0.35 * len(table)))
     ends = np.zeros(len(table))
     for term, colour, hatch in zip(excess, canvas.COLOURS, HATCHES, strict=False):
         if excess[term].max() > 1e-6 or term == "fit":
             style: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "white", "lw": 0}
             ax.barh(rows, excess[term], 0.65, ends, label=TERM_NAMES[term], **style)
             ends += excess[term].to_numpy()
-    for row, end, total in zip(rows, ends, terms.sum(axis=1, skipna=False), strict=True):
-        text = "undefined" if np.isnan(total) else f"{total:.1f}"
-        ax.annotate(text, (end, row), (4, 0), textcoords="offset points", va="center")
+    # A band ties each name to its bar and its score, however short the bar is.
+    for row in rows[::2]:
+        ax.axhspan(row - 0.5, row + 0.5, color=canvas.FAINT, alpha=0.6, lw=0, zorder=0)
+    totals = terms.sum(axis=1, skipna=False)
+    scores = ax.secondary_yaxis("right")
+    canvas.label_ticks(scores.yaxis, ["undefined" if np.isnan(x) else f"{x:.1f}" for x in totals])
+    scores.set_ylabel("Whole score")
+    scores.spines["right"].set_visible(False)
     canvas.label_ticks(ax.yaxis, table.index)
-    ax.set(xlim=(0, 1.2 * ends.max() or 1), ylim=(len(table) - 0.5, -0.5))
+    ax.set(xlim=(0, 1.04 * ends.max() or 1), ylim=(len(table) - 0.5, -0.5))
     ax.set_xlabel(f"{DECOMPOSED[criterion]}: each term's excess (shorter is better)")
     ax.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize=9, borderaxespad=0
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=2,
+        frameon=False,
+        fontsize=9,
+        borderaxespad=0.4,
     )
     canvas.tidy(ax)
     return ax

@@ -115,7 +115,10 @@ class Rule(ABC):
             raise InputError(f"The {self.name} model has no {shape}.")
         low, high = self.limits
         if not is_number(value) or not low <= value <= high:
-            raise InputError(f"{shape} must be a number from {low:g} to {high:g}, not {value!r}.")
+            model = "" if self.limits == Rule.limits else f"In the {self.name} model, "
+            raise InputError(
+                f"{model}{shape} must be a number from {low:g} to {high:g}, not {value!r}."
+            )
         return float(value)
 
     def check_all(self, shape: str, values: Any) -> tuple[float, ...]:

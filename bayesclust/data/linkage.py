@@ -1,0 +1,49 @@
+"""Sets of items with no rated pair between them.
+
+A feature that spans two such sets predicts the same as its two parts with one weight. It saves a
+parameter, so the criteria favour it, though no data say that the parts belong together.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesclust.errors import listed
+
+MOST_NAMED = 3  # sets, in the notice
+
+
+def linked_sets(counts: np.ndarray) -> np.ndarray:
+    """Number each item's set from 0. A chain of rated pairs links any two items of a set."""
+    rated = (counts > 0) | (counts.T > 0)
+    if 2 * rated.sum(axis=0).min() >= len(rated) - 1:  # any two items then have a link
+        return np.zeros(len(rated), dtype=int)
+    from scipy.sparse.csgraph import connected_components
+
+    return connected_components(rated, directed=False)[1]
+
+
+def spans_sets(members: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """Which features hold items of more than one set."""
+    return np.array([len(np.unique(sets[inside])) > 1 for inside in members.T], dtype=bool)
+
+
+def parts_by_set(members: np.ndarray, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut features along the sets. Return the parts of 2 or more items, and their features."""
+    if not sets.any():
+        return members, np.arange(members.shape[1])
+    in_set = sets[:, None] == np.arange(sets.max() + 1)
+    feature, number = np.nonzero(members.T.astype(int) @ in_set >= 2)
+    return members[:, feature] & in_set[:, number], feature
+
+
+def unlinked_notices(labels: Sequence[str], sets: np.ndarray) -> tuple[str, ...]:
+    if (n_sets := sets.max() + 1) == 1:
+        return ()
+    names = np.array(labels, dtype=object)
+    named = [f"({listed(names[sets == at], 6)})" for at in range(min(n_sets, MOST_NAMED))]
+    return (
+        f"The items fall into {n_sets} sets with no rated pair between them: "
+        f"{'; '.join(named)}{'; ...' if n_sets > MOST_NAMED else ''}. The data cannot show a "
+        "feature that two sets share, and predictions for pairs across sets mean nothing.",
+    )

@@ -1,0 +1,108 @@
+"""Each person counts once, and intervals over people allow for how few there are."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import bayesclust as bc
+import reference
+from problems import random_features, study
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def ratings(n_people=4, seed=0):
+    rng, (first, second) = np.random.default_rng(seed), np.triu_indices(5, 1)
+    rows = [
+        (f"P{who}", "abcde"[i], "abcde"[j], rng.random())
+        for who in range(n_people)
+        for i, j in zip(first, second, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["participant", "item1", "item2", "rating"])
+
+
+def read(table, tmp_path):
+    table.to_csv(tmp_path / "ratings.csv", index=False)
+    return bc.read(tmp_path / "ratings.csv")
+
+
+@pytest.mark.parametrize("n_repeated", [3, 40])
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_persons_repeats_are_averaged_first(tmp_path, n_repeated, turned):
+    once, again = ratings(), ratings(seed=1).head(n_repeated)
+    by_person = pd.concat([once, again]).groupby(["item1", "item2", "participant"])["rating"].mean()
+    by_pair = by_person.groupby(["item1", "item2"])
+    if turned:
+        again = again.rename(columns={"item1": "item2", "item2": "item1"})
+    data = read(pd.concat([once, again]), tmp_path)
+    assert_allclose(data.values[np.triu_indices(5, 1)], by_pair.mean())
+    assert data.counts.max() == 4
+    assert bc.evaluate(data, [], sigma="sem").sigma == pytest.approx(
+        np.sqrt(by_pair.var().mean() / 4)
+    )
+    assert any("repeats a pair" in notice for notice in data.notices) != turned
+
+
+def test_repeats_are_averaged_in_each_direction_of_ordered_pairs(tmp_path):
+    back = ratings(seed=1).rename(columns={"item1": "item2", "item2": "item1"})
+    data = read(pd.concat([ratings(), ratings(seed=2), back]), tmp_path).ordered()
+    assert set(data.counts.ravel()) == {0, 4}
+
+
+def test_someone_who_rated_nothing_is_no_participant(tmp_path):
+    table = ratings()
+    table.loc[table["participant"] == "P1", "rating"] = np.nan
+    with pytest.warns(bc.BayesclustWarning, match="No pair was judged by 'P1'"):
+        data = read(table, tmp_path)
+    assert data.participants == ["P0", "P2", "P3"]
+    assert data == read(table.dropna(), tmp_path)
+
+
+@pytest.mark.posterior
+def test_results_saved_with_repeats_counted_twice_open_with_a_notice():
+    from bayesclust.bayes.stacks import az
+
+    with pytest.warns(bc.BayesclustWarning, match="Search again"):
+        fit = bc.load(SAVED / "v1-repeats" / "fit.json")
+    saved = pd.read_csv(SAVED / "v1-repeats" / "features.csv")
+    summary = fit.summary(az.from_netcdf(SAVED / "v1-repeats" / "posterior.nc"))
+    assert fit.data.counts.max() == 4
+    assert_allclose(summary["upper"], saved["upper"])
+
+
+def resampled(data, members, rho=0.5):
+    fit = bc.evaluate(data, members, rho=rho, sigma=0.05)
+    options = {"draws": 20, "tune": 20, "chains": 1, "random_seed": 0, "progressbar": False}
+    idata = bc.sample(fit, resamples=2000, **options)
+    return fit.summary(idata), idata.posterior.attrs["notices"]
+
+
+@pytest.mark.posterior
+@pytest.mark.parametrize("n_people", [3, 5, 10])
+def test_the_resampled_interval_is_students_for_the_peoples_own_weights(n_people):
+    rng = np.random.default_rng(n_people)
+    members = random_features(rng, 10, 3)
+    design = reference.design(members, 0.5)
+    own = rng.normal(0.4, 0.03, (n_people, 4))
+    stack = np.full((n_people, 10, 10), np.nan)
+    stack[:, *np.triu_indices(10, 1)] = own @ design.T
+    summary, notices = resampled(bc.Similarity(stack, scale="identity"), members)
+    lower, upper = stats.ttest_1samp(own[:, :3], 0).confidence_interval()
+    assert_allclose(
+        summary["bootstrap_upper"] - summary["bootstrap_lower"], upper - lower, rtol=0.05
+    )
+    assert_allclose(summary["bootstrap_upper"] + summary["bootstrap_lower"], upper + lower)
+    assert ("only 3 participants: too few" in notices) == (n_people == 3)
+
+
+@pytest.mark.posterior
+def test_many_participants_of_whom_few_did_the_work_are_too_few():
+    rng = np.random.default_rng(0)
+    members = random_features(rng, 12, 3)
+    rated = np.array([1, 1, *[0.08] * 8])[:, None]
+    _, notices = resampled(study(rng, members, [0.3, 0.2, 0.2], 10, rated=rated), members)
+    assert "they count as 3." in notices
