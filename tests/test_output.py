@@ -135,8 +135,9 @@ import resource, sys
 from bayesclust.cli import app, output
 
 write = output.write_results
+output.page_html = output.write_page = lambda *args: ""
 def write_with_little_room(*args):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))  # too little for the posterior
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))  # too little for the posterior
     return write(*args)
 output.write_results = write_with_little_room
 app(sys.argv[1:])

@@ -106,3 +106,11 @@ def test_many_participants_of_whom_few_did_the_work_are_too_few():
     rated = np.array([1, 1, *[0.08] * 8])[:, None]
     _, notices = resampled(study(rng, members, [0.3, 0.2, 0.2], 10, rated=rated), members)
     assert "they count as 3." in notices
+
+
+@pytest.mark.posterior
+def test_sortings_need_more_people_than_ratings_do():
+    piles = np.random.default_rng(0).integers(2, size=(10, 6))
+    data = bc.Similarity((piles[:, :, None] == piles[:, None]) * 1.0)
+    _, notices = resampled(data, [["0", "1", "2"]], rho=1)
+    assert "only 10 participants, with all-or-none judgements: too few" in notices

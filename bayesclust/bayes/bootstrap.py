@@ -18,6 +18,7 @@ from bayesclust.progress import progress_bar
 
 NOTABLE_RATIO = 1.5
 FEWEST_PARTICIPANTS = 5  # with fewer, Student's interval leans too hard on normality
+FEWEST_SORTERS = 30  # all-or-none judgements are far from normal
 
 Draws = dict[str, np.ndarray]
 
@@ -47,9 +48,11 @@ def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
 
 def _too_few_participants(fit: Fit) -> str | None:
     n, worth = len(fit.data.participants), effective_participants(fit.data)
-    if n < FEWEST_PARTICIPANTS:
-        return f"There are only {n} participants"
-    if round(worth) < FEWEST_PARTICIPANTS:
+    is_binary = len(pd.unique(fit.data._observations.values)) <= 2
+    fewest = FEWEST_SORTERS if is_binary else FEWEST_PARTICIPANTS
+    if n < fewest:
+        return f"There are only {n} participants" + ", with all-or-none judgements" * is_binary
+    if round(worth) < fewest:
         return f"The {n} participants judged so unequally many pairs that they count as {worth:.1f}"
     return None
 
@@ -67,7 +70,7 @@ def bootstrap_notices(fit: Fit, resampled: Draws, posterior: Draws) -> Iterator[
             f"{few}: too few for the intervals over resampled participants to be trusted. They "
             "are widened for the small sample, but may still miss more often than stated."
         )
-    elif (flat := (spread["sd"] < 1e-9) & (estimates > 0)).any():
+    elif (flat := spread["sd"] < 1e-9).any():
         yield (
             f"Every resample of the participants gives the same {listed(names[flat])}, so that "
             "interval has no width and cannot be trusted. Use the posterior's."

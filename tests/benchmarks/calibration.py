@@ -1,16 +1,19 @@
 """Whether the posterior and the evidence are right, over many problems."""
 
-import re
 import warnings
+from functools import partial
+from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 import bayesclust as bc
 import oracles
 import reference
-from bayesclust.display.fits import fit_blocks
-from bayesclust.display.text import as_text
+from bayesclust.bayes.bootstrap import bootstrap_notices, resample
+from bayesclust.models.resampled import summarise_resamples
+from conftest import TABLE_1
 from harness import header, row
 from problems import random_features, study, varied_problem
 
@@ -67,51 +70,47 @@ def evidence():
         row(fit.n_features, (fit.weights == 0).sum(), *kinds, *figures, f"{gap:+.1f}")
 
 
-def _sorted_study(rng, n_participants):
-    """Each person has three piles, and merges the first two with a chance of 0.3."""
-    piles = np.tile(np.repeat([1, 2, 3], 3), (n_participants, 1))
-    piles[rng.random(n_participants) < 0.3, 3:6] = 1
-    return bc.Similarity((piles[:, :, None] == piles[:, None]) * 1.0)
+def _rated(rng, n_participants, rho=0.5, rated=1.0):
+    members, weights = random_features(rng, 12, 4), [0.3, 0.2, 0.15, 0.05]
+    data = study(rng, members, weights, n_participants, rated=rated)
+    return bc.evaluate(data, members, rho=rho, sigma=0.05), weights
+
+
+def _sorted(rng, n_participants):
+    """The 85 people who sorted kinship terms stand for the population."""
+    everyone = bc.datasets.kinship()
+    piles = everyone._observations.piles[rng.integers(85, size=n_participants)]
+    data = bc.Similarity((piles[:, :, None] == piles[:, None]) * 1.0, everyone.labels)
+    features = [members.split() for members, _ in TABLE_1.values()]
+    fit, truth = (bc.evaluate(own, features, rho=0.4, sigma=0.09) for own in (data, everyone))
+    return fit, truth.weights
+
+
+STUDIES = {
+    "every pair": _rated,
+    "half the pairs": partial(_rated, rated=0.5),
+    "ρ free": partial(_rated, rho="free"),
+    "kinship sortings": _sorted,
+}
 
 
 def resampled():
     """how often 95% intervals over resampled participants hold the population's value"""
-    weights, everyone = np.array([0.3, 0.2, 0.15, 0.05]), np.arange(9)
     header("study", "people", "weights covered", "ρ covered", "with a notice", "covered without")
-    for kind in "every pair", "half the pairs", "ρ free", "sortings":
-        for n_participants in 2, 3, 5, 10, 30:
-            rng, hits, rho_hits, noticed = np.random.default_rng(n_participants), [], [], []
-            for _ in range(200):
-                if kind == "sortings":
-                    members = np.column_stack(
-                        [everyone // 3 == at for at in range(3)] + [everyone < 6]
-                    )
-                    data, truth, rho = _sorted_study(rng, n_participants), [0.7, 0.7, 1, 0.3], 1
-                else:
-                    members, truth = random_features(rng, 12, 4), weights
-                    rated, rho = (0.5 if "half" in kind else 1), ("free" if "ρ" in kind else 0.5)
-                    data = study(rng, members, weights, n_participants, rated=rated)
-                fit = bc.evaluate(data, members, rho=rho, sigma=0.05)
-                idata = bc.sample(
-                    fit,
-                    draws=20,
-                    tune=20,
-                    chains=1,
-                    resamples=200,
-                    random_seed=rng,
-                    progressbar=False,
-                )
-                table = fit.summary(idata)
-                low, high = table["bootstrap_lower"] - 1e-9, table["bootstrap_upper"] + 1e-9
-                hits.append((low <= truth) & (high >= truth))
-                noticed.append("trusted" in idata.posterior.attrs["notices"])
-                if "rho" in idata.bootstrap:
-                    shown = re.search(
-                        r"resampled (\S+) to (\S+)\)", as_text(fit_blocks(fit, idata))
-                    )
-                    rho_hits.append(float(shown[1]) <= 0.5 <= float(shown[2]))
-            shares = hits, rho_hits, noticed, np.array(hits)[~np.array(noticed)]
-            row(kind, n_participants, *(f"{np.mean(x):.0%}" if len(x) else "" for x in shares))
+    for (kind, draw), n_participants in product(STUDIES.items(), (2, 3, 5, 10, 30)):
+        rng, hits, rho_hits, noticed = np.random.default_rng(n_participants), [], [], []
+        for _ in range(200):
+            fit, truth = draw(rng, n_participants)
+            refits = resample(fit, 200, int(rng.integers(2**31)), progressbar=False)
+            table = summarise_resamples(fit.data, fit.weights, refits["weight"], 0.95)
+            hits.append((table["lower"] <= truth) & (table["upper"] >= truth))
+            with np.errstate(all="ignore"):  # the refits stand in for a posterior
+                noticed.append("trusted" in " ".join(bootstrap_notices(fit, refits, refits)))
+            if "rho" in refits:
+                own = summarise_resamples(fit.data, pd.Series([fit.rho]), refits["rho"], 0.95)
+                rho_hits.append(own["lower"].item() <= 0.5 <= own["upper"].item())
+        shares = hits, rho_hits, noticed, np.array(hits)[~np.array(noticed)]
+        row(kind, n_participants, *(f"{np.mean(x):.0%}" if len(x) else "" for x in shares))
 
 
 PARTS = [ranks, evidence, resampled]
