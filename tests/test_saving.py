@@ -11,7 +11,7 @@ import bayesclust as bc
 from bayesclust.cli import app
 from problems import planted, planted_model, uneven_stack
 
-SAVED = Path(__file__).parent / "saved"
+SAVED = Path(__file__).parent / "released" / "saved"
 MODEL_OPTIONS = {
     "mixed": {"model": "mixed"},
     "asymmetric": {"model": "asymmetric", "rho": [0.3, 0.6]},

@@ -1,0 +1,69 @@
+"""What worked in a release still works, and gives the same results."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bayesclust as bc
+import describe
+
+RELEASE = json.loads((Path(__file__).parent / "0.1.0.json").read_text())
+
+
+def assert_holds(now, then, where=""):
+    """Numbers agree to rounding, and a dict may have gained keys."""
+    if isinstance(then, dict):
+        for key in then:
+            assert_holds(now[key], then[key], f"{where} {key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for new, old in zip(now, then, strict=True):
+            assert_holds(new, old, where)
+    elif isinstance(then, float):
+        assert now == pytest.approx(then, rel=1e-6, abs=1e-6, nan_ok=True), where
+    else:
+        assert now == then, where
+
+
+@pytest.mark.posterior
+def test_every_name_argument_and_default_remains():
+    now = describe.python_interface()
+    for name, then in RELEASE["python"].items():
+        assert name in now
+        old = [own for own in now[name] or [] if own in (then or [])]
+        added = [own for own in now[name] or [] if own not in (then or [])]
+        assert old == (then or []), name
+        assert all(kind == "KEYWORD_ONLY" and default for _, kind, default in added), name
+
+
+def test_every_command_flag_and_default_remains():
+    assert RELEASE["command line"].items() <= describe.command_line().items()
+
+
+@pytest.mark.parametrize("name", RELEASE["searched"])
+def test_the_same_seed_gives_the_same_fit(name):
+    assert_holds(describe.searched(name), RELEASE["searched"][name])
+
+
+@pytest.mark.parametrize("name", RELEASE["saved"])
+def test_saved_fits_open_whole(name):
+    assert_holds(describe.saved(name), RELEASE["saved"][name])
+
+
+@pytest.mark.posterior
+@pytest.mark.parametrize(("name", "fingerprint"), RELEASE["fingerprints"].items())
+def test_saved_posteriors_still_match_their_fits_and_no_other(name, fingerprint):
+    from bayesclust.bayes.stacks import from_groups
+
+    fit = bc.load(describe.SAVED / name)
+    draws = {"weight": np.full((1, 4, fit.n_features), 0.25)}
+    idata = from_groups(
+        {"posterior": draws}, {"feature": fit.weights.index}, {"weight": ["feature"]}
+    )
+    idata.posterior.attrs["fingerprint"] = fingerprint
+    assert (fit.summary(idata)["mean"] == 0.25).all()
+    idata.posterior.attrs["fingerprint"] = fingerprint[::-1]
+    with pytest.raises(bc.InputError, match="for this fit"):
+        fit.summary(idata)
