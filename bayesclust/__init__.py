@@ -8,24 +8,24 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from bayesclust import datasets
-from bayesclust.bayes.comparison import compare, prior_sensitivity
-from bayesclust.bayes.factors import bayes_factor
-from bayesclust.bayes.marginal import evidence
-from bayesclust.bayes.priors import Priors
+from bayesclust.analysis.comparison import compare, prior_sensitivity
+from bayesclust.analysis.factors import bayes_factor
+from bayesclust.analysis.validation import cross_validate
+from bayesclust.bayes.evidence.marginal import evidence
 from bayesclust.bayes.pymc_model import build_model
-from bayesclust.bayes.sampling import sample
+from bayesclust.bayes.sampling.sampler import sample
 from bayesclust.bayes.structures.sampler import sample_structures
-from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
 from bayesclust.display.page import report
 from bayesclust.errors import BayesclustWarning, InputError
+from bayesclust.io.reading import read
 from bayesclust.models.evaluation import evaluate
 from bayesclust.models.fit import Fit
 from bayesclust.models.geometry import complexity
+from bayesclust.models.priors.base import Priors
 from bayesclust.models.simulation import simulate
 from bayesclust.models.storage import load
 from bayesclust.selection.searching import search
-from bayesclust.selection.validation import cross_validate
 
 if TYPE_CHECKING:
     from bayesclust import plots

@@ -5,7 +5,7 @@ from scipy.special import log_ndtr, logsumexp
 
 import bayesclust as bc
 import oracles
-from bayesclust.bayes.orthant import log_orthant
+from bayesclust.bayes.evidence.orthant import log_orthant
 from problems import planted, random_features, uneven_stack
 
 

@@ -72,7 +72,7 @@ class Swallower(event.Listener):
 
 def test_ctrl_c_is_not_lost_inside_the_compiler(monkeypatch, sortings):
     uncompiled = njit(lambda x: x + 1)
-    monkeypatch.setattr("bayesclust.selection.compilation.bind", lambda *args: uncompiled(1))
+    monkeypatch.setattr("bayesclust.selection.linear.compilation.bind", lambda *args: uncompiled(1))
     with event.install_listener("numba:run_pass", Swallower()), pytest.raises(KeyboardInterrupt):
         bc.search(sortings, progressbar=False)
     assert uncompiled(1) == 2

@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import reference
-from bayesclust.data.pairs import Pairs
+from bayesclust.data.pair_sums import PairSums
 from bayesclust.models import criteria
 from bayesclust.models.rules import rule_named
-from bayesclust.selection import moves, scoring
-from bayesclust.selection.state import Objective, Structure, Workspace, bind
+from bayesclust.selection.linear import moves, scoring
+from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
 from problems import random_features
 
 N_ITEMS, SIGMA = 9, 0.1
@@ -40,7 +40,7 @@ class Case:
 
         prices = criteria.CRITERIA[criterion](data.n_pairs, SIGMA)
         prices = prices if with_cost else prices._replace(per_structure_nat=0.0)
-        pairs = Pairs.of(data)
+        pairs = PairSums.of(data)
         self.structure, _ = Structure.constant_only(pairs, 7)
         self.space = Workspace.of(
             self.structure, np.random.SeedSequence(seed), np.zeros(1, np.uint8)

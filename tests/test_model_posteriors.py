@@ -87,8 +87,8 @@ def test_evidence_and_draws_match_weighted_draws_from_the_prior(model, free, sig
 
 @pytest.mark.parametrize("model", MODELS[1:])
 def test_the_samplers_density_is_that_of_the_pymc_model(model):
-    from bayesclust.bayes.sampling import sampler_density
-    from bayesclust.bayes.simplex import SimplexPosterior
+    from bayesclust.bayes.log_scale import SimplexPosterior
+    from bayesclust.bayes.sampling.sampler import sampler_density
 
     fit, priors = small_fit(model), bc.Priors(**vars(PRIORS) | {"sigma_scale": 0.3})
     pymc_model, log_density = natural_density(bc.build_model(fit, priors=priors))

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 import bayesclust as bc
 import oracles
 from bayesclust.bayes.diagnostics import convergence, sampling_notices
-from bayesclust.bayes.sampling import sampler_density
+from bayesclust.bayes.sampling.sampler import sampler_density
 from bayesclust.bayes.stacks import az, from_groups
 from problems import planted, uneven_stack
 

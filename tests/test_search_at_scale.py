@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import bayesclust as bc
 from bayesclust.cli import app
-from bayesclust.selection.climber import Climber
+from bayesclust.selection.linear.climber import Climber
 from problems import as_sets, planted, uneven_stack
 
 search = functools.partial(bc.search, progressbar=False, effort=0.1)

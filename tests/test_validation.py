@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
+from bayesclust.analysis.validation import assign_folds
 from bayesclust.cli import app
-from bayesclust.selection.validation import assign_folds
 from problems import planted, uneven_stack
 
 QUICK = {"effort": 0.1, "progressbar": False}

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.bayes.exact import Marginal
-from bayesclust.bayes.integration import integrate_out
-from bayesclust.bayes.laplace import best_sigma
-from bayesclust.bayes.priors import Priors
+from bayesclust.bayes.evidence.exact import Marginal
+from bayesclust.bayes.evidence.integration import integrate_out
+from bayesclust.bayes.evidence.laplace import best_sigma
 from bayesclust.bayes.stacks import az
 from bayesclust.models.fit import Fit
+from bayesclust.models.priors.base import Priors
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400

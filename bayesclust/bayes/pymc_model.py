@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.data.similarity import Similarity
 from bayesclust.models.basis import Basis
 from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.priors.base import Priors, as_priors
 from bayesclust.models.rules.linear import LinearRule
 
 if TYPE_CHECKING:

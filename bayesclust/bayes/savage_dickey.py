@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc, log_ndtr, logsumexp
 
-from bayesclust.bayes.priors import Priors
+from bayesclust.models.priors.base import Priors
 
 N_CELLS = 400
 MIN_USEFUL_DRAWS = 30

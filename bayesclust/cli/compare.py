@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import typer
 
-from bayesclust.bayes.comparison import compare
-from bayesclust.bayes.priors import Priors
+from bayesclust.analysis.comparison import compare
 from bayesclust.cli import console, options
 from bayesclust.cli.feature_files import read_features
 from bayesclust.cli.reading import with_data
@@ -16,6 +15,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
 from bayesclust.models.evaluation import evaluate
 from bayesclust.models.fit import Fit
+from bayesclust.models.priors.base import Priors
 from bayesclust.models.rules import rule_named
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import as_labels
-from bayesclust.data.readers.table import Table, to_number
-from bayesclust.data.readers.text import read_text
-from bayesclust.data.reading import about_file, check_file_size
+from bayesclust.io.readers.table import Table, to_number
+from bayesclust.io.readers.text import read_text
+from bayesclust.io.reading import about_file, check_file_size
 from bayesclust.models.storage import load
 
 

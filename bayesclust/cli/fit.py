@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.bayes.marginal import evidence
-from bayesclust.bayes.sampling import sample
+from bayesclust.bayes.evidence.marginal import evidence
+from bayesclust.bayes.sampling.sampler import sample
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity

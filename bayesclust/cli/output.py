@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bayesclust.bayes.marginal import Evidence
+from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.display.page import page_html
 from bayesclust.display.spreadsheet import features_csv
 from bayesclust.errors import InputError, listed

@@ -11,11 +11,11 @@ from typer import Argument, Option
 
 from bayesclust import datasets
 from bayesclust.cli import console
-from bayesclust.data.readers.columns import ROLES
-from bayesclust.data.readers.layouts import LAYOUTS
-from bayesclust.data.reading import read
 from bayesclust.data.similarity import ASYMMETRIC, Similarity
 from bayesclust.errors import InputError, check_choice
+from bayesclust.io.readers.columns import ROLES
+from bayesclust.io.readers.layouts import LAYOUTS
+from bayesclust.io.reading import read
 
 # Each option's type and description. All but the first two are the keywords of `read`.
 OPTIONS: dict[str, tuple[Any, Any]] = {

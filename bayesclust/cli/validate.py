@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from bayesclust.analysis.validation import cross_validate
 from bayesclust.cli import console, options
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import structures
-from bayesclust.selection.validation import cross_validate
 
 
 @with_data

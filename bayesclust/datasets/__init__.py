@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from bayesclust.data.reading import read
 from bayesclust.data.similarity import Similarity
+from bayesclust.io.reading import read
 
 __all__ = ["consonants", "kinship"]
 

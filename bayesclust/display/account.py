@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.bayes.marginal import Evidence
+from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from bayesclust.bayes.comparison import RANKED
+from bayesclust.analysis.comparison import RANKED
 from bayesclust.display.blocks import Block, Heading, Table, members_table
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit

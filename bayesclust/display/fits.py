@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.bayes.marginal import Evidence
+from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.display.blocks import (
     PROBABILITY,
     Block,

@@ -10,8 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bayesclust.bayes.marginal import Evidence, compute_evidence
-from bayesclust.bayes.priors import Priors, as_priors, check_sampled_under
+from bayesclust.bayes.evidence.marginal import Evidence, compute_evidence
 from bayesclust.display import account
 from bayesclust.display.blocks import Table, number
 from bayesclust.display.fits import (
@@ -24,6 +23,7 @@ from bayesclust.display.fits import (
 from bayesclust.files import check_absent, write_file
 from bayesclust.models.features import default_names
 from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.priors.base import Priors, as_priors, check_sampled_under
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.summary import check_posterior
 

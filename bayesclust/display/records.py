@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from bayesclust.bayes.marginal import Evidence
+from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.fits import scalar_summary

@@ -1,6 +1,6 @@
 """What a result shows of itself, notices included."""
 
-from bayesclust.bayes.marginal import Evidence
+from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import evidence_blocks, fit_blocks, notice_blocks

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.data.reading import about_file, check_file_size
-from bayesclust.data.serial import decode_data, encode_data
 from bayesclust.errors import InputError, notify
 from bayesclust.files import check_absent, write_file
-from bayesclust.models import first_release
+from bayesclust.io import first_release
+from bayesclust.io.reading import about_file, check_file_size
+from bayesclust.io.saved import decode_data, encode_data
 from bayesclust.models.fit import Fit
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import rule_named

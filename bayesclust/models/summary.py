@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from bayesclust.errors import InputError, check_probability
-from bayesclust.models import first_release
+from bayesclust.io import first_release
 from bayesclust.models.resampled import summarise_resamples
 
 if TYPE_CHECKING:

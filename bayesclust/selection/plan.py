@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesclust.data.pairs import Pairs
+from bayesclust.data.pair_sums import PairSums
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError
 from bayesclust.models import criteria
@@ -22,7 +22,7 @@ STOP_MARGIN = 6.0  # growth ends this far above the best GCC seen
 class Plan:
     data: Similarity
     settings: SearchSettings
-    pairs: Pairs
+    pairs: PairSums
     rule: Rule  # its ρ is set from the grid, and is never free
     grid: tuple[Any, ...]
     criterion: criteria.Criterion
@@ -53,7 +53,7 @@ class Plan:
         rule = rule_named(settings.model)
         grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
         rule = rule.given(rho=grid[0], asymmetry=settings.asymmetry)
-        return cls(data, settings, Pairs.of(data), rule, grid, criterion, margin, most)
+        return cls(data, settings, PairSums.of(data), rule, grid, criterion, margin, most)
 
     @property
     def fixed_size(self) -> bool:

@@ -17,9 +17,9 @@ from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.compilation import load_kernels
-from bayesclust.selection.free_shapes import rank_with_free_shapes
+from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.plan import Plan
+from bayesclust.selection.rescoring import rank_with_free_shapes
 from bayesclust.selection.starts import Starts
 
 

@@ -17,8 +17,8 @@ from bayesclust.models.rules.base import Rule
 from bayesclust.models.rules.linear import LinearRule
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.climber import Climber
-from bayesclust.selection.nonlinear import NonlinearClimber
+from bayesclust.selection.generic.climber import NonlinearClimber
+from bayesclust.selection.linear.climber import Climber
 from bayesclust.selection.plan import LARGE, Plan
 
 N_STARTS, FEW_STARTS = 8, 4

@@ -11,7 +11,7 @@ from scipy import stats
 import bayesclust as bc
 import oracles
 import reference
-from bayesclust.bayes.bootstrap import bootstrap_notices, resample
+from bayesclust.bayes.sampling.bootstrap import bootstrap_notices, resample
 from bayesclust.models.resampled import summarise_resamples
 from conftest import TABLE_1
 from harness import header, row

@@ -9,7 +9,7 @@ from scipy.special import expit
 from bayesclust.bayes.structures import moves
 from bayesclust.bayes.structures.library import Library
 from bayesclust.bayes.structures.state import Ladder, Replicas, Target, bind
-from bayesclust.data.pairs import Pairs
+from bayesclust.data.pair_sums import PairSums
 from bayesclust.monitor import Monitor
 
 WARM_UP_ROUNDS = (20, 40, 80, 160)  # in draws; the ladder and the library change after each
@@ -38,7 +38,7 @@ class Run(NamedTuple):
 
 class Chain:
     def __init__(
-        self, pairs: Pairs, target: Target, schedule: Schedule, seed: np.random.SeedSequence
+        self, pairs: PairSums, target: Target, schedule: Schedule, seed: np.random.SeedSequence
     ) -> None:
         self.pairs, self.target, self.schedule = pairs, target, schedule
         self._rng = np.random.default_rng(seed)
@@ -104,7 +104,11 @@ class Chain:
 
 
 def run_chain(
-    pairs: Pairs, target: Target, schedule: Schedule, seed: np.random.SeedSequence, monitor: Monitor
+    pairs: PairSums,
+    target: Target,
+    schedule: Schedule,
+    seed: np.random.SeedSequence,
+    monitor: Monitor,
 ) -> Run:
     chain = Chain(pairs, target, schedule, seed)
     chain.warm_up(monitor)

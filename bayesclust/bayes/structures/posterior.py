@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, gammaincinv
 
-from bayesclust.bayes.priors import Priors, log_half_normal
 from bayesclust.bayes.savage_dickey import SavageDickey, inner_products
 from bayesclust.bayes.structures.chain import Draw, Run
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
@@ -19,6 +18,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_count, check_probability, notify
 from bayesclust.models import criteria
 from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.priors.base import Priors, log_half_normal
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.shown import Shown
 

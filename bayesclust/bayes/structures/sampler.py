@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from bayesclust.bayes.priors import Priors, as_priors
 from bayesclust.bayes.structures.chain import WARM_UP_ROUNDS, Chain, Run, Schedule, run_chain
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.bayes.structures.state import Target
 from bayesclust.data.noise import resolve_sigma
-from bayesclust.data.pairs import Pairs
+from bayesclust.data.pair_sums import PairSums
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_count, check_effort, check_jobs, notify
 from bayesclust.models import criteria
 from bayesclust.models.features import check_feature_count
+from bayesclust.models.priors.base import Priors, as_priors
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
 from bayesclust.monitor import Monitor
@@ -108,7 +108,7 @@ def sample_structures(
     target = make_target(data, sigma, fixed_rho, most, priors)
     n_scans = int(np.ceil(SCANS_PER_DRAW * check_effort(effort)))
     schedule = Schedule(_first_ladder(data, target), draws, n_scans, MOVES_PER_ITEM * data.n_items)
-    pairs, monitor = Pairs.of(data), Monitor()
+    pairs, monitor = PairSums.of(data), Monitor()
     parallel = Parallel(check_jobs(n_jobs), prefer="threads")
 
     with compiling("the structure sampler", progressbar):

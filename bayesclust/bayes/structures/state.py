@@ -7,7 +7,7 @@ from numba import types
 from numba.experimental import structref
 
 from bayesclust.bayes.structures.library import Library
-from bayesclust.data.pairs import Pairs
+from bayesclust.data.pair_sums import PairSums
 from bayesclust.kernels import cached
 
 CONSTANT = 0  # the constant's slot
@@ -48,7 +48,7 @@ class Replicas(NamedTuple):
     moments: np.ndarray  # replicas × slots × 2
 
     @classmethod
-    def empty(cls, pairs: Pairs, target: Target, count: int, rng: np.random.Generator) -> Self:
+    def empty(cls, pairs: PairSums, target: Target, count: int, rng: np.random.Generator) -> Self:
         rows, slots, n_items = count + 1, 1 + target.most_features + N_SPARE, len(pairs.degrees)
         new = cls(
             np.zeros(rows, dtype=np.int64),
@@ -95,7 +95,7 @@ class Ladder(NamedTuple):
 
 
 class State(structref.StructRefProxy):
-    """The fields of `Pairs`, `Library` and the three tuples above, behind one pointer."""
+    """The fields of `PairSums`, `Library` and the three tuples above, behind one pointer."""
 
     if TYPE_CHECKING:
 
@@ -107,7 +107,7 @@ class _StateType(types.StructRef):
     pass
 
 
-_FIELDS = Pairs._fields + Target._fields + Replicas._fields + Ladder._fields + Library._fields
+_FIELDS = PairSums._fields + Target._fields + Replicas._fields + Ladder._fields + Library._fields
 structref.define_proxy(State, _StateType, _FIELDS)
 
 
@@ -117,7 +117,7 @@ def _new_state(*fields: Any) -> State:
 
 
 def bind(
-    pairs: Pairs, target: Target, replicas: Replicas, ladder: Ladder, library: Library
+    pairs: PairSums, target: Target, replicas: Replicas, ladder: Ladder, library: Library
 ) -> State:
     """Join the parts for the kernels. The arrays are shared, not copied."""
     return _new_state(*pairs.read_only(), *target, *replicas, *ladder, *library)

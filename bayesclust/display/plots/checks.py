@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from bayesclust.bayes.predictive import replicate
+from bayesclust.bayes.sampling.predictive import replicate
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.plots import canvas
 from bayesclust.errors import check_choice

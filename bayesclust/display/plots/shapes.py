@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayesclust.bayes.integration import shape_density
-from bayesclust.bayes.priors import Priors, as_priors, check_sampled_under
+from bayesclust.bayes.evidence.integration import shape_density
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError
 from bayesclust.models.fit import Fit
+from bayesclust.models.priors.base import Priors, as_priors, check_sampled_under
 from bayesclust.models.rules.base import SYMBOLS
 
 

@@ -19,7 +19,7 @@ from bayesclust.models import criteria
 from bayesclust.models.basis import Basis
 from bayesclust.models.features import Features, check_rank, check_sizes
 from bayesclust.models.least_squares import Regression, pivots
-from bayesclust.models.rules.tuning import best_shapes
+from bayesclust.models.rules.shapes import best_shapes
 
 SYMBOLS = {"rho": "ρ", "asymmetry": "λ"}
 # Features are degenerate at a few values of a free shape or at all, so tests use unremarkable ones.

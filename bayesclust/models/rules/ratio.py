@@ -20,7 +20,7 @@ from bayesclust.errors import InputError
 from bayesclust.models.basis import Basis
 from bayesclust.models.least_squares import Regression, log_det_gram, non_negative_fit
 from bayesclust.models.rules.base import Rule
-from bayesclust.models.rules.tuning import MOST_STEPS
+from bayesclust.models.rules.shapes import MOST_STEPS
 
 ITEM_LIMIT = 200  # every fit works through every pair
 LEAST_CONSTANT = 1e-9

@@ -1,0 +1,1 @@
+"""Work that joins several fits, searches or posteriors."""

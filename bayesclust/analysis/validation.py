@@ -1,0 +1,184 @@
+"""Choose σ, ρ, the criterion or the model by the error on held-out pairs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.noise import resolve_sigma
+from bayesclust.data.similarity import Similarity, as_similarity
+from bayesclust.errors import InputError, as_list, check_count, check_jobs, notify
+from bayesclust.models.record import SearchSettings
+from bayesclust.models.rules import rule_named
+from bayesclust.progress import progress_bar
+from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.selection.linear.compilation import load_kernels
+from bayesclust.selection.searching import make_settings, run_search
+
+DEFAULT_SIGMAS = (0.1, 0.2, 0.3, 0.5, 0.8)  # as multiples of the data's SD
+SEARCH_LIMIT = 10_000
+TUNES_THE_PENALTY = (
+    "Cross-validation picks the σ whose penalty predicts best. That is not an estimate of the "
+    "noise. For intervals and evidence, infer σ with Priors(sigma_scale=...)."
+)
+
+
+def cross_validate(
+    data: Any,
+    *,
+    model: str | Sequence[str] = "contrast",
+    sigma: float | str | Sequence[float | str] | None = None,
+    rho: float | str | Sequence[float | str] | None = None,
+    criterion: str | Sequence[str] = "gcc",
+    structure_cost: bool | Sequence[bool] = False,
+    folds: int = 5,
+    max_features: int = 50,
+    effort: float = 1,
+    random_seed: RandomSeed = 0,
+    n_jobs: int | None = -1,
+    progressbar: bool = True,
+) -> pd.DataFrame:
+    """Hold out pairs, repeat the whole search without them, and see what predicts them best.
+
+    This tunes the penalty. It does not estimate the noise.
+
+    Parameters
+    ----------
+    data : Similarity, or a square array or DataFrame
+    model, sigma, rho, criterion, structure_cost
+        As for `search`, or a list of candidates. Every combination is tried on the same folds.
+        Left out, σ runs from 0.1 to 0.8 of the data's SD, and each search picks its own ρ from
+        the default grid. The asymmetric model is not supported.
+    folds : int, default 5
+    max_features, effort, random_seed, n_jobs, progressbar
+        As for `search`. The seed also fixes the folds.
+
+    Returns
+    -------
+    DataFrame
+        A row per candidate, best first: its `model`, `sigma`, `rho` (None for the grid, or in a
+        model without it), `criterion` and `structure_cost`; the mean `n_features`; the held-out
+        `rmse`, in the data's own units, and `rmse_se`; its `excess` over the first row's, and
+        `excess_se`; and the held-out `vaf`.
+        Standard errors are over pairs, and take the folds' fits as given.
+    """
+    data, seed, n_jobs = as_similarity(data), resolve_seed(random_seed), check_jobs(n_jobs)
+    if check_count("folds", folds, least=2) > data.n_pairs:
+        raise InputError(f"folds is {folds:,}, but there are only {data.n_pairs:,} pairs.")
+    if data.is_ordered or any(rule_named(name).asymmetry is not None for name in as_list(model)):
+        raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
+    if sigma is None:
+        sigma = [float(f"{share * data._spread:.2g}") for share in DEFAULT_SIGMAS]
+    sigmas = [resolve_sigma(data, value)[0] for value in _candidates("sigma", sigma)]
+    options = {"model": model, "rho": rho, "criterion": criterion, "structure_cost": structure_cost}
+    combinations = list(product(sigmas, *map(_candidates, options, options.values())))
+    if len(combinations) * folds > SEARCH_LIMIT:
+        raise InputError(f"Candidates × folds is limited to {SEARCH_LIMIT:,} searches.")
+    with_rho = {m for _, m, *_ in combinations if "rho" in rule_named(m).shapes}
+    candidates = {}
+    for s, m, r, c, cost in combinations:
+        own = None if with_rho and m not in with_rho else r
+        candidates[make_settings(m, s, own, None, c, cost, None, max_features, effort, seed)] = own
+    for settings in candidates:
+        rule_named(settings.model).view(data)  # refuses data that the model cannot take
+
+    fold_of = assign_folds(data, folds, np.random.default_rng(seed))
+    errors, sizes = _held_out_errors(data, list(candidates), fold_of, n_jobs, progressbar)
+    table = pd.DataFrame(
+        {
+            "model": [settings.model for settings in candidates],
+            "sigma": [settings.sigma for settings in candidates],
+            "rho": pd.Series(list(candidates.values()), dtype=object).infer_objects(),
+            "criterion": [settings.criterion for settings in candidates],
+            "structure_cost": [settings.structure_cost for settings in candidates],
+            "n_features": sizes,
+            **_scores(data, errors[:, fold_of >= 0]),
+        }
+    ).sort_values(["rmse", "n_features"], ignore_index=True)
+    notify(*_notices(table))
+    return table
+
+
+def _notices(table: pd.DataFrame) -> Iterator[str]:
+    best, sigmas = table.iloc[0], table["sigma"]
+    if len(others := table[sigmas != best["sigma"]]):
+        yield TUNES_THE_PENALTY
+        clear_lead = others["excess"].iloc[0] > others["excess_se"].iloc[0]
+        if clear_lead and (sigma := best["sigma"]) in (sigmas.min(), sigmas.max()):
+            yield f"The best σ, {sigma:.3g}, is at the end of those tried. Try some beyond it."
+    if best["vaf"] <= 0:
+        remedy = (
+            "more folds"
+            if table["structure_cost"].any()
+            else "structure_cost=True (--structure-cost), or more folds"
+        )
+        yield (
+            "No candidate predicts held-out pairs better than the data's mean does, so the ranking "
+            f"says little. Features that few pairs determine can predict wildly: try {remedy}."
+        )
+
+
+def _candidates(name: str, value: Any) -> list[Any]:
+    if not (values := as_list(value)):
+        raise InputError(f"{name} is an empty sequence: give at least one candidate.")
+    return values
+
+
+def assign_folds(data: Similarity, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Each observed pair's fold, or −1 for a pair that an item cannot do without.
+
+    Pairs are dealt out by the rounds of a tournament, in which each item plays once. So every item
+    loses about the same share of its pairs to each fold.
+    """
+    first, second = data._pairs()
+    seat = rng.permutation(data.n_items)
+    rounds = (seat[first] + seat[second]) % data.n_items + rng.random(data.n_pairs)
+    fold_of = rounds.argsort().argsort() * folds // data.n_pairs
+    ends = pd.Series(np.tile(fold_of, 2), index=np.concatenate([first, second]))
+    for item in np.flatnonzero(ends.groupby(level=0).nunique() == 1):
+        fold_of[np.argmax((first == item) | (second == item))] = -1
+    if (fold_of >= 0).sum() < 2:
+        raise InputError("The data have too few pairs to hold any out.")
+    return fold_of
+
+
+def _held_out_errors(
+    data: Similarity,
+    candidates: Sequence[SearchSettings],
+    fold_of: np.ndarray,
+    n_jobs: int | None,
+    progressbar: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each candidate's weighted squared error at each pair, and its mean number of features."""
+    (first, second), folds = data._pairs(), np.unique(fold_of[fold_of >= 0])
+    errors, sizes = np.zeros((len(candidates), data.n_pairs)), np.zeros(len(candidates))
+    load_kernels(progressbar)
+    with progress_bar("Cross-validating", len(folds) * len(candidates), progressbar) as advance:
+        for fold in folds:
+            held = fold_of == fold
+            pairs = first[held], second[held]
+            training = data._without(*pairs)
+            for at, settings in enumerate(candidates):
+                fit = run_search(training, settings, n_jobs, progressbar=False)
+                if fit.interrupted:
+                    raise KeyboardInterrupt
+                errors[at, held] = (fit.predict().to_numpy() - data.values)[pairs] ** 2
+                sizes[at] += fit.n_features / len(folds)
+                advance()
+    return errors * data._pair_weights()[first, second], sizes
+
+
+def _scores(data: Similarity, errors: np.ndarray) -> dict[str, np.ndarray]:
+    mean, width = errors.mean(axis=1), data.scale.width
+    rmse, best = np.maximum(np.sqrt(mean), 1e-300), mean.argmin()
+    # What each pair adds to the RMSE, to first order.
+    influence = width * errors / (2 * rmse[:, None] * np.sqrt(errors.shape[1]))
+    return {
+        "rmse": width * rmse,
+        "rmse_se": influence.std(axis=1, ddof=1),
+        "excess": width * (rmse - rmse[best]),
+        "excess_se": (influence - influence[best]).std(axis=1, ddof=1),
+        "vaf": 1 - mean * data.n_pairs / data._total_squares,
+    }

@@ -1,0 +1,1 @@
+"""The evidence, and Laplace's approximation to it."""

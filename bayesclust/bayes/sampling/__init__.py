@@ -1,0 +1,1 @@
+"""Draws of the weights, given the features."""

@@ -1,0 +1,160 @@
+"""Long tables: which column plays which role, and which cells name the same item."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.errors import InputError, listed
+from bayesclust.io.readers.table import TOP, Table, spelling_key
+
+ROLES = ("item1", "item2", "value", "participant", "item", "pile")
+PERSON = "participant|subject|subj|sub|rater|judge|user|respondent|sorter|assessor|worker|observer"
+THING = "item|card|stimulus|stimuli|stim|object|word|term|product|sample"
+PILE = "pile|category|group|cluster"
+_ID = "(id|index|number|no|nr|code)"
+# For each role, patterns for a header's letters and digits, best first.
+NAMES = {
+    "participant": [
+        f"({PERSON}){_ID}",
+        f"({PERSON})(name)?",
+        "pid|ppt|pp|person",
+        "id",
+        "condition",
+    ],
+    "value": [
+        "(mean|average|avg)?((dis)?sim(ilarity|ilarities)?|dist(ances?)?|proximity)(rating|score)?",
+        "(mean|average|avg)?(rating|score|value|response|judge?ment)s?",
+    ],
+    "item": [f"({THING})(label|name|title)?", f"({THING}){_ID}"],
+    "pile": [f"({PILE}){_ID}", f"({PILE})(label|name|title)?"],
+}
+COUNTERPARTS = [
+    *[("1", "2"), ("a", "b"), ("i", "j"), ("x", "y"), ("left", "right"), ("first", "second")],
+    *[("from", "to"), ("source", "target"), ("row", "col"), ("row", "column")],
+]
+
+
+def squeezed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def check_columns(columns: object) -> dict[str, str]:
+    if not isinstance(columns, Mapping) or not set(columns) <= set(ROLES):
+        raise InputError(
+            f"columns must map some of the roles {listed(ROLES, 6)} to names, not {columns!r}."
+        )
+    return {role: str(name) for role, name in columns.items()}
+
+
+def find_column(header: list[str], role: str, given: Mapping[str, str]) -> int | None:
+    """The column that the user named for this role, or else the one whose name says so."""
+    names = [squeezed(name) for name in header]
+    if role in given:
+        wanted = given[role]
+        if wanted not in header and (not squeezed(wanted) or squeezed(wanted) not in names):
+            raise InputError(
+                f"There is no column {wanted!r}, only {listed(filter(None, header), 20)}."
+            )
+        return header.index(wanted) if wanted in header else names.index(squeezed(wanted))
+    taken = {squeezed(name) for name in given.values()}
+    for pattern in NAMES.get(role, []):
+        found = [
+            at for at, name in enumerate(names) if re.fullmatch(pattern, name) and name not in taken
+        ]
+        if len(found) > 1:
+            raise several_columns(role, [header[at] for at in found], role)
+        if found:
+            return found[0]
+    return None
+
+
+def how_to_name(*roles: str) -> str:
+    mapping = ", ".join(f'"{role}": ...' for role in roles)
+    flags = " ".join(f"--column {role}=NAME" for role in roles)
+    return f"Say which with columns={{{mapping}}} ({flags})."
+
+
+def several_columns(what: str, names: Iterable[str], *roles: str) -> InputError:
+    return InputError(
+        f"The {what} could be in any of the columns {listed(names)}. {how_to_name(*roles)}"
+    )
+
+
+def named_pairs(header: list[str]) -> list[tuple[int, int]]:
+    """Columns whose names are counterparts, such as word1 and word2, or left and right."""
+    names, pairs = [squeezed(name) for name in header], []
+    for one, other in COUNTERPARTS:
+        for at, name in enumerate(names):
+            stems = name.removesuffix(one) + other, other + name.removeprefix(one)
+            twins = stems[:1] * name.endswith(one) + stems[1:] * name.startswith(one)
+            pairs += [(at, names.index(twin)) for twin in twins if twin in names]
+    return list(dict.fromkeys(pairs))
+
+
+def row_with_names(table: Table, given: Mapping[str, str]) -> int | None:
+    """The first row that holds any of the names that the user gave."""
+    wanted = {squeezed(name) for name in given.values()}
+    rows = enumerate(table.cells[:TOP])
+    return next((at for at, row in rows if wanted & {squeezed(cell) for cell in row if cell}), None)
+
+
+@dataclass(frozen=True)
+class LongTable:
+    header: list[str]
+    body: Table
+
+    def required(self, column: int) -> np.ndarray:
+        cells = self.body.cells[:, column]
+        if len(empty := np.flatnonzero(cells == "")):
+            raise InputError(
+                f"Row {self.body.rows[empty[0]]} has nothing in column {self.header[column]!r}."
+            )
+        return cells
+
+    def participants(self, column: int) -> tuple[np.ndarray, tuple[str, ...]]:
+        codes, names = pd.factorize(self.required(column))
+        keys, _ = pd.factorize(np.array([name.casefold() for name in names], dtype=object))
+        return keys[codes], tuple(names[np.unique(keys, return_index=True)[1]])
+
+
+def identify_items(
+    cells: np.ndarray, group: np.ndarray
+) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
+    """Number the items in order of appearance. Return the codes, the labels and any notice.
+
+    "Cat" and "cat" are one item, unless some group (a pair, or one person's sorting) holds both,
+    which shows that such differences matter in this file.
+    """
+    codes, spellings = pd.factorize(cells)
+    keys, distinct = pd.factorize(np.array([*map(spelling_key, spellings)], dtype=object))
+    variants = pd.DataFrame({"group": group, "key": keys[codes], "code": codes})
+    if (
+        len(distinct) == len(spellings)
+        or variants.drop_duplicates().duplicated(["group", "key"]).any()
+    ):
+        return codes, tuple(spellings), _likely_typos(codes, spellings)
+    uses = pd.DataFrame({"key": keys, "count": np.bincount(codes)})
+    labels = spellings[uses.groupby("key")["count"].idxmax().to_numpy()]
+    rare = [at for at, spelling in enumerate(spellings) if spelling != labels[keys[at]]]
+    notice = (
+        f"{listed(spellings[rare])} was read as {listed(labels[keys[rare]])}: the labels differ "
+        "only in case, spacing or number format."
+    )
+    return keys[codes], tuple(labels), (notice, *_likely_typos(keys[codes], labels))
+
+
+def _likely_typos(codes: np.ndarray, labels: np.ndarray) -> tuple[str, ...]:
+    """Punctuation can tell items apart (C and C#), so a rare lookalike is only pointed out."""
+    uses = pd.Series(np.bincount(codes), index=labels)
+    letters = np.array([squeezed(unicodedata.normalize("NFKC", label)) for label in labels], object)
+    rare = uses.index[(letters != "") & (2 * uses < uses.groupby(letters).transform("max"))]
+    if not len(rare):
+        return ()
+    return (
+        f"{listed(rare)} was read as an item of its own, but looks like a slip for a more frequent "
+        "label. If it is one, correct it in the file.",
+    )

@@ -1,0 +1,201 @@
+"""Free sortings: wide in either direction, or a card-sorting tool's long export."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
+from bayesclust.data.observations import Sortings
+from bayesclust.errors import InputError, listed
+from bayesclust.io.readers.columns import (
+    NAMES,
+    PILE,
+    THING,
+    LongTable,
+    find_column,
+    identify_items,
+    row_with_names,
+    several_columns,
+    squeezed,
+)
+from bayesclust.io.readers.table import (
+    NUMBER,
+    TOP,
+    Table,
+    is_index,
+    is_missing,
+    is_text,
+    spelling_key,
+    to_number,
+)
+
+BY_ROW, BY_COLUMN = "sortings-by-row", "sortings-by-column"
+SERIAL = re.compile(r"[^\W\d]{0,12}[ _.-]?\d+")  # 7, J12, subject_3
+NO_PILE = {"unsorted", "uncategorized", "uncategorised"}
+NOT_ITEMS = re.compile("age|sex|gender|group|condition|date|duration|(n|numberof)(piles|groups)")
+MAX_JUDGEMENTS = 5_000_000_000  # participants × items², the work of counting the pairs
+
+
+def _check_size(n_participants: int, n_items: int) -> None:
+    check_item_count(n_items)
+    if n_participants > (most := min(MAX_CELLS // n_items, MAX_JUDGEMENTS // n_items**2)):
+        raise InputError(
+            f"There are {n_participants:,} sortings, but {n_items:,} items allow {most:,}."
+        )
+
+
+def _pile_codes(cells: np.ndarray) -> np.ndarray:
+    """Equal codes for equal pile names, and −1 for none."""
+    codes, names = pd.factorize(cells.ravel())
+    keys = [None if is_missing(x) or squeezed(x) in NO_PILE else spelling_key(x) for x in names]
+    return pd.factorize(np.array(keys, dtype=object))[0][codes].reshape(cells.shape)
+
+
+def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable, list[int]] | None:
+    """Return the table and its participant, item and pile columns, if it has all three."""
+    start = row_with_names(table, given)
+    for at in range(min(TOP, len(table.cells))) if start is None else [start]:
+        roles = "pile", "item", "participant"
+        if all(find_column(list(table.cells[at]), role, given) is not None for role in roles):
+            header, body = table.split_header(at)
+            columns = [find_column(header, role, given) or 0 for role in reversed(roles)]
+            kinds = {found[0]: name for name in header if (found := re.match(PILE, squeezed(name)))}
+            if len(kinds) > 1 and "pile" not in given:  # group_id may be an experimental group
+                raise several_columns("pile", kinds.values(), "pile")
+            return LongTable(header, body), columns
+    return None
+
+
+def parse_card_export(long: LongTable, columns: Sequence[int]) -> Parsed:
+    long.body.check_fits_under(long.header)
+    who, what, where = columns
+    rater, participants = long.participants(who)
+    item, labels, notices = identify_items(long.required(what), rater)
+    _check_size(len(participants), len(labels))
+    placed = pd.DataFrame(
+        {"rater": rater, "item": item, "pile": _pile_codes(long.body.cells[:, where])}
+    )
+    placed = placed[placed["pile"] >= 0].drop_duplicates()
+    if (twice := placed.duplicated(["rater", "item"])).any():
+        row = twice.idxmax()
+        raise InputError(
+            f"Row {long.body.rows[row]} puts {labels[item[row]]!r} in a second pile for "
+            f"participant {participants[rater[row]]!r}. Each sorting may place an item once."
+        )
+    piles = np.full((len(participants), len(labels)), -1)
+    piles[placed["rater"], placed["item"]] = placed["pile"]
+    layout = f"card-sorting export (piles in {long.header[where]!r})"
+    return Parsed(Sortings(labels, participants, piles), layout, notices=notices)
+
+
+def _split(table: Table) -> tuple[list[str], Table]:
+    filled = table.filled()
+    header, body = table.split_header(int(np.argmax(filled >= filled.max() - 1)))
+    if len(header) > 1 and not header[0] and is_index(body.cells[:, 0]):
+        second = body.cells[:, 1]
+        if _names_people(header[1]) or len(set(filter(is_text, second))) == len(second) > 3:
+            return header[1:], body.without_first_column()  # R's and pandas' row numbers
+    at = next((at for at, name in enumerate(header) if _names_people(name)), 0)
+    is_item = header[0] and not _names_items(header[0])
+    if at and is_item and len(set(body.cells[:, at])) == len(body.cells) > 2:
+        order = [at, *range(at), *range(at + 1, len(header))]  # the participants' column goes first
+        return [header[old] for old in order], replace(body, cells=body.cells[:, order])
+    return header, body
+
+
+def _names_people(corner: str) -> bool:
+    return any(re.fullmatch(pattern, squeezed(corner)) for pattern in NAMES["participant"])
+
+
+def _names_items(corner: str) -> bool:
+    return bool(re.fullmatch(f"({THING})(s|label|name|id)?", squeezed(corner)))
+
+
+def _could_be_piles(cells: np.ndarray) -> bool:
+    """Whether most rows name their piles, or number them without gaps, which ratings seldom do."""
+
+    def plausible(row: np.ndarray) -> bool:
+        used = [cell for cell in row if not is_missing(cell)]
+        numbers = np.unique([to_number(cell) for cell in used if NUMBER.fullmatch(cell)])
+        if len(set(used)) == len(used):
+            return False
+        return not len(numbers) or (numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all()))
+
+    sample = cells[:: max(1, len(cells) // 200)]
+    return sum(map(plausible, sample)) >= 0.75 * len(sample)
+
+
+def wide_direction(table: Table) -> str | None:
+    """Which way the participants run, if this is plainly a wide table of sortings."""
+    filled = table.filled()
+    if len(filled) < 3 or filled[:-1].max() < max(3, filled[-1] - 1):  # no row could be a header
+        return None
+    (corner, *across), body = _split(table)
+    serial_across, serial_down = (
+        all(map(SERIAL.fullmatch, side)) for side in (across, body.cells[:, 0])
+    )
+    if _names_people(corner):
+        by_row = True
+    elif _names_items(corner):
+        by_row = False
+    elif serial_across != serial_down and len(set(body.cells[:, 0])) == len(body.cells):
+        by_row = serial_down
+    else:
+        return None
+    cells = body.cells[:, 1:]
+    return (
+        (BY_ROW if by_row else BY_COLUMN) if _could_be_piles(cells if by_row else cells.T) else None
+    )
+
+
+def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> None:
+    """Among numbered piles, a lone word is a slip or a spreadsheet's error, and not a pile."""
+    codes, distinct = pd.factorize(cells.ravel())
+    words = np.array([*map(is_text, distinct)])[codes].reshape(cells.shape)
+    lone = words & (words.sum(axis=0) == 1) & (words.sum(axis=1, keepdims=True) == 1)
+    lone |= words & (words.sum(axis=0) == 1).all()  # a second header
+    if lone.any():
+        row, column = np.argwhere(lone)[0]
+        raise InputError(
+            f"Row {body.rows[row]}, column {across[column]!r} holds {cells[row, column]!r}, where "
+            "the piles around it are numbers."
+        )
+
+
+def parse_wide_sortings(table: Table, layout: str) -> Parsed:
+    header, body = _split(table)
+    body.check_fits_under(header)
+    body.check_lengths(len(header))
+    by_row, down = layout == BY_ROW, list(body.cells[:, 0])
+    # A row per participant needs no column of names. Pile codes repeat, and names do not.
+    named = not by_row or not header[0] or _names_people(header[0]) or len(set(down)) == len(down)
+    across, cells = header[named:], body.cells[:, int(named) :]
+    if not named:
+        down = [str(number) for number in range(1, len(down) + 1)]
+    people, items = (down, across) if by_row else (across, down)
+    _check_size(len(people), len(items))
+    _refuse_stray_words(body, across, cells)
+    piles = _pile_codes(cells if by_row else cells.T)
+    sortings = Sortings(as_labels(items), as_labels(people, "participant"), piles)
+    notices: tuple[str, ...] = ()
+    if len(alone := np.flatnonzero(~sortings.totals()[1].any(axis=1))):
+        notices = (
+            f"No participant put {listed(items[at] for at in alone)} in a pile with another item. "
+            "If it is not an item (age or remarks, say), remove it from the file.",
+        )
+    elif suspects := [item for item in items if NOT_ITEMS.fullmatch(squeezed(item))]:
+        notices = (
+            f"{listed(suspects)} was read as an item. If it is not, remove it from the file.",
+        )
+    if by_row and named and header[0] and not _names_people(header[0]):
+        notices += (
+            f"Column {header[0]!r} was read as the participants' names. If it holds items, or is "
+            "one, say so with a first column headed 'item' or 'participant'.",
+        )
+    return Parsed(
+        sortings, f"sortings (a {'row' if by_row else 'column'} per participant)", notices=notices
+    )

@@ -1,0 +1,1 @@
+"""Where the weights come from, one prior to a file."""

@@ -1,0 +1,1 @@
+"""The climber for any model, which refits at every change."""

@@ -1,0 +1,1 @@
+"""The compiled climber, for conjugate models."""

@@ -1,0 +1,261 @@
+"""The search at one ρ: grow a structure as the paper does, then keep shaking it.
+
+Shaking is iterated local search. Kick the structure, polish it, and go on from the result if it is
+not much worse, for a "much" that shrinks as the budget runs out. Budgets count kicks and
+arithmetic, never seconds, so a seed gives the same result on a slow or a busy machine.
+"""
+
+import random
+
+import numpy as np
+
+from bayesclust.models.features import canonical
+from bayesclust.models.record import Candidate
+from bayesclust.models.rules.linear import LinearRule
+from bayesclust.selection.archive import Archive
+from bayesclust.selection.linear import moves, scoring
+from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
+from bayesclust.selection.plan import LARGE, Plan
+
+SEEDS_PER_FEATURE = 2
+TABU_STEPS = 6
+# Temperatures and margins are multiples of what one pair's residual variance adds to the score,
+# so that they suit any criterion, σ and size.
+FIRST_TEMPERATURE, LAST_TEMPERATURE = 6.0, 2.0
+HOPELESS = 15.0  # a kick that climbs back to no better than this is not worth tabu walks
+ANNEALING_TEMPERATURES = (1.5, 3.5)
+ANNEALING_SHARE = 0.375  # of the arithmetic at LARGE items; it is of less use with fewer
+SWEEPS_PER_MEMBERSHIP = 1 / 8
+CONVERSIONS = 0.2  # the share of kicks that change a feature's kind, where there are kinds
+
+
+class Climber:
+    """Holds one structure, which the kernels change in place, and the best that it has been."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        rule: LinearRule,
+        seed: np.random.SeedSequence,
+        archive: Archive,
+        stop: np.ndarray,
+    ) -> None:
+        self.plan, self.rule, self.archive = plan, rule, archive
+        kernel_seed, own_seed = seed.spawn(2)
+        # A tenth of the cost of NumPy's single draws, and this loop holds the GIL.
+        self._random = random.Random(int(own_seed.generate_state(1)[0]))
+        objective = Objective.of(plan.pairs, rule, plan.criterion)
+        # One row to spare, so that a full structure can take a feature before it gives one up.
+        self._structure, self._bytes = Structure.constant_only(plan.pairs, plan.most_features + 1)
+        self._space = Workspace.of(self._structure, kernel_seed, stop)
+        self._state = bind(plan.pairs, objective, self._structure, self._space)
+        self._tolerance, self._n_kinds = objective.tolerance, len(objective.shares)
+        self._has_sideless = objective.size_costs[1] < np.inf
+        self._best_score, self._best = np.inf, self._bytes.copy()
+        self._polish()
+
+    @property
+    def _size(self) -> int:
+        return self._structure.n_rows.item() - 1
+
+    @property
+    def _work(self) -> float:
+        return self._space.work.item()
+
+    @property
+    def _stopped(self) -> bool:
+        return bool(self._space.stop.item())
+
+    @property
+    def _pair_score(self) -> float:
+        """Twice the misfit per pair of the structure last scored: 1 for a GCC with the right σ."""
+        sse = self._space.tableau.item(self._size + 1, self._size + 1)
+        return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.data.n_pairs
+
+    def _any_row(self) -> int:
+        return 1 + int(self._size * self._random.random())
+
+    def _weakest_row(self) -> tuple[int, float]:
+        """The feature that the structure last polished would miss least, and its score without."""
+        without = self._space.scores_without[1 : self._size + 1]
+        row = int(without.argmin())
+        return row + 1, without.item(row)
+
+    def _any_kind(self) -> int:
+        return self._random.randrange(self._n_kinds) if self._n_kinds > 1 else 0
+
+    def _add(self) -> bool:
+        return moves.add_feature(self._state, self._any_kind(), SEEDS_PER_FEATURE)
+
+    def _add_best(self, kinds: list[int]) -> bool:
+        if len(kinds) == 1:
+            return moves.add_feature(self._state, kinds[0], SEEDS_PER_FEATURE)
+        before, results = self._bytes.copy(), []
+        for kind in kinds:
+            if moves.add_feature(self._state, kind, SEEDS_PER_FEATURE):
+                results.append((scoring.exact_score(self._state), kind, self._bytes.copy()))
+                self._bytes[:] = before
+        if results:
+            self._bytes[:] = min(results)[-1]
+        return bool(results)
+
+    def _append(self, pattern: np.ndarray, kind: int) -> bool:
+        """Add a feature with these members, unless that is degenerate."""
+        moves.open_row(self._state, kind)
+        moves.assign(self._state, pattern)
+        if scoring.exact_score(self._state) < np.inf:
+            return True
+        self._structure.n_rows[0] -= 1
+        return False
+
+    def _polish(self) -> tuple[float, bool]:
+        """Improve and record the structure. Return its score, and whether it may be the answer."""
+        score, size, plan = moves.polish(self._state, TABU_STEPS), self._size, self.plan
+        if size > plan.most_features or score == np.inf:
+            return score, False
+        # A feature without weight is no feature, though a tiny det G can make the GCC favour it.
+        if not plan.fixed_size and not self._space.parameters[1 : size + 1].all():
+            return score, False
+        may_win = not plan.fixed_size or size == plan.most_features
+        if self.archive.might_keep(score, self.rule.rho, size):
+            self.archive.offer(self._candidate(score), may_win=may_win)
+        if may_win and score < self._best_score - self._tolerance:
+            self._best_score, self._best = score, self._bytes.copy()
+        return score, may_win
+
+    def _candidate(self, score: float) -> Candidate:
+        rule, rows = self.rule, slice(1, self._size + 1)
+        members = self._structure.members[rows].T.astype(bool)
+        if rule.kind_names:
+            rule = rule.at(kinds=tuple(rule.kind_names[at] for at in self._structure.kinds[rows]))
+        if self._has_sideless:
+            members = canonical(members, rule.sideless(self._size))
+        return Candidate(score, rule, members)
+
+    def _settle(self) -> float:
+        """Polish, and drop features while that helps. Return infinity if the result may not win."""
+        score, may_win = self._polish()
+        while score < np.inf and self._size > self.plan.fixed_size * self.plan.most_features:
+            row, score_without = self._weakest_row()
+            if may_win and score_without >= score:
+                break
+            moves.drop(self._state, row)
+            score, may_win = self._polish()
+        return score if may_win else np.inf
+
+    def grow(self) -> None:
+        """Add features until the score is a margin above the best seen."""
+        kinds = list(range(self._n_kinds))
+        # One kind tends to win the first rounds, and to keep the other out from then on.
+        if self._n_kinds > 1 and self._size == 0 and self._random.random() < 2 / 3:
+            kinds = [self._any_kind()]
+        while self._size < self.plan.most_features and not self._stopped and self._add_best(kinds):
+            score, _ = self._polish()
+            if not self.plan.fixed_size and score > self._best_score + self.plan.stop_margin:
+                break
+
+    def adopt(self, found: Candidate) -> None:
+        """Try a structure from elsewhere, less any feature that is degenerate at this ρ."""
+        self._structure.n_rows[0] = 1
+        for at, pattern in enumerate(found.members.T.astype(np.uint8, order="C")):
+            kind = self.rule.kind_names.index(found.rule.kinds[at]) if found.rule.kinds else 0
+            if not self._stopped:
+                self._append(pattern, kind)
+        self._settle()
+        self.grow()
+
+    def visit_other_sizes(self) -> None:
+        """Grow and shrink the best structure, for the record of the best at each size."""
+        self._bytes[:] = self._best
+        self.grow()
+        self._bytes[:] = self._best
+        self._polish()
+        while self._size > 1 and not self._stopped:
+            moves.drop(self._state, self._weakest_row()[0])
+            self._polish()
+
+    def shake(self, kicks_per_feature: float, work: float) -> None:
+        """Search on from the best structure, until either budget is spent."""
+        score, current = self._best_score, self._best
+        begun, annealing, kicks = self._work, 0.0, 0
+        share = ANNEALING_SHARE * min(1, self.plan.pairs.n_items / LARGE)
+        leads_to: dict[int, float] = {}
+        while score < np.inf and not self._stopped:
+            self._bytes[:] = current
+            before = self._work
+            spent = max(kicks / (kicks_per_feature * (self._size + 2)), (before - begun) / work)
+            if spent >= 1:
+                break
+            kicks += 1
+            if annealing < share * (before - begun) and self._size > 1:
+                self._anneal(work * share / 2)
+                annealing += self._work - before
+            else:
+                self._kick()
+            rough = moves.polish(self._state, 0)
+            if rough == np.inf or abs(rough - score) < self._tolerance:
+                continue
+            temperature = FIRST_TEMPERATURE + spent * (LAST_TEMPERATURE - FIRST_TEMPERATURE)
+            unit = self._pair_score
+            threshold = score + unit * temperature * self._random.expovariate(1)
+            if self._size and min(rough, self._weakest_row()[1]) > threshold + unit * HOPELESS:
+                continue
+            # Kicks keep landing on the same structures, and where those lead is already known.
+            landing = round(rough / self._tolerance)
+            known = leads_to.get(landing, -np.inf)
+            if known >= threshold or abs(known - score) < self._tolerance:
+                continue
+            new = leads_to[landing] = self._settle()
+            if new < threshold:
+                score, current = new, self._bytes.copy()
+
+    def _kick(self) -> None:
+        """Add a feature, or cross one with another, or drop up to three and regrow."""
+        choice = self._random.random()
+        if self._n_kinds > 1 and self._size and self._random.random() < CONVERSIONS:
+            self._convert()
+        elif choice < 0.25 or self._size == 0:
+            self._add()
+        elif choice < 0.6:
+            row = self._any_row()
+            moves.combine(self._state, row, self._any_row())
+            moves.drop(self._state, row)
+            if not self._append(self._space.patterns[moves.SEED], self._any_kind()):
+                self._add()
+        else:
+            n_dropped = min(self._size, self._random.randint(1, 3))
+            for _ in range(n_dropped):
+                moves.drop(self._state, self._any_row())
+            if choice < 0.85:  # let the rest close the gap, or the same features would come back
+                moves.polish(self._state, TABU_STEPS)
+            if not self.plan.fixed_size and self._random.random() < 0.25:
+                n_dropped -= 1
+            for _ in range(n_dropped):
+                self._add()
+
+    def _convert(self) -> None:
+        """Give a feature, or its complement, another kind."""
+        row = self._any_row()
+        pattern = self._structure.members[row] ^ self._random.getrandbits(1)
+        kind = (
+            self._structure.kinds.item(row) + self._random.randrange(1, self._n_kinds)
+        ) % self._n_kinds
+        moves.drop(self._state, row)
+        if not self._append(pattern, kind):
+            self._add()
+
+    def _anneal(self, most_work: float) -> None:
+        change = 0.5 if self.plan.fixed_size else self._random.random()
+        if change < 0.25:
+            moves.drop(self._state, self._any_row())
+        elif change > 0.75:
+            self._add()
+        scoring.exact_score(self._state)
+        temperature = self._pair_score * self._random.uniform(*ANNEALING_TEMPERATURES)
+        n_memberships = self._size * self._structure.members.shape[1]
+        affordable = most_work / (n_memberships * scoring.flip_work.py_func(self._size))
+        moves.anneal(
+            self._state,
+            temperature,
+            int(min(SWEEPS_PER_MEMBERSHIP * n_memberships, affordable)) + 1,
+        )

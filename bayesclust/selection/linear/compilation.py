@@ -1,0 +1,24 @@
+"""Compile the kernels before a search, and say so."""
+
+import numpy as np
+
+from bayesclust.data.pair_sums import PairSums
+from bayesclust.data.similarity import Similarity
+from bayesclust.models import criteria
+from bayesclust.models.rules.contrast import Contrast
+from bayesclust.progress import compiling
+from bayesclust.selection.linear import moves
+from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
+
+
+def load_kernels(shown: bool) -> None:
+    """Call each outermost kernel once, on this thread, where Ctrl-C can stop the compiler."""
+    pairs = PairSums.of(Similarity(np.arange(6.0)))
+    structure, _ = Structure.constant_only(pairs, 1)
+    space = Workspace.of(structure, np.random.SeedSequence(0), np.zeros(1, dtype=np.uint8))
+    with compiling("the search", shown):
+        state = bind(pairs, Objective.of(pairs, Contrast(), criteria.gcc(6, 0.1)), structure, space)
+        moves.add_feature(state, 0, 1)
+        moves.polish(state, 1)
+        moves.anneal(state, 1.0, 1)
+        moves.drop(state, 1)
