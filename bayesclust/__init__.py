@@ -16,15 +16,15 @@ from bayesclust.bayes.pymc_model import build_model
 from bayesclust.bayes.sampling.sampler import sample
 from bayesclust.bayes.structures.sampler import sample_structures
 from bayesclust.data.similarity import Similarity
+from bayesclust.display import results as _results  # noqa: F401 (lets results show themselves)
 from bayesclust.display.page import report
 from bayesclust.errors import BayesclustWarning, InputError
 from bayesclust.io.reading import read
 from bayesclust.models.evaluation import evaluate
-from bayesclust.models.fit import Fit
+from bayesclust.models.fit import Fit, load
 from bayesclust.models.geometry import complexity
-from bayesclust.models.priors.base import Priors
+from bayesclust.models.priors.settings import Priors
 from bayesclust.models.simulation import simulate
-from bayesclust.models.storage import load
 from bayesclust.selection.searching import search
 
 if TYPE_CHECKING:

@@ -16,17 +16,35 @@ class InputError(ValueError):
     """The data, the features or an option cannot be used. The message names the cause."""
 
 
+class Notice(str):
+    """Something to know about a result. Programs go by its `code`, since the wording may change."""
+
+    code: str
+
+    def __new__(cls, code: str, text: str) -> "Notice":
+        notice = super().__new__(cls, text)
+        notice.code = code
+        return notice
+
+    def __getnewargs__(self) -> Any:
+        return self.code, str(self)
+
+
 class BayesclustWarning(UserWarning):
     """A notice: the result stands, but there is something to know about it."""
 
+    @property
+    def code(self) -> str | None:
+        return getattr(self.args[0], "code", None) if self.args else None
 
-def notify(*notices: str) -> None:
+
+def notify(*notices: Notice) -> None:
     """Issue each notice as a warning that points at the user's own line."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("bayesclust."):
         frame, level = frame.f_back, level + 1
     for notice in notices:
-        warnings.warn(notice, BayesclustWarning, stacklevel=level)
+        warnings.warn(BayesclustWarning(notice), stacklevel=level)
 
 
 def listed(names: Iterable[object], most: int = 5) -> str:

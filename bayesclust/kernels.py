@@ -12,9 +12,10 @@ from numba import njit
 
 
 def _digest_of_sources() -> str:
-    """Stands for every file that defines a kernel, since each of them imports this one."""
-    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"bayesclust.kernels" in source)
+    """Stands for each folder that has kernels, and so for the constants beside them too."""
+    sources = {file: file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))}
+    folders = {file.parent for file in sources if b"bayesclust.kernels" in sources[file]}
+    kernels = b"".join(sources[file] for file in sources if file.parent in folders)
     return hashlib.sha256(kernels).hexdigest()[:12]
 
 

@@ -1,15 +1,14 @@
-"""Results show themselves. `display` is imported only then, since it imports them."""
+"""Results show themselves through `display`, which imports them and so has to sign up here."""
+
+from collections.abc import Callable
+from typing import Any
+
+RENDERERS: dict[str, Callable[[Any], str]] = {}
 
 
 class Shown:
     def __repr__(self) -> str:
-        from bayesclust.display.results import result_blocks
-        from bayesclust.display.text import as_text
-
-        return as_text(result_blocks(self))
+        return RENDERERS["text"](self)
 
     def _repr_html_(self) -> str:
-        from bayesclust.display.html import as_html
-        from bayesclust.display.results import result_blocks
-
-        return as_html(result_blocks(self))
+        return RENDERERS["html"](self)

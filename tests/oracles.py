@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import logit, softmax
+from scipy.special import softmax
 
 import reference
 
@@ -40,7 +40,7 @@ def log_evidence(fit, rho=None, size=400_000):
 def importance_sampling(model, idata, size=20_000, mode=None, seed=0):
     """ln Z and its standard error from a PyMC model's own density, with a t fitted to its draws.
 
-    The t is on the parameters' own scales. On PyMC's log scale a weight near zero gives the
+    The t is on the parameters' own scales. On a log scale a weight near zero gives the
     posterior a long curved tail, which the t misses, and the standard error comes out too small.
     """
     import pytensor
@@ -61,11 +61,11 @@ def importance_sampling(model, idata, size=20_000, mode=None, seed=0):
     for variable in model.free_RVs:
         width = names.count(variable.name)
         part = batch[:, start : start + width] if variable.ndim else batch[:, start]
-        batched[model.rvs_to_values[variable]], start = part, start + width
+        value = model.rvs_to_transforms[variable].forward(part, *variable.owner.inputs)
+        batched[model.rvs_to_values[variable]], start = value, start + width
     graph = vectorize_graph(model.logp(jacobian=False), batched)
     log_density = pytensor.function([batch], graph, mode=mode)
-    transformed = np.where(is_rho, logit(points), np.log(points))
-    log_weights = log_density(transformed) - proposal.logpdf(points)
+    log_weights = log_density(points) - proposal.logpdf(points)
     weights = np.zeros(size)  # points outside the support count, as zeros
     weights[: len(points)] = np.exp(log_weights - log_weights.max())
     mean = weights.mean()

@@ -40,7 +40,7 @@ class Case:
 
         prices = criteria.CRITERIA[criterion](data.n_pairs, SIGMA)
         prices = prices if with_cost else prices._replace(per_structure_nat=0.0)
-        pairs = PairSums.of(data)
+        pairs = PairSums.of(data.pairs)
         self.structure, _ = Structure.constant_only(pairs, 7)
         self.space = Workspace.of(
             self.structure, np.random.SeedSequence(seed), np.zeros(1, np.uint8)

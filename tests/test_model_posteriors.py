@@ -87,24 +87,26 @@ def test_evidence_and_draws_match_weighted_draws_from_the_prior(model, free, sig
 
 @pytest.mark.parametrize("model", MODELS[1:])
 def test_the_samplers_density_is_that_of_the_pymc_model(model):
-    from bayesclust.bayes.log_scale import SimplexPosterior
-    from bayesclust.bayes.sampling.sampler import sampler_density
+    from bayesclust.bayes.log_scale import LogScalePosterior
+    from bayesclust.bayes.problem import Problem
+    from bayesclust.bayes.sampling.nuts import sampler_density
 
     fit, priors = small_fit(model), bc.Priors(**vars(PRIORS) | {"sigma_scale": 0.3})
     pymc_model, log_density = natural_density(bc.build_model(fit, priors=priors))
     pairwise = pymc_model.compile_fn(log_density, inputs=pymc_model.value_vars, mode=NO_COMPILER)
-    density, prefix = sampler_density(fit, priors), "unscaled_" * (model == "ratio")
+    density, prefix = sampler_density(Problem.of(fit, priors)), "unscaled_" * (model == "ratio")
     scalars = [name for name in ("rho", "asymmetry", "sigma") if name in pymc_model.named_vars]
-    size, unpack = 3 + len(scalars), prefix and SimplexPosterior(fit, priors).unpack
+    size, general = 3 + len(scalars), LogScalePosterior(Problem.of(fit, priors))
 
     def variables(raw):
         values = density(raw)[2]
-        return np.append(np.roll(unpack(raw).unscaled, 1), values[3:]) if prefix else values
+        unscaled = np.exp(general._centre + general._shear @ raw)[:3]
+        return np.append(unscaled, values[3:]) if prefix else values
 
     for raw in np.random.default_rng(0).normal(size=(3, size)):
         (value, gradient, _), x, steps = density(raw), variables(raw), 1e-5 * np.eye(size)
         stretch = np.array([variables(raw + h) - variables(raw - h) for h in steps]) / 2e-5
-        point = {f"{prefix}constant": x[0], f"{prefix}weight": x[1:3]}
+        point = {f"{prefix}constant": x[2], f"{prefix}weight": x[:2]}
         expected = pairwise(point | dict(zip(scalars, x[3:], strict=True)))
         assert value - np.linalg.slogdet(stretch)[1] == pytest.approx(expected, abs=1e-6)
         slopes = [(density(raw + h)[0] - density(raw - h)[0]) / 2e-5 for h in steps]

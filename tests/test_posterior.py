@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import oracles
-from bayesclust.bayes.diagnostics import convergence, sampling_notices
-from bayesclust.bayes.sampling.sampler import sampler_density
+from bayesclust.bayes.problem import Problem
+from bayesclust.bayes.sampling.diagnostics import convergence, sampling_notices
+from bayesclust.bayes.sampling.nuts import sampler_density
 from bayesclust.bayes.stacks import az, from_groups
 from problems import planted, uneven_stack
 
@@ -130,7 +131,7 @@ def test_the_compressed_density_equals_the_pairwise_one(uneven, free, sigma_scal
     priors = bc.Priors(weight_scale=0.3, constant_scale=2, rho=(2, 3), sigma_scale=sigma_scale)
     model, log_density = natural_density(bc.build_model(fit, priors=priors))
     pairwise = model.compile_fn(log_density, inputs=model.value_vars, mode=NO_COMPILER)
-    compressed = sampler_density(fit, priors)
+    compressed = sampler_density(Problem.of(fit, priors))
     size = 4 + free + bool(sigma_scale)
     units = np.array([1] * (4 + free) + [fit.data.scale.width] * bool(sigma_scale))
 
@@ -138,7 +139,7 @@ def test_the_compressed_density_equals_the_pairwise_one(uneven, free, sigma_scal
         value, gradient, parameters = compressed(raw)
         differences = [(compressed(raw + h), compressed(raw - h)) for h in 1e-5 * np.eye(size)]
         jacobian = np.array([(up[2] - down[2]) * units / 2e-5 for up, down in differences])
-        constant, *weight = parameters[:4]
+        *weight, constant = parameters[:4]
         scalars = ["rho"] * free + ["sigma"] * bool(sigma_scale)
         point = dict(zip(scalars, (parameters * units)[4:], strict=True))
         expected = pairwise({"constant": constant, "weight": np.array(weight), **point})

@@ -126,7 +126,7 @@ def test_resampled_participants_against_the_spread_of_their_own_weights(sortings
     fit = bc.evaluate(sortings, table_1, rho=0.4)
     with pytest.warns(bc.BayesclustWarning, match="Resampling participants gives intervals up to"):
         summary = fit.summary(sample(fit, resamples=1000))
-    piles, pairs = sortings._observations.piles, np.triu_indices(15, 1)
+    piles, pairs = sortings.observations.piles, np.triu_indices(15, 1)
     together = (piles[:, pairs[0]] == piles[:, pairs[1]]).astype(float)
     own = np.linalg.lstsq(reference.design(fit.features.to_numpy(), 0.4), together.T)[0][:-1]
     errors = stats.sem(own, axis=1)

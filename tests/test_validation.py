@@ -19,7 +19,7 @@ def test_errors_equal_those_of_searching_each_fold_by_hand():
     stack = 10 * uneven_stack(rng, planted(0, 10, 2)[1].values, 6, 0.05)
     data = bc.Similarity(stack, scale=(-5, 15))
     table = validate(data, sigma=[0.6, 3], rho=0.5, folds=3, random_seed=4).set_index("sigma")
-    fold_of, (first, second) = assign_folds(data, 3, np.random.default_rng(4)), data._pairs()
+    fold_of, (first, second) = assign_folds(data, 3, np.random.default_rng(4)), data.pairs.indices()
     counts = data.counts[first, second]
     for sigma, row in table.iterrows():
         errors = np.empty(data.n_pairs)
@@ -75,7 +75,7 @@ def test_folds_are_even_over_pairs_and_items(sortings, folds):
     fold_of = assign_folds(sortings, folds, np.random.default_rng(0))
     assert np.ptp(np.bincount(fold_of)) <= 1
     for fold in range(folds):
-        lost = np.bincount(np.array(sortings._pairs())[:, fold_of == fold].ravel())
+        lost = np.bincount(np.array(sortings.pairs.indices())[:, fold_of == fold].ravel())
         assert lost.max() <= 14 / folds + 1
 
 

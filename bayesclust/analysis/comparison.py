@@ -10,12 +10,14 @@ from scipy.special import softmax
 
 from bayesclust.analysis.leave_one_out import loo_columns
 from bayesclust.bayes.evidence.integration import integrate_out
-from bayesclust.bayes.evidence.laplace import NOTABLE_GAP, Terms, laplace_notices, laplace_terms
-from bayesclust.errors import InputError, check_choice, listed, notify
+from bayesclust.bayes.evidence.laplace import Terms, laplace_notices, laplace_terms
+from bayesclust.bayes.evidence.tuning import TUNING
+from bayesclust.bayes.problem import Problem
+from bayesclust.data.similarity import have_same_means
+from bayesclust.errors import InputError, Notice, check_choice, listed, notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.notices import CONDITIONAL, shape_notices
-from bayesclust.models.priors.base import Priors, as_priors
-from bayesclust.models.rules.linear import LinearRule
+from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 # For each criterion, its column and the sign that makes lower better.
@@ -90,7 +92,8 @@ def compare(
     table["log_bayes_factor"] = np.nan  # known once the rows are in order
     table["probability"] = softmax(table["log_evidence"].to_numpy() + log_prior)
     if loo:
-        table = table.assign(**loo_columns(fits, priors, resolve_seed(random_seed), progressbar))
+        seed = resolve_seed(random_seed)
+        table = table.assign(**loo_columns(fits, priors, random_seed=seed, progressbar=progressbar))
 
     ranked = {
         name: sign * table[column] for name, (column, sign) in RANKED.items() if column in table
@@ -109,7 +112,7 @@ def compare(
 
 
 def _structure(fit: Fit) -> frozenset:
-    return fit._rule.identity(fit._members[np.argsort(fit.data.labels)])
+    return fit.solution.rule.identity(fit.solution.members[np.argsort(fit.data.labels)])
 
 
 def _comparable(fits: Any) -> dict[Any, Fit]:
@@ -123,32 +126,34 @@ def _comparable(fits: Any) -> dict[Any, Fit]:
     moved = [name for name in fits if fits[name].data.is_ordered != first.data.is_ordered]
     for name in fits:
         if name in moved and set(fits[name].data.labels) == set(first.data.labels):
-            fits[name] = replace(
-                fits[name], data=fits[name].data.ordered(), sigma=first.sigma
-            )._tuned()
+            data, own = fits[name].data.ordered(), fits[name].solution
+            own = replace(own, pairs=data.pairs, sigma=first.unit_sigma).with_best_shapes()
+            fits[name] = replace(fits[name], data=data, solution=own, sigma=first.sigma)
         if not _same_data(first, fits[name]):
             raise InputError(
                 f"{name!r} and {first_name!r} are fits of different data (items, values, numbers "
                 "of ratings or scale), so their scores cannot be compared."
             )
     if moved:
-        notify(
+        text = (
             f"{listed([first_name])} is a fit of ordered pairs. So the features of {listed(moved)} "
             f"were fitted to those too, at its σ of {first.sigma:.3g}, and their scores here "
             "differ from their own."
         )
+        notify(Notice("refitted-to-ordered", text))
     return fits
 
 
 def _same_data(one: Fit, other: Fit) -> bool:
     """The order of the items changes no score."""
     if one.data.labels == other.data.labels or set(one.data.labels) != set(other.data.labels):
-        return one.data == other.data
-    return one.data == other.data.subset(one.data.labels)
+        return have_same_means(one.data, other.data)
+    return have_same_means(one.data, other.data.subset(one.data.labels))
 
 
 def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
-    integral, laplace = integrate_out(fit, priors), laplace_terms(fit, priors)
+    problem = Problem.of(fit, priors)
+    integral, laplace = integrate_out(problem), laplace_terms(problem)
     own = "model", "rho", "rho_free", "asymmetry", "sigma", "n_features", "vaf", "gcc", "bic"
     scores = {name: getattr(fit, name) for name in own} | {
         "laplace": -sum(laplace),
@@ -158,8 +163,8 @@ def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
         "laplace_gap": -sum(laplace) - integral.log_evidence,
     }
     parts = {
-        "gcc": fit._terms("gcc"),
-        "bic": fit._terms("bic")[:2],
+        "gcc": fit.solution.terms("gcc"),
+        "bic": fit.solution.terms("bic")[:2],
         "laplace": [-x for x in laplace],
     }
     terms = {
@@ -170,23 +175,25 @@ def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
     return scores, terms
 
 
-def _fit_notices(name: Any, fit: Fit, priors: Priors, gap: float) -> Iterator[str]:
-    own = [notice for notice in shape_notices(fit) if notice != CONDITIONAL]
+def _fit_notices(name: Any, fit: Fit, priors: Priors, gap: float) -> Iterator[Notice]:
+    own = [notice for notice in shape_notices(fit) if notice.code != CONDITIONAL.code]
     if np.isnan(fit.gcc):
-        own.append("The features are degenerate at this ρ, so only the evidence is defined.")
-    elif not abs(gap) <= NOTABLE_GAP:
-        own += laplace_notices(fit, priors, gap)
-    yield from (f"{listed([name])}: {notice}" for notice in own)
+        text = "The features are degenerate at this ρ, so only the evidence is defined."
+        own.append(Notice("degenerate", text))
+    elif not abs(gap) <= TUNING.notable_gap:
+        own += laplace_notices(Problem.of(fit, priors), fit.names, gap)
+    yield from (Notice(notice.code, f"{listed([name])}: {notice}") for notice in own)
 
 
-def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[str]:
+def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[Notice]:
     if len(sigmas := {f"{fit.sigma:.6g}" for fit in fits.values()}) > 1:
-        yield (
+        yield Notice(
+            "sigmas-differ",
             f"The fits differ in σ ({', '.join(sorted(sigmas, key=float))}). The GCC and BIC "
-            "drop a term in σ, so they cannot rank these fits. The evidence can."
+            "drop a term in σ, so they cannot rank these fits. The evidence can.",
         )
     searched = any(fit.settings and fit.n_features for fit in fits.values())
-    rhos = {(fit.model, fit._rule.describe("rho")) for fit in fits.values()}
+    rhos = {(fit.model, fit.solution.rule.describe("rho")) for fit in fits.values()}
     if searched and len(rhos) > len({model for model, _ in rhos}):
         yield CONDITIONAL
 
@@ -219,11 +226,12 @@ def prior_sensitivity(
         raise InputError('A fit cannot be named "error", which is the last column.')
     rows = []
     for varied in [replace(as_priors(priors), weight_scale=scale) for scale in scales]:
-        values, errors = np.array([integrate_out(fit, varied)[:2] for fit in fits.values()]).T
+        problems = (Problem.of(fit, varied) for fit in fits.values())
+        values, errors = np.array([integrate_out(problem)[:2] for problem in problems]).T
         rows.append([*(values - values[0]), errors[0] + errors.max()])
     notify(*_joint_notices(fits))
-    if unmoved := [name for name, fit in fits.items() if not isinstance(fit._rule, LinearRule)]:
-        notify(
-            f"The weights of {listed(unmoved)} add up to 1, so weight_scale plays no part there."
-        )
+    priors_of = {name: fit.solution.model.weight_prior for name, fit in fits.items()}
+    if unmoved := listed(name for name in fits if not priors_of[name].is_half_normal):
+        text = f"The weights of {unmoved} add up to 1, so weight_scale plays no part there."
+        notify(Notice("scale-unused", text))
     return pd.DataFrame(rows, index=pd.Index(scales, name="weight_scale"), columns=[*fits, "error"])

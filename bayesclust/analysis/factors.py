@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.bayes.evidence.integration import integrate_out
+from bayesclust.bayes.problem import Problem
 from bayesclust.bayes.sampling.predictive import each_draw
-from bayesclust.bayes.savage_dickey import SavageDickey, inner_products
-from bayesclust.errors import InputError, notify
-from bayesclust.models.fit import Fit, check_fit
+from bayesclust.bayes.sampling.savage_dickey import SavageDickey, inner_products
+from bayesclust.errors import InputError, Notice, notify
+from bayesclust.models.draws import check_posterior, check_sampled_under
+from bayesclust.models.fit import Fit, check_fit, checked
 from bayesclust.models.notices import shape_notices
-from bayesclust.models.priors.base import Priors, as_priors, check_sampled_under
+from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.rules.base import SYMBOLS
-from bayesclust.models.rules.linear import LinearRule
-from bayesclust.models.summary import check_posterior
 
 
 def bayes_factor(
@@ -54,15 +54,15 @@ def bayes_factor(
         raise InputError("Test either rho or asymmetry, not both at once.")
     shape, values = ("rho", rho) if asymmetry is None else ("asymmetry", asymmetry)
     priors = as_priors(priors)
-    if values is None and fit._rule.limits != (0, 1):
+    if values is None and fit.solution.rule.limits != (0, 1):
         raise InputError(
             f"The {fit.model} model is constant at ρ = 0 and 1, so name the values to test, "
             "such as rho=0.5."
         )
-    tested = fit._rule.check_all(shape, (0, 1) if values is None else values)
-    free = fit._given(**{shape: "free"})._checked()
-    top = integrate_out(free, priors)
-    fixed = [integrate_out(fit._given(**{shape: value}), priors) for value in tested]
+    tested = fit.solution.rule.check_all(shape, (0, 1) if values is None else values)
+    free, problem = checked(fit, **{shape: "free"}), Problem.of(fit, priors)
+    top = integrate_out(Problem.of(free, priors))
+    fixed = [integrate_out(problem.with_shapes(**{shape: value})) for value in tested]
     table = pd.DataFrame(
         [(top.log_evidence - other.log_evidence, top.error + other.error) for other in fixed],
         index=pd.Index(tested, name=shape),
@@ -72,25 +72,22 @@ def bayes_factor(
         estimator = _savage_dickey(free, shape, priors, posterior)
         table[["savage_dickey", "savage_dickey_error"]] = [*map(estimator.log_bayes_factor, tested)]
         for value in table.index[table["savage_dickey"].isna()]:
-            notify(
-                f"Too few draws bear on {SYMBOLS[shape]} = {value:g} for a Savage-Dickey check. "
-                "Raise draws."
-            )
+            text = f"Too few draws bear on {SYMBOLS[shape]} = {value:g} for a Savage-Dickey check."
+            notify(Notice("few-draws", f"{text} Raise draws."))
     notify(*shape_notices(free))
     return table
 
 
 def _savage_dickey(fit: Fit, shape: str, priors: Priors, posterior: Any) -> SavageDickey:
-    if not isinstance(fit._rule, LinearRule):
-        raise InputError(f"There is no Savage-Dickey check for the {fit.model} model.")
+    fit.solution.model.check_conjugate("Savage-Dickey check")
     check_posterior(fit, posterior)
     check_sampled_under(posterior, priors)
-    draws, (basis, target, _), products = posterior.posterior, fit._regression, []
+    draws, (basis, target, _), products = posterior.posterior, fit.solution.regression, []
     if shape not in draws:
         raise InputError(
             f'The posterior has no {SYMBOLS[shape]}. Sample fit.refit({shape}="free").'
         )
-    if tuple(name for name in fit._rule.shapes if name in draws) != fit._rule.free:
+    if tuple(name for name in fit.solution.rule.shapes if name in draws) != fit.solution.rule.free:
         raise InputError("The posterior and the fit must have the same one of ρ and λ fixed.")
     if "sigma" not in draws and draws.attrs.get("sigma", fit.sigma) != fit.sigma:
         raise InputError(f"The posterior was sampled at another σ: {draws.attrs['sigma']:g}.")

@@ -8,20 +8,21 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.noise import resolve_sigma
-from bayesclust.data.similarity import Similarity, as_similarity
-from bayesclust.errors import InputError, as_list, check_count, check_jobs, notify
+from bayesclust.data.similarity import Similarity, as_similarity, hold_out
+from bayesclust.errors import InputError, Notice, as_list, check_count, check_jobs, notify
 from bayesclust.models.record import SearchSettings
 from bayesclust.models.rules import rule_named
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.linear.compilation import load_kernels
-from bayesclust.selection.searching import make_settings, run_search
+from bayesclust.selection.searching import checked_settings, run_search
 
 DEFAULT_SIGMAS = (0.1, 0.2, 0.3, 0.5, 0.8)  # as multiples of the data's SD
 SEARCH_LIMIT = 10_000
-TUNES_THE_PENALTY = (
+TUNES_THE_PENALTY = Notice(
+    "tunes-the-penalty",
     "Cross-validation picks the σ whose penalty predicts best. That is not an estimate of the "
-    "noise. For intervals and evidence, infer σ with Priors(sigma_scale=...)."
+    "noise. For intervals and evidence, infer σ with Priors(sigma_scale=...).",
 )
 
 
@@ -70,7 +71,9 @@ def cross_validate(
     if data.is_ordered or any(rule_named(name).asymmetry is not None for name in as_list(model)):
         raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
     if sigma is None:
-        sigma = [float(f"{share * data._spread:.2g}") for share in DEFAULT_SIGMAS]
+        sigma = [
+            float(f"{share * data.pairs.sd * data.scale.width:.2g}") for share in DEFAULT_SIGMAS
+        ]
     sigmas = [resolve_sigma(data, value)[0] for value in _candidates("sigma", sigma)]
     options = {"model": model, "rho": rho, "criterion": criterion, "structure_cost": structure_cost}
     combinations = list(product(sigmas, *map(_candidates, options, options.values())))
@@ -80,7 +83,8 @@ def cross_validate(
     candidates = {}
     for s, m, r, c, cost in combinations:
         own = None if with_rho and m not in with_rho else r
-        candidates[make_settings(m, s, own, None, c, cost, None, max_features, effort, seed)] = own
+        asked = SearchSettings(m, s, own, None, c, cost, None, max_features, effort, seed)
+        candidates[checked_settings(asked)] = own
     for settings in candidates:
         rule_named(settings.model).view(data)  # refuses data that the model cannot take
 
@@ -101,22 +105,26 @@ def cross_validate(
     return table
 
 
-def _notices(table: pd.DataFrame) -> Iterator[str]:
+def _notices(table: pd.DataFrame) -> Iterator[Notice]:
     best, sigmas = table.iloc[0], table["sigma"]
     if len(others := table[sigmas != best["sigma"]]):
         yield TUNES_THE_PENALTY
         clear_lead = others["excess"].iloc[0] > others["excess_se"].iloc[0]
         if clear_lead and (sigma := best["sigma"]) in (sigmas.min(), sigmas.max()):
-            yield f"The best σ, {sigma:.3g}, is at the end of those tried. Try some beyond it."
+            yield Notice(
+                "sigma-at-edge",
+                f"The best σ, {sigma:.3g}, is at the end of those tried. Try some beyond it.",
+            )
     if best["vaf"] <= 0:
         remedy = (
             "more folds"
             if table["structure_cost"].any()
             else "structure_cost=True (--structure-cost), or more folds"
         )
-        yield (
+        yield Notice(
+            "no-better-than-mean",
             "No candidate predicts held-out pairs better than the data's mean does, so the ranking "
-            f"says little. Features that few pairs determine can predict wildly: try {remedy}."
+            f"says little. Features that few pairs determine can predict wildly: try {remedy}.",
         )
 
 
@@ -132,7 +140,7 @@ def assign_folds(data: Similarity, folds: int, rng: np.random.Generator) -> np.n
     Pairs are dealt out by the rounds of a tournament, in which each item plays once. So every item
     loses about the same share of its pairs to each fold.
     """
-    first, second = data._pairs()
+    first, second = data.pairs.indices()
     seat = rng.permutation(data.n_items)
     rounds = (seat[first] + seat[second]) % data.n_items + rng.random(data.n_pairs)
     fold_of = rounds.argsort().argsort() * folds // data.n_pairs
@@ -152,14 +160,14 @@ def _held_out_errors(
     progressbar: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each candidate's weighted squared error at each pair, and its mean number of features."""
-    (first, second), folds = data._pairs(), np.unique(fold_of[fold_of >= 0])
+    (first, second), folds = data.pairs.indices(), np.unique(fold_of[fold_of >= 0])
     errors, sizes = np.zeros((len(candidates), data.n_pairs)), np.zeros(len(candidates))
     load_kernels(progressbar)
     with progress_bar("Cross-validating", len(folds) * len(candidates), progressbar) as advance:
         for fold in folds:
             held = fold_of == fold
             pairs = first[held], second[held]
-            training = data._without(*pairs)
+            training = hold_out(data, *pairs)
             for at, settings in enumerate(candidates):
                 fit = run_search(training, settings, n_jobs, progressbar=False)
                 if fit.interrupted:
@@ -167,7 +175,7 @@ def _held_out_errors(
                 errors[at, held] = (fit.predict().to_numpy() - data.values)[pairs] ** 2
                 sizes[at] += fit.n_features / len(folds)
                 advance()
-    return errors * data._pair_weights()[first, second], sizes
+    return errors * data.pairs.weights()[first, second], sizes
 
 
 def _scores(data: Similarity, errors: np.ndarray) -> dict[str, np.ndarray]:
@@ -180,5 +188,5 @@ def _scores(data: Similarity, errors: np.ndarray) -> dict[str, np.ndarray]:
         "rmse_se": influence.std(axis=1, ddof=1),
         "excess": width * (rmse - rmse[best]),
         "excess_se": (influence - influence[best]).std(axis=1, ddof=1),
-        "vaf": 1 - mean * data.n_pairs / data._total_squares,
+        "vaf": 1 - mean * data.n_pairs / data.pairs.total_squares,
     }

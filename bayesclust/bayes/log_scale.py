@@ -1,7 +1,7 @@
-"""`build_model`'s density for weights on the simplex, in NumPy. Tests hold the two equal.
+"""`build_model`'s density for any model, in NumPy. Tests hold the two equal.
 
-The coordinates are the logs of the unscaled weights, then a free shape's logit and an inferred σ's
-log. They are shifted and sheared so that the posterior is near a standard normal.
+The coordinates are the weight prior's logs, then each free shape's logit and an inferred σ's log.
+They are shifted and sheared so that the posterior is near a standard normal.
 """
 
 from typing import Any, NamedTuple
@@ -10,30 +10,33 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from bayesclust.bayes.evidence.laplace import best_sigma
-from bayesclust.data.noise import log_normaliser
-from bayesclust.models.fit import Fit
-from bayesclust.models.priors.base import Priors, log_half_normal, unit_sigma_scale
-from bayesclust.models.rules.base import Rule
+from bayesclust.bayes.problem import Problem
+from bayesclust.models.priors.settings import log_beta_of_logit, log_half_normal
+from bayesclust.models.rules import Rule
 
 REACH = 30.0  # no posterior has mass beyond this coordinate, and arithmetic fails not far beyond
 
 
 class Point(NamedTuple):
-    coordinates: np.ndarray
-    unscaled: np.ndarray
+    """One point, or a column per point."""
+
     parameters: np.ndarray
     rule: Rule
     sigma: Any
+    z: np.ndarray  # the residuals over σ
+    log_density: Any  # joint with the data's
+    slopes: list  # of the log prior, in each coordinate but σ's
+    bends: list  # minus its second derivatives
 
 
-class SimplexPosterior:
-    def __init__(self, fit: Fit, priors: Priors) -> None:
-        self.fit, self.priors, self._sigma_scale = fit, priors, unit_sigma_scale(fit, priors)
-        self._n_weights, self._free = fit.n_features + 1, fit._rule.free
-        start = [*np.log(self._n_weights * fit._parameters + 0.01)]
-        start += [logit(getattr(fit, shape)) for shape in self._free]
-        start += [np.log(best_sigma(fit, priors))] * (self._sigma_scale is not None)
+class LogScalePosterior:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, (self.solution, self.priors, self._sigma_scale) = problem, problem
+        rule, weight_prior, self._likelihood = self.solution.model
+        start = [*weight_prior.start(self.solution.parameters)]
+        start += [logit(np.clip(getattr(rule, shape), 0.001, 0.999)) for shape in rule.free]
+        if self._sigma_scale is not None:
+            start.append(np.log(problem.best_sigma))
         self.size = len(start)
         self._centre, self._shear = np.array(start), np.eye(self.size)
         for _ in range(2):  # the search for the mode goes better once the coordinates are sheared
@@ -42,66 +45,60 @@ class SimplexPosterior:
             self._shear = np.linalg.inv(np.linalg.cholesky(self._curvature())).T
 
     def unpack(self, raw: np.ndarray) -> Point:
-        """For one point, or for a column per point."""
-        x = ((self._shear @ raw).T + self._centre).T
-        inside = np.clip(x, -REACH, REACH)
-        unscaled = np.exp(inside[: self._n_weights])
-        shapes = dict(zip(self._free, expit(inside[self._n_weights :]), strict=False))
-        sigma = self.fit.unit_sigma if self._sigma_scale is None else np.exp(inside[-1])
-        return Point(
-            x, unscaled, unscaled / unscaled.sum(axis=0), self.fit._rule.at(**shapes), sigma
-        )
-
-    def _log_density(self, point: Point) -> tuple[Any, np.ndarray]:
-        """The log density, joint with the data's, and the residuals over σ."""
-        (x, unscaled, parameters, rule, sigma), regression = point, self.fit._regression
-        residuals = (regression.target - rule.predict(regression.basis, parameters).T).T / sigma
-        total = log_normaliser(self.fit.data, sigma) - (residuals**2).sum(axis=0) / 2
-        total += (x[: self._n_weights] - unscaled).sum(axis=0)
-        for shape, odds in zip(self._free, x[self._n_weights :], strict=False):
-            total += self.priors._log_density_of_logit(shape, odds)
-        if (scale := self._sigma_scale) is not None:
-            total += log_half_normal(0, scale) + x[-1] - (sigma / scale) ** 2 / 2
-        return total + np.log(self._shear.diagonal()).sum(), residuals
+        x, (rule, weight_prior, _) = ((self._shear @ raw).T + self._centre).T, self.solution.model
+        inside, size = np.clip(x, -REACH, REACH), self.solution.n_features + 1
+        parameters, total, *derivatives = weight_prior.from_logs(inside[:size], self.priors)
+        total = total.sum(axis=0) - abs(x - inside).sum(axis=0)
+        (slopes, bends), sigma = map(list, derivatives), self.solution.sigma
+        for shape, odds in zip(rule.free, inside[size:], strict=False):
+            (alpha, beta), value = getattr(self.priors, shape), expit(odds)
+            rule, total = rule.at(**{shape: value}), total + log_beta_of_logit(odds, alpha, beta)
+            slopes.append(alpha - (alpha + beta) * value)
+            bends.append((alpha + beta) * value * (1 - value))
+        if self._sigma_scale is not None:
+            total += log_half_normal(sigma := np.exp(inside[-1]), self._sigma_scale) + inside[-1]
+        regression = self.solution.regression
+        z = (regression.target - rule.predict(regression.basis, parameters).T).T / sigma
+        total += self.problem.log_normaliser(sigma) - self._likelihood.loss(regression, z, sigma)
+        total += np.log(self._shear.diagonal()).sum()
+        return Point(parameters, rule, sigma, z, total, slopes, bends)
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         """For a row per point."""
-        n_chunks = min(1 + len(points) * self.fit.data.n_pairs // 10**5, len(points))
+        n_chunks = min(1 + len(points) * self.solution.pairs.n_observed // 10**5, len(points))
         chunks = np.array_split(points, n_chunks)
-        return np.concatenate([self._log_density(self.unpack(chunk.T))[0] for chunk in chunks])
+        return np.concatenate([self.unpack(chunk.T).log_density for chunk in chunks])
 
-    def _derivatives(self, point: Point) -> tuple[np.ndarray, list[float], list[float]]:
-        """The prediction's over σ, and the log prior's first and minus second. None is in σ."""
-        (_, unscaled, parameters, rule, sigma), basis = point, self.fit._regression.basis
-        # The prediction is blind to scale, so dividing by the sum adds no term.
+    def _jacobian(self, point: Point) -> np.ndarray:
+        """The prediction's derivatives, over σ. Weights that are divided by their sum add no term,
+        since their rule is blind to scale."""
+        (parameters, rule, *_), basis = point, self.solution.regression.basis
         columns = [rule.gradient(basis, parameters) * parameters]
-        slopes, bends = (1 - unscaled).tolist(), unscaled.tolist()
-        for shape in self._free:
-            value, (alpha, beta) = getattr(rule, shape), getattr(self.priors, shape)
+        for shape in rule.free:
+            value = getattr(rule, shape)
             columns.append(rule.slope(basis, parameters, shape) * value * (1 - value))
-            slopes.append(alpha - (alpha + beta) * value)
-            bends.append((alpha + beta) * value * (1 - value))
-        return np.column_stack(columns) / sigma, slopes, bends
+        return np.column_stack(columns) / point.sigma
 
     def _curvature(self) -> np.ndarray:
         """Gauss-Newton's, at the centre. No coordinate's own is taken to be under a quarter."""
-        columns, _, bends = self._derivatives(self.unpack(np.zeros(self.size)))
-        matrix = 2.0 * self.fit.data.n_pairs * np.eye(self.size)  # what is left of this is ln σ's
-        matrix[: len(bends), : len(bends)] = columns.T @ columns + np.diag(np.maximum(bends, 0.25))
+        columns = self._jacobian(centre := self.unpack(np.zeros(self.size)))
+        own = slice(columns.shape[1])
+        matrix = 2.0 * self.solution.pairs.n_observed * np.eye(self.size)  # what remains is ln σ's
+        matrix[own, own] = columns.T @ columns + np.diag(np.maximum(centre.bends, 0.25))
         return matrix
 
     def for_sampler(self, raw: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log density, its gradient, and the constant, weights, free shapes and inferred σ."""
-        point = self.unpack(raw)
-        value, residuals = self._log_density(point)
-        columns, slopes, _ = self._derivatives(point)
-        gradient, (*weights, constant) = residuals @ columns + slopes, point.parameters
-        values = [constant, *weights, *(getattr(point.rule, shape) for shape in self._free)]
+        """The log density, its gradient, and the parameters, free shapes and inferred σ."""
+        parameters, rule, sigma, z, log_density, slopes, _ = point = self.unpack(raw)
+        pull = z * self._likelihood.influence(z)
+        gradient = pull @ self._jacobian(point) + slopes
+        values = [*parameters, *(getattr(rule, shape) for shape in rule.free)]
         if self._sigma_scale is not None:
-            pull = residuals @ residuals - self.fit.data.n_pairs
-            gradient = np.append(gradient, pull + 1 - (point.sigma / self._sigma_scale) ** 2)
-            values.append(point.sigma)
-        return value, gradient @ self._shear, np.array(values)
+            misfit = pull @ z + self.solution.regression.floor / sigma**2
+            prior = 1 - (sigma / self._sigma_scale) ** 2
+            gradient = np.append(gradient, misfit - self.solution.pairs.n_observed + prior)
+            values.append(sigma)
+        return log_density, gradient @ self._shear, np.array(values)
 
     def _descent(self, raw: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient, _ = self.for_sampler(raw)

@@ -7,19 +7,26 @@ import numpy as np
 from bayesclust.data.similarity import Similarity
 from bayesclust.models.basis import Basis
 from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.priors.base import Priors, as_priors
-from bayesclust.models.rules.linear import LinearRule
+from bayesclust.models.priors.half_normal import scales
+from bayesclust.models.priors.settings import Priors, as_priors
+from bayesclust.models.solution import Solution
 
 if TYPE_CHECKING:
     from pymc import Model
 
 
 def pair_names(data: Similarity) -> np.ndarray:
-    labels, (first, second) = np.array(data.labels, dtype=object), data._pairs()
+    labels, (first, second) = np.array(data.labels, dtype=object), data.pairs.indices()
     return (labels + (" → " if data.is_ordered else " ~ "))[first] + labels[second]
 
 
-def build_model(fit: Fit, *, priors: Priors | None = None) -> "Model":
+def precision(solution: Solution, priors: Priors, sigma: float) -> np.ndarray:
+    """Of the parameters at the best fit, were their priors whole normals."""
+    design = solution.rule.gradient(solution.regression.basis, solution.parameters)
+    return design.T @ design / sigma**2 + np.diag(scales(priors, design.shape[1]) ** -2)
+
+
+def build_model(fit: Fit, *, priors: Priors | None = None, observe: bool = True) -> "Model":
     """Return the fit's features as a plain PyMC model.
 
     Its variables are `weight` (dim "feature"), `constant`, `rho` and `asymmetry` if they are free,
@@ -27,40 +34,34 @@ def build_model(fit: Fit, *, priors: Priors | None = None) -> "Model":
     unit scale). Missing pairs are left out, and a pair with more ratings has less noise. In the
     ratio model the weights and the constant are independent exponentials, `unscaled_weight` and
     `unscaled_constant`, divided by their sum, which is to say Dirichlet(1).
+
+    With ``observe=False`` there is no `similarity`. ``model["mean"]`` is then each pair's predicted
+    similarity, and ``model["observed"]`` and ``model["pair_weight"]`` its data, for any likelihood.
     """
     check_fit(fit)
-    priors = as_priors(priors)
+    priors, own, data = as_priors(priors), fit.solution, fit.data
     from bayesclust.bayes.stacks import pm
+    from bayesclust.bayes.transforms import Softplus
 
-    data, pairs = fit.data, fit.data._pairs()
-    basis = Basis.of(*(fit._members[items] for items in pairs))
-    with pm.Model(coords={"feature": fit._names, "pair": pair_names(data)}) as model:
-        draw = _half_normal_weights if isinstance(fit._rule, LinearRule) else _simplex_weights
-        parameters = draw(fit, priors)
-        shapes = {shape: pm.Beta(shape, *getattr(priors, shape)) for shape in fit._rule.free}
-        mean = fit._rule.at(**shapes).predict(basis, parameters)
-        sigma = fit.unit_sigma
+    (rule, weight_prior, likelihood), pairs = own.model, data.pairs.indices()
+    errors = np.sqrt(np.diagonal(np.linalg.inv(precision(own, priors, own.sigma))))
+    observed, weights = data.values[pairs], data.pairs.weights()[pairs]
+
+    def positive(at: Any) -> Softplus:
+        return Softplus(own.parameters[at], errors[at])
+
+    with pm.Model(coords={"feature": fit.names, "pair": pair_names(data)}) as model:
+        parameters = weight_prior.variables(pm, len(errors), priors, positive)
+        shapes = {shape: pm.Beta(shape, *getattr(priors, shape)) for shape in rule.free}
+        mean = rule.at(**shapes).predict(Basis.of(*(own.members[at] for at in pairs)), parameters)
+        sigma = own.sigma
         if priors.sigma_scale is not None:
             sigma = pm.HalfNormal("sigma", priors.sigma_scale) / data.scale.width
-        noise = sigma / np.sqrt(data._pair_weights()[pairs])
-        pm.Normal("similarity", mean, noise, observed=data.values[pairs], dims="pair")
+        if observe:
+            noise = sigma / np.sqrt(weights)
+            likelihood.variable(pm, "similarity", mean, noise, observed=observed, dims="pair")
+        else:
+            pm.Deterministic("mean", mean, dims="pair")
+            pm.Data("observed", observed, dims="pair")
+            pm.Data("pair_weight", weights, dims="pair")
     return model
-
-
-def _half_normal_weights(fit: Fit, priors: Priors) -> Any:
-    from bayesclust.bayes.stacks import pm
-
-    weights = [pm.HalfNormal("weight", priors.weight_scale, dims="feature")] if fit._names else []
-    return pm.math.concatenate([*weights, pm.HalfNormal("constant", priors.constant_scale)[None]])
-
-
-def _simplex_weights(fit: Fit, priors: Priors) -> Any:
-    from bayesclust.bayes.stacks import pm
-
-    weights = [pm.Exponential("unscaled_weight", 1, dims="feature")] if fit._names else []
-    unscaled = pm.math.concatenate([*weights, pm.Exponential("unscaled_constant", 1)[None]])
-    parameters = unscaled / unscaled.sum()
-    if fit._names:
-        pm.Deterministic("weight", parameters[:-1], dims="feature")
-    pm.Deterministic("constant", parameters[-1])
-    return parameters

@@ -1,11 +1,11 @@
 """The ``bayesclust`` command."""
 
+from importlib import metadata
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from bayesclust import __version__
 from bayesclust.cli.compare import compare_command
 from bayesclust.cli.console import use_utf8
 from bayesclust.cli.fit import fit_command
@@ -34,7 +34,7 @@ app.command("cross-validate")(validate_command)
 
 def _print_version(asked: bool) -> None:
     if asked:
-        typer.echo(f"bayesclust {__version__}")
+        typer.echo(f"bayesclust {metadata.version('bayesclust')}")
         raise typer.Exit
 
 

@@ -14,8 +14,8 @@ from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
 from bayesclust.models.evaluation import evaluate
-from bayesclust.models.fit import Fit
-from bayesclust.models.priors.base import Priors
+from bayesclust.models.fit import Fit, with_shapes
+from bayesclust.models.priors.settings import Priors
 from bayesclust.models.rules import rule_named
 
 
@@ -88,11 +88,12 @@ def compare_command(
 
 def _compare_rho(fit: Fit, priors: Priors) -> pd.DataFrame:
     """The last row is the best fixed ρ. It was picked from the data, so it gets no Bayes factor."""
-    fixed = {rho: fit._given(rho=rho) for rho in fit._rule.grid}
+    fixed = {rho: with_shapes(fit, rho=rho) for rho in fit.solution.rule.grid}
     table = compare(
-        {"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": fit._given(rho="free")}, priors=priors
+        {"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": with_shapes(fit, rho="free")},
+        priors=priors,
     )
-    best = fit._rule.grid[np.nanargmin([other.gcc for other in fixed.values()])]
+    best = fit.solution.rule.grid[np.nanargmin([other.gcc for other in fixed.values()])]
     chosen = compare({f"ρ = {best:g} {comparisons.AFTER_THE_FACT}": fixed[best]}, priors=priors)
     chosen = chosen.drop(columns=["log_bayes_factor", "probability", *chosen.filter(like="rank")])
     return pd.concat([table, chosen])

@@ -10,7 +10,7 @@ from bayesclust.data.labels import as_labels
 from bayesclust.io.readers.table import Table, to_number
 from bayesclust.io.readers.text import read_text
 from bayesclust.io.reading import about_file, check_file_size
-from bayesclust.models.storage import load
+from bayesclust.models.fit import load
 
 
 def read_features(path: Path, labels: list[str], encoding: str | None) -> Any:

@@ -10,7 +10,7 @@ from bayesclust.display.spreadsheet import features_csv
 from bayesclust.errors import InputError, listed
 from bayesclust.files import write_together
 from bayesclust.models.fit import Fit
-from bayesclust.models.storage import fit_json
+from bayesclust.models.storage import encode_fit
 
 REPORT, FIT, FEATURES, POSTERIOR = NAMES = "report.html", "fit.json", "features.csv", "posterior.nc"
 UNFINISHED = "interrupted"  # the subfolder for a stopped run that would replace results
@@ -49,7 +49,7 @@ def write_results(
     """Make every file in memory before replacing any, and return their names."""
     contents = {
         REPORT: page_html(fit, posterior, evidence, notices, command).encode(),
-        FIT: fit_json(fit).encode(),
+        FIT: encode_fit(fit),
         FEATURES: features_csv(fit, posterior),
         POSTERIOR: None,  # an earlier one belongs to the fit that is being replaced
     }

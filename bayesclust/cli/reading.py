@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ from typer import Argument, Option
 
 from bayesclust import datasets
 from bayesclust.cli import console
-from bayesclust.data.similarity import ASYMMETRIC, Similarity
+from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_choice
 from bayesclust.io.readers.columns import ROLES
 from bayesclust.io.readers.layouts import LAYOUTS
@@ -69,9 +68,9 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        with console.reporting() as notices:
-            if (given.get("model") or "").lower() == "asymmetric":
-                warnings.filterwarnings("ignore", ASYMMETRIC)  # its advice is already taken
+        # With the asymmetric model, the notice of that name advises what is already done.
+        is_heeded = (given.get("model") or "").lower() == "asymmetric"
+        with console.reporting(unsaid=["asymmetric"] if is_heeded else []) as notices:
             data = _load(**{name: given.pop(name) for name in OPTIONS})
             command(data, notices, **given)
 

@@ -9,8 +9,10 @@ import pandas as pd
 from scipy.spatial.distance import squareform
 
 from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
-from bayesclust.data.observations import Matrix, Observations, Ratings
-from bayesclust.errors import InputError, is_number, listed
+from bayesclust.data.observations.base import Observations
+from bayesclust.data.observations.matrix import Matrix
+from bayesclust.data.observations.ratings import Ratings
+from bayesclust.errors import InputError, Notice, is_number, listed
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,8 @@ class Parsed:
     distance_clue: str | None = None  # why the values may be distances
     dissimilarity: bool = False  # the source's own convention says that they are
     sigma: float | None = None  # the source's own estimate of the noise
-    rows: np.ndarray | None = (
-        None  # the file's row for each of the observations' values, for error messages
-    )
-    notices: tuple[str, ...] = ()
+    rows: np.ndarray | None = None  # the file's row for each raw value, for error messages
+    notices: tuple[Notice, ...] = ()
 
 
 def parse_array(
@@ -64,9 +64,9 @@ def parse_array(
         return _parse_stack(array, names)
     if array.ndim == 1:
         matrix, _ = _off_diagonal(squareform(array, checks=False), names)
-        return Parsed(Matrix(names, matrix), "condensed vector")
+        return Parsed(Matrix(names, (), matrix), "condensed vector")
     matrix, clue = _off_diagonal(array, names)
-    return Parsed(Matrix(names, matrix), "square matrix", clue)
+    return Parsed(Matrix(names, (), matrix), "square matrix", clue)
 
 
 def _count_items(shape: tuple[int, ...], values: Any) -> int:
@@ -163,15 +163,9 @@ def _parse_stack(stack: np.ndarray, labels: tuple[str, ...]) -> Parsed:
 
 def without_code(parsed: Parsed, code: Any) -> Parsed:
     """Treat this number as a missing value."""
-    source = parsed.observations
     if not is_number(code):
         raise InputError(f"missing must be the number that stands for no answer, not {code!r}.")
-    if isinstance(source, Matrix):
-        values = np.where(source.values == code, np.nan, source.values)
-        return replace(parsed, observations=replace(source, values=values))
-    if not isinstance(source, Ratings):
-        raise InputError("missing does not apply to sortings. Leave an unsorted item's cell empty.")
-    kept = source.values != code
-    fields = {name: getattr(source, name)[kept] for name in ("rater", "first", "second", "values")}
-    rows = None if parsed.rows is None else parsed.rows[kept]
-    return replace(parsed, observations=replace(source, **fields), rows=rows)
+    raw, rest = parsed.observations.raw_values(), parsed.observations.without_value(code)
+    if parsed.rows is not None and rest.raw_values().size < raw.size:
+        parsed = replace(parsed, rows=parsed.rows[raw != code])
+    return replace(parsed, observations=rest)

@@ -4,13 +4,11 @@ A feature that spans two such sets predicts the same as its two parts with one w
 parameter, so the criteria favour it, though no data say that the parts belong together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bayesclust.errors import listed
-
-MOST_NAMED = 3  # sets, in the notice
+from bayesclust.errors import Notice, listed
 
 
 def linked_sets(counts: np.ndarray) -> np.ndarray:
@@ -37,13 +35,12 @@ def parts_by_set(members: np.ndarray, sets: np.ndarray) -> tuple[np.ndarray, np.
     return members[:, feature] & in_set[:, number], feature
 
 
-def unlinked_notices(labels: Sequence[str], sets: np.ndarray) -> tuple[str, ...]:
-    if (n_sets := sets.max() + 1) == 1:
-        return ()
-    names = np.array(labels, dtype=object)
-    named = [f"({listed(names[sets == at], 6)})" for at in range(min(n_sets, MOST_NAMED))]
-    return (
-        f"The items fall into {n_sets} sets with no rated pair between them: "
-        f"{'; '.join(named)}{'; ...' if n_sets > MOST_NAMED else ''}. The data cannot show a "
-        "feature that two sets share, and predictions for pairs across sets mean nothing.",
-    )
+def unlinked_notices(labels: Sequence[str], sets: np.ndarray) -> Iterator[Notice]:
+    if (n_sets := sets.max() + 1) > 1:
+        named = [f"({listed(np.array(labels)[sets == at], 6)})" for at in range(min(n_sets, 3))]
+        yield Notice(
+            "unlinked-sets",
+            f"The items fall into {n_sets} sets with no rated pair between them: "
+            f"{'; '.join(named)}{'; ...' if n_sets > len(named) else ''}. The data cannot show a "
+            "feature that two sets share, and predictions for pairs across sets mean nothing.",
+        )

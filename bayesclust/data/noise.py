@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.data.observations import Matrix
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, check_positive
+from bayesclust.errors import InputError, Notice, check_positive
 
 DEFAULT_UNIT_SIGMA = 0.1
 # Outside these bounds, on the unit scale, rounding in the sums of squares decides the scores.
@@ -17,7 +16,7 @@ UNIT_SIGMA_LIMITS = (1e-6, 1e6)
 RESIDUAL_RATIO_LIMITS = (0.4, 1.5)
 
 
-def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[str, ...]]:
+def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[Notice, ...]]:
     """Return σ in the data's own units, and a notice if it had to be assumed."""
     if sigma is None:
         return _default_sigma(data)
@@ -40,52 +39,50 @@ def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[str, ...]]
     return value, ()
 
 
-def sigma_notices(data: Similarity, sigma: float, residual_sd: float) -> Iterator[str]:
-    spread, ratio = data._spread, residual_sd / sigma
+def sigma_notices(data: Similarity, sigma: float, residual_sd: float) -> Iterator[Notice]:
+    spread, ratio = data.pairs.sd * data.scale.width, residual_sd / sigma
     if sigma > spread:
-        yield (
+        yield Notice(
+            "sigma-above-spread",
             f"σ ({sigma:.3g}) exceeds the SD of the data themselves ({spread:.3g}), so it "
-            "treats all their variation as noise. Check σ and its units."
+            "treats all their variation as noise. Check σ and its units.",
         )
     elif ratio < RESIDUAL_RATIO_LIMITS[0]:
-        yield (
+        yield Notice(
+            "sigma-too-large",
             f"σ ({sigma:.3g}) is far above the residual SD ({residual_sd:.3g}). Intervals "
-            "will be too wide, and a search may miss real features. Consider a smaller σ."
+            "will be too wide, and a search may miss real features. Consider a smaller σ.",
         )
     elif ratio > RESIDUAL_RATIO_LIMITS[1]:
-        yield (
+        yield Notice(
+            "sigma-too-small",
             f"σ ({sigma:.3g}) is far below the residual SD ({residual_sd:.3g}): either σ "
-            "is too small or features are missing. Intervals will be too narrow."
+            "is too small or features are missing. Intervals will be too narrow.",
         )
 
 
-def log_normaliser(data: Similarity, unit_sigma: Any) -> Any:
-    """The log likelihood of a perfect fit."""
-    return (data._log_weight_sum - data.n_pairs * np.log(2 * np.pi * unit_sigma**2)) / 2
-
-
-def _default_sigma(data: Similarity) -> tuple[float, tuple[str, ...]]:
+def _default_sigma(data: Similarity) -> tuple[float, tuple[Notice, ...]]:
     if (sem := _estimate(data, "sem")) is not None:
         return sem, ()
-    if data._stated_sigma is not None:
-        value, reason = data._stated_sigma, "the file's sigma_emp"
+    if data.stated_sigma is not None:
+        value, reason = data.stated_sigma, "the file's sigma_emp"
     else:
         value = DEFAULT_UNIT_SIGMA * data.scale.width
         reason = f"{DEFAULT_UNIT_SIGMA} of the scale"
-    return value, (
+    text = (
         f"No sigma was given, so σ is {value:.3g} ({reason}). It decides how many features are "
-        "kept: pass sigma (--sigma) if you know how noisy the data are.",
+        "kept: pass sigma (--sigma) if you know how noisy the data are."
     )
+    return value, (Notice("sigma-assumed", text),)
 
 
 def _estimate(data: Similarity, method: str) -> float | None:
     """Estimate σ from the spread between ratings of the same pair, if there is any."""
-    source, repeated = data._observations, data.counts > 1
-    if isinstance(source, Matrix) or not repeated.any():
+    if not (repeated := data.counts > 1).any():
         return None
-    squares, freedom = source.squared_deviations()[repeated], data.counts[repeated] - 1
+    squares, freedom = data.observations.squared_deviations()[repeated], data.counts[repeated] - 1
     if method == "sd":
         value = np.sqrt(squares / freedom).mean()
     else:
-        value = np.sqrt(squares.sum() / freedom.sum() / data._mean_count)
+        value = np.sqrt(squares.sum() / freedom.sum() / data.pairs.mean_count)
     return float(value) if value > UNIT_SIGMA_LIMITS[0] * data.scale.width else None

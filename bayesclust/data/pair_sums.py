@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.pairs import Pairs
 
 
 class PairSums(NamedTuple):
@@ -21,17 +21,17 @@ class PairSums(NamedTuple):
     squares: float  # Σ v_ij s_ij² over the pairs
 
     @classmethod
-    def of(cls, data: Similarity) -> Self:
+    def of(cls, pairs: Pairs) -> Self:
         def by_slot(matrix: np.ndarray) -> np.ndarray:
-            both = np.hstack([matrix.T, matrix]) if data.is_ordered else matrix
+            both = np.hstack([matrix.T, matrix]) if pairs.ordered else matrix
             return np.ascontiguousarray(both)
 
-        values = by_slot(np.nan_to_num(data.values))
-        if data._is_balanced:
+        values = by_slot(np.nan_to_num(pairs.values))
+        if pairs.is_balanced:
             weighted, weights = values, np.empty((0, 0))
-            degrees = np.full(values.shape[1], data.n_items - 1.0)
+            degrees = np.full(values.shape[1], pairs.n_items - 1.0)
         else:
-            weights = by_slot(data._pair_weights())
+            weights = by_slot(pairs.weights())
             weighted, degrees = values * weights, weights.sum(axis=0)
         squares = float(np.vdot(weighted, values)) / 2
         return cls(weighted, weights, weighted.sum(axis=0), degrees, squares)

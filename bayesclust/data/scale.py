@@ -49,6 +49,9 @@ class UnitScale:
     def to_unit(self, raw: np.ndarray) -> np.ndarray:
         return (self.high - raw if self.dissimilarity else raw - self.low) / self.width
 
+    def to_raw(self, unit: np.ndarray) -> np.ndarray:
+        return self.high - unit * self.width if self.dissimilarity else self.low + unit * self.width
+
     def __str__(self) -> str:
         kind = "dissimilarities" if self.dissimilarity else "similarities"
         if self.origin == "identity":

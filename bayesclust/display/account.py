@@ -8,6 +8,8 @@ import numpy as np
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
+from bayesclust.models.labelled import won_its_search
+from bayesclust.models.rules.base import SYMBOLS
 
 MAP = (
     "A filled cell means that the item has the feature. Items with like features are next to each "
@@ -27,7 +29,7 @@ SHAPE = "What the data say about {} if these features are right."
 
 
 def in_brief(fit: Fit) -> Iterator[str]:
-    doubtful = int(fit._worth["doubtful"].sum())
+    doubtful = int(fit.summary()["doubtful"].sum())
     caveat = f" {doubtful} of the features may be noise." if doubtful else ""
     yield (
         f"A model with {counted(fit.n_features, 'feature')} accounts for {fit.vaf:z.1%} of the "
@@ -35,7 +37,7 @@ def in_brief(fit: Fit) -> Iterator[str]:
         f"model misses a pair by about {fit.residual_sd:.2g}, against an assumed noise (σ) of "
         f"{fit.sigma:.2g}. A smaller σ would support more features, and a larger one fewer.{caveat}"
     )
-    yield fit._rule.explain()
+    yield fit.solution.rule.explain()
 
 
 def features(posterior: Any) -> str:
@@ -52,7 +54,7 @@ def features(posterior: Any) -> str:
 
 
 def rivals(fit: Fit) -> str:
-    record = fit._record
+    record = fit.record
     gaps = [rival.score - record.winner.score for rival in record.runners_up] if record else []
     close = sum(gap < 2 for gap in gaps)
     count = f"at least {close}" if gaps and close == len(gaps) else close or "no"
@@ -60,15 +62,20 @@ def rivals(fit: Fit) -> str:
         "The criterion weighs misfit against complexity, and a difference under 2 is slight. "
         f"The search met {count} other structure{'s' * (close != 1)} that close to its best."
     )
-    if fit._is_search_winner and fit.n_starts_at_best <= 2 < fit.n_starts:
+    if won_its_search(fit) and fit.n_starts_at_best <= 2 < fit.n_starts:
         text += " Few of its starts reached that best, so more effort may find a better one."
     return text
 
 
 def evidence(fit: Fit, result: Evidence) -> str:
+    priors, (rule, weight_prior, _) = result.priors, fit.solution.model
+    parts = [weight_prior.describe(priors)]
+    parts += ["{} ~ Beta({:g}, {:g})".format(SYMBOLS[x], *getattr(priors, x)) for x in rule.free]
+    if priors.sigma_scale:
+        parts.append(f"σ ~ HalfNormal({priors.sigma_scale:g})")
     return (
         "The evidence is the probability of the data given these features, averaged over the "
-        f"priors ({result.priors._describe(fit)}). It means something only beside another model's. "
+        f"priors ({', '.join(parts)}). It means something only beside another model's. "
         "Laplace's approximation to it shares its misfit and ½ ln det G with the GCC, but the GCC "
         "has no prior and charges more for each parameter, so they are not the same number."
     )

@@ -25,12 +25,12 @@ class Facts(NamedTuple):
     by_name: Mapping[str, str]
 
 
-class Notice(NamedTuple):
+class Remark(NamedTuple):
     text: str
     label: str = "Notice"
 
 
-Block = Heading | Table | Facts | Notice | str
+Block = Heading | Table | Facts | Remark | str
 
 
 def number(value: float, places: int = 2) -> str:

@@ -47,8 +47,8 @@ def comparison_blocks(
     models: pd.DataFrame | None,
 ) -> list[Block]:
     source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
-    free = held._given(rho="free")
-    verdict = f"fits best at {free.rho:.3f}" if free._determines("rho") else "is unidentified"
+    free, summary = held.solution.with_shapes(rho="free"), held.summary()
+    verdict = f"fits best at {free.rule.rho:.3f}" if free.determines("rho") else "is unidentified"
     caveats = ["Probability is among these structures alone. For ρ's, run bayesclust structures."]
     if searched.settings and not searched.settings.structure_cost:
         caveats.append(
@@ -64,7 +64,7 @@ def comparison_blocks(
         others = [Heading("3. The best structure of each model"), _comparison_table(models, *notes)]
     return [
         Heading(f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}"),
-        members_table(held._names, held._items, {}),
+        members_table(held.names, summary["items"], {}),
         Heading("1. These features under each ρ"),
         _comparison_table(
             same_features,

@@ -12,16 +12,16 @@ from bayesclust.display.blocks import (
     Block,
     Facts,
     Heading,
-    Notice,
+    Remark,
     Table,
     members_table,
     number,
 )
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
-from bayesclust.models.resampled import summarise_resamples
+from bayesclust.models.labelled import won_its_search
 from bayesclust.models.rules.base import SYMBOLS
-from bayesclust.models.summary import summarise_draws
+from bayesclust.models.summary import summarise_draws, summarise_resamples
 
 DOUBTFUL = "?"
 ESTIMATES = {
@@ -50,7 +50,7 @@ def describe_draws(posterior: Any, name: str, form: str = ".3f") -> str:
 
 
 def notice_blocks(notices: Iterable[str]) -> list[Block]:
-    return [*map(Notice, notices)]
+    return [*map(Remark, notices)]
 
 
 def feature_table(fit: Fit, posterior: Any) -> Table:
@@ -78,24 +78,24 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
             f"{DOUBTFUL} is no finding if it joins sets with no rated pair between them"
         )
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
-    items = [*summary["items"], [f"({fit._rule.constant_name})"]]
+    items = [*summary["items"], [f"({fit.solution.rule.constant_name})"]]
     return members_table([*names, ""], items, columns, footnotes)
 
 
 def _describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
     value = getattr(fit, shape)
-    if shape not in fit._rule.free:
+    if shape not in fit.solution.rule.free:
         grid = getattr(fit.settings, shape, None)
-        chosen = isinstance(grid, tuple) and len(grid) > 1 and fit._is_search_winner
+        chosen = isinstance(grid, tuple) and len(grid) > 1 and won_its_search(fit)
         return f"{value:g} " + (f"(best of {len(grid or ())} values)" if chosen else "(fixed)")
-    if not fit._determines(shape):
+    if not fit.solution.determines(shape):
         return "free, but unidentified"
     if posterior is None or shape not in posterior.posterior:
         return f"{value:.3f} (free)"
     spread = describe_draws(posterior, shape)
     if shape in getattr(posterior, "bootstrap", ()):
         _, lower, upper = summarise_resamples(
-            fit.data, pd.Series([value]), posterior.bootstrap[shape], PROBABILITY, fit._rule.limits
+            fit.data, pd.Series([value]), posterior.bootstrap[shape], PROBABILITY, 1
         ).iloc[0]
         spread += f"; resampled {lower:.3f} to {upper:.3f}"
     return f"{value:.3f} (free; {spread})"
@@ -104,7 +104,10 @@ def _describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
 def fit_facts(fit: Fit, posterior: Any) -> Facts:
     on_unit_scale = f" ({fit.unit_sigma:.3g} on the unit scale)" * (fit.data.scale.width != 1)
     facts = {
-        **{SYMBOLS[shape]: _describe_shape(fit, shape, posterior) for shape in fit._rule.shapes},
+        **{
+            SYMBOLS[shape]: _describe_shape(fit, shape, posterior)
+            for shape in fit.solution.rule.shapes
+        },
         "σ": f"{fit.sigma:.3g}{on_unit_scale}",
         "VAF": f"{fit.vaf:z.1%}",
         "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
@@ -117,7 +120,7 @@ def fit_facts(fit: Fit, posterior: Any) -> Facts:
             facts["BIC"] = number(fit.bic)
         if settings.structure_cost:
             facts["Structure cost"] = number(fit.structure_cost)
-        if fit._is_search_winner and not fit.interrupted:
+        if won_its_search(fit) and not fit.interrupted:
             facts["Search"] = (
                 f"{fit.n_starts_at_best} of {fit.n_starts} starts reached this score "
                 f"(effort {settings.effort:g}, seed {settings.random_seed})"

@@ -20,12 +20,14 @@ from bayesclust.display.fits import (
     fit_title,
     notice_blocks,
 )
+from bayesclust.display.html import TEMPLATES
 from bayesclust.files import check_absent, write_file
+from bayesclust.models.draws import check_posterior, check_sampled_under
 from bayesclust.models.features import default_names
 from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.priors.base import Priors, as_priors, check_sampled_under
+from bayesclust.models.labelled import won_its_search
+from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.rules.base import SYMBOLS
-from bayesclust.models.summary import check_posterior
 
 
 class Picture(NamedTuple):
@@ -59,7 +61,7 @@ def report(
     """
     check_fit(fit)
     priors, file = as_priors(priors), Path(path).expanduser()
-    notices = [*fit.data.notices, *fit.notices]
+    notices: list[str] = [*fit.data.notices, *fit.notices]
     if posterior is not None:
         check_posterior(fit, posterior)
         check_sampled_under(posterior, priors)
@@ -78,22 +80,21 @@ def page_html(
     notices: Sequence[str],
     call: str,
 ) -> str:
-    from bayesclust import plots
-    from bayesclust.display.html import TEMPLATES
+    from bayesclust.display.plots import checks, maps
 
     sections: dict[str, list[Any]] = {
         "In brief": [*account.in_brief(fit), *notice_blocks(dict.fromkeys(notices))],
         "Features": [
             account.features(posterior),
-            _picture(lambda fig: plots.features(fit, posterior, fig=fig), account.MAP),
+            _picture(lambda fig: maps.features(fit, posterior, fig=fig), account.MAP),
             feature_table(fit, posterior),
             fit_facts(fit, posterior),
         ],
-        "Fit to the data": [_picture(lambda fig: plots.matrices(fit, fig=fig), account.MATRICES)],
+        "Fit to the data": [_picture(lambda fig: checks.matrices(fit, fig=fig), account.MATRICES)],
     }
     if posterior is not None:
         sections["Fit to the data"].append(
-            _picture(lambda fig: plots.predictive_check(fit, posterior, fig=fig), account.CHECK)
+            _picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), account.CHECK)
         )
     if alternatives := list(_alternatives(fit, evidence)):
         sections["Alternatives"] = alternatives
@@ -120,7 +121,7 @@ def _picture(draw: Callable[[Any], object], caption: str) -> Picture:
 
 
 def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
-    from bayesclust import plots
+    from bayesclust.display.plots import scores, shapes
 
     counts = {"rho": len(fit.best_by_rho), "n_features": len(fit.best_by_size)}
     if profiles := [by for by, count in counts.items() if count > 1]:
@@ -128,21 +129,23 @@ def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
         def draw(figure: Any) -> None:
             figure.set_size_inches(4.8 * len(profiles), 3.4)
             for at, by in enumerate(profiles, start=1):
-                plots.profile(fit, by, ax=figure.add_subplot(1, len(profiles), at))
+                scores.profile(fit, by, ax=figure.add_subplot(1, len(profiles), at))
 
         yield account.rivals(fit)
         yield _picture(draw, account.PROFILES)
-    for shape in fit._counted if evidence else ():
+    for shape in fit.solution.identified if evidence else ():
 
         def draw_shape(figure: Any, shape: str = shape) -> None:
             figure.set_size_inches(5.6, 3.4)
-            getattr(plots, shape)(fit, priors=evidence and evidence.priors, ax=figure.add_subplot())
+            getattr(shapes, shape)(
+                fit, priors=evidence and evidence.priors, ax=figure.add_subplot()
+            )
 
         yield _picture(draw_shape, account.SHAPE.format(SYMBOLS[shape]))
 
 
 def _diagnostics(posterior: Any) -> list[Any]:
-    from bayesclust.bayes.diagnostics import convergence
+    from bayesclust.bayes.sampling.diagnostics import convergence
 
     table, diverging = convergence(posterior), posterior.sample_stats["diverging"].to_numpy()
     rows = [
@@ -159,15 +162,15 @@ def _python_call(fit: Fit, posterior: Any, priors: Priors) -> str:
         lines = (f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
         return f"fit = bc.{function}(\n    {data},\n{''.join(lines)})"
 
-    if fit.settings and fit._is_search_winner:
+    if fit.settings and won_its_search(fit):
         lines = [call("search", **asdict(fit.settings))]
-        if fit._names != default_names(fit.n_features):
-            lines.append(f"fit = fit.rename({list(fit._names)!r})")
+        if fit.names != default_names(fit.n_features):
+            lines.append(f"fit = fit.rename({list(fit.names)!r})")
     else:
-        features = dict(zip(fit._names, fit._items, strict=True))
-        shapes = {shape: fit._rule.describe(shape) for shape in fit._rule.shapes}
+        features = fit.summary()["items"].to_dict()
+        shapes = {shape: fit.solution.rule.describe(shape) for shape in fit.solution.rule.shapes}
         options = {"model": fit.model, **shapes, "kinds": fit.kinds, "sigma": fit.sigma}
-        lines = [call("evaluate", features=features, **options)]
+        lines = [call("evaluate", features=features, likelihood=fit.likelihood, **options)]
     if posterior is not None and "options" in (attrs := posterior.posterior.attrs):
         lines.append(f"posterior = bc.sample(fit, priors=bc.{priors!r}, {attrs['options']})")
     return "\n".join(lines)

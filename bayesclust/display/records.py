@@ -45,10 +45,7 @@ def comparison_record(
     return {
         "items": held.data.labels,
         "sigma": held.sigma,
-        "features": [
-            {"name": name, "items": items}
-            for name, items in zip(held._names, held._items, strict=True)
-        ],
+        "features": rows(held.summary()[["items"]].rename_axis("name")),
         "same_features": rows(same_features),
         "structures": rows(structures),
     }

@@ -1,19 +1,25 @@
 """What a result shows of itself, notices included."""
 
+from typing import Any
+
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import evidence_blocks, fit_blocks, notice_blocks
+from bayesclust.display.html import as_html
 from bayesclust.display.structures import structure_blocks
+from bayesclust.display.text import as_text
 from bayesclust.models.fit import Fit
+from bayesclust.shown import RENDERERS
+
+BLOCKS: dict = {Fit: fit_blocks, Evidence: evidence_blocks, StructurePosterior: structure_blocks}
 
 
-def result_blocks(result: object) -> list[Block]:
-    match result:
-        case Fit():
-            return fit_blocks(result) + notice_blocks(result.notices)
-        case Evidence():
-            return evidence_blocks(result) + notice_blocks(result.notices)
-        case StructurePosterior():
-            return structure_blocks(result) + notice_blocks(result.notices[not result.converged :])
-    raise TypeError(f"A {type(result).__name__} has no display.")
+def _blocks(result: Any) -> list[Block]:
+    later = (notice for notice in result.notices if notice.code != "not-converged")  # that leads
+    own = next(BLOCKS[kind] for kind in BLOCKS if isinstance(result, kind))
+    return own(result) + notice_blocks(later)
+
+
+RENDERERS["text"] = lambda result: as_text(_blocks(result))
+RENDERERS["html"] = lambda result: as_html(_blocks(result))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.display.blocks import Block, Facts, Heading, Notice, Table, members_table, number
+from bayesclust.display.blocks import Block, Facts, Heading, Remark, Table, members_table, number
 from bayesclust.display.fits import describe_draws
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
@@ -40,7 +40,11 @@ def structure_blocks(posterior: StructurePosterior) -> list[Block]:
         "Weight": frequent["weight"].map("{:.3f}".format),
     }
     return [
-        *(Notice(notice, "NOT CONVERGED") for notice in posterior._unmixed),
+        *(
+            Remark(text, "NOT CONVERGED")
+            for text in posterior.notices
+            if text.code == "not-converged"
+        ),
         Heading(f"The most probable features of {counted(posterior.data.n_items, 'item')}"),
         members_table(frequent.index, frequent["items"], columns, [EITHER_SIDE])
         if len(frequent)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from bayesclust.display.blocks import Block, Facts, Heading, Notice, Table, printable
+from bayesclust.display.blocks import Block, Facts, Heading, Remark, Table, printable
 
 WIDTH = 100
 
@@ -21,7 +21,7 @@ def _block(block: Block, width: int) -> str:
         case Facts(by_name):
             indent = max(map(len, by_name))
             return "\n".join(f"{name:<{indent}}  {value}" for name, value in by_name.items())
-        case Notice(text, label):
+        case Remark(text, label):
             return textwrap.fill(printable(f"{label}: {text}"), width)
         case Heading(text):
             return text

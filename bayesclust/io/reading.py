@@ -1,6 +1,7 @@
 """Read similarity data from a file, as it is."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,20 +19,7 @@ from bayesclust.io.readers.text import read_text
 from bayesclust.io.readers.workbook import read_workbook
 
 WORKBOOKS = (".xlsx", ".xlsm")
-UNSUPPORTED = (
-    ".xls",
-    ".ods",
-    ".pkl",
-    ".pickle",
-    ".npz",
-    ".rda",
-    ".rds",
-    ".rdata",
-    ".sav",
-    ".json",
-    ".zip",
-    ".gz",
-)
+UNSUPPORTED = re.compile(r"\.(xls|ods|pkl|pickle|npz|rda|rds|rdata|sav|json|zip|gz)")
 
 
 def read(
@@ -93,7 +81,7 @@ def read(
         file = Path(path).expanduser()
         parsed = _parse_file(file, hints, sheet, variable, encoding, dissimilarity)
         parsed = parsed if missing is None else without_code(parsed, missing)
-        return Similarity._from_parsed(parsed, dissimilarity, scale)
+        return Similarity(parsed, dissimilarity=dissimilarity, scale=scale)
 
 
 @contextmanager
@@ -122,7 +110,7 @@ def _parse_file(
 ) -> Parsed:
     suffix = path.suffix.lower()
     check_file_size(path)
-    if suffix in UNSUPPORTED:
+    if UNSUPPORTED.fullmatch(suffix):
         raise InputError(f"{suffix} files are not read. Save it as CSV, .xlsx, .npy or .mat.")
     if sheet is not None and suffix not in WORKBOOKS:
         raise InputError("sheet applies only to an .xlsx workbook.")

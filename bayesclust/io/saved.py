@@ -1,61 +1,128 @@
-"""`Similarity` to and from plain JSON values. docs/saved-files.md defines the format."""
+"""The saved format: one versioned JSON document. docs/saved-files.md defines it.
 
-from dataclasses import asdict
-from typing import Any
+The keys below are the format, whatever the fields behind them come to be called. Every released
+version must keep loading: to change a key, raise VERSION, migrate older content in `read_document`,
+and add files of the new version to tests/released/saved.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import as_labels, check_item_count
-from bayesclust.data.observations import Matrix, Observations, Ratings, Sortings
+from bayesclust.data.observations.matrix import Matrix
+from bayesclust.data.observations.ratings import Ratings
+from bayesclust.data.observations.sortings import Sortings
 from bayesclust.data.scale import UnitScale
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.similarity import Similarity, assemble
+from bayesclust.errors import InputError, Notice
+from bayesclust.io import version_1
+from bayesclust.io.reading import about_file, check_file_size
+
+FORMAT, VERSION = "bayesclust-fit", 2
+MAX_BYTES = 2_000_000_000
+
+SCALE_KEYS = "low", "high", "dissimilarity", "origin"
+RULE_KEYS = "rho", "asymmetry", "kinds", "free"
+SETTINGS_KEYS = (
+    *("model", "likelihood", "sigma", "rho", "asymmetry", "criterion", "structure_cost"),
+    *("n_features", "max_features", "effort", "random_seed"),
+)
+SEARCH_KEYS = "n_starts", "n_starts_at_best", "interrupted"
+STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
+OBSERVATION_KEYS: dict[Any, dict[str, type]] = {
+    Matrix: {"values": float},
+    Ratings: {"rater": int, "first": int, "second": int, "values": float},
+    Sortings: {"piles": int, "held_out": bool},
+}
+
+Result = TypeVar("Result")
+
+
+def encode(source: Any, keys: Iterable[str]) -> dict[str, Any]:
+    return {key: getattr(source, key) for key in keys}
+
+
+def decode(saved: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    return {key: tuple(saved[key]) if isinstance(saved[key], list) else saved[key] for key in keys}
+
+
+def encode_notices(name: str, notices: tuple[Notice, ...]) -> dict[str, Any]:
+    return {f"{name}s": notices, f"{name}_codes": [notice.code for notice in notices]}
+
+
+def decode_notices(name: str, saved: dict[str, Any]) -> tuple[Notice, ...]:
+    return tuple(map(Notice, saved[f"{name}_codes"], saved[f"{name}s"]))
 
 
 def encode_data(data: Similarity) -> dict[str, Any]:
-    source = data._observations
-    body: dict[str, Any]
-    if isinstance(source, Matrix):
-        body = {
-            "kind": "matrix",
-            "values": np.where(np.isnan(source.values), np.array(None), source.values).tolist(),
-        }
-    elif isinstance(source, Ratings):
-        columns = ("rater", "first", "second", "values")
-        body = {"kind": "ratings"} | {name: getattr(source, name).tolist() for name in columns}
-    else:
-        body = {"kind": "sortings", "piles": source.piles.tolist()}
+    arrays = encode(data.observations, OBSERVATION_KEYS[type(data.observations)])
     return {
-        "labels": data.labels,
-        "participants": data.participants,
-        "scale": asdict(data.scale),
-        "layout": data._layout,
-        "ordered": data.is_ordered,
-        "stated_sigma": data._stated_sigma,
-        "notices": list(data.notices),
-        **body,
+        **encode(data, ["layout", "stated_sigma"]),
+        **encode(data.observations, ["labels", "participants", "ordered", "kind"]),
+        **encode_notices("notice", data.notices),
+        "scale": encode(data.scale, SCALE_KEYS),
+        # Only NaN differs from itself, and JSON has null in its place.
+        **{key: np.where(own == own, own, np.array(None)).tolist() for key, own in arrays.items()},
     }
 
 
 def decode_data(saved: dict[str, Any]) -> Similarity:
-    labels, participants = as_labels(saved["labels"]), tuple(saved["participants"])
-    check_item_count(len(labels))
-    observations: Observations
-    if saved["kind"] == "matrix":
-        observations = Matrix(
-            labels, np.array(saved["values"], float).reshape(len(labels), len(labels))
+    check_item_count(len(labels := as_labels(saved["labels"])))
+    kind = {kind.kind: kind for kind in OBSERVATION_KEYS}[saved["kind"]]
+    types = OBSERVATION_KEYS[kind]
+    present = (key for key in types if saved[key] is not None)
+    arrays: dict[str, Any] = {key: np.array(saved[key], types[key]) for key in present}
+    source = kind(labels, **decode(saved, ["participants", "ordered"]), **arrays)
+    notices = decode_notices("notice", saved)
+    parsed = Parsed(source, saved["layout"], sigma=saved["stated_sigma"], notices=notices)
+    return assemble(parsed, UnitScale(**decode(saved["scale"], SCALE_KEYS)))
+
+
+def _checksum(content: Any) -> str:
+    text = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def as_document(content: dict[str, Any]) -> bytes:
+    header = {"format": FORMAT, "format_version": VERSION, "package_version": version("bayesclust")}
+    return f"{json.dumps(header | {'sha256': _checksum(content), 'fit': content})}\n".encode()
+
+
+def read_document(path: str | os.PathLike, restore: Callable[[dict[str, Any]], Result]) -> Result:
+    """Check the file, bring its content up to the present version, and restore that."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"load takes a file's path, not a {type(path).__name__}.")
+    with about_file(path):
+        check_file_size(file := Path(path).expanduser(), MAX_BYTES)
+        raw = file.read_bytes()
+    try:
+        document = json.loads(raw)
+    except (ValueError, RecursionError):
+        cause = "is damaged, or is not a saved fit: it is not valid JSON"
+        raise InputError(f"{path} {cause}.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a fit saved by bayesclust.")
+    if isinstance(number := document.get("format_version"), int) and number > VERSION:
+        raise InputError(
+            f"{path} has format version {number}, from a newer bayesclust "
+            f"({document.get('package_version')}). Upgrade bayesclust to load it."
         )
-    elif saved["kind"] == "ratings":
-        rater, first, second = (np.array(saved[name], int) for name in ("rater", "first", "second"))
-        observations = Ratings(
-            labels, participants, rater, first, second, np.array(saved["values"], float)
-        )
-    else:
-        observations = Sortings(
-            labels, participants, np.array(saved["piles"], int).reshape(-1, len(labels))
-        )
-    parsed = Parsed(
-        observations, saved["layout"], sigma=saved["stated_sigma"], notices=tuple(saved["notices"])
-    )
-    data = Similarity._assemble(parsed, UnitScale(**saved["scale"]))
-    return data.ordered() if saved["ordered"] else data
+    try:
+        if number not in range(1, VERSION + 1):
+            raise ValueError(f"its format version is {number!r}")
+        if document["sha256"] != _checksum(content := document["fit"]):
+            raise ValueError("its content does not match its checksum")
+        if number == 1:
+            version_1.migrate(content, decode_data)
+        return restore(content)
+    except (LookupError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path} is damaged: {cause}.") from None

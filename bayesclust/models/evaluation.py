@@ -6,8 +6,10 @@ from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import as_similarity
 from bayesclust.errors import notify
 from bayesclust.models.features import parse_features
-from bayesclust.models.fit import Fit
+from bayesclust.models.fit import Fit, checked
+from bayesclust.models.model import Model
 from bayesclust.models.rules import rule_named
+from bayesclust.models.solution import Solution
 
 
 def evaluate(
@@ -19,6 +21,7 @@ def evaluate(
     sigma: float | str | None = None,
     kinds: Any = None,
     asymmetry: float | str | None = None,
+    likelihood: str = "gaussian",
 ) -> Fit:
     """Fit and score features of your own.
 
@@ -37,6 +40,7 @@ def evaluate(
         Each feature's kind, which the mixed model needs in place of `rho`.
     asymmetry : float or "free", default "free"
         The asymmetric model's λ.
+    likelihood : "gaussian"
 
     Examples
     --------
@@ -52,6 +56,7 @@ def evaluate(
     rule = rule.with_kinds(kinds, names)
     rule = rule.at(**dict.fromkeys(rule.free, 0.5))  # where they stay if the data say nothing
     value, notices = resolve_sigma(data, sigma)
-    fit = Fit(data, members, names, rule, value, _sigma_notices=notices)._checked()
+    solution = Solution(data.pairs, members, Model.of(rule, likelihood), value / data.scale.width)
+    fit = checked(Fit(data, solution, names, value, None, notices))
     notify(*fit.notices)
     return fit

@@ -1,6 +1,7 @@
 """Features as users write them, and the checks that they make a model."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from bayesclust.data.labels import as_labels, positions
 from bayesclust.errors import InputError, as_list, check_count, counted, listed
-from bayesclust.models.least_squares import first_dependency
+from bayesclust.models.least_squares import redundant_features
 
 FEATURE_LIMIT = 200
 MOST_NAMED = 6  # features, in one message
@@ -54,6 +55,10 @@ def canonical(members: np.ndarray, sideless: np.ndarray | bool = True) -> np.nda
     n_items, sizes = len(members), members.sum(axis=0)
     larger = (2 * sizes > n_items) | ((2 * sizes == n_items) & ~members[0])
     return members ^ (sideless & ((larger & (sizes < n_items - 1)) | (sizes == 1)))
+
+
+def item_lists(members: np.ndarray, labels: Sequence[str]) -> list[list[str]]:
+    return [list(compress(labels, inside)) for inside in members.T]
 
 
 def check_feature_count(name: str, value: Any) -> int:
@@ -163,13 +168,11 @@ def check_rank(
     features: Features, design: np.ndarray, rho: float | None, sideless: np.ndarray
 ) -> None:
     """Refuse features whose weights cannot be told apart. The design may end with the constant."""
-    names = [repr(name) for name in features.names]
-    if design.shape[1] > len(names):
-        # With the constant first, the column that is blamed is always a feature.
-        design, names = np.roll(design, 1, axis=1), ["the constant", *names]
-    if (dependency := first_dependency(design)) is None:
+    if not (redundant := redundant_features(design, len(features.names))).any():
         return
-    column, others = dependency
+    column, names = int(redundant.argmax()), [*map(repr, features.names), "the constant"]
+    earlier = np.array([*range(len(features.names), design.shape[1]), *range(column)], dtype=int)
+    others = earlier[abs(np.linalg.lstsq(design[:, earlier], design[:, column])[0]) > 1e-6].tolist()
     if not others:
         cause = "affects no observed pair"
     elif len(others) == 1:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesclust.data.pairs import Pairs
 from bayesclust.errors import InputError
 from bayesclust.models.basis import Basis, pair_sums
 from bayesclust.models.features import check_rank, check_sizes, parse_features
@@ -73,7 +74,8 @@ def complexity(
         raise InputError("A feature structure needs at least 2 items.")
     members, nothing = parsed.members, np.zeros((n_items, n_items))
     columns, sideless = slice(None if constant else -1), rule.sideless(len(parsed.names))
-    design = rule.design(rule.regression(members, nothing, None, False).basis)[:, columns]
+    every_pair = Pairs(nothing, ~np.eye(n_items, dtype=bool), ordered=False)
+    design = rule.design(rule.regression(members, every_pair).basis)[:, columns]
     check_sizes(parsed, sideless)
     check_rank(parsed, design, rule.rho, sideless)
     # From the counts themselves, so that whole numbers come out whole.

@@ -5,28 +5,23 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.optimize import nnls
 
+from bayesclust.data.pairs import Pairs
 from bayesclust.models.basis import Basis, pair_sums
-
-# A column is dependent when this little of its squared length lies outside the others' span.
-RANK_TOLERANCE = 1e-10
+from bayesclust.models.tuning import TUNING
 
 
 class Regression(NamedTuple):
-    """The pairs' weighted SSE is ‖a rule's prediction for `basis` − `target`‖² + `floor`.
-
-    Both constructors take n × n values, NaN where missing, and weights, None if all are 1.
-    """
+    """The pairs' weighted SSE is ‖a rule's prediction for `basis` − `target`‖² + `floor`."""
 
     basis: Basis
     target: np.ndarray
     floor: float
 
     @classmethod
-    def compressed(
-        cls, members: np.ndarray, values: np.ndarray, weights: np.ndarray | None, ordered: bool
-    ) -> Self:
+    def compressed(cls, members: np.ndarray, pairs: Pairs) -> Self:
         """At most 3m + 1 rows, which serve any linear rule: nothing downstream touches a pair."""
-        filled = np.nan_to_num(values)
+        weights, ordered = None if pairs.is_balanced else pairs.weights(), pairs.ordered
+        filled = np.nan_to_num(pairs.values)
         weighted = filled if weights is None else filled * weights
         gram, moments = pair_sums(members, weights, weighted, ordered)
         squares = float(np.vdot(weighted, filled)) / (1 if ordered else 2)
@@ -40,14 +35,15 @@ class Regression(NamedTuple):
         return cls(basis, target, max(squares - target @ target, 0.0))
 
     @classmethod
-    def pairwise(
-        cls, members: np.ndarray, values: np.ndarray, weights: np.ndarray | None, ordered: bool
-    ) -> Self:
+    def pairwise(cls, members: np.ndarray, pairs: Pairs) -> Self:
         """A row per pair, scaled by the root of its weight."""
-        observed = ~np.isnan(values) if weights is None else weights > 0
-        first, second = pairs = np.nonzero(observed if ordered else np.triu(observed))
-        roots = np.ones(len(first)) if weights is None else np.sqrt(weights[pairs])
-        return cls(Basis.of(members[first], members[second], roots), roots * values[pairs], 0.0)
+        first, second = at = pairs.indices()
+        roots = np.sqrt(pairs.weights()[at])
+        return cls(Basis.of(members[first], members[second], roots), roots * pairs.values[at], 0.0)
+
+    def scaled(self, factors: np.ndarray) -> Self:
+        basis = Basis(*((part.T * factors).T for part in self.basis))
+        return self._replace(basis=basis, target=self.target * factors)
 
     def keep(self, features: Any) -> Self:
         return self._replace(basis=self.basis.keep(features))
@@ -64,7 +60,8 @@ def pivots(design: np.ndarray) -> np.ndarray:
     squares = np.zeros(design.shape[1])
     diagonal = np.diagonal(np.linalg.qr(design, mode="r"))
     squares[: len(diagonal)] = diagonal**2
-    return np.where(squares > RANK_TOLERANCE * np.maximum((design**2).sum(axis=0), 1), squares, 0)
+    least = TUNING.rank_tolerance * np.maximum((design**2).sum(axis=0), 1)
+    return np.where(squares > least, squares, 0)
 
 
 def log_det_gram(design: np.ndarray) -> float:
@@ -73,11 +70,7 @@ def log_det_gram(design: np.ndarray) -> float:
     return float(np.log(squares).sum()) if squares.all() else np.nan
 
 
-def first_dependency(design: np.ndarray) -> tuple[int, list[int]] | None:
-    """The first column that earlier ones make redundant, and which ones those are."""
-    redundant = np.flatnonzero(pivots(design) == 0)
-    if not len(redundant):
-        return None
-    column = int(redundant[0])
-    shares = np.linalg.lstsq(design[:, :column], design[:, column])[0]
-    return column, np.flatnonzero(np.abs(shares) > 1e-6).tolist()
+def redundant_features(design: np.ndarray, n_features: int) -> np.ndarray:
+    """Which features add nothing to those before them and to the constant, if the design has it."""
+    order = [*range(n_features, design.shape[1]), *range(n_features)]
+    return pivots(design[:, order])[design.shape[1] - n_features :] == 0

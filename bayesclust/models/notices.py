@@ -1,98 +1,117 @@
 """What a user should know before trusting a fit."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from bayesclust.data.linkage import spans_sets, unlinked_notices
 from bayesclust.data.noise import sigma_notices
-from bayesclust.errors import listed
+from bayesclust.errors import Notice, listed
+from bayesclust.models.labelled import Labelled
 from bayesclust.models.rules.base import SYMBOLS
 
-if TYPE_CHECKING:
-    from bayesclust.models.fit import Fit
 
-
-def fit_notices(fit: "Fit") -> Iterator[str]:
-    yield from unlinked_notices(fit.data.labels, fit.data._linked_sets)
-    if (joins := spans_sets(fit._members, fit.data._linked_sets)).any():
-        yield (
-            f"{listed(fit._feature_index[joins])} joins items of unlinked sets. That is no "
-            "finding: read it as a separate feature in each set, with one weight imposed on them."
+def fit_notices(fit: Labelled) -> Iterator[Notice]:
+    yield from unlinked_notices(fit.data.labels, fit.data.pairs.linked_sets)
+    if (joins := spans_sets(fit.solution.members, fit.data.pairs.linked_sets)).any():
+        yield Notice(
+            "joined-sets",
+            f"{listed(fit.weights.index[joins])} joins items of unlinked sets. That is no "
+            "finding: read it as a separate feature in each set, with one weight imposed on them.",
         )
     yield from _search_notices(fit)
     yield from sigma_notices(fit.data, fit.sigma, fit.residual_sd)
-    yield from fit._rule.notices(fit.data)
+    yield from fit.solution.rule.notices(fit.data)
     heavy = fit.weights[fit.weights > 1 + 1e-9]
     if len(heavy):
-        yield (
+        yield Notice(
+            "heavy-weight",
             f"The weight of {listed(heavy.index)} is above 1, but the GCC assumes weights from "
-            "0 to 1, so it understates this model's complexity."
+            "0 to 1, so it understates this model's complexity.",
         )
     values = fit.data.values
     if fit.data.is_ordered and not (abs(values - values.T) > 0).any():
-        yield (
+        yield Notice(
+            "copied-directions",
             "The two directions of every pair are equal. If one was copied from the other, each "
-            "pair counts twice here, and the results are too certain: fit a symmetric model."
+            "pair counts twice here, and the results are too certain: fit a symmetric model.",
         )
     yield from shape_notices(fit)
 
 
-def shape_notices(fit: "Fit") -> Iterator[str]:
-    rule = fit._rule
+def shape_notices(fit: Labelled) -> Iterator[Notice]:
+    rule = fit.solution.rule
     for shape in rule.free:
         symbol, value = SYMBOLS[shape], getattr(rule, shape)
         if shape == "asymmetry" and fit.rho == 1 and not fit.rho_free:
-            yield (
+            yield Notice(
+                "no-effect",
                 "At ρ = 1 only shared features count, so λ has no effect. To test for asymmetry, "
-                "search at a lower ρ."
+                "search at a lower ρ.",
             )
-        elif shape not in fit._counted:
-            yield (
+        elif shape not in fit.solution.identified:
+            yield Notice(
+                "unidentified",
                 f"These features leave {symbol} unidentified: other weights give the same "
                 f"predictions at another {symbol}. The GCC and BIC are those of a fixed "
-                f"{symbol} = {value:.3g}."
+                f"{symbol} = {value:.3g}.",
             )
         elif not fit.weights.any():
-            yield f"Every weight is zero, so any {symbol} fits as well as {value:.3g}."
+            yield Notice(
+                "zero-weights",
+                f"Every weight is zero, so any {symbol} fits as well as {value:.3g}.",
+            )
         elif value in rule.limits:
-            yield (
+            yield Notice(
+                "shape-at-edge",
                 f"The best-fitting {symbol} is {value:g}, the edge of its range, where the GCC and "
-                "Laplace's approximation are rough. The evidence itself is not affected."
+                "Laplace's approximation are rough. The evidence itself is not affected.",
             )
     if fit.asymmetry_free and len(fit.data.participants) > 1:
-        yield (
+        yield Notice(
+            "mean-asymmetry",
             "λ's posterior and its Bayes factor are about the mean of these participants. If "
             "people differ in λ, both overstate what holds for others: use the interval over "
-            "resampled participants, which sample gives."
+            "resampled participants, which sample gives.",
         )
     if fit.rho_free and fit.settings and fit.n_features:
         yield CONDITIONAL
     has_sides = fit.rho_free or not rule.sideless(fit.n_features).all()
-    if has_sides and fit._record and fit._record.only_without_sides(rule.identity(fit._members)):
-        yield (
+    if (
+        has_sides
+        and fit.record
+        and fit.record.only_without_sides(rule.identity(fit.solution.members))
+    ):
+        yield Notice(
+            "arbitrary-side",
             "These features were found at ρ = 0, where each equals its complement, and the smaller "
-            "side was kept. Elsewhere that arbitrary choice changes the scores."
+            "side was kept. Elsewhere that arbitrary choice changes the scores.",
         )
 
 
-CONDITIONAL = (
+CONDITIONAL = Notice(
+    "conditional",
     "Conclusions about ρ are conditional on features that were searched for in the same data. "
     "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ. "
-    "For the contrast model, sample_structures (bayesclust structures) gives one."
+    "For the contrast model, sample_structures (bayesclust structures) gives one.",
 )
 
 
-def _search_notices(fit: "Fit") -> Iterator[str]:
+def _search_notices(fit: Labelled) -> Iterator[Notice]:
     if (settings := fit.settings) is None:
         return
     if fit.interrupted:
-        yield "The search was interrupted: this is only the best structure found so far."
+        yield Notice(
+            "interrupted",
+            "The search was interrupted: this is only the best structure found so far.",
+        )
     elif settings.n_features is None and fit.n_features == 0:
-        yield "The data support no feature at this σ, so the fit is a constant alone."
+        yield Notice(
+            "no-features", "The data support no feature at this σ, so the fit is a constant alone."
+        )
     if settings.n_features is None and fit.n_features == settings.max_features:
-        yield (
+        yield Notice(
+            "max-features",
             f"The search reached max_features ({settings.max_features}), so more features might "
-            "score better. Raise it (--max-features), or keep fewer with a larger σ."
+            "score better. Raise it (--max-features), or keep fewer with a larger σ.",
         )
     doubtful = fit._worth.index[fit._worth["gain"] < fit._worth["cost"]]
     if len(doubtful):
@@ -102,8 +121,9 @@ def _search_notices(fit: "Fit") -> Iterator[str]:
             remedy = "Search with a σ no smaller than the residual SD"
         else:
             remedy = "Search with structure_cost=True (--structure-cost)"
-        yield (
+        yield Notice(
+            "doubtful",
             f"{len(doubtful)} of {fit.n_features} features may be noise ({listed(doubtful)}): at "
             f"the residual noise level, the gain does not pay for choosing the members. {remedy} "
-            "to keep only those that pay."
+            "to keep only those that pay.",
         )

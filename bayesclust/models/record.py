@@ -1,7 +1,7 @@
 """What a search was asked, and what else it found."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,14 +14,15 @@ class SearchSettings:
 
     model: str
     sigma: float
-    rho: tuple[float, ...] | Literal["free"] | None
-    asymmetry: float | Literal["free"] | None
+    rho: Any  # a tuple of values, "free", or None in a model without it
+    asymmetry: float | str | None
     criterion: str
     structure_cost: bool
     n_features: int | None
     max_features: int
     effort: float
     random_seed: int
+    likelihood: str = "gaussian"
 
 
 class Candidate(NamedTuple):

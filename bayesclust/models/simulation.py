@@ -10,6 +10,7 @@ from bayesclust.data.labels import check_item_count
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import BayesclustWarning, InputError, is_number
 from bayesclust.models.features import parse_features, per_feature
+from bayesclust.models.model import Model
 from bayesclust.models.rules import rule_named
 from bayesclust.randomness import RandomSeed, resolve_seed
 
@@ -24,6 +25,7 @@ def simulate(
     constant: float = 0.5,
     kinds: Any = None,
     asymmetry: float | None = None,
+    likelihood: str = "gaussian",
     ordered: bool = False,
     labels: Iterable[object] | None = None,
     random_seed: RandomSeed = None,
@@ -34,10 +36,10 @@ def simulate(
     ----------
     features : array or DataFrame of shape (n, m), or lists of labels, optionally in a dict
     weights : array-like of shape (m,), or a dict or Series by feature name
-    model, rho, kinds, asymmetry
+    model, rho, kinds, asymmetry, likelihood
         As for `evaluate`, but nothing can be free. The contrast model's ρ is 1 by default.
     sigma : float, default 0.05
-        The SD of the Gaussian noise added to each pair. It may be 0.
+        The SD of the noise added to each pair. It may be 0.
     constant : float, default 0.5
         In the ratio model it is the universal feature's weight, and only proportions matter.
     ordered : bool, default False
@@ -70,5 +72,6 @@ def simulate(
     rng = np.random.default_rng(resolve_seed(random_seed))
     if not (ordered or rule.asymmetry is not None):
         mean = mean[np.triu(np.ones(mean.shape, dtype=bool), k=1)]
+    noise = Model.of(rule, likelihood).likelihood.noise(rng, mean.shape)
     with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
-        return Similarity(mean + rng.normal(0, sigma, mean.shape), items, scale="identity")
+        return Similarity(mean + sigma * noise, items, scale="identity")

@@ -1,25 +1,29 @@
 """A fit's features as a table, with a posterior's intervals if there is one."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from bayesclust.errors import InputError, check_probability
-from bayesclust.io import first_release
-from bayesclust.models.resampled import summarise_resamples
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import check_probability
+from bayesclust.models.draws import check_posterior
+from bayesclust.models.features import item_lists
+from bayesclust.models.labelled import Labelled
 
-if TYPE_CHECKING:
-    from bayesclust.models.fit import Fit
 
-
-def summarise(fit: "Fit", posterior: Any, prob: float) -> pd.DataFrame:
-    items = pd.Series(fit._items, dtype=object)
-    table = pd.DataFrame({"items": items, "size": fit._members.sum(axis=0)})
+def summarise(fit: Labelled, posterior: Any, prob: float) -> pd.DataFrame:
+    members, index = fit.solution.members, fit.weights.index
+    items = pd.Series(item_lists(members, fit.data.labels), index, dtype=object)
+    table = pd.DataFrame({"items": items, "size": members.sum(axis=0)})
     if fit.kinds is not None:
         table["kind"] = fit.kinds
-    table = table.set_index(fit._feature_index).join(fit.weights)
+    table = table.join(fit.weights)
     if posterior is not None:
-        table = table.join(summarise_draws(weight_draws(fit, posterior), prob))
+        check_posterior(fit, posterior)
+        draws = np.vstack(posterior.posterior["weight"].to_numpy()) if len(index) else None
+        table = table.join(summarise_draws(pd.DataFrame(draws, columns=index, dtype=float), prob))
     if (resampled := getattr(posterior, "bootstrap", None)) is not None:
         spread = summarise_resamples(fit.data, fit.weights, resampled["weight"], prob)
         table = table.join(spread.add_prefix("bootstrap_"))
@@ -33,23 +37,22 @@ def summarise_draws(draws: pd.DataFrame, prob: float) -> pd.DataFrame:
     return pd.DataFrame({"mean": draws.mean(), "sd": draws.std(), "lower": lower, "upper": upper})
 
 
-def check_posterior(fit: "Fit", posterior: Any) -> None:
-    group = getattr(posterior, "posterior", None)
-    if group is None:
-        matches = False
-    elif (mark := group.attrs.get("fingerprint")) is None:  # PyMC's own draws have only names
-        matches = fit._names == (tuple(group["feature"].to_numpy()) if "weight" in group else ())
-    else:
-        model = f"{fit.model}{fit.kinds}"
-        matches = mark == fit._fingerprint or mark == first_release.fingerprint(
-            fit.data, fit._members, model
-        )
-    if not matches:
-        raise InputError("posterior must be the result of sample for this fit's features.")
+def effective_participants(data: Similarity) -> float:
+    """Kish's number: that of the participants, or less if some judged many more pairs."""
+    pairs = data.observations.pairs_per_participant().astype(float)
+    return float(pairs.sum() ** 2 / max(pairs @ pairs, 1))
 
 
-def weight_draws(fit: "Fit", posterior: Any) -> pd.DataFrame:
-    check_posterior(fit, posterior)
-    size = fit.n_features
-    draws = posterior.posterior["weight"].to_numpy().reshape(-1, size) if size else None
-    return pd.DataFrame(draws, columns=fit._feature_index, dtype=float)
+def summarise_resamples(
+    data: Similarity, estimates: pd.Series, refits: Any, prob: float, most: Any = np.inf
+) -> pd.DataFrame:
+    """Each estimate's standard error and interval, from a row of refits for each resample.
+
+    The refits' own quantiles are too close together: resampling n people understates a variance by
+    (n − 1)/n, and ignores how little n people tell about it. So the interval is Student's.
+    """
+    n = max(effective_participants(data), 2)
+    sd = pd.DataFrame(np.asarray(refits)).std().set_axis(estimates.index) * np.sqrt(n / (n - 1))
+    reach = stdtrit(n - 1, (1 + prob) / 2) * sd
+    lower, upper = np.maximum(estimates - reach, 0), np.minimum(estimates + reach, most)
+    return pd.DataFrame({"sd": sd, "lower": lower, "upper": upper})

@@ -9,32 +9,20 @@ from functools import cache
 import numpy as np
 
 from bayesclust.models import criteria
-from bayesclust.models.least_squares import Regression
-from bayesclust.models.rules.base import Rule
+from bayesclust.models.solution import Solution
 
 
-def gains_and_costs(
-    rule: Rule, regression: Regression, members: np.ndarray, n_pairs: int, sigma: float
-) -> np.ndarray:
-    """For each feature, how far it lowers the GCC, and how far it raises the structure cost.
-
-    `sigma` is used only when the fit leaves no degrees of freedom for a residual SD.
-    """
-    kept = list(range(members.shape[1]))
-
-    @cache
-    def measure(*features: int) -> tuple[float, int, float]:
-        own, problem = rule.keep(features), regression.keep(features)
-        n_parameters = own.tangent(len(features)).shape[1]
-        return own.solve(problem)[1], n_parameters, 2 * own.log_volume(problem.basis)
+def gains_and_costs(solution: Solution) -> np.ndarray:
+    """For each feature, how far it lowers the GCC, and how far it raises the structure cost."""
+    kept = list(range(solution.n_features))
+    keep = cache(solution.with_rule(solution.rule.at(free=())).keep)
 
     def judge(feature: int) -> tuple[float, float]:
-        sse, n_parameters, _ = present = measure(*kept)
-        noise = np.sqrt(sse / (n_pairs - n_parameters)) if n_pairs > n_parameters else sigma
-        gcc = criteria.gcc(n_pairs, max(noise, 1e-6))
-        rest = [other for other in kept if other != feature]
-        gain = sum(gcc.terms(*measure(*rest))) - sum(gcc.terms(*present))
-        return gain, rule.structure_cost(members[:, kept]) - rule.structure_cost(members[:, rest])
+        present, rest = keep(tuple(kept)), keep(tuple(at for at in kept if at != feature))
+        noise = solution.sigma if np.isnan(present.residual_sd) else present.residual_sd
+        gcc = criteria.gcc(solution.pairs.n_observed, max(noise, 1e-6))
+        gain = sum(rest.terms(gcc)) - sum(present.terms(gcc))
+        return gain, present.structure_cost - rest.structure_cost
 
     verdicts = np.zeros((len(kept), 2))
     while kept:

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from bayesclust.models.record import Candidate
-
-N_RUNNERS_UP = 20
+from bayesclust.selection.tuning import TUNING
 
 
 class Archive:
@@ -40,7 +39,7 @@ class Archive:
             key = candidate.identity
             if key not in self._leaders or score < self._leaders[key].score:
                 self._leaders[key] = candidate
-            if len(self._leaders) > N_RUNNERS_UP + 1:
+            if len(self._leaders) > TUNING.n_runners_up + 1:
                 worst = max(self._leaders, key=lambda key: self._leaders[key].score)
                 self._entry_score = self._leaders.pop(worst).score
 

@@ -6,54 +6,55 @@ from typing import Any, Self
 import numpy as np
 
 from bayesclust.data.pair_sums import PairSums
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.pairs import Pairs
 from bayesclust.errors import InputError
 from bayesclust.models import criteria
+from bayesclust.models.model import Model
 from bayesclust.models.record import Candidate, SearchSettings
-from bayesclust.models.rules import rule_named
-from bayesclust.models.rules.base import Rule
-from bayesclust.models.rules.linear import LinearRule
-
-LARGE = 60  # items
-STOP_MARGIN = 6.0  # growth ends this far above the best GCC seen
+from bayesclust.models.rules import Rule, rule_named
+from bayesclust.models.solution import Solution
+from bayesclust.selection.tuning import TUNING
 
 
 @dataclass(frozen=True)
 class Plan:
-    data: Similarity
+    pairs: Pairs
+    sums: PairSums
     settings: SearchSettings
-    pairs: PairSums
-    rule: Rule  # its ρ is set from the grid, and is never free
+    model: Model  # its rule's ρ is set from the grid, and is never free
+    sigma: float  # on the unit scale
     grid: tuple[Any, ...]
     criterion: criteria.Criterion
     stop_margin: float
     most_features: int
-    memory: dict = field(default_factory=dict)  # a nonlinear model's refits
+    memory: dict = field(default_factory=dict)  # the generic climber's refits
 
     @classmethod
-    def of(cls, data: Similarity, settings: SearchSettings) -> Self:
-        unit_sigma = settings.sigma / data.scale.width
-        criterion = criteria.CRITERIA[settings.criterion](data.n_pairs, unit_sigma)
-        margin = STOP_MARGIN * criterion.per_structure_nat
+    def of(cls, pairs: Pairs, settings: SearchSettings, sigma: float) -> Self:
+        n_pairs = pairs.n_observed
+        criterion = criteria.CRITERIA[settings.criterion](n_pairs, sigma)
+        margin = TUNING.stop_margin * criterion.per_structure_nat
         if not settings.structure_cost:
             criterion = criterion._replace(per_structure_nat=0.0)
         if settings.n_features is None:
-            most = min(settings.max_features, data.n_pairs - 1)
-            if data._total_squares < 2 * unit_sigma**2:
+            most = min(settings.max_features, n_pairs - 1)
+            if pairs.total_squares < 2 * sigma**2:
                 # Even a perfect fit gains under one nat. At such a σ the GCC's approximation
                 # fails: its charge for a feature can be negative.
                 most = 0
-        elif (most := settings.n_features) < data.n_pairs:
+        elif (most := settings.n_features) < n_pairs:
             criterion = criterion._replace(per_parameter=0.0, per_log_det=0.0)
         else:
             raise InputError(
-                f"n_features is {most}, but {data.n_pairs} pairs determine at most "
-                f"{data.n_pairs - 1}."
+                f"n_features is {most}, but {n_pairs} pairs determine at most {n_pairs - 1}."
             )
         rule = rule_named(settings.model)
         grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
         rule = rule.given(rho=grid[0], asymmetry=settings.asymmetry)
-        return cls(data, settings, PairSums.of(data), rule, grid, criterion, margin, most)
+        model = Model.of(rule, settings.likelihood)
+        if rule.kind_names:
+            model.check_conjugate("search")  # only the compiled climber can change a kind
+        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, criterion, margin, most)
 
     @property
     def fixed_size(self) -> bool:
@@ -61,29 +62,35 @@ class Plan:
 
     @property
     def is_large(self) -> bool:
-        return self.pairs.n_items > LARGE
+        return self.pairs.n_items > TUNING.large
 
     @property
     def is_costly(self) -> bool:
         """Whether growth costs too much to repeat at every ρ of every start."""
-        return self.is_large or not isinstance(self.rule, LinearRule)
+        return self.is_large or not self.model.is_conjugate
 
     @property
     def needs_rescoring(self) -> bool:
         """Whether the climbers' scores only approximate the criterion."""
-        free = self.settings.rho == "free" or bool(self.rule.free)
-        return free or self.separates_sets or not isinstance(self.rule, LinearRule)
+        free = self.settings.rho == "free" or bool(self.model.rule.free)
+        return free or self.separates_sets or not self.model.is_conjugate
 
     @property
     def separates_sets(self) -> bool:
         """Whether features are to be cut along unlinked sets, which changes their number."""
-        return not self.fixed_size and bool(self.data._linked_sets.any())
+        return not self.fixed_size and bool(self.pairs.linked_sets.any())
 
-    def tune(self, rule: Rule, found: Candidate | None, seed: np.random.SeedSequence) -> Rule:
-        """Set the free shapes to suit a structure or, without one, at random."""
+    def solution(self, rule: Rule, members: np.ndarray) -> Solution:
+        return Solution(self.pairs, members, self.model._replace(rule=rule), self.sigma)
+
+    def score(self, solution: Solution) -> float:
+        charge = self.criterion.per_structure_nat * solution.structure_cost
+        return sum(solution.terms(self.criterion)) + charge
+
+    def with_free_shapes(self, rule: Rule, found: Candidate | None, seed: Any) -> Rule:
+        """Set them to suit a structure or, without one, at random."""
         if found is None:
-            return rule.at(
-                **dict.fromkeys(rule.free, np.random.default_rng(seed).uniform(0.2, 0.8))
-            )
+            value = np.random.default_rng(seed).uniform(0.2, 0.8)
+            return rule.at(**dict.fromkeys(rule.free, value))
         start = rule.at(**{shape: getattr(found.rule, shape) for shape in rule.free})
-        return start.tuned(start.regress(found.members, self.data), locally=True)
+        return self.solution(start, found.members).with_best_shapes(locally=True).rule

@@ -5,42 +5,56 @@ unlinked sets of items. So what they found is scored again, and the search goes 
 until that finds no new leader.
 """
 
-from bayesclust.models.fit import Fit
+import numpy as np
+
+from bayesclust.data.linkage import parts_by_set, spans_sets
+from bayesclust.models.least_squares import redundant_features
 from bayesclust.models.record import Candidate
+from bayesclust.models.solution import Solution
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.separation import separated
+from bayesclust.selection.plan import Plan
 from bayesclust.selection.starts import Starts
+from bayesclust.selection.tuning import TUNING
 
-MOST_ROUNDS = 4
 
-
-def rank_with_free_shapes(starts: Starts, monitor: Monitor) -> Archive:
+def rank_exactly(starts: Starts, monitor: Monitor) -> Archive:
     plan, ranked, seen = starts.plan, Archive(), set()
     rho = "free" if plan.settings.rho == "free" else None
-
-    def score(fit: Fit) -> float:
-        log_det = fit._log_det if plan.criterion.per_log_det else 0
-        terms = plan.criterion.terms(fit.sse, fit.n_parameters, log_det)
-        return sum(terms) + plan.criterion.per_structure_nat * fit.structure_cost
 
     def rescore(archive: Archive) -> None:
         for found in [*archive.ranking(), *archive.by_rho.values(), *archive.by_size.values()]:
             if (key := (found.identity, rho or found.rule.rho)) in seen:
                 continue
             seen.add(key)
-            freed = found._replace(rule=found.rule.given(rho=rho))
-            if plan.separates_sets:
-                freed = separated(plan, freed, score)
-            fit = Fit._from_candidate(plan.data, freed, plan.settings.sigma)
-            if plan.fixed_size or fit.weights.all():
-                may_win = not plan.fixed_size or fit.n_features == plan.most_features
-                ranked.offer(Candidate(score(fit), fit._rule, fit._members), may_win=may_win)
+            own = plan.solution(found.rule, found.members).with_shapes(rho=rho)
+            if plan.separates_sets and spans_sets(own.members, plan.pairs.linked_sets).any():
+                own = _separated(plan, own)
+            if plan.fixed_size or own.weights.all():
+                own = own.heaviest_first()
+                may_win = not plan.fixed_size or own.n_features == plan.most_features
+                ranked.offer(Candidate(plan.score(own), own.rule, own.members), may_win=may_win)
 
     rescore(starts.pooled)
-    for _ in range(MOST_ROUNDS):
+    for _ in range(TUNING.most_rescorings):
         leader = ranked.ranking()[0]
         rescore(monitor.run(starts.explore, leader, monitor))
         if ranked.ranking()[0] is leader:
             break
     return ranked
+
+
+def _separated(plan: Plan, joined: Solution) -> Solution:
+    """Cut each feature into its part in each set, and keep the parts that pay for themselves."""
+    members, features = parts_by_set(joined.members, plan.pairs.linked_sets)
+    parts = plan.solution(joined.rule.keep(features), members)
+    jacobian = parts.rule.ordinary_jacobian(parts.regression.basis)
+    parts = parts.keep(np.flatnonzero(~redundant_features(jacobian, len(features))))
+    while (parts := parts.with_best_shapes()).n_features:
+        least = np.argmin(parts.weights * parts.members.sum(axis=0))
+        fewer = parts.keep(np.delete(np.arange(parts.n_features), least))
+        is_allowed = parts.weights.all() and parts.n_features <= plan.most_features
+        if is_allowed and plan.score(parts) <= plan.score(fewer.with_best_shapes()):
+            break
+        parts = fewer
+    return parts

@@ -8,8 +8,9 @@ from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
 from bayesclust.models import criteria
-from bayesclust.models.features import check_feature_count
+from bayesclust.models.features import check_feature_count, default_names
 from bayesclust.models.fit import Fit
+from bayesclust.models.model import Model
 from bayesclust.models.record import SearchRecord, SearchSettings
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
@@ -19,7 +20,7 @@ from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.plan import Plan
-from bayesclust.selection.rescoring import rank_with_free_shapes
+from bayesclust.selection.rescoring import rank_exactly
 from bayesclust.selection.starts import Starts
 
 
@@ -30,6 +31,7 @@ def search(
     sigma: float | str | None = None,
     rho: float | Sequence[float] | str | None = None,
     asymmetry: float | str | None = None,
+    likelihood: str = "gaussian",
     criterion: str = "gcc",
     structure_cost: bool = False,
     n_features: int | None = None,
@@ -55,6 +57,7 @@ def search(
         The ratio model's default runs from 0.1 to 0.9, and the mixed model has no ρ.
     asymmetry : float or "free", default "free"
         The asymmetric model's λ: 0.5 is symmetry. Above it, the first item's features count more.
+    likelihood : "gaussian"
     criterion : "gcc" or "bic", default "gcc"
     structure_cost : bool, default False
         Also charge for choosing each feature's members. Without it, the search finds features in
@@ -77,64 +80,53 @@ def search(
     """
     data = rule_named(model).view(as_similarity(data))
     sigma, notices = resolve_sigma(data, sigma)
-    settings = make_settings(
-        model,
-        sigma,
-        rho,
-        asymmetry,
-        criterion,
-        structure_cost,
-        n_features,
-        max_features,
-        effort,
-        random_seed,
-    )
-    fit = run_search(data, settings, check_jobs(n_jobs), progressbar)
-    fit = replace(fit, _sigma_notices=notices)
+    scoring = criterion, structure_cost, n_features, max_features
+    seed = resolve_seed(random_seed)
+    asked = SearchSettings(model, sigma, rho, asymmetry, *scoring, effort, seed, likelihood)
+    fit = run_search(data, checked_settings(asked), check_jobs(n_jobs), progressbar, notices)
     notify(*fit.notices)
     return fit
 
 
-def make_settings(
-    model: str,
-    sigma: float,
-    rho: Any,
-    asymmetry: Any,
-    criterion: str,
-    structure_cost: bool,
-    n_features: int | None,
-    max_features: int,
-    effort: float,
-    random_seed: RandomSeed,
-) -> SearchSettings:
-    rule = rule_named(model).given(asymmetry=asymmetry, rho=rho if is_free(rho) else None)
+def checked_settings(asked: SearchSettings) -> SearchSettings:
+    """Refuse bad settings, and spell out the defaults."""
+    rho: Any = asked.rho
+    rule = rule_named(asked.model).given(
+        asymmetry=asked.asymmetry, rho=rho if is_free(rho) else None
+    )
     if rho is not None or "rho" in rule.shapes:
         rho = "free" if is_free(rho) else rule.check_all("rho", rule.grid if rho is None else rho)
-    return SearchSettings(
+    size = asked.n_features
+    return replace(
+        asked,
         model=rule.name,
-        sigma=sigma,
+        likelihood=Model.of(rule, asked.likelihood).likelihood.name,
         rho=rho,
         asymmetry=rule.describe("asymmetry"),
-        criterion=check_choice("criterion", criterion, criteria.CRITERIA),
-        structure_cost=bool(structure_cost),
-        n_features=None if n_features is None else check_feature_count("n_features", n_features),
-        max_features=check_feature_count("max_features", max_features),
-        effort=check_effort(effort),
-        random_seed=resolve_seed(random_seed),
+        criterion=check_choice("criterion", asked.criterion, criteria.CRITERIA),
+        structure_cost=bool(asked.structure_cost),
+        n_features=None if size is None else check_feature_count("n_features", size),
+        max_features=check_feature_count("max_features", asked.max_features),
+        effort=check_effort(asked.effort),
     )
 
 
 def run_search(
-    data: Similarity, settings: SearchSettings, n_jobs: int | None, progressbar: bool
+    data: Similarity,
+    settings: SearchSettings,
+    n_jobs: int | None,
+    progressbar: bool,
+    notices: Any = (),
 ) -> Fit:
-    starts = Starts(Plan.of(data, settings), settings.effort, settings.random_seed)
+    plan = Plan.of(data.pairs, settings, settings.sigma / data.scale.width)
+    starts = Starts(plan, settings.effort, settings.random_seed)
     load_kernels(progressbar)
     found, monitor = starts.pooled, Monitor()
     try:
         with progress_bar("Searching", starts.n_steps, progressbar) as monitor.advance:
             starts.run(n_jobs, monitor)
-            if starts.plan.needs_rescoring and found.by_rho:
-                found = rank_with_free_shapes(starts, monitor)
+            if plan.needs_rescoring and found.by_rho:
+                found = rank_exactly(starts, monitor)
     except KeyboardInterrupt:
         monitor.halt()
         starts.pool()
@@ -145,23 +137,26 @@ def run_search(
             f"n_features is {settings.n_features}, but no more than {max(found.by_size)} "
             "independent features were found for these data."
         )
-    return _report(data, settings, starts, found, monitor.stopped)
+    record = _record(starts, found, monitor.stopped)
+    best = plan.solution(record.winner.rule, record.winner.members).with_best_shapes()
+    names = default_names(best.n_features)
+    return Fit(data, best.heaviest_first(), names, settings.sigma, record, notices)
 
 
-def _report(
-    data: Similarity, settings: SearchSettings, starts: Starts, found: Archive, interrupted: bool
-) -> Fit:
+def _record(starts: Starts, found: Archive, interrupted: bool) -> SearchRecord:
+    settings, is_comparable = (
+        starts.plan.settings,
+        found is starts.pooled or starts.plan.separates_sets,
+    )
     # Only an interruption leaves no structure of the size asked for.
     winner, *runners_up = found.ranking() or [found.by_size[max(found.by_size)]]
-    if winner.rule.rho in starts.pooled.by_rho and (
-        found is starts.pooled or starts.plan.separates_sets
-    ):
+    if is_comparable and winner.rule.rho in starts.pooled.by_rho:
         n_at_best = starts.count_at_best(winner.rule.rho)
     else:
         n_at_best = sum(winner.identity in archive for archive in starts.archives)
     on_grid = starts.pooled if settings.rho == "free" else found
     by_rho = on_grid.by_rho or {winner.rule.rho: winner}
-    record = SearchRecord(
+    return SearchRecord(
         settings=settings,
         winner=winner,
         runners_up=tuple(runners_up),
@@ -173,5 +168,3 @@ def _report(
         ),  # the pooled polish may have carried one start further
         interrupted=interrupted,
     )
-    fit = Fit._from_candidate(data, winner, settings.sigma)
-    return replace(fit, _record=record)

@@ -7,26 +7,20 @@ something, and the result does not depend on how many workers there are.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from bayesclust.models.record import Candidate
 from bayesclust.models.rules.base import Rule
-from bayesclust.models.rules.linear import LinearRule
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.generic.climber import NonlinearClimber
+from bayesclust.selection.generic.climber import GenericClimber
 from bayesclust.selection.linear.climber import Climber
-from bayesclust.selection.plan import LARGE, Plan
-
-N_STARTS, FEW_STARTS = 8, 4
-LAP_SHARES = (0.35, 0.65)
-LARGE_LAP_SHARES = (0.12, 0.88)  # a short first lap, since a clear structure needs no second
-# One of 8 starts' budget at a lone ρ, at effort 1. Kicks bound small problems, and work large ones.
-KICKS_PER_FEATURE = 25
-WORK_PER_ITEM = 4e7  # up to LARGE items
+from bayesclust.selection.plan import Plan
+from bayesclust.selection.tuning import TUNING
 
 
 class Budget(NamedTuple):
@@ -37,12 +31,9 @@ class Budget(NamedTuple):
         return Budget(fraction * self.kicks_per_feature, fraction * self.work)
 
 
-def new_climber(
-    plan: Plan, rule: Rule, seed: np.random.SeedSequence, archive: Archive, monitor: Monitor
-) -> Climber | NonlinearClimber:
-    if isinstance(rule, LinearRule):
-        return Climber(plan, rule, seed, archive, monitor.stop)
-    return NonlinearClimber(plan, rule, seed, archive, monitor.stop)
+def new_climber(plan: Plan, rule: Rule, seed: Any, archive: Archive, monitor: Monitor) -> Any:
+    climber = Climber if plan.model.is_conjugate else GenericClimber
+    return climber(plan, rule, seed, archive, monitor.stop)
 
 
 def run_lap(
@@ -58,9 +49,9 @@ def run_lap(
         if monitor.stopped:
             break
         own = archive.by_rho.get(rho)
-        rule = plan.rule.at(rho=rho)
+        rule = plan.model.rule.at(rho=rho)
         if rule.free:
-            rule = plan.tune(rule, own or previous, own_seed)
+            rule = plan.with_free_shapes(rule, own or previous, own_seed)
         climber = new_climber(plan, rule, own_seed, archive, monitor)
         if own is not None:
             climber.adopt(own)
@@ -71,9 +62,8 @@ def run_lap(
         if budget is not None:
             climber.shake(*budget)
         if rule.free and (best := archive.by_rho.get(rho)):
-            new_climber(plan, plan.tune(rule, best, own_seed), own_seed, archive, monitor).adopt(
-                best
-            )
+            rule = plan.with_free_shapes(rule, best, own_seed)
+            new_climber(plan, rule, own_seed, archive, monitor).adopt(best)
         previous = archive.by_rho.get(rho)
         monitor.advance()
     return archive
@@ -87,18 +77,20 @@ class Starts:
         self._effort, self._seed = effort, seed
         self._seeds = np.random.SeedSequence(seed)
         # Effort goes half into more starts and half into longer ones.
-        n_starts = max(2, round((FEW_STARTS if plan.is_costly else N_STARTS) * np.sqrt(effort)))
+        usual = TUNING.n_costly_starts if plan.is_costly else TUNING.n_starts
+        n_starts = max(2, round(usual * np.sqrt(effort)))
         self.archives = [Archive() for _ in range(n_starts)]
         self.pooled = Archive()
-        whole = Budget(KICKS_PER_FEATURE, WORK_PER_ITEM * min(plan.pairs.n_items, LARGE))
+        work = TUNING.work_per_item * min(plan.pairs.n_items, TUNING.large)
+        whole = Budget(TUNING.kicks_per_feature, work)
         # On a grid, each ρ gets help from its neighbours.
-        self._budget = whole.share(effort * N_STARTS / n_starts / np.sqrt(len(self.grid)))
+        self._budget = whole.share(effort * TUNING.n_starts / n_starts / np.sqrt(len(self.grid)))
 
     @property
     def n_steps(self) -> int:
         """How often a whole run advances the monitor."""
-        n_searches = 2 if self.plan.rule.pure_rules() else 1
-        return n_searches * len(self.grid) * (len(self.archives) * len(LAP_SHARES) + 2)
+        n_searches = 2 if self.plan.model.rule.pure_rules() else 1
+        return n_searches * len(self.grid) * (len(self.archives) * len(TUNING.lap_shares) + 2)
 
     def count_at_best(self, rho: float) -> int:
         """How many starts have reached the best score at this ρ."""
@@ -113,32 +105,27 @@ class Starts:
         return 2 * self.count_at_best(rho) > max(2, len(self.archives) - 1)
 
     def run(self, n_jobs: int | None, monitor: Monitor) -> None:
-        if not isinstance(self.plan.rule, LinearRule):
+        if not self.plan.model.is_conjugate:
             n_jobs = 1  # its starts share their refits, and threads would only queue for the GIL
-        for lap, share in enumerate(LARGE_LAP_SHARES if self.plan.is_large else LAP_SHARES):
+        shares = TUNING.large_lap_shares if self.plan.is_large else TUNING.lap_shares
+        for lap, share in enumerate(shares):
             budget = self._budget.share(share)
             route = [(rho, None if self._is_settled(rho) else budget) for rho in self.grid]
             seeds = self._seeds.spawn(len(self.archives))
+            lap_of = partial(delayed(monitor.run), run_lap, self.plan)
             self.archives = Parallel(n_jobs=n_jobs, prefer="threads")(
-                delayed(monitor.run)(
-                    run_lap,
-                    self.plan,
-                    route[:: (-1) ** (start + lap)],
-                    archive,
-                    seeds[start],
-                    monitor,
-                )
+                lap_of(route[:: (-1) ** (start + lap)], archive, seeds[start], monitor)
                 for start, archive in enumerate(self.archives)
             )
             self.pool()
-        if self.pooled.by_rho and self.plan.rule.pure_rules():
+        if self.pooled.by_rho and self.plan.model.rule.pure_rules():
             self._try_one_kind(n_jobs, monitor)
         if self.pooled.by_rho:
             monitor.run(self._finish, monitor)
 
     def _try_one_kind(self, n_jobs: int | None, monitor: Monitor) -> None:
         """Also make the whole search with the more promising kind alone, so as to be no worse."""
-        rules = self.plan.rule.pure_rules()
+        rules = self.plan.model.rule.pure_rules()
 
         def promise(kind: str) -> float:
             probe = Archive()
@@ -148,10 +135,16 @@ class Starts:
             return min((found.score for found in probe.ranking()), default=np.inf)
 
         rule = rules[kind := monitor.run(lambda: min(rules, key=promise))]
-        pure = Starts(replace(self.plan, rule=rule, grid=(rule.rho,)), self._effort, self._seed)
+        pure = Starts(
+            replace(self.plan, model=self.plan.model._replace(rule=rule), grid=(rule.rho,)),
+            self._effort,
+            self._seed,
+        )
         pure.run(n_jobs, monitor)
         for _, _, members in pure.pooled.ranking()[:1]:
-            found = Candidate(np.inf, self.plan.rule.at(kinds=(kind,) * members.shape[1]), members)
+            found = Candidate(
+                np.inf, self.plan.model.rule.at(kinds=(kind,) * members.shape[1]), members
+            )
             self.pooled.absorb(monitor.run(self.explore, found, monitor))
 
     def pool(self) -> None:

@@ -17,7 +17,7 @@ def table_1_fit():
 
 
 def least_ess(idata):
-    from bayesclust.bayes.diagnostics import convergence
+    from bayesclust.bayes.sampling.diagnostics import convergence
 
     return convergence(idata)["ess_bulk"].min()
 

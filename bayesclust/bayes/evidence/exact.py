@@ -1,4 +1,4 @@
-"""The exact log evidence of a linear rule.
+"""The exact log evidence of a conjugate model.
 
 At fixed shapes and σ, the posterior is a Gaussian truncated to positive weights:
 
@@ -8,22 +8,19 @@ Z_normal is the evidence under whole normal priors, and P is taken under that mo
 A free ρ or λ and an inferred σ are then integrated out by nested quadratures.
 """
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logsumexp
 
 from bayesclust.bayes.evidence.orthant import log_orthant
 from bayesclust.bayes.evidence.quadrature import Integral, find_peaks, integrate
-from bayesclust.data.noise import log_normaliser
+from bayesclust.bayes.evidence.tuning import TUNING
+from bayesclust.bayes.problem import Problem
 from bayesclust.errors import InputError
-from bayesclust.models.fit import Fit
 from bayesclust.models.least_squares import non_negative_fit
-from bayesclust.models.priors.base import Priors, log_half_normal, unit_sigma_scale
-from bayesclust.models.rules.linear import LinearRule
-
-LOG_SIGMA_RANGE = (-16.0, 8.0)
-LOGIT_RANGE = (-24.0, 24.0)
+from bayesclust.models.priors.half_normal import scales
+from bayesclust.models.priors.settings import log_beta, log_beta_of_logit, log_half_normal
 
 Known = dict[str, float]  # the values at which some of the unknowns are held
 
@@ -31,30 +28,32 @@ Known = dict[str, float]  # the values at which some of the unknowns are held
 class Marginal:
     """The likelihood with the weights integrated out, and any unknown that is not held."""
 
-    def __init__(self, fit: Fit, priors: Priors) -> None:
-        self.fit, self.priors, self.rule = fit, priors, cast(LinearRule, fit._rule)
-        self.scales = priors._scales(fit.n_features)
-        self.sigma_scale = unit_sigma_scale(fit, priors)
-        self.unknowns = [*self.rule.free] + ["sigma"] * (self.sigma_scale is not None)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, (self.solution, self.priors, self.sigma_scale) = problem, problem
+        self.scales, self.unknowns = (
+            scales(self.priors, self.solution.n_features + 1),
+            problem.scalars,
+        )
         if len(self.unknowns) > 2:
             raise InputError("The evidence can integrate over only two of ρ, λ and σ. Fix one.")
-        self.log2_points = (11, 8, 6)[len(self.unknowns)]
+        self.log2_points = TUNING.log2_points[len(self.unknowns)]
         self.errors = dict.fromkeys(self.unknowns, 0.0)  # the largest of each one's quadratures
 
     def _gaussian(self, known: Known) -> tuple[float, np.ndarray, np.ndarray]:
         """ln(2^p Z_normal), and R and t such that the posterior is ∝ exp(−½‖Rθ − t‖²)."""
-        regression, size = self.fit._regression, len(self.scales)
-        sigma = known.get("sigma", self.fit.unit_sigma)
-        design = self.rule.at(**{name: known[name] for name in self.rule.free}).design(
-            regression.basis
+        regression, rule, size = self.solution.regression, self.solution.rule, len(self.scales)
+        sigma, rule = (
+            known.get("sigma", self.solution.sigma),
+            rule.at(**{x: known[x] for x in rule.free}),
         )
+        design = rule.gradient(regression.basis, self.solution.parameters)
         likelihood = np.column_stack([design, regression.target]) / sigma
         prior = np.eye(size, size + 1) / self.scales[:, None]
         upper = np.asarray(np.linalg.qr(np.vstack([likelihood, prior]), mode="r"))
         root, target = upper[:size, :size], upper[:size, size]
         misfit = upper[size, size] ** 2 + regression.floor / sigma**2
         occam = np.log(2 / np.abs(np.diagonal(root) * self.scales)).sum()
-        return log_normaliser(self.fit.data, sigma) - misfit / 2 + occam, root, target
+        return self.problem.log_normaliser(sigma) - misfit / 2 + occam, root, target
 
     def _next(self, known: Known) -> str | None:
         return next((name for name in self.unknowns if name not in known), None)
@@ -63,17 +62,16 @@ class Marginal:
         """`function` plus the log prior, as a function of ln σ or of a shape's logit."""
 
         def of(x: float) -> Any:
-            if name != "sigma":
-                return function(known | {name: expit(x)}) + self.priors._log_density_of_logit(
-                    name, x
-                )
-            log_prior = log_half_normal(np.exp(x), self.sigma_scale) + x
-            return function(known | {name: np.exp(x)}) + log_prior
+            if name == "sigma":
+                value, log_prior = np.exp(x), log_half_normal(np.exp(x), self.sigma_scale) + x
+            else:
+                value, log_prior = expit(x), log_beta_of_logit(x, *getattr(self.priors, name))
+            return function(known | {name: value}) + log_prior
 
         return of
 
     def _guide(self, known: Known, name: str) -> tuple[Any, float, float]:
-        low, high = LOG_SIGMA_RANGE if name == "sigma" else LOGIT_RANGE
+        low, high = TUNING.log_sigma_range if name == "sigma" else TUNING.logit_range
         return self._along(self._rough, known, name), low, high
 
     def _rough(self, known: Known) -> float:
@@ -106,7 +104,7 @@ class Marginal:
         mean, sd = moments(expit(whole.nodes), whole.masses)
         grid = np.linspace(max(mean - 8 * sd, 1e-4), min(mean + 8 * sd, 1 - 1e-4), 121)
         log_joint = [logsumexp(self.replicates({shape: value})) for value in grid]
-        log_joint = np.add(log_joint, self.priors._log_density(shape, grid))
+        log_joint = np.add(log_joint, log_beta(grid, *getattr(self.priors, shape)))
         return grid, np.exp(log_joint - logsumexp(whole.log_values))
 
 

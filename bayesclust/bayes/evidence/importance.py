@@ -9,8 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-FREEDOM = 6  # tails heavier than those of any posterior here
-N_ROUNDS, N_FITTING, N_FINAL = 4, 8_000, 32_000
+from bayesclust.bayes.evidence.tuning import TUNING
 
 
 def importance_sample(
@@ -22,15 +21,15 @@ def importance_sample(
     rng, mean, spread = np.random.default_rng(0), np.zeros(size), np.eye(size)
 
     def draw(count: int) -> tuple[np.ndarray, np.ndarray]:
-        proposal = multivariate_t(mean, spread, df=FREEDOM, seed=rng)
+        proposal = multivariate_t(mean, spread, df=TUNING.freedom, seed=rng)
         points = proposal.rvs(count).reshape(count, size)
         return points, log_density(points) - proposal.logpdf(points)
 
-    for _ in range(N_ROUNDS):
-        points, log_weights = draw(N_FITTING)
+    for _ in range(TUNING.n_fitting_rounds):
+        points, log_weights = draw(TUNING.n_fitting_draws)
         # Flatten the weights until enough draws count to estimate a covariance.
-        while 1 / ((masses := softmax(log_weights)) ** 2).sum() < min(20 * size, N_FITTING / 4):
+        while 1 / ((masses := softmax(log_weights)) ** 2).sum() < min(20 * size, len(points) / 4):
             log_weights *= 0.8
         mean = masses @ points
         spread = (masses * (points - mean).T) @ (points - mean)
-    return draw(N_FINAL)
+    return draw(TUNING.n_final_draws)

@@ -6,10 +6,12 @@ import pandas as pd
 
 from bayesclust.bayes.evidence.integration import integrate_out
 from bayesclust.bayes.evidence.laplace import Terms, laplace_notices, laplace_terms
-from bayesclust.errors import notify
-from bayesclust.models.fit import Fit, check_fit
+from bayesclust.bayes.evidence.tuning import TUNING
+from bayesclust.bayes.problem import Problem
+from bayesclust.errors import Notice, notify
+from bayesclust.models.fit import Fit
 from bayesclust.models.notices import shape_notices
-from bayesclust.models.priors.base import Priors, as_priors
+from bayesclust.models.priors.settings import Priors
 from bayesclust.models.rules.asymmetric import SYMMETRY
 from bayesclust.shown import Shown
 
@@ -52,7 +54,7 @@ class Evidence(Shown):
     rho_sd: float
     asymmetry_log_bayes_factor: float | None
     priors: Priors
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
     @property
     def laplace_gap(self) -> float:
@@ -72,22 +74,28 @@ def evidence(fit: Fit, *, priors: Priors | None = None) -> Evidence:
     priors : Priors, optional
         With a `sigma_scale`, σ is integrated out too.
     """
-    check_fit(fit)
-    result = compute_evidence(fit, as_priors(priors))
+    result = compute_evidence(fit, priors)
     notify(*result.notices)
     return result
 
 
-def compute_evidence(fit: Fit, priors: Priors) -> Evidence:
-    integral, parts = integrate_out(fit, priors), laplace_terms(fit, priors)
+def compute_evidence(fit: Fit, priors: Priors | None) -> Evidence:
+    problem = Problem.of(fit, priors)
+    integral, parts = integrate_out(problem), laplace_terms(problem)
     laplace = -float(sum(parts))
     terms = pd.DataFrame(
-        {"gcc": list(Terms(*fit._terms("gcc"))), "minus_laplace": list(parts)},
+        {"gcc": list(Terms(*fit.solution.terms("gcc"))), "minus_laplace": list(parts)},
         index=pd.Index(Terms._fields, name="term"),
     )
-    factor, notices = None, [*laplace_notices(fit, priors, laplace - integral.log_evidence)]
+    factor, notices = None, [*laplace_notices(problem, fit.names, laplace - integral.log_evidence)]
+    if integral.method != "exact" and integral.error > TUNING.unreliable_error:
+        text = (
+            f"The evidence is a rough estimate: its standard error is {integral.error:.2f}, and "
+            "may itself be too low. Many weights near zero have this effect."
+        )
+        notices.append(Notice("rough-evidence", text))
     if fit.asymmetry_free:
-        symmetric = integrate_out(fit._given(asymmetry=SYMMETRY), priors)
+        symmetric = integrate_out(problem.with_shapes(asymmetry=SYMMETRY))
         factor = integral.log_evidence - symmetric.log_evidence
     return Evidence(
         **integral._asdict(),
@@ -95,6 +103,6 @@ def compute_evidence(fit: Fit, priors: Priors) -> Evidence:
         laplace=laplace,
         gcc=fit.gcc,
         terms=terms.assign(difference=terms["gcc"] - terms["minus_laplace"]),
-        priors=priors,
-        notices=(*notices, *integral.notices(), *shape_notices(fit)),
+        priors=problem.priors,
+        notices=(*notices, *shape_notices(fit)),
     )

@@ -10,13 +10,13 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import erfcx, log_ndtr, logsumexp, ndtr, ndtri_exp
 
-N_REPLICATES = 16
+from bayesclust.bayes.evidence.tuning import TUNING
 
 
 def log_orthant(mean: np.ndarray, covariance: np.ndarray, log2_points: int) -> np.ndarray:
-    """Return `N_REPLICATES` independent estimates, each unbiased before the logarithm."""
+    """Return several independent estimates, each unbiased before the logarithm."""
     if ndtr(-mean / np.sqrt(np.diagonal(covariance))).sum() < 1e-10:
-        return np.zeros(N_REPLICATES)
+        return np.zeros(TUNING.n_replicates)
     factor, bounds = _ordered_cholesky(covariance, -mean)
     tilt = _minimax_tilt(factor, bounds)
     log_uniforms = _log_uniforms(len(mean), log2_points)
@@ -25,7 +25,7 @@ def log_orthant(mean: np.ndarray, covariance: np.ndarray, log2_points: int) -> n
         log_tail = log_ndtr(shift + factor[k, :k] @ draws[:k] - bounds[k])
         draws[k] = shift - ndtri_exp(log_uniforms[k] + log_tail)
         log_weights += log_tail + shift * (shift / 2 - draws[k])
-    return logsumexp(log_weights.reshape(N_REPLICATES, -1), axis=1) - log2_points * np.log(2)
+    return logsumexp(log_weights.reshape(TUNING.n_replicates, -1), axis=1) - log2_points * np.log(2)
 
 
 @lru_cache(maxsize=4)
@@ -34,7 +34,8 @@ def _log_uniforms(dimension: int, log2_points: int) -> np.ndarray:
     from scipy.stats import qmc  # slow to import
 
     sets = [
-        qmc.Sobol(dimension, rng=seed).random_base2(log2_points) for seed in range(N_REPLICATES)
+        qmc.Sobol(dimension, rng=seed).random_base2(log2_points)
+        for seed in range(TUNING.n_replicates)
     ]
     return np.log(np.concatenate(sets).T.copy() + 2.0**-32)
 

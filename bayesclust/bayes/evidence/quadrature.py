@@ -12,10 +12,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, logsumexp, softmax
 
-TOLERANCE = 2e-4
-NEGLIGIBLE = 20.0  # nats below the peak
-SHARPNESS = 14.0  # a peak's part of the integrand is this many nats down at the next peak
-FIRST_STEP, MOST_HALVINGS = 0.5, 8
+from bayesclust.bayes.evidence.tuning import TUNING
 
 
 class Integral(NamedTuple):
@@ -35,7 +32,9 @@ def find_peaks(guide: Callable[[float], float], low: float, high: float) -> dict
         bounds = grid[max(at - 1, 0)], grid[min(at + 1, len(grid) - 1)]
         peak = minimize_scalar(lambda x: -guide(x), bounds=bounds, options={"xatol": 1e-9})
         peaks[float(peak.x)] = float(-peak.fun)
-    return {x: height for x, height in peaks.items() if height > max(peaks.values()) - NEGLIGIBLE}
+    return {
+        x: height for x, height in peaks.items() if height > max(peaks.values()) - TUNING.negligible
+    }
 
 
 def integrate(
@@ -47,7 +46,7 @@ def integrate(
     """`guide` is a cheap, rough log integrand, whose peaks are sought between `low` and `high`."""
     peaks = find_peaks(guide, low, high)
     centres = np.array(list(peaks))
-    sharpness = SHARPNESS / np.diff(centres).min(initial=np.inf) ** 2
+    sharpness = TUNING.sharpness / np.diff(centres).min(initial=np.inf) ** 2
 
     def share(peak: int) -> Callable[[float], np.ndarray]:
         """Split the integrand smoothly into parts with one peak each."""
@@ -73,19 +72,19 @@ def _integrate_peak(
     def term(u: float) -> np.ndarray:
         return log_integrand(centre + width * np.sinh(u)) + np.log(width * np.cosh(u))
 
-    step, terms = FIRST_STEP, {0.0: term(0.0)}
+    step, terms = TUNING.first_step, {0.0: term(0.0)}
     for stride in step, -step:
         u = 0.0
-        while terms[u].max() > max(map(np.max, terms.values())) - NEGLIGIBLE:
+        while terms[u].max() > max(map(np.max, terms.values())) - TUNING.negligible:
             u += stride
             terms[u] = term(u)
 
     log_values, error = logsumexp(list(terms.values()), axis=0, b=step), np.inf
-    for _ in range(MOST_HALVINGS):
+    for _ in range(TUNING.most_halvings):
         step /= 2
         terms |= {u: term(u) for u in np.arange(min(terms) + step, max(terms), 2 * step)}
         previous, log_values = log_values, logsumexp(list(terms.values()), axis=0, b=step)
-        if (error := abs(logsumexp(log_values) - logsumexp(previous))) < TOLERANCE:
+        if (error := abs(logsumexp(log_values) - logsumexp(previous))) < TUNING.tolerance:
             break
     masses = softmax(logsumexp(list(terms.values()), axis=1))
     return Integral(log_values, float(error), centre + width * np.sinh(list(terms)), masses)

@@ -1,17 +1,21 @@
-"""Run nutpie's NUTS on a density.
+"""Two ways to run NUTS. Each returns the draws and the sampler's statistics, by name.
 
-nutpie's own PyMC front end compiles for 15 s or more in every process. So nutpie is given
-a Python function: one that PyTensor has compiled and cached on disk, or one written in NumPy.
+nutpie's own PyMC front end compiles for 15 s or more in every process. So nutpie is given a Python
+function, which takes internals of nutpie and PyTensor. PyMC's public sampler is there without them.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from nutpie import sample
-from nutpie.compiled_pyfunc import from_pyfunc
 
-from bayesclust.progress import progress_bar
+from bayesclust.bayes.log_scale import LogScalePosterior
+from bayesclust.bayes.problem import Problem
+from bayesclust.bayes.sampling.compressed import compiled_density
+from bayesclust.bayes.stacks import pm
+from bayesclust.progress import compiling, progress_bar
+
+Arrays = dict[str, np.ndarray]
 
 # nutpie's names for the sampler's statistics, and ArviZ's.
 STATISTICS = {
@@ -25,20 +29,33 @@ STATISTICS = {
 }
 
 
-def run_nuts(
-    density: Callable, size: int, progressbar: bool, **options: Any
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Return the parameters, of shape (chains, draws, size), and the sampler's statistics.
+def sampler_density(problem: Problem) -> Callable:
+    """From raw coordinates to the log density, its gradient, and the parameters and scalars."""
+    if problem.solution.model.is_conjugate:
+        return compiled_density(problem)
+    return LogScalePosterior(problem).for_sampler
 
-    `density` maps `size` raw coordinates to the log density, its gradient and the parameters.
-    """
+
+def run_nutpie(problem: Problem, seed: int, progressbar: bool, **options: Any) -> Any:
+    """None if the internals are absent. σ is on the unit scale."""
+    n_features = problem.solution.n_features
+    size = n_features + 1 + len(problem.scalars)
+    with compiling("the posterior's density", progressbar):
+        try:
+            from nutpie import sample
+            from nutpie.compiled_pyfunc import from_pyfunc
+
+            density = sampler_density(problem)
+        except (ImportError, AttributeError):
+            return None
+        density(np.zeros(size))
 
     def log_density(raw: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient, _ = density(raw)
         return float(value), gradient
 
-    if options["seed"] >= 2**64:  # more than nutpie takes
-        options["seed"] = int(np.random.SeedSequence(options["seed"]).generate_state(1, "u8")[0])
+    if seed >= 2**64:  # more than nutpie takes
+        seed = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
     n_steps = options["chains"] * (options["tune"] + options["draws"])
     with progress_bar("Sampling", n_steps, progressbar) as advance:
 
@@ -58,14 +75,34 @@ def run_nuts(
         # One core, as the chains would only queue for the GIL. Not blocking, since nutpie would
         # answer Ctrl-C with chains padded by NaN.
         sampler = sample(
-            model, cores=1, save_warmup=False, progress_bar=False, blocking=False, **options
+            model,
+            cores=1,
+            save_warmup=False,
+            progress_bar=False,
+            blocking=False,
+            seed=seed,
+            **options,
         )
         try:
             trace = sampler.wait()
         except KeyboardInterrupt:
             sampler.cancel()
             raise
-    statistics = {
-        ours: trace.sample_stats[theirs].to_numpy() for theirs, ours in STATISTICS.items()
-    }
-    return trace.posterior["parameters"].to_numpy(), statistics
+    values = trace.posterior["parameters"].to_numpy()
+    draws = {"weight": values[..., :n_features]} if n_features else {}
+    draws |= dict(
+        zip(["constant", *problem.scalars], values.transpose(2, 0, 1)[n_features:], strict=True)
+    )
+    return draws, {ours: trace.sample_stats[own].to_numpy() for own, ours in STATISTICS.items()}
+
+
+def run_pymc(model: pm.Model, seed: int, **options: Any) -> tuple[Arrays, Arrays]:
+    checks = {"compute_convergence_checks": False}  # `sample` makes its own
+    trace = pm.sample(
+        model=model, nuts_sampler="pymc", cores=1, random_seed=seed, **checks, **options
+    )
+    if trace.posterior["constant"].shape != (options["chains"], options["draws"]):
+        raise KeyboardInterrupt  # which PyMC answers with the draws so far
+    names = (name for name in trace.posterior.data_vars if not name.startswith("unscaled_"))
+    statistics = {name: trace.sample_stats[name].to_numpy() for name in STATISTICS.values()}
+    return {name: trace.posterior[name].to_numpy() for name in names}, statistics

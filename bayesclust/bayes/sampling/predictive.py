@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from bayesclust.bayes.sampling.tuning import TUNING
 from bayesclust.models.basis import Basis
+from bayesclust.models.draws import check_posterior
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules.base import Rule
-from bayesclust.models.summary import check_posterior
-
-MOST_PAIRS, N_REPLICATES = 5000, 1000
 
 
 def each_draw(
@@ -20,38 +19,44 @@ def each_draw(
     constants = np.ravel(draws["constant"])
     weights = np.reshape(np.asarray(draws.get("weight", [])), (len(constants), fit.n_features))
     parameters = np.column_stack([weights, constants])
-    shapes = {shape: np.ravel(draws[shape]) for shape in fit._rule.shapes if shape in draws}
+    shapes = {shape: np.ravel(draws[shape]) for shape in fit.solution.rule.shapes if shape in draws}
     sigma = np.ravel(draws.get("sigma", np.full(len(constants), fit.sigma))) / fit.data.scale.width
     for at in np.arange(len(constants))[chosen]:
-        rule = fit._rule.at(**{shape: values[at] for shape, values in shapes.items()})
+        rule = fit.solution.rule.at(**{shape: values[at] for shape, values in shapes.items()})
         yield rule, parameters[at], sigma[at]
 
 
-def _means_and_sds(
-    fit: Fit, draws: Mapping[str, Any], pairs: tuple[np.ndarray, np.ndarray], chosen: np.ndarray
+def _means_and_scales(
+    fit: Fit, draws: Mapping[str, Any], pairs: Any, chosen: Any = slice(None)
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    basis = Basis.of(*(fit._members[items] for items in pairs))
-    roots = np.sqrt(fit.data._pair_weights()[pairs])
+    basis = Basis.of(*(fit.solution.members[items] for items in pairs))
+    roots = np.sqrt(fit.data.pairs.weights()[pairs])
     for rule, parameters, sigma in each_draw(fit, draws, chosen):
         yield rule.predict(basis, parameters), sigma / roots
 
 
 def pointwise_log_likelihood(fit: Fit, draws: Mapping[str, np.ndarray]) -> np.ndarray:
     """Of shape (chains, draws, pairs)."""
-    pairs, shape = fit.data._pairs(), draws["constant"].shape
+    pairs, shape, likelihood = (
+        fit.data.pairs.indices(),
+        draws["constant"].shape,
+        fit.solution.model.likelihood,
+    )
     observed, result = fit.data.values[pairs], np.empty((np.prod(shape), fit.data.n_pairs))
-    for at, (mean, sd) in enumerate(_means_and_sds(fit, draws, pairs, np.arange(len(result)))):
-        result[at] = -(((observed - mean) / sd) ** 2 + np.log(2 * np.pi * sd**2)) / 2
+    for at, (mean, scale) in enumerate(_means_and_scales(fit, draws, pairs)):
+        result[at] = likelihood.log_density((observed - mean) / scale) - np.log(scale)
     return result.reshape(*shape, -1)
 
 
 def replicate(fit: Fit, posterior: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The values of up to `MOST_PAIRS` pairs, and replicates × pairs drawn from the posterior."""
+    """The values of some pairs, or all, and replicates × pairs drawn from the posterior."""
     check_posterior(fit, posterior)
-    first, second = np.array(fit.data._pairs())[:, rng.permutation(fit.data.n_pairs)[:MOST_PAIRS]]
-    chosen = rng.integers(posterior.posterior["constant"].size, size=N_REPLICATES)
-    copies = [
-        rng.normal(*each)
-        for each in _means_and_sds(fit, posterior.posterior, (first, second), chosen)
-    ]
-    return fit.data.values[first, second], np.array(copies)
+    some = rng.permutation(fit.data.n_pairs)[: TUNING.most_checked_pairs]
+    pairs, noise = (
+        tuple(at[some] for at in fit.data.pairs.indices()),
+        fit.solution.model.likelihood.noise,
+    )
+    chosen = rng.integers(posterior.posterior["constant"].size, size=TUNING.n_replicates)
+    predictions = _means_and_scales(fit, posterior.posterior, pairs, chosen)
+    copies = [mean + scale * noise(rng, mean.shape) for mean, scale in predictions]
+    return fit.data.values[pairs], np.array(copies)

@@ -1,20 +1,16 @@
 """The posterior of the weights, as ArviZ data."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from bayesclust.bayes.log_scale import SimplexPosterior
-from bayesclust.bayes.pymc_model import pair_names
+from bayesclust.bayes.problem import Problem
+from bayesclust.bayes.pymc_model import build_model, pair_names
 from bayesclust.bayes.sampling.bootstrap import bootstrap_notices, resample
 from bayesclust.bayes.sampling.predictive import pointwise_log_likelihood
 from bayesclust.errors import InputError, check_count, check_probability, notify
-from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.draws import fingerprint
+from bayesclust.models.fit import Fit
 from bayesclust.models.notices import shape_notices
-from bayesclust.models.priors.base import Priors, as_priors
-from bayesclust.models.rules.linear import LinearRule
-from bayesclust.progress import compiling
+from bayesclust.models.priors.settings import Priors
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 POINTWISE_LIMIT = 250_000_000  # numbers, which is 2 GB
@@ -60,8 +56,7 @@ def sample(
         `asymmetry` if they are free, and `sigma`, in the data's own units, if the priors have a
         `sigma_scale`. The resampled values are in a group named `bootstrap`.
     """
-    check_fit(fit)
-    priors, seed = as_priors(priors), resolve_seed(random_seed)
+    problem, seed = Problem.of(fit, priors), resolve_seed(random_seed)
     draws, tune = check_count("draws", draws, least=4), check_count("tune", tune)
     chains, resamples = check_count("chains", chains), check_count("resamples", resamples, least=0)
     target_accept = check_probability("target_accept", target_accept)
@@ -72,68 +67,49 @@ def sample(
         )
     import xarray as xr
 
-    from bayesclust.bayes.diagnostics import missed_peak_notices, sampling_notices
-    from bayesclust.bayes.sampling.nuts import run_nuts
+    from bayesclust.bayes.sampling.diagnostics import missed_peak_notices, sampling_notices
+    from bayesclust.bayes.sampling.nuts import run_nutpie, run_pymc
     from bayesclust.bayes.stacks import add_group, from_groups
 
-    scalars = [*fit._rule.free] + ["sigma"] * (priors.sigma_scale is not None)
-    after_weights = 1 + fit.n_features
-    with compiling("the posterior's density", progressbar):
-        density = sampler_density(fit, priors)
-        density(np.zeros(after_weights + len(scalars)))
-    parameters, statistics = run_nuts(
-        density,
-        after_weights + len(scalars),
-        progressbar,
-        draws=draws,
-        tune=tune,
-        chains=chains,
-        target_accept=target_accept,
-        seed=seed,
-    )
-    posterior = {"weight": parameters[..., 1:after_weights]} if fit.n_features else {}
-    posterior["constant"] = parameters[..., 0]
-    posterior |= {name: parameters[..., after_weights + at] for at, name in enumerate(scalars)}
-    if "sigma" in posterior:
-        posterior["sigma"] = posterior["sigma"] * fit.data.scale.width
+    options: Any = {"draws": draws, "tune": tune, "chains": chains, "target_accept": target_accept}
+    if fast := run_nutpie(problem, seed, progressbar, **options):
+        posterior, statistics = fast
+        if "sigma" in posterior:
+            posterior["sigma"] = posterior["sigma"] * fit.data.scale.width
+    else:
+        model = build_model(fit, priors=priors)
+        posterior, statistics = run_pymc(model, seed, progressbar=progressbar, **options)
 
     groups = {
         "posterior": posterior,
         "sample_stats": statistics,
-        "observed_data": {"similarity": fit.data.values[fit.data._pairs()]},
+        "observed_data": {"similarity": fit.data.values[fit.data.pairs.indices()]},
     }
     if log_likelihood:
         groups["log_likelihood"] = {"similarity": pointwise_log_likelihood(fit, posterior)}
-    coords = {"feature": list(fit._names)}
+    coords = {"feature": list(fit.names)}
     idata = from_groups(groups, coords, {"weight": ["feature"], "similarity": ["pair"]})
     # Not among `coords`, which ArviZ copies for every variable: seconds, with many pairs.
     pairs = pair_names(fit.data)
     for group in groups.keys() & {"observed_data", "log_likelihood"}:
         idata[group].coords["pair"] = pairs
     notices = [*sampling_notices(idata), *shape_notices(fit)]
-    if fit.rho_free and isinstance(fit._rule, LinearRule):
-        notices += missed_peak_notices(fit, priors, posterior["rho"])
+    if fit.rho_free and fit.solution.model.is_conjugate:
+        notices += missed_peak_notices(problem, posterior["rho"])
     if resampled := resample(fit, resamples, seed, progressbar):
         dims = "resample", "feature"
         variables = {name: (dims[: values.ndim], values) for name, values in resampled.items()}
         add_group(idata, "bootstrap", xr.Dataset(variables, coords))
         notices += bootstrap_notices(fit, resampled, posterior)
     idata.posterior.attrs.update(
-        inference_library="nutpie",
-        fingerprint=fit._fingerprint,
+        inference_library="nutpie" if fast else "pymc",
+        fingerprint=fingerprint(fit),
         sigma=fit.sigma,
-        priors=repr(priors),
+        priors=repr(problem.priors),
         random_seed=str(seed),
         options=f"{draws=}, {tune=}, {chains=}, {target_accept=}, {resamples=}, random_seed={seed}",
         notices="\n".join(notices),
+        notice_codes=" ".join(notice.code for notice in notices),
     )
     notify(*notices)
     return idata
-
-
-def sampler_density(fit: Fit, priors: Priors) -> Callable:
-    if not isinstance(fit._rule, LinearRule):
-        return SimplexPosterior(fit, priors).for_sampler
-    from bayesclust.bayes.sampling.compressed import compiled_density
-
-    return compiled_density(fit, fit._rule, priors)

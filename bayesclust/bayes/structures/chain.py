@@ -1,7 +1,7 @@
 """One independent chain: a ladder of tempered replicas, tuned in warm-up and then left alone."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -9,11 +9,9 @@ from scipy.special import expit
 from bayesclust.bayes.structures import moves
 from bayesclust.bayes.structures.library import Library
 from bayesclust.bayes.structures.state import Ladder, Replicas, Target, bind
+from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.data.pair_sums import PairSums
 from bayesclust.monitor import Monitor
-
-WARM_UP_ROUNDS = (20, 40, 80, 160)  # in draws; the ladder and the library change after each
-SCANS_PER_CALL = 4  # between calls Python sees Ctrl-C
 
 
 class Schedule(NamedTuple):
@@ -52,10 +50,10 @@ class Chain:
 
     def step(self, monitor: Monitor) -> None:
         """Move on by one draw's worth."""
-        for done in range(0, self.schedule.scans_per_draw, SCANS_PER_CALL):
+        for done in range(0, self.schedule.scans_per_draw, TUNING.scans_per_call):
             if monitor.stopped:
                 return
-            n_scans = min(SCANS_PER_CALL, self.schedule.scans_per_draw - done)
+            n_scans = min(TUNING.scans_per_call, self.schedule.scans_per_draw - done)
             moves.advance(self._state, n_scans, self.schedule.moves_per_visit)
         monitor.advance()
 
@@ -70,7 +68,7 @@ class Chain:
 
     def warm_up(self, monitor: Monitor) -> None:
         betas, n_rungs = self._ladder.betas, len(self._ladder.betas)
-        for n_draws in WARM_UP_ROUNDS:
+        for n_draws in TUNING.warm_up_rounds:
             seen: Counter[bytes] = Counter()
             for _ in range(n_draws):
                 self.step(monitor)
@@ -104,11 +102,7 @@ class Chain:
 
 
 def run_chain(
-    pairs: PairSums,
-    target: Target,
-    schedule: Schedule,
-    seed: np.random.SeedSequence,
-    monitor: Monitor,
+    pairs: PairSums, target: Target, schedule: Schedule, seed: Any, monitor: Monitor
 ) -> Run:
     chain = Chain(pairs, target, schedule, seed)
     chain.warm_up(monitor)

@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-MOST_ENTRIES = 1000
-COMPLEMENT_SHARE = 0.2  # near ρ = 0 a feature's complement does nearly as well
+from bayesclust.bayes.structures.tuning import TUNING
 
 
 class Library(NamedTuple):
@@ -23,12 +22,13 @@ class Library(NamedTuple):
     def of(cls, seen: Counter[bytes], n_items: int, rng: np.random.Generator) -> Self:
         """`seen` counts the features that the replicas have held, as a byte for each item."""
         chances: dict[bytes, float] = {}
-        for feature, count in seen.most_common(MOST_ENTRIES):
+        for feature, count in seen.most_common(TUNING.most_entries):
             complement = bytes(np.frombuffer(feature, np.uint8) ^ 1)
             if count > 1:
                 # The root flattens the counts, since the commonest features are present already.
                 chances[feature] = chances.get(feature, 0) + count**0.5
-                chances[complement] = chances.get(complement, 0) + COMPLEMENT_SHARE * count**0.5
+                share = TUNING.complement_share * count**0.5
+                chances[complement] = chances.get(complement, 0) + share
         entries = np.frombuffer(b"".join(chances), np.uint8).reshape(-1, n_items)
         item_keys = rng.integers(2**63, size=n_items)
         keys = np.bitwise_xor.reduce(entries * item_keys, axis=1)

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-# At 100 independent draws a chain, four chains' probabilities differ by more about 1 time in 40.
-MAX_FEATURE_GAP = 0.2
+from bayesclust.bayes.sampling.tuning import TUNING as CHECKS
+from bayesclust.bayes.structures.tuning import TUNING
+from bayesclust.errors import Notice
+
 NAMES = {
     "n_features": "the number of features",
     "rho": "ρ",
@@ -16,30 +18,29 @@ NAMES = {
 
 
 def diagnose(idata: Any) -> pd.DataFrame:
-    from bayesclust.bayes.diagnostics import diagnose_draws
+    from bayesclust.bayes.sampling.diagnostics import diagnose_draws
 
     variables = {**idata.posterior.data_vars, **idata.sample_stats.data_vars}
     draws = {name: variables[name].to_numpy() for name in NAMES if name in variables}
     return diagnose_draws(draws).drop(columns="ess_tail")  # m's quantiles are mostly ties
 
 
-def mixing_notices(table: pd.DataFrame, feature_gap: float, swap_rates: np.ndarray) -> list[str]:
-    from bayesclust.bayes.diagnostics import MAX_R_HAT, MIN_ESS
-
+def mixing_notices(table: pd.DataFrame, feature_gap: float, swap_rates: np.ndarray) -> list[Notice]:
     signs, table = [], table.rename(NAMES)
-    if table["r_hat"].max() > MAX_R_HAT:
+    if table["r_hat"].max() > CHECKS.max_r_hat:
         signs.append(f"R-hat is {table['r_hat'].max():.3f} for {table['r_hat'].idxmax()}")
-    if feature_gap > MAX_FEATURE_GAP:
+    if feature_gap > TUNING.max_feature_gap:
         signs.append(f"their probabilities for one feature differ by {feature_gap:.2f}")
     opening = "The chains disagree" if signs else "The chains mixed slowly"
-    if (ess := table["ess_bulk"]).min() < MIN_ESS:
+    if (ess := table["ess_bulk"]).min() < CHECKS.min_ess:
         signs.append(f"the effective sample size is {ess.min():.0f} for {ess.idxmin()}")
     if not signs:
         return []
     if swap_rates.size and swap_rates.min() < 0.02:
         signs.append("some temperatures hardly ever swap")
-    return [
+    text = (
         f"{opening}, so the sampler has not converged and these probabilities cannot be trusted: "
         f"{'; '.join(signs)}. Try effort=5 (--effort 5) or more. A larger σ, a fixed ρ or fewer "
         "items also make the chains mix sooner."
-    ]
+    )
+    return [Notice("not-converged", text)]

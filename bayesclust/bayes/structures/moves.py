@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from bayesclust.bayes.structures.state import N_SPARE, State
+from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.bayes.structures.weights import (
     log_likelihood,
     log_normal_evidence,
@@ -17,13 +18,8 @@ from bayesclust.bayes.structures.weights import (
 )
 from bayesclust.kernels import ZERO, copy, kernel, uniform
 
-# The upper ends of each kind of move's share of the unit interval. Births must equal deaths.
-BIRTH, DEATH, REPLACE, FLIP, TRANSFER, COMPLEMENT, CROSS = np.cumsum(
-    [0.2, 0.2, 0.12, 0.25, 0.07, 0.05, 0.06]
-)
-WITH_SCALARS = 0.3  # how often ρ and σ move along with a change of features
-PRIOR_SHARE = 0.25  # of new features; the rest come from the library
-SMALLEST_STEP, LARGEST_STEP = 0.01, 4.0
+# The upper ends of each kind of move's share of the unit interval.
+BIRTH, DEATH, REPLACE, FLIP, TRANSFER, COMPLEMENT, CROSS = np.cumsum(TUNING.move_shares)
 TRIAL = ZERO - 1  # the row of the structure on trial
 KEEP, DRAW = np.array([False, True])
 
@@ -49,7 +45,7 @@ def _bisect(values: np.ndarray, value: float) -> int:
 @kernel
 def _draw_feature(state: State) -> None:
     pattern, n_items = state.pattern, len(state.pattern)
-    if len(state.keys) and uniform(state) >= PRIOR_SHARE:
+    if len(state.keys) and uniform(state) >= TUNING.prior_share:
         copy(state.entries[_bisect(state.cumulative, uniform(state))], pattern)
     else:
         wanted = 2 + _below(state, n_items - 2)
@@ -71,9 +67,10 @@ def _log_favour(state: State, members: np.ndarray) -> float:
         return 0.0
     at = _bisect(state.keys, key)
     if state.keys[at] != key:
-        return math.log(PRIOR_SHARE)
+        return math.log(TUNING.prior_share)
     chance, log_prior = state.cumulative[at + 1] - state.cumulative[at], state.size_priors[size]
-    return math.log(PRIOR_SHARE * math.exp(log_prior) + (1 - PRIOR_SHARE) * chance) - log_prior
+    share = TUNING.prior_share
+    return math.log(share * math.exp(log_prior) + (1 - share) * chance) - log_prior
 
 
 @kernel
@@ -104,11 +101,8 @@ def _propose_features(state: State, replica: int, kind: float) -> float:
     position = _below(state, m)
     old = members[order[position]]
     if kind < DEATH:
-        order[position], order[m - 1], state.n_features[TRIAL] = (
-            order[m - 1],
-            order[position],
-            m - 1,
-        )
+        order[position], order[m - 1] = order[m - 1], order[position]
+        state.n_features[TRIAL] = m - 1
         return _log_favour(state, old)
     if kind < REPLACE:
         _draw_feature(state)
@@ -141,7 +135,8 @@ def _propose_features(state: State, replica: int, kind: float) -> float:
 @kernel
 def _step(state: State) -> float:
     """A symmetric step of any size, since the posterior's width differs from rung to rung."""
-    return normal(state) * SMALLEST_STEP * (LARGEST_STEP / SMALLEST_STEP) ** uniform(state)
+    span = TUNING.largest_step / TUNING.smallest_step
+    return normal(state) * TUNING.smallest_step * span ** uniform(state)
 
 
 @kernel
@@ -169,10 +164,8 @@ def _copy_row(state: State, source: int, target: int, n_slots: int) -> None:
     for position in range(n_slots):
         state.order[target, position] = state.order[source, position]
     state.n_features[target] = state.n_features[source]
-    state.logit_rho[target], state.log_sigma[target] = (
-        state.logit_rho[source],
-        state.log_sigma[source],
-    )
+    state.logit_rho[target] = state.logit_rho[source]
+    state.log_sigma[target] = state.log_sigma[source]
 
 
 @kernel
@@ -187,7 +180,7 @@ def explore(state: State, replica: int, beta: float, n_moves: int) -> None:
         log_ratio = _propose_features(state, replica, kind) if kind < CROSS else 0.0
         if log_ratio == -np.inf:
             continue
-        if has_scalars and (kind >= CROSS or uniform(state) < WITH_SCALARS):
+        if has_scalars and (kind >= CROSS or uniform(state) < TUNING.with_scalars):
             log_ratio += _propose_scalars(state, replica)
         needed = current - log_ratio + math.log(1 - uniform(state))
         score = log_normal_evidence(state, replica, TRIAL, beta)

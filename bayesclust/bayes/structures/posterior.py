@@ -7,24 +7,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, gammaincinv
 
-from bayesclust.bayes.savage_dickey import SavageDickey, inner_products
+from bayesclust.bayes.sampling.savage_dickey import SavageDickey, inner_products
 from bayesclust.bayes.structures.chain import Draw, Run
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
 from bayesclust.bayes.structures.tally import Tally
+from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.data.labels import positions
 from bayesclust.data.linkage import unlinked_notices
-from bayesclust.data.noise import log_normaliser, sigma_notices
+from bayesclust.data.noise import sigma_notices
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, check_count, check_probability, notify
+from bayesclust.errors import InputError, Notice, check_count, check_probability, notify
 from bayesclust.models import criteria
+from bayesclust.models.features import item_lists
 from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.priors.base import Priors, log_half_normal
+from bayesclust.models.likelihoods import Gaussian
+from bayesclust.models.priors.half_normal import HalfNormal
+from bayesclust.models.priors.settings import Priors, log_beta, log_half_normal
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.shown import Shown
-
-NEIGHBOURHOOD = (
-    0.05  # the widest, around a value of ρ, over which a bound takes the density to be flat
-)
 
 
 class StructurePosterior(Shown):
@@ -59,30 +59,36 @@ class StructurePosterior(Shown):
         priors: Priors,
         random_seed: int,
         runs: Sequence[Run],
-        notices: Sequence[str],
+        notices: Sequence[Notice],
         interrupted: bool = False,
     ) -> None:
         self.data, self.sigma, self.rho, self.max_features = data, sigma, rho, max_features
         self.priors, self.random_seed = priors, random_seed
         self._draws = [draw for run in runs for draw in run.draws]
-        self._tally = Tally(self._draws, len(runs), data._linked_sets, sideless=rho == 0)
+        self._tally = Tally(self._draws, len(runs), data.pairs.linked_sets, sideless=rho == 0)
         self.idata = self._as_arviz(len(runs))
         self.diagnostics = diagnose(self.idata)
         self.feature_gap = float(np.ptp(self._tally.by_chain, axis=1).max(initial=0))
         self.swap_rates = np.array([run.swap_rates for run in runs])
         self._unmixed = mixing_notices(self.diagnostics, self.feature_gap, self.swap_rates)
         if interrupted:
+            cause = f"The sampler was interrupted after {len(self._draws):,} draws"
             self._unmixed = [
-                f"The sampler was interrupted after {len(self._draws):,} draws, so these "
-                "probabilities cannot be trusted."
+                Notice("not-converged", f"{cause}, so these probabilities cannot be trusted.")
             ]
         self.converged = not self._unmixed
-        self.notices = (*self._unmixed, *notices, *unlinked_notices(data.labels, data._linked_sets))
-        if sigma is not None:
-            self.notices += tuple(sigma_notices(data, sigma, self._residual_sd()))
-        if max_features and (share := np.mean(self._values("n_features") == max_features)) > 0.1:
-            self.notices += (
-                f"{share:.0%} of the draws have max_features ({max_features}) features, so that "
+        self.notices = (*self._unmixed, *notices, *self._own_notices())
+
+    def _own_notices(self) -> Iterator[Notice]:
+        yield from unlinked_notices(self.data.labels, self.data.pairs.linked_sets)
+        if self.sigma is not None:
+            yield from sigma_notices(self.data, self.sigma, self._residual_sd())
+        if (most := self.max_features) and (
+            share := np.mean(self._values("n_features") == most)
+        ) > 0.1:
+            yield Notice(
+                "max-features",
+                f"{share:.0%} of the draws have max_features ({most}) features, so that "
                 "limit shapes the posterior. Raise it (--max-features).",
             )
 
@@ -99,11 +105,11 @@ class StructurePosterior(Shown):
         return float(np.sqrt(max(np.mean(squares), 0))) * self.data.scale.width
 
     def _log_density(self, draw: Draw) -> float:
-        priors, n_features = self.priors, draw.members.shape[1]
-        total = draw.log_likelihood + log_normaliser(self.data, 1.0) - np.log(self.max_features + 1)
-        total += log_half_normal(draw.parameters, priors._scales(n_features))
+        priors, total = self.priors, draw.log_likelihood - np.log(self.max_features + 1)
+        total += Gaussian().log_normaliser(self.data.pairs, 1.0)
+        total += HalfNormal().log_density(draw.parameters, priors)
         if self.rho is None:
-            total += priors._log_density("rho", np.clip(draw.rho, 1e-16, 1 - 1e-16))
+            total += log_beta(np.clip(draw.rho, 1e-16, 1 - 1e-16), *priors.rho)
         if priors.sigma_scale is not None:
             total += log_half_normal(draw.sigma, priors.sigma_scale / self.data.scale.width)
         return total - criteria.structure_cost(draw.members)
@@ -156,8 +162,7 @@ class StructurePosterior(Shown):
         )
         table = table[table["probability"] >= least]
         table = table.sort_values(["probability", "weight"], ascending=False)
-        labels = np.array(self.data.labels, dtype=object)
-        items = [list(labels[tally.features[:, code]]) for code in table.index]
+        items = item_lists(tally.features[:, table.index], self.data.labels)
         table.insert(0, "items", pd.Series(items, index=table.index, dtype=object))
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
 
@@ -165,9 +170,11 @@ class StructurePosterior(Shown):
         check_fit(fit)
         if set(fit.data.labels) != set(self.data.labels):
             raise InputError("The fit is of other items than the sampled structures.")
-        members = fit._members[positions(self.data.labels, fit.data.labels, "The fit")]
+        members = fit.solution.members[positions(self.data.labels, fit.data.labels, "The fit")]
         rows, shares, n_draws = [], [], len(self._draws)
-        for feature, sideless in zip(members.T, fit._rule.sideless(fit.n_features), strict=True):
+        for feature, sideless in zip(
+            members.T, fit.solution.rule.sideless(fit.n_features), strict=True
+        ):
             slack = max(1, min(feature.sum(), (~feature).sum()) // 4)
             slack = slack if within is None else check_count("within", within, least=0)
             closest, gaps = self._tally.nearest(feature, sideless=sideless or self.rho == 0)
@@ -176,13 +183,11 @@ class StructurePosterior(Shown):
             rows.append([*np.divide(counts, n_draws), slack])
             shares.append(pd.DataFrame(closest[:, gaps <= slack].T, dtype=float).mean())
         columns = ["probability", "near", "either_side", "within"]
-        support = pd.DataFrame(rows, index=fit._feature_index, columns=columns)
-        support.insert(0, "items", pd.Series(fit._items, index=support.index, dtype=object))
-        memberships = pd.DataFrame(
-            np.reshape(shares, members.T.shape).T,
-            pd.Index(self.data.labels, name="item"),
-            support.index,
-        )
+        support = pd.DataFrame(rows, index=fit.weights.index, columns=columns)
+        items = item_lists(fit.solution.members, fit.data.labels)
+        support.insert(0, "items", pd.Series(items, index=support.index, dtype=object))
+        index = pd.Index(self.data.labels, name="item")
+        memberships = pd.DataFrame(np.reshape(shares, members.T.shape).T, index, support.index)
         return support, memberships.loc[fit.data.labels]
 
     def support(self, fit: Fit, *, within: int | None = None) -> pd.DataFrame:
@@ -241,8 +246,8 @@ class StructurePosterior(Shown):
         return pd.DataFrame(rows, index=pd.Index(values, name="rho"), columns=columns)
 
     def _inner_products(self) -> Iterator[np.ndarray]:
-        pairs, ones = self.data._pairs(), np.ones(self.data.n_pairs)
-        observed, precision = self.data.values[pairs], self.data._pair_weights()[pairs]
+        pairs, ones = self.data.pairs.indices(), np.ones(self.data.n_pairs)
+        observed, precision = self.data.values[pairs], self.data.pairs.weights()[pairs]
         for draw in self._draws:
             weights = np.append(draw.parameters[:-1], 0)
             low, high = (Contrast(rho).matrix(draw.members, weights)[pairs] for rho in (0, 1))
@@ -251,7 +256,7 @@ class StructurePosterior(Shown):
     def _lower_bound(self, rho: float) -> float:
         """The prior mass near ρ, over the most posterior mass that could hide there."""
         distances = np.abs(self._values("rho") - rho)
-        reach = min(NEIGHBOURHOOD, np.quantile(distances, 0.01))
+        reach = min(TUNING.neighbourhood, np.quantile(distances, 0.01))
         ess = min(self.diagnostics.loc["rho", "ess_bulk"], distances.size)
         most_mass = gammaincinv(1 + ess * np.mean(distances <= reach), 0.95) / ess
         prior_mass = np.ptp(betainc(*self.priors.rho, np.clip([rho - reach, rho + reach], 0, 1)))

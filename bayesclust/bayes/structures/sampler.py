@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from bayesclust.bayes.structures.chain import WARM_UP_ROUNDS, Chain, Run, Schedule, run_chain
+from bayesclust.bayes.structures.chain import Chain, Run, Schedule, run_chain
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.bayes.structures.state import Target
+from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.pair_sums import PairSums
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_count, check_effort, check_jobs, notify
 from bayesclust.models import criteria
 from bayesclust.models.features import check_feature_count
-from bayesclust.models.priors.base import Priors, as_priors
+from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
 from bayesclust.monitor import Monitor
@@ -23,8 +24,6 @@ from bayesclust.randomness import RandomSeed, resolve_seed
 
 ITEM_LIMIT = 200
 DRAW_LIMIT = 200_000  # over all chains
-RUNGS_PER_E_FOLD, MOST_RUNGS = 3.5, 32
-SCANS_PER_DRAW, MOVES_PER_ITEM = 10, 1
 LEAST_DRAWS = 8  # in a chain, for R-hat
 
 
@@ -106,15 +105,15 @@ def sample_structures(
     sigma, notices = resolve_sigma(data, sigma)
     most, seed = check_feature_count("max_features", max_features), resolve_seed(random_seed)
     target = make_target(data, sigma, fixed_rho, most, priors)
-    n_scans = int(np.ceil(SCANS_PER_DRAW * check_effort(effort)))
-    schedule = Schedule(_first_ladder(data, target), draws, n_scans, MOVES_PER_ITEM * data.n_items)
-    pairs, monitor = PairSums.of(data), Monitor()
+    n_scans = int(np.ceil(TUNING.scans_per_draw * check_effort(effort)))
+    schedule = Schedule(_first_ladder(data, target), draws, n_scans, data.n_items)
+    pairs, monitor = PairSums.of(data.pairs), Monitor()
     parallel = Parallel(check_jobs(n_jobs), prefer="threads")
 
     with compiling("the structure sampler", progressbar):
         brief = schedule._replace(scans_per_draw=1)
         Chain(pairs, target, brief, np.random.SeedSequence(0)).step(monitor)
-    n_steps = chains * (sum(WARM_UP_ROUNDS) + draws)
+    n_steps = chains * (sum(TUNING.warm_up_rounds) + draws)
 
     def gather(runs: list[Run]) -> StructurePosterior:
         inferred = priors.sigma_scale is not None
@@ -175,7 +174,7 @@ def _first_ladder(data: Similarity, target: Target) -> np.ndarray:
     if target.sigma_scale:
         most_gain = 2.0 * data.n_pairs
     else:
-        most_gain = data._total_squares / (2 * target.fixed_sigma**2)
+        most_gain = data.pairs.total_squares / (2 * target.fixed_sigma**2)
     e_folds = max(0.0, np.log(most_gain / (2 * data.n_items * np.log(2))))
-    n_rungs = 1 + int(np.ceil(RUNGS_PER_E_FOLD * e_folds * np.sqrt(data.n_items / 15)))
-    return np.exp(-np.linspace(0, e_folds, min(n_rungs, MOST_RUNGS)))
+    n_rungs = 1 + int(np.ceil(TUNING.rungs_per_e_fold * e_folds * np.sqrt(data.n_items / 15)))
+    return np.exp(-np.linspace(0, e_folds, min(n_rungs, TUNING.most_rungs)))

@@ -8,7 +8,7 @@ proposed one at a time, each from its truncated conditional. The posterior over 
 so that is what a move compares. Unlike drawing all the weights and hoping that they are positive,
 this also works where the data say little.
 
-This restates `models.rules.contrast` and `bayes.exact`; tests/test_structures.py checks both.
+This restates `models.rules.contrast` and `bayes.evidence.exact`; the tests check both.
 """
 
 import math

@@ -44,7 +44,7 @@ def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes
     else:
         values, colours = observed if which == "observed" else fitted, colormaps["viridis"]
         low, high = np.nanmin([observed, fitted]), np.nanmax([observed, fitted])
-    order = canvas.item_order(fit._members, fit.weights.to_numpy())
+    order = canvas.item_order(fit.solution.members, fit.weights.to_numpy())
     colours = colours.with_extremes(bad="#bbbbbb")
     image = ax.imshow(values[np.ix_(order, order)], colours, vmin=low, vmax=high)
     labels = np.array(fit.data.labels, dtype=object)[order]

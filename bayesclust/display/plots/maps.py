@@ -98,10 +98,14 @@ def features(fit: Fit, posterior: Any = None, *, fig: FigureBase | None = None) 
     if fit.kinds:
         names = [f"{name} ({kind[0]})" for name, kind in zip(names, fit.kinds, strict=True)]
     colours = [canvas.SKY if mark else canvas.BLUE for mark in table["doubtful"]]
-    panels = _draw_map(fig, fit._members, fit.weights.to_numpy(), fit.data.labels, names, colours)
+    panels = _draw_map(
+        fig, fit.solution.members, fit.weights.to_numpy(), fit.data.labels, names, colours
+    )
     upper = panels[0]
     if fit.kinds:
-        panels[1].set_xlabel(", ".join(f"({kind[0]}) {kind}" for kind in fit._rule.kind_names))
+        panels[1].set_xlabel(
+            ", ".join(f"({kind[0]}) {kind}" for kind in fit.solution.rule.kind_names)
+        )
     if posterior is None:
         upper.bar(at, table["weight"], 0.6, color=colours)
     elif fit.n_features:

@@ -7,11 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bayesclust.bayes.evidence.integration import shape_density
+from bayesclust.bayes.problem import Problem
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError
-from bayesclust.models.fit import Fit
-from bayesclust.models.priors.base import Priors, as_priors, check_sampled_under
+from bayesclust.models.draws import check_sampled_under
+from bayesclust.models.fit import Fit, checked
+from bayesclust.models.priors.settings import Priors, as_priors, log_beta
 from bayesclust.models.rules.base import SYMBOLS
 
 
@@ -45,7 +47,8 @@ def _draw(shape: str, posterior: Any, priors: Priors | None, ax: Axes | None) ->
     curves = [_curve(source, shape, priors) for source in posterior.values()]
 
     ax, grid = canvas.axes(ax), np.linspace(0.002, 0.998, 250)
-    lines = ax.plot(grid, np.exp(priors._log_density(shape, grid)), ":", color=canvas.GREY, lw=2)
+    prior = np.exp(log_beta(grid, *getattr(priors, shape)))
+    lines = ax.plot(grid, prior, ":", color=canvas.GREY, lw=2)
     styles = zip(cycle(canvas.COLOURS), cycle(["-", "--", "-.", (0, (5, 1, 1, 1, 1, 1))]))
     for (x, density), (colour, dashes) in zip(curves, styles, strict=False):
         lines += ax.plot(x, density, color=colour, ls=dashes)
@@ -59,7 +62,7 @@ def _draw(shape: str, posterior: Any, priors: Priors | None, ax: Axes | None) ->
 
 def _curve(source: Any, shape: str, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(source, Fit):
-        return shape_density(source._given(**{shape: "free"})._checked(), priors, shape)
+        return shape_density(Problem.of(checked(source, **{shape: "free"}), priors), shape)
     idata = getattr(source, "idata", source)
     if shape not in getattr(idata, "posterior", {}):
         raise InputError(f"Give a Fit, or a posterior that was sampled with {SYMBOLS[shape]} free.")

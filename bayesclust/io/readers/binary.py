@@ -13,7 +13,7 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, check_item_count
-from bayesclust.errors import InputError, check_positive, listed
+from bayesclust.errors import InputError, Notice, check_positive, listed
 
 Shapes = dict[str, tuple[int, ...]]
 MAT_HEADER_BYTES = 128
@@ -77,15 +77,16 @@ def read_mat(
     check_item_count(n_items)
     labels, notices = _labels(contents, texts, n_items)
     if skipped and labels is None:
-        notices += (skipped,)
+        notices += (Notice("matlab-objects", skipped),)
     parsed = replace(parse_array(array, labels, triangle=triangle), notices=notices)
 
     if "sigma_emp" in contents:
         parsed = replace(parsed, sigma=check_positive("sigma_emp", contents["sigma_emp"].item()))
     if name == "d" and dissimilarity is None:
-        notice = (
+        notice = Notice(
+            "d-by-convention",
             "Variable 'd' was read as dissimilarities, by convention. If it is not, pass "
-            "dissimilarity=False (--similarity)."
+            "dissimilarity=False (--similarity).",
         )
         parsed = replace(parsed, dissimilarity=True, notices=(*notices, notice))
     return parsed
@@ -151,15 +152,16 @@ def _choose_variable(numeric: Shapes, variable: str | None, dissimilarity: bool 
 
 def _labels(
     contents: dict[str, Any], texts: list[str], n_items: int
-) -> tuple[list[str] | None, tuple[str, ...]]:
+) -> tuple[list[str] | None, tuple[Notice, ...]]:
     """`labs` or `labels`, or else, with a notice, the only text with an entry for each item."""
     named: list[str] = [name for name in ("labs", "labels") if name in texts]
     fitting = named[:1] or [name for name in texts if contents[name].size == n_items]
     if len(fitting) != 1:
         unused = f"Any of {listed(fitting)} could be the labels, so none was used. Name one 'labs'."
-        return None, (unused,) * bool(fitting)
+        return None, (Notice("labels-unclear", unused),) if fitting else ()
     entries = contents[fitting[0]].ravel()
-    notices = () if named else (f"The labels were taken from the variable {fitting[0]!r}.",)
+    guess = Notice("labels-guessed", f"The labels were taken from the variable {fitting[0]!r}.")
+    notices = () if named else (guess,)
     if entries.dtype.kind == "f":
         return [f"{entry:.15g}" for entry in entries], notices
     return ["".join(map(str, np.ravel(entry))).strip() for entry in entries], notices

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.errors import InputError, listed
+from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.table import TOP, Table, spelling_key
 
 ROLES = ("item1", "item2", "value", "participant", "item", "pile")
@@ -123,7 +123,7 @@ class LongTable:
 
 def identify_items(
     cells: np.ndarray, group: np.ndarray
-) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
+) -> tuple[np.ndarray, tuple[str, ...], tuple[Notice, ...]]:
     """Number the items in order of appearance. Return the codes, the labels and any notice.
 
     "Cat" and "cat" are one item, unless some group (a pair, or one person's sorting) holds both,
@@ -136,25 +136,26 @@ def identify_items(
         len(distinct) == len(spellings)
         or variants.drop_duplicates().duplicated(["group", "key"]).any()
     ):
-        return codes, tuple(spellings), _likely_typos(codes, spellings)
+        return codes, tuple(spellings), tuple(_likely_typos(codes, spellings))
     uses = pd.DataFrame({"key": keys, "count": np.bincount(codes)})
     labels = spellings[uses.groupby("key")["count"].idxmax().to_numpy()]
     rare = [at for at, spelling in enumerate(spellings) if spelling != labels[keys[at]]]
-    notice = (
+    notice = Notice(
+        "spellings-merged",
         f"{listed(spellings[rare])} was read as {listed(labels[keys[rare]])}: the labels differ "
-        "only in case, spacing or number format."
+        "only in case, spacing or number format.",
     )
     return keys[codes], tuple(labels), (notice, *_likely_typos(keys[codes], labels))
 
 
-def _likely_typos(codes: np.ndarray, labels: np.ndarray) -> tuple[str, ...]:
+def _likely_typos(codes: np.ndarray, labels: np.ndarray) -> Iterator[Notice]:
     """Punctuation can tell items apart (C and C#), so a rare lookalike is only pointed out."""
     uses = pd.Series(np.bincount(codes), index=labels)
     letters = np.array([squeezed(unicodedata.normalize("NFKC", label)) for label in labels], object)
     rare = uses.index[(letters != "") & (2 * uses < uses.groupby(letters).transform("max"))]
-    if not len(rare):
-        return ()
-    return (
-        f"{listed(rare)} was read as an item of its own, but looks like a slip for a more frequent "
-        "label. If it is one, correct it in the file.",
-    )
+    if len(rare):
+        yield Notice(
+            "likely-typo",
+            f"{listed(rare)} was read as an item of its own, but looks like a slip for a more "
+            "frequent label. If it is one, correct it in the file.",
+        )

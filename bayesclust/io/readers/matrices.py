@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.labels import MAX_ITEMS, as_labels, check_item_count
-from bayesclust.errors import InputError, listed
+from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.table import (
     NUMBER,
     TOP,
@@ -281,7 +281,7 @@ def is_plainly_matrix(frame: Frame) -> bool:
 
 
 def parse_matrix(frame: Frame, triangle: str | None, diagonal: bool | None) -> Parsed:
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     labels: list[str] | None
     if frame.row_labels is not None and frame.column_labels is not None:
         matrix, labels = _by_label(frame, frame.row_labels, frame.column_labels)
@@ -302,5 +302,5 @@ def parse_matrix(frame: Frame, triangle: str | None, diagonal: bool | None) -> P
             width = frame.body.cells.shape[1]
             frame.body.check_lengths(width - (np.arange(len(matrix)) == matrix.shape[1] - 1))
     parsed = parse_array(matrix, labels, triangle=triangle)
-    side = find_triangle(parsed.observations.values)
+    side = find_triangle(parsed.observations.raw_values())
     return replace(parsed, layout=f"{side} triangle" if side else "square matrix", notices=notices)

@@ -8,8 +8,10 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import check_item_count
-from bayesclust.data.observations import Matrix, Observations, Ratings
-from bayesclust.errors import InputError, listed
+from bayesclust.data.observations.base import Observations
+from bayesclust.data.observations.matrix import Matrix
+from bayesclust.data.observations.ratings import Ratings
+from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.columns import (
     LongTable,
     find_column,
@@ -166,10 +168,11 @@ def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, 
     if who is None and len(np.unique(first * len(labels) + second)) == len(first):
         matrix, rows = np.full((len(labels),) * 2, np.nan), np.zeros((len(labels),) * 2, dtype=int)
         matrix[first, second], rows[first, second] = values, body.rows[kept]
-        observations = Matrix(labels, matrix)
+        observations = Matrix(labels, (), matrix)
     elif who is None:
-        notices += (
+        text = (
             "Some pairs are listed more than once, and each row was counted as one rating. If a "
-            f"column names the participants, it was not recognised. {how_to_name('participant')}",
+            f"column names the participants, it was not recognised. {how_to_name('participant')}"
         )
+        notices += (Notice("anonymous-repeats", text),)
     return Parsed(observations, layout, clue, rows=rows.ravel(), notices=notices)

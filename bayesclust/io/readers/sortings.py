@@ -1,16 +1,17 @@
 """Free sortings: wide in either direction, or a card-sorting tool's long export."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
-from bayesclust.data.observations import Sortings
-from bayesclust.errors import InputError, listed
+from bayesclust.data.observations.sortings import Sortings
+from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.columns import (
     NAMES,
     PILE,
@@ -181,21 +182,24 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     _refuse_stray_words(body, across, cells)
     piles = _pile_codes(cells if by_row else cells.T)
     sortings = Sortings(as_labels(items), as_labels(people, "participant"), piles)
-    notices: tuple[str, ...] = ()
-    if len(alone := np.flatnonzero(~sortings.totals()[1].any(axis=1))):
-        notices = (
-            f"No participant put {listed(items[at] for at in alone)} in a pile with another item. "
+    first_column = header[0] if by_row and named else ""
+    layout = f"sortings (a {'row' if by_row else 'column'} per participant)"
+    return Parsed(sortings, layout, notices=tuple(_doubts(sortings, first_column)))
+
+
+def _doubts(sortings: Sortings, first_column: str) -> Iterator[Notice]:
+    if alone := list(compress(sortings.labels, sortings.totals()[1].sum(axis=1) == 0)):
+        yield Notice(
+            "not-an-item",
+            f"No participant put {listed(alone)} in a pile with another item. "
             "If it is not an item (age or remarks, say), remove it from the file.",
         )
-    elif suspects := [item for item in items if NOT_ITEMS.fullmatch(squeezed(item))]:
-        notices = (
-            f"{listed(suspects)} was read as an item. If it is not, remove it from the file.",
+    elif suspects := [item for item in sortings.labels if NOT_ITEMS.fullmatch(squeezed(item))]:
+        text = f"{listed(suspects)} was read as an item. If it is not, remove it from the file."
+        yield Notice("not-an-item", text)
+    if first_column and not _names_people(first_column):
+        yield Notice(
+            "participants-guessed",
+            f"Column {first_column!r} was read as the participants' names. If it holds items, or "
+            "is one, say so with a first column headed 'item' or 'participant'.",
         )
-    if by_row and named and header[0] and not _names_people(header[0]):
-        notices += (
-            f"Column {header[0]!r} was read as the participants' names. If it holds items, or is "
-            "one, say so with a first column headed 'item' or 'participant'.",
-        )
-    return Parsed(
-        sortings, f"sortings (a {'row' if by_row else 'column'} per participant)", notices=notices
-    )

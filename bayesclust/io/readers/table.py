@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import MAX_CELLS
-from bayesclust.errors import InputError, counted, listed
+from bayesclust.errors import InputError, Notice, counted, listed
 
 MISSING = frozenset(
     ["", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", ".", "-", "--", "–", "—"]
@@ -58,7 +58,7 @@ class Table:
     rows: np.ndarray  # each row's number in the file
     lengths: np.ndarray  # how many cells each row had before padding
     decimal_mark: str = "."  # the usual one, for this file's separator
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @classmethod
     def from_rows(
@@ -115,7 +115,8 @@ class Table:
         if not 0 < end < len(self.cells):
             return self
         notes = listed("".join(row)[:40] for row in self.cells[end:])
-        notice = f"From row {self.rows[end]} on, {notes} was skipped as a note under the table."
+        text = f"From row {self.rows[end]} on, {notes} was skipped as a note under the table."
+        notice = Notice("notes-skipped", text)
         return replace(self.keeping(slice(end)).below(0), notices=(*self.notices, notice))
 
     def filled(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS
-from bayesclust.errors import InputError, listed
+from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.table import NUMBER, TOP, Table, too_many_cells
 
 # In order of preference. Nearly any bytes are valid Windows-1252, so it comes last.
@@ -42,10 +42,8 @@ def read_text(path: Path, encoding: str | None = None) -> Table:
     table = Table.from_rows(_split(text, separator), "," if separator == ";" else ".")
     if encoding is None and used == "cp1252":
         example = listed(islice((cell for cell in table.cells.flat if not cell.isascii()), 1))
-        notice = (
-            f"The file was read as Windows-1252. If {example} looks wrong, {NAME_THE_ENCODING}."
-        )
-        return replace(table, notices=(notice,) if example else ())
+        doubt = f"The file was read as Windows-1252. If {example} looks wrong, {NAME_THE_ENCODING}."
+        return replace(table, notices=(Notice("encoding", doubt),) if example else ())
     return table
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesclust.errors import InputError
+from bayesclust.errors import InputError, Notice
 
 _SETTLE = "Say which with diagonal=True or diagonal=False (--diagonal, --no-diagonal)."
 
@@ -46,7 +46,7 @@ def mark_gaps(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 def complete_triangle(
     values: np.ndarray, labels: list[str] | None, lone_label: str | None, diagonal: bool | None
-) -> tuple[np.ndarray, list[str] | None, tuple[str, ...]]:
+) -> tuple[np.ndarray, list[str] | None, tuple[Notice, ...]]:
     """Square up a triangle with labels on one side at most. Return it, its labels and any notice.
 
     `lone_label` stood by itself above the rows: it is the first item, or else a title.
@@ -60,7 +60,7 @@ def complete_triangle(
     # Unequal self-similarities still top their rows and columns, but so can neighbours in a series.
     tops = edge >= np.fmax(np.fmax.reduce(block, 0), np.fmax.reduce(block, 1))[known]
     dominant = bool(tops.all())
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     if labels is not None and len(labels) == len(block) + 1:
         if np.isnan(values[-1]).all() and (constant if diagonal is None else diagonal):
             raise InputError(
@@ -82,10 +82,11 @@ def complete_triangle(
         and not (constant if diagonal is None else diagonal)
     ):
         if tops.sum() >= 0.7 * len(tops) and diagonal is None:
-            notices = (
+            text = (
                 f"{lone_label!r} was read as the first item of a triangle without a diagonal, but "
-                f"it could be a title above one with a diagonal. {_SETTLE}",
+                f"it could be a title above one with a diagonal. {_SETTLE}"
             )
+            notices = (Notice("title-or-item", text),)
         labels, diagonal = [lone_label, *labels], False
     elif labels is not None and not (constant or dominant if diagonal is None else diagonal):
         raise InputError(

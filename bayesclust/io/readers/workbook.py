@@ -13,7 +13,7 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_BYTES
-from bayesclust.errors import InputError, listed
+from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.table import Table
 
 SAVE_AGAIN = "Open it in a spreadsheet program and save it as a plain Excel workbook, or as CSV."
@@ -99,9 +99,10 @@ def _choose(visible: dict[str, bool], sheet: str | None, parse: Callable[[str], 
         )
     [(name, parsed)] = readable.items()
     if failures:
-        notice = (
+        notice = Notice(
+            "sheet-chosen",
             f"Sheet {name!r} was read, as {listed(failures)} could not be. To choose a sheet, pass "
-            "sheet= (--sheet)."
+            "sheet= (--sheet).",
         )
         parsed = replace(parsed, notices=(*parsed.notices, notice))
     return parsed
@@ -113,8 +114,8 @@ def _table(rows: Iterator[tuple[int, list[str]]], xml: bytes) -> Table:
     merged = [range_boundaries(cells.decode()) for cells in MERGED.findall(xml)]
     table = Table.from_rows(_unmerged(rows, merged))
     if b"hidden=" in xml and HIDDEN.search(xml):
-        notice = "The sheet has hidden rows or columns. They were read like the others."
-        table = replace(table, notices=(notice,))
+        text = "The sheet has hidden rows or columns. They were read like the others."
+        table = replace(table, notices=(Notice("hidden-cells", text),))
     # A sheet's cells cannot slip sideways, so no row is short.
     return replace(table, lengths=np.full_like(table.lengths, table.cells.shape[1]))
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bayesclust.data.similarity import Similarity
-from bayesclust.models.least_squares import Regression
 from bayesclust.models.rules.linear import LinearRule
 
 SYMMETRY = 0.5
@@ -29,9 +28,8 @@ class Asymmetric(LinearRule):
     def view(self, data: Similarity) -> Similarity:
         return data.ordered()
 
-    def tuned(self, regression: Regression, *, locally: bool = False) -> Self:
-        rule = super().tuned(regression, locally=locally)
-        return rule.at(asymmetry=SYMMETRY) if rule.rho == 1 and "asymmetry" in self.free else rule
+    def canonical(self) -> Self:
+        return self.at(asymmetry=SYMMETRY) if self.rho == 1 and "asymmetry" in self.free else self
 
     def explain(self) -> str:
         alpha, beta = self.shares()

@@ -13,17 +13,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import logsumexp
 
+from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, as_list, is_number
+from bayesclust.errors import InputError, Notice, as_list, is_number
 from bayesclust.models import criteria
 from bayesclust.models.basis import Basis
 from bayesclust.models.features import Features, check_rank, check_sizes
 from bayesclust.models.least_squares import Regression, pivots
-from bayesclust.models.rules.shapes import best_shapes
+from bayesclust.models.tuning import TUNING
 
 SYMBOLS = {"rho": "ρ", "asymmetry": "λ"}
-# Features are degenerate at a few values of a free shape or at all, so tests use unremarkable ones.
-ORDINARY = {"rho": 0.3679, "asymmetry": 0.618}
 
 
 def is_free(value: Any) -> bool:
@@ -44,6 +43,8 @@ class Rule(ABC):
     limits: ClassVar[tuple[float, float]] = (0, 1)  # of each shape
     grid: ClassVar[tuple[Any, ...]] = tuple(step / 10 for step in range(11))  # the search's ρ
     kind_names: ClassVar[tuple[str, ...]] = ()  # what each feature chooses among, if anything
+    is_linear: ClassVar[bool] = False  # in the weights
+    weight_prior: ClassVar[str] = "half-normal"  # the one that suits the weights' range
     constant_name: ClassVar[str] = "additive constant"
 
     # What each rule supplies
@@ -53,9 +54,7 @@ class Rule(ABC):
         """The similarities. The parameters may have a column per draw, or be PyTensor's."""
 
     @abstractmethod
-    def regression(
-        self, members: np.ndarray, values: np.ndarray, weights: np.ndarray | None, ordered: bool
-    ) -> Regression:
+    def regression(self, members: np.ndarray, pairs: Pairs) -> Regression:
         """The least-squares problem, in the form that this rule can work on."""
 
     @abstractmethod
@@ -92,13 +91,17 @@ class Rule(ABC):
         """The pairs that this rule is fitted to."""
         return data
 
-    def notices(self, data: Similarity) -> Iterator[str]:
+    def notices(self, data: Similarity) -> Iterator[Notice]:
         """What to know about this rule on these data."""
         yield from ()
 
     def pure_rules(self) -> dict[str, "Rule"]:
         """For each kind, the simpler rule that this one equals if every feature is of that kind."""
         return {}
+
+    def canonical(self) -> Self:
+        """With any free shape that has no effect here at its neutral value."""
+        return self
 
     def tangent(self, n_features: int) -> np.ndarray:
         """The directions in which the parameters can move, a column for each."""
@@ -174,39 +177,32 @@ class Rule(ABC):
         np.fill_diagonal(matrix, np.nan)
         return matrix
 
-    def regress(self, members: np.ndarray, data: Similarity) -> Regression:
-        weights = None if data._is_balanced else data._pair_weights()
-        return self.regression(members, data.values, weights, data.is_ordered)
-
     def jacobian(self, basis: Basis, parameters: np.ndarray, shapes: Sequence[str]) -> np.ndarray:
         """J: the prediction's derivatives along `tangent`, and then in these shapes."""
         own = self.gradient(basis, parameters) @ self.tangent(basis.n_features)
         return np.column_stack([own, *(self.slope(basis, parameters, shape) for shape in shapes)])
 
-    def _ordinary(self, n_features: int) -> tuple[Self, np.ndarray]:
-        """Shapes and parameters at which J has as high a rank as it ever has."""
-        parameters = 3 + np.sin(np.arange(n_features + 1))
-        rule = self.at(**{shape: ORDINARY[shape] for shape in self.free})
-        return rule, parameters / parameters.sum()
+    def ordinary_jacobian(self, basis: Basis, shapes: Sequence[str] = ()) -> np.ndarray:
+        """J at shapes and parameters where it has as high a rank as it ever has."""
+        parameters = 3 + np.sin(np.arange(basis.n_features + 1))
+        return self._ordinary().jacobian(basis, parameters / parameters.sum(), shapes)
+
+    def _ordinary(self) -> Self:
+        return self.at(**{shape: getattr(TUNING, f"ordinary_{shape}") for shape in self.free})
 
     def identified(self, basis: Basis) -> tuple[str, ...]:
         """The free shapes whose effect no change of the other parameters can mimic."""
         if not self.free:
             return ()
-        rule, parameters = self._ordinary(basis.n_features)
-        novel = pivots(rule.jacobian(basis, parameters, self.free))[-len(self.free) :]
+        novel = pivots(self.ordinary_jacobian(basis, self.free))[-len(self.free) :]
         return tuple(shape for shape, length in zip(self.free, novel, strict=True) if length)
 
     def check_features(self, features: Features, basis: Basis) -> None:
         """Refuse features whose weights cannot be told apart."""
-        rule, parameters = self._ordinary(len(features.names))
-        sideless, rho = rule.sideless(len(features.names)), None if "rho" in self.free else self.rho
+        sideless = self._ordinary().sideless(basis.n_features)
         check_sizes(features, sideless)
-        check_rank(features, rule.jacobian(basis, parameters, ()), rho, sideless)
-
-    def tuned(self, regression: Regression, *, locally: bool = False) -> Self:
-        """Move the free shapes to where the SSE is least. They stay if nothing fits better."""
-        return best_shapes(self, regression, locally) if self.free else self
+        rho = None if "rho" in self.free else self.rho
+        check_rank(features, self.ordinary_jacobian(basis), rho, sideless)
 
     def _integrate_shapes(
         self, shapes: Sequence[str], log_volume: Callable[[Self], float], n_nodes: int

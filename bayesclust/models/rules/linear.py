@@ -19,6 +19,7 @@ from bayesclust.models.rules.base import Rule
 
 
 class LinearRule(Rule):
+    is_linear = True
     regression = staticmethod(Regression.compressed)
 
     @abstractmethod

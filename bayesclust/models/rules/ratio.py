@@ -16,16 +16,13 @@ import numpy as np
 from scipy.special import gammaincinv, gammaln
 
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError
+from bayesclust.errors import InputError, Notice
 from bayesclust.models.basis import Basis
 from bayesclust.models.least_squares import Regression, log_det_gram, non_negative_fit
 from bayesclust.models.rules.base import Rule
-from bayesclust.models.rules.shapes import MOST_STEPS
+from bayesclust.models.tuning import TUNING
 
 ITEM_LIMIT = 200  # every fit works through every pair
-LEAST_CONSTANT = 1e-9
-# Volumes are averaged over points drawn near the simplex's faces, where the integrand is largest.
-CONCENTRATION = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,7 @@ class Ratio(Rule):
     name = "ratio"
     limits = (0.001, 0.999)
     grid = Rule.grid[1:-1]
+    weight_prior = "simplex"
     constant_name = "universal feature"
     regression = staticmethod(Regression.pairwise)
 
@@ -47,12 +45,13 @@ class Ratio(Rule):
             )
         return data
 
-    def notices(self, data: Similarity) -> Iterator[str]:
+    def notices(self, data: Similarity) -> Iterator[Notice]:
         if data.scale.origin == "observed":
-            yield (
+            yield Notice(
+                "ratio-scale",
                 "The ratio model has no additive constant, so its fit depends on where the scale "
                 "ends. Here the smallest and largest values were taken as the ends: give the true "
-                "ones with scale (--scale)."
+                "ones with scale (--scale).",
             )
 
     def _parts(self, basis: Basis, parameters: Any) -> tuple[Any, Any]:
@@ -91,7 +90,7 @@ class Ratio(Rule):
         parameters, enough = start / start.sum(), 1e-11 if ceiling == np.inf else 1e-5
         residuals = target - self.predict(basis, parameters)
         sse = residuals @ residuals
-        for _ in range(MOST_STEPS):
+        for _ in range(TUNING.most_steps):
             # The gradient is blind to scale: it maps the present weights to 0. So the new weights
             # are fitted to the residuals, and one more row makes them add up to 1.
             rows = np.vstack([_gradient(*parts, basis.ones, parameters), np.ones(size)])
@@ -100,7 +99,7 @@ class Ratio(Rule):
                 break
             for length in 0.5 ** np.arange(16):
                 trial = parameters + length * (goal - parameters)
-                trial[-1] = max(trial[-1], LEAST_CONSTANT)
+                trial[-1] = max(trial[-1], TUNING.least_constant)
                 new = target - self.predict(basis, trial)
                 if (gain := sse - new @ new) > 0:
                     parameters, residuals, sse = trial / trial.sum(), new, new @ new
@@ -119,8 +118,7 @@ class Ratio(Rule):
         # The points favour no feature, but a fixed order keeps the estimate free of the user's.
         overlaps = (basis.first + basis.second).T @ basis.shared
         basis = basis.keep(np.argsort((overlaps**2).sum(axis=0)[:-1] + np.diagonal(overlaps)[:-1]))
-        rule, parameters = self._ordinary(basis.n_features)
-        if np.isnan(log_det_gram(rule.jacobian(basis, parameters, shapes))):
+        if np.isnan(log_det_gram(self.ordinary_jacobian(basis, shapes))):
             return np.nan
         if log2_points is None:
             log2_points = int(np.clip(18 - np.log2(len(basis.ones)), 6, 11)) - 2 * len(shapes)
@@ -166,8 +164,9 @@ def _simplex_points(size: int, log2_points: int) -> tuple[np.ndarray, np.ndarray
     """Dirichlet points, and the log of the volume that each stands for."""
     from scipy.stats import qmc  # slow to import
 
-    draws = gammaincinv(CONCENTRATION, qmc.Sobol(size, rng=0).random_base2(log2_points) + 2.0**-32)
+    alpha = TUNING.concentration
+    draws = gammaincinv(alpha, qmc.Sobol(size, rng=0).random_base2(log2_points) + 2.0**-32)
     points = draws / draws.sum(axis=1, keepdims=True)
-    log_density = gammaln(size * CONCENTRATION) - size * gammaln(CONCENTRATION)
-    log_density += (CONCENTRATION - 1) * np.log(points).sum(axis=1)
+    log_density = gammaln(size * alpha) - size * gammaln(alpha)
+    log_density += (alpha - 1) * np.log(points).sum(axis=1)
     return points, -log_density - np.log(len(points))

@@ -1,7 +1,7 @@
-"""The search at one ρ for a model that is not linear, with the same methods as `Climber`.
+"""The search at one ρ for a model that is not conjugate, with the same methods as `Climber`.
 
 It starts from the contrast model's solution, and takes each change that helps once the weights are
-refitted by nonlinear least squares.
+refitted under the model itself.
 """
 
 from collections.abc import Iterator
@@ -10,18 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesclust.models.least_squares import Regression
 from bayesclust.models.record import Candidate
 from bayesclust.models.rules.base import Rule
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.generic.neighbours import Neighbours
+from bayesclust.selection.generic.tuning import TUNING
 from bayesclust.selection.linear.climber import Climber
 from bayesclust.selection.plan import Plan
-
-SEED_BUDGET = 5, 2e8  # kicks per feature and work, for the contrast model's climber
-VOLUME_SLACK = 2.0  # by how much one change may be hoped to lower the log volume
-KICKS_PER_KICK = 0.025  # a refit takes far longer than a compiled flip
-WORK_PER_REFIT = 3000  # for each pair and feature, in the units of the compiled climber
 
 
 class Point(NamedTuple):
@@ -42,7 +39,7 @@ def _inherited(members: np.ndarray, parent: Point | None) -> np.ndarray:
     return weights
 
 
-class NonlinearClimber:
+class GenericClimber:
     def __init__(
         self,
         plan: Plan,
@@ -53,10 +50,10 @@ class NonlinearClimber:
     ) -> None:
         self.plan, self.rule, self.archive, self._stop = plan, rule, archive, stop
         self._seed, self._rng, self._work = seed, np.random.default_rng(seed), 0.0
-        self._best = self._visit(np.zeros((plan.data.n_items, 0), dtype=bool))
+        self._best = self._visit(np.zeros((plan.pairs.n_items, 0), dtype=bool))
 
     def _remembered(self, task: str, members: np.ndarray) -> tuple:
-        return task, self.rule.rho, members.tobytes()
+        return task, self.rule, members.tobytes()
 
     def _refit(self, members: np.ndarray, parent: Point | None) -> Point:
         """Fit the features, less any that gets no weight.
@@ -68,16 +65,16 @@ class NonlinearClimber:
         distinct = {bytes(members[:, at]): at for at in admitted}
         order = [int(distinct[key]) for key in sorted(distinct)]
         members, start = members[:, order], start[[*order, -1]]
-        self._work += WORK_PER_REFIT * plan.data.n_pairs * len(start)
+        self._work += TUNING.work_per_refit * plan.pairs.n_observed * len(start)
         if (key := self._remembered("fit", members)) in plan.memory:
             return plan.memory[key]
 
         ceiling = np.inf
         if parent and self._may_win(parent):
-            hoped = parent.log_det - 2 * VOLUME_SLACK
+            hoped = parent.log_det - 2 * TUNING.volume_slack
             ceiling = (parent.score - self._charges(members, hoped)) / plan.criterion.per_sse
-        regression = self.rule.regress(members, plan.data)
-        parameters, sse = self.rule.improve(regression, start, ceiling)
+        regression, likelihood = Regression.pairwise(members, plan.pairs), plan.model.likelihood
+        parameters, sse = likelihood.solve(self.rule, regression, plan.sigma, start, ceiling)
         if sse > ceiling:
             return Point(np.inf, np.nan, members, parameters)
         if not plan.fixed_size:
@@ -109,7 +106,7 @@ class NonlinearClimber:
 
     def _changes(self, point: Point, move: str) -> list[np.ndarray]:
         if (key := self._remembered(move, point.members)) not in self.plan.memory:
-            around = Neighbours(self.plan.data, self.rule, point.members, point.parameters)
+            around = Neighbours(self.plan.pairs, self.rule, point.members, point.parameters)
             self.plan.memory[key] = list(getattr(around, move)())
         return self.plan.memory[key]
 
@@ -143,7 +140,7 @@ class NonlinearClimber:
             found = Archive()
             climber = Climber(self.plan, Contrast(rho), self._seed, found, self._stop)
             climber.grow()
-            climber.shake(*SEED_BUDGET)
+            climber.shake(*TUNING.seed_budget)
             self._climb((found.ranking() or [found.by_size[max(found.by_size)]])[0].members)
 
     def adopt(self, found: Candidate) -> None:
@@ -152,7 +149,7 @@ class NonlinearClimber:
     def shake(self, kicks_per_feature: float, work: float) -> None:
         """Drop a feature, take its complement, or add one, and climb again."""
         begun, size = self._work, self._best.members.shape[1]
-        for _ in range(round(KICKS_PER_KICK * kicks_per_feature * (size + 2))):
+        for _ in range(round(TUNING.kicks_per_kick * kicks_per_feature * (size + 2))):
             if self._stop.item() or self._work - begun > work:
                 break
             members, choice = self._best.members, self._rng.random()

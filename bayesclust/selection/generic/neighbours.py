@@ -1,4 +1,4 @@
-"""Promising changes to a nonlinear model's structure.
+"""Promising changes to a structure.
 
 A refit is slow, so each change is first judged by how much of the residuals it would remove if the
 model were linear around the present fit.
@@ -9,21 +9,20 @@ from itertools import combinations
 
 import numpy as np
 
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.pairs import Pairs
 from bayesclust.models.basis import Basis
+from bayesclust.models.least_squares import Regression
 from bayesclust.models.rules.base import Rule
-
-N_FLIPS, N_DROPS, N_ADDITIONS = 3, 2, 3
-MOST_CROSSED = 10  # the heaviest features, whose unions and so on are tried as new ones
+from bayesclust.selection.generic.tuning import TUNING
 
 
 class Neighbours:
     def __init__(
-        self, data: Similarity, rule: Rule, members: np.ndarray, parameters: np.ndarray
+        self, pairs: Pairs, rule: Rule, members: np.ndarray, parameters: np.ndarray
     ) -> None:
         self.rule, self.members, self.parameters = rule, members, parameters
-        self._first, self._second = data._pairs()
-        regression = rule.regress(members, data)
+        self._first, self._second = pairs.indices()
+        regression = Regression.pairwise(members, pairs)
         self._basis = regression.basis
         self._predicted = rule.predict(self._basis, parameters)
         self._residuals = regression.target - self._predicted
@@ -46,14 +45,14 @@ class Neighbours:
         for feature, toggle in enumerate(np.eye(n_features, dtype=bool)):
             sides = (members ^ toggle, members), (members, members ^ toggle)
             effect = np.concatenate([self._effect(one, two, self.parameters) for one, two in sides])
-            made_up = np.zeros((n_items, n_features))
+            made_up = np.zeros((n_items, span.shape[1]))
             np.add.at(made_up, items, effect[:, None] * span)
             gains[:, feature] = np.bincount(items, effect * (2 * residuals - effect), n_items)
             gains[:, feature] += (made_up**2).sum(axis=1)
         helpful = (gains > 0) & (gains == gains.max(axis=1, keepdims=True, initial=0))
         if helpful.sum() > 1:
             yield members ^ helpful
-        for cell in np.argsort(-gains, axis=None)[:N_FLIPS]:
+        for cell in np.argsort(-gains, axis=None)[: TUNING.n_flips]:
             yield members ^ (np.arange(members.size) == cell).reshape(members.shape)
 
     def _by_loss(self, changes: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -64,13 +63,13 @@ class Neighbours:
     def dropped(self) -> Iterator[np.ndarray]:
         masks = ~np.eye(self.members.shape[1], len(self.parameters), dtype=bool)
         changes = [(self.members, self.parameters * mask) for mask in masks]
-        for feature in self._by_loss(changes)[:N_DROPS]:
+        for feature in self._by_loss(changes)[: TUNING.n_drops]:
             yield np.delete(self.members, feature, axis=1)
 
     def complemented(self) -> Iterator[np.ndarray]:
         toggles = np.eye(self.members.shape[1], dtype=bool)
         changes = [(self.members ^ toggle, self.parameters) for toggle in toggles]
-        for feature in self._by_loss(changes)[:N_DROPS]:
+        for feature in self._by_loss(changes)[: TUNING.n_drops]:
             yield changes[feature][0]
 
     def added(self) -> Iterator[np.ndarray]:
@@ -83,13 +82,13 @@ class Neighbours:
         effects = self._outside((left & right) * both + (left ^ right) * one)
         lengths = np.linalg.norm(effects, axis=1)
         gains = effects @ self._residuals / np.where(lengths > 1e-4, lengths, np.inf)
-        for seed in np.argsort(-gains)[:N_ADDITIONS]:
+        for seed in np.argsort(-gains)[: TUNING.n_additions]:
             yield np.column_stack([self.members, seeds[seed]])
 
     def _seeds(self) -> np.ndarray:
         """Combinations of present features, and each item with those most like it."""
         n_items = len(self.members)
-        heaviest = list(self.members.T[np.argsort(-self.parameters[:-1])[:MOST_CROSSED]])
+        heaviest = list(self.members.T[np.argsort(-self.parameters[:-1])[: TUNING.most_crossed]])
         seeds = [~feature for feature in heaviest]
         for one, other in combinations(heaviest, 2):
             seeds += [one & other, one | other, one & ~other, other & ~one, ~(one | other)]

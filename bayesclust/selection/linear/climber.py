@@ -6,27 +6,18 @@ arithmetic, never seconds, so a seed gives the same result on a slow or a busy m
 """
 
 import random
+from typing import Any
 
 import numpy as np
 
 from bayesclust.models.features import canonical
 from bayesclust.models.record import Candidate
-from bayesclust.models.rules.linear import LinearRule
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.linear import moves, scoring
 from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
-from bayesclust.selection.plan import LARGE, Plan
-
-SEEDS_PER_FEATURE = 2
-TABU_STEPS = 6
-# Temperatures and margins are multiples of what one pair's residual variance adds to the score,
-# so that they suit any criterion, σ and size.
-FIRST_TEMPERATURE, LAST_TEMPERATURE = 6.0, 2.0
-HOPELESS = 15.0  # a kick that climbs back to no better than this is not worth tabu walks
-ANNEALING_TEMPERATURES = (1.5, 3.5)
-ANNEALING_SHARE = 0.375  # of the arithmetic at LARGE items; it is of less use with fewer
-SWEEPS_PER_MEMBERSHIP = 1 / 8
-CONVERSIONS = 0.2  # the share of kicks that change a feature's kind, where there are kinds
+from bayesclust.selection.linear.tuning import TUNING
+from bayesclust.selection.plan import Plan
+from bayesclust.selection.tuning import TUNING as SEARCH
 
 
 class Climber:
@@ -35,7 +26,7 @@ class Climber:
     def __init__(
         self,
         plan: Plan,
-        rule: LinearRule,
+        rule: Any,
         seed: np.random.SeedSequence,
         archive: Archive,
         stop: np.ndarray,
@@ -44,11 +35,11 @@ class Climber:
         kernel_seed, own_seed = seed.spawn(2)
         # A tenth of the cost of NumPy's single draws, and this loop holds the GIL.
         self._random = random.Random(int(own_seed.generate_state(1)[0]))
-        objective = Objective.of(plan.pairs, rule, plan.criterion)
+        objective = Objective.of(plan.sums, rule, plan.criterion)
         # One row to spare, so that a full structure can take a feature before it gives one up.
-        self._structure, self._bytes = Structure.constant_only(plan.pairs, plan.most_features + 1)
+        self._structure, self._bytes = Structure.constant_only(plan.sums, plan.most_features + 1)
         self._space = Workspace.of(self._structure, kernel_seed, stop)
-        self._state = bind(plan.pairs, objective, self._structure, self._space)
+        self._state = bind(plan.sums, objective, self._structure, self._space)
         self._tolerance, self._n_kinds = objective.tolerance, len(objective.shares)
         self._has_sideless = objective.size_costs[1] < np.inf
         self._best_score, self._best = np.inf, self._bytes.copy()
@@ -70,7 +61,7 @@ class Climber:
     def _pair_score(self) -> float:
         """Twice the misfit per pair of the structure last scored: 1 for a GCC with the right σ."""
         sse = self._space.tableau.item(self._size + 1, self._size + 1)
-        return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.data.n_pairs
+        return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.pairs.n_observed
 
     def _any_row(self) -> int:
         return 1 + int(self._size * self._random.random())
@@ -85,14 +76,14 @@ class Climber:
         return self._random.randrange(self._n_kinds) if self._n_kinds > 1 else 0
 
     def _add(self) -> bool:
-        return moves.add_feature(self._state, self._any_kind(), SEEDS_PER_FEATURE)
+        return moves.add_feature(self._state, self._any_kind(), TUNING.seeds_per_feature)
 
     def _add_best(self, kinds: list[int]) -> bool:
         if len(kinds) == 1:
-            return moves.add_feature(self._state, kinds[0], SEEDS_PER_FEATURE)
+            return moves.add_feature(self._state, kinds[0], TUNING.seeds_per_feature)
         before, results = self._bytes.copy(), []
         for kind in kinds:
-            if moves.add_feature(self._state, kind, SEEDS_PER_FEATURE):
+            if moves.add_feature(self._state, kind, TUNING.seeds_per_feature):
                 results.append((scoring.exact_score(self._state), kind, self._bytes.copy()))
                 self._bytes[:] = before
         if results:
@@ -110,7 +101,7 @@ class Climber:
 
     def _polish(self) -> tuple[float, bool]:
         """Improve and record the structure. Return its score, and whether it may be the answer."""
-        score, size, plan = moves.polish(self._state, TABU_STEPS), self._size, self.plan
+        score, size, plan = moves.polish(self._state, TUNING.tabu_steps), self._size, self.plan
         if size > plan.most_features or score == np.inf:
             return score, False
         # A feature without weight is no feature, though a tiny det G can make the GCC favour it.
@@ -178,7 +169,7 @@ class Climber:
         """Search on from the best structure, until either budget is spent."""
         score, current = self._best_score, self._best
         begun, annealing, kicks = self._work, 0.0, 0
-        share = ANNEALING_SHARE * min(1, self.plan.pairs.n_items / LARGE)
+        share = TUNING.annealing_share * min(1, self.plan.sums.n_items / SEARCH.large)
         leads_to: dict[int, float] = {}
         while score < np.inf and not self._stopped:
             self._bytes[:] = current
@@ -195,10 +186,12 @@ class Climber:
             rough = moves.polish(self._state, 0)
             if rough == np.inf or abs(rough - score) < self._tolerance:
                 continue
-            temperature = FIRST_TEMPERATURE + spent * (LAST_TEMPERATURE - FIRST_TEMPERATURE)
+            first, last = TUNING.first_temperature, TUNING.last_temperature
+            temperature = first + spent * (last - first)
             unit = self._pair_score
             threshold = score + unit * temperature * self._random.expovariate(1)
-            if self._size and min(rough, self._weakest_row()[1]) > threshold + unit * HOPELESS:
+            hopeless = threshold + unit * TUNING.tabu_margin
+            if self._size and min(rough, self._weakest_row()[1]) > hopeless:
                 continue
             # Kicks keep landing on the same structures, and where those lead is already known.
             landing = round(rough / self._tolerance)
@@ -212,7 +205,7 @@ class Climber:
     def _kick(self) -> None:
         """Add a feature, or cross one with another, or drop up to three and regrow."""
         choice = self._random.random()
-        if self._n_kinds > 1 and self._size and self._random.random() < CONVERSIONS:
+        if self._n_kinds > 1 and self._size and self._random.random() < TUNING.conversions:
             self._convert()
         elif choice < 0.25 or self._size == 0:
             self._add()
@@ -227,7 +220,7 @@ class Climber:
             for _ in range(n_dropped):
                 moves.drop(self._state, self._any_row())
             if choice < 0.85:  # let the rest close the gap, or the same features would come back
-                moves.polish(self._state, TABU_STEPS)
+                moves.polish(self._state, TUNING.tabu_steps)
             if not self.plan.fixed_size and self._random.random() < 0.25:
                 n_dropped -= 1
             for _ in range(n_dropped):
@@ -251,11 +244,8 @@ class Climber:
         elif change > 0.75:
             self._add()
         scoring.exact_score(self._state)
-        temperature = self._pair_score * self._random.uniform(*ANNEALING_TEMPERATURES)
+        temperature = self._pair_score * self._random.uniform(*TUNING.annealing_temperatures)
         n_memberships = self._size * self._structure.members.shape[1]
         affordable = most_work / (n_memberships * scoring.flip_work.py_func(self._size))
-        moves.anneal(
-            self._state,
-            temperature,
-            int(min(SWEEPS_PER_MEMBERSHIP * n_memberships, affordable)) + 1,
-        )
+        n_sweeps = int(min(TUNING.sweeps_per_membership * n_memberships, affordable)) + 1
+        moves.anneal(self._state, temperature, n_sweeps)

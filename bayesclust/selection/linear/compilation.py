@@ -13,7 +13,7 @@ from bayesclust.selection.linear.state import Objective, Structure, Workspace, b
 
 def load_kernels(shown: bool) -> None:
     """Call each outermost kernel once, on this thread, where Ctrl-C can stop the compiler."""
-    pairs = PairSums.of(Similarity(np.arange(6.0)))
+    pairs = PairSums.of(Similarity(np.arange(6.0)).pairs)
     structure, _ = Structure.constant_only(pairs, 1)
     space = Workspace.of(structure, np.random.SeedSequence(0), np.zeros(1, dtype=np.uint8))
     with compiling("the search", shown):

@@ -5,10 +5,8 @@ import numpy as np
 from bayesclust.kernels import ZERO, copy, kernel, uniform
 from bayesclust.selection.linear.scoring import NO_FLIP, exact_score, flip, hold_others, score_flips
 from bayesclust.selection.linear.state import State
+from bayesclust.selection.linear.tuning import TUNING
 
-SHORTLIST = 16  # a tabu walk flips only the items whose flips cost least
-SPARE_SEEDS = 50  # tried only while every seed so far has been degenerate
-COOLING = 0.7  # the share of its temperature that an annealing run loses
 SEED, BEST_SEED, BEST_OF_WALK, ORIGINAL = range(4)  # rows of Workspace.patterns
 
 
@@ -98,7 +96,7 @@ def improve_last(state: State, tabu_steps: int) -> float:
     if tabu_steps == 0 or state.stop[0]:
         return best
 
-    length = min(n_items, SHORTLIST)
+    length = min(n_items, TUNING.shortlist)
     for i in range(length):
         cheapest = i
         for j in range(i + 1, n_items):
@@ -175,7 +173,7 @@ def add_feature(state: State, kind: int, n_seeds: int) -> bool:
     """Append the best feature that climbs from `n_seeds` seeds reach, if any is admissible."""
     open_row(state, kind)
     best = np.inf
-    for attempt in range(n_seeds + SPARE_SEEDS):
+    for attempt in range(n_seeds + TUNING.spare_seeds):
         if attempt >= n_seeds and best < np.inf:
             break
         _draw_seed(state)
@@ -219,7 +217,7 @@ def anneal(state: State, temperature: float, n_sweeps: int) -> None:
     """Flip by the Metropolis rule while cooling, which rearranges weak features all together."""
     last, order, scores = state.n_rows[0] - 1, state.item_lists[0], state.item_scores
     for sweep in range(n_sweeps):
-        heat = temperature * (1 - COOLING * sweep / n_sweeps)
+        heat = temperature * (1 - TUNING.cooling * sweep / n_sweeps)
         for row in range(1, last + 1):
             if state.stop[0]:
                 return

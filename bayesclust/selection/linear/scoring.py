@@ -5,7 +5,7 @@ each pair (i, j), and f_jk − β to each (j, i) if pairs are ordered. So G and 
 amounts that running sums give in O(m). With the other features held, refitting every weight is
 one Schur complement, O(m²), whatever the number of pairs.
 
-This restates `models.rules.linear` and `models.criteria`; tests/test_kernels.py checks both.
+This restates `models.rules.linear` and `models.criteria`; the tests check both.
 The loops are spelt out because NumPy's array functions are slow for Numba to compile.
 """
 
@@ -16,9 +16,8 @@ from numba import njit
 
 from bayesclust.kernels import ZERO, dot_kernel, kernel
 from bayesclust.selection.linear.state import State
+from bayesclust.selection.linear.tuning import TUNING
 
-# Stricter than the test in `models.least_squares`, so that whatever is found here passes there.
-RANK_TOLERANCE = 1e-8
 NO_FLIP = -1
 
 
@@ -49,7 +48,7 @@ def regress(state: State, rows: int) -> float:
     state.work[0] += rows * rows * (rows + 20) / 2
     score = state.per_parameter * rows - state.per_structure_nat * math.lgamma(rows)
     for k in range(rows):
-        if tableau[k, k] <= RANK_TOLERANCE * max(gram[k, k], 1.0):
+        if tableau[k, k] <= TUNING.rank_tolerance * max(gram[k, k], 1.0):
             return np.inf
         score += state.per_log_det * math.log(tableau[k, k])
         if k > 0:
@@ -208,7 +207,7 @@ def score_flips(
             novelty -= total * cross[k]
             moment -= tableau[k, last] * cross[k]
         score = np.inf
-        if novelty > RANK_TOLERANCE * max(own, 1.0):
+        if novelty > TUNING.rank_tolerance * max(own, 1.0):
             weight, clamping = moment / novelty, 0.0
             for k in range(last):
                 other = tableau[k, last] - leverage[k] * weight

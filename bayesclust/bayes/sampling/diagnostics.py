@@ -9,13 +9,10 @@ import pandas as pd
 
 from bayesclust.bayes.evidence.exact import Marginal
 from bayesclust.bayes.evidence.integration import integrate_out
-from bayesclust.bayes.evidence.laplace import best_sigma
+from bayesclust.bayes.problem import Problem
+from bayesclust.bayes.sampling.tuning import TUNING
 from bayesclust.bayes.stacks import az
-from bayesclust.models.fit import Fit
-from bayesclust.models.priors.base import Priors
-
-MAX_R_HAT = 1.01
-MIN_ESS = 400
+from bayesclust.errors import Notice
 
 
 def convergence(idata: Any) -> pd.DataFrame:
@@ -44,40 +41,44 @@ def diagnose_draws(variables: dict[str, np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=list(variables))
 
 
-def sampling_notices(idata: Any) -> Iterator[str]:
+def sampling_notices(idata: Any) -> Iterator[Notice]:
     diverging = idata.sample_stats["diverging"].to_numpy()
     if diverging.any():
-        yield (
+        yield Notice(
+            "divergences",
             f"{diverging.sum()} of {diverging.size} draws diverged: the sampler could not follow "
-            "part of the posterior, so intervals may be biased. Raise target_accept towards 1."
+            "part of the posterior, so intervals may be biased. Raise target_accept towards 1.",
         )
     table = convergence(idata)
-    if table["r_hat"].max() > MAX_R_HAT:
-        yield (
+    if table["r_hat"].max() > TUNING.max_r_hat:
+        yield Notice(
+            "r-hat",
             f"The chains disagree about {table['r_hat'].idxmax()} (R-hat "
-            f"{table['r_hat'].max():.3f}, above {MAX_R_HAT}), so they have not converged. "
-            "Raise draws and tune."
+            f"{table['r_hat'].max():.3f}, above {TUNING.max_r_hat}), so they have not "
+            "converged. Raise draws and tune.",
         )
     ess = table[["ess_bulk", "ess_tail"]].min(axis=1).fillna(0)
-    if ess.min() < MIN_ESS:
-        yield (
+    if ess.min() < TUNING.min_ess:
+        yield Notice(
+            "low-ess",
             f"The draws of {ess.idxmin()} are worth only {ess.min():.0f} independent ones (the "
-            f"effective sample size, ESS), and steady intervals need {MIN_ESS}. Raise draws."
+            f"effective sample size, ESS), and steady intervals need {TUNING.min_ess}. "
+            "Raise draws.",
         )
 
 
-def missed_peak_notices(fit: Fit, priors: Priors, rho: np.ndarray) -> Iterator[str]:
+def missed_peak_notices(problem: Problem, rho: np.ndarray) -> Iterator[Notice]:
     """Chains that start together can all miss a second peak, and R-hat cannot see that."""
-    sigma = best_sigma(fit, priors)
-    if fit.asymmetry_free:  # the quadrature has no room for σ as well
-        fit = replace(fit, sigma=sigma * fit.data.scale.width)
-        priors = replace(priors, sigma_scale=None)
-    if len(peaks := Marginal(fit, priors).rho_peaks(sigma)) > 1:
-        exact = integrate_out(fit, priors)
+    sigma = problem.best_sigma
+    if "asymmetry" in problem.scalars:  # the quadrature has no room for σ as well
+        problem = Problem(replace(problem.solution, sigma=sigma), problem.priors, None)
+    if len(peaks := Marginal(problem).rho_peaks(sigma)) > 1:
+        exact = integrate_out(problem)
         if abs(rho.mean() - exact.rho_mean) > exact.rho_sd / 10:
             places = " and ".join(f"{peak:.2f}" for peak in peaks)
-            yield (
+            yield Notice(
+                "missed-peak",
                 f"ρ's posterior has separate peaks, near {places}, "
                 f"which the sampler does not cross: its mean ρ is {rho.mean():.2f}, and the exact "
-                f"one is {exact.rho_mean:.2f}. Sample at a fixed ρ near each peak instead."
+                f"one is {exact.rho_mean:.2f}. Sample at a fixed ρ near each peak instead.",
             )

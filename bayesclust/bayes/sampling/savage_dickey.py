@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc, log_ndtr, logsumexp
 
-from bayesclust.models.priors.base import Priors
-
-N_CELLS = 400
-MIN_USEFUL_DRAWS = 30
+from bayesclust.bayes.sampling.tuning import TUNING
+from bayesclust.models.priors.settings import Priors
 
 
 def inner_products(
@@ -37,7 +35,7 @@ class SavageDickey:
         # Each curve is at least this narrow, and the draw of ρ came from it.
         centre, reach = rho.reshape(-1, 1), 10 / np.sqrt(np.maximum(precision, 1e-12))
         low, high = np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
-        edges = low + (high - low) * np.linspace(0, 1, N_CELLS + 1)
+        edges = low + (high - low) * np.linspace(0, 1, TUNING.n_cells + 1)
         masses = np.diff(betainc(*getattr(priors, shape), np.minimum(edges, 1)))
         middles = (edges[:, 1:] + edges[:, :-1]) / 2
         self._log_average = logsumexp(self._log_likelihood(middles), b=masses, axis=1)
@@ -53,7 +51,7 @@ class SavageDickey:
 
         log_ratios = self._log_likelihood(rho)[:, 0] - self._log_average
         ratios = np.exp(log_ratios - log_ratios.max()).reshape(self._layout)
-        if ratios.sum() ** 2 / (ratios**2).sum() < MIN_USEFUL_DRAWS:
+        if ratios.sum() ** 2 / (ratios**2).sum() < TUNING.min_useful_draws:
             return np.nan, np.nan
         error = az.mcse(ratios, method="mean").item() if np.ptp(ratios) > 0 else 0
         return -log_ratios.max() - np.log(ratios.mean()), error / ratios.mean()

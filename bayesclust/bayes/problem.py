@@ -1,0 +1,42 @@
+"""A solution under priors: what the evidence integrates, and the sampler draws from."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from bayesclust.errors import InputError
+from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.priors.settings import Priors, as_priors
+from bayesclust.models.solution import Solution
+
+
+class Problem(NamedTuple):
+    solution: Solution
+    priors: Priors
+    sigma_scale: float | None  # of σ's prior, on the unit scale; None if σ is fixed
+
+    @classmethod
+    def of(cls, fit: Fit, priors: Any) -> Self:
+        check_fit(fit)
+        if (priors := as_priors(priors)).sigma_scale is None:
+            return cls(fit.solution, priors, None)
+        if fit.sse < 1e-12 * fit.data.n_pairs:
+            raise InputError("The features fit the data exactly, so σ cannot be inferred.")
+        return cls(fit.solution, priors, priors.sigma_scale / fit.data.scale.width)
+
+    @property
+    def scalars(self) -> list[str]:
+        """The unknowns besides the weights and the constant."""
+        free = list(self.solution.rule.free)
+        return free if self.sigma_scale is None else [*free, "sigma"]
+
+    @property
+    def best_sigma(self) -> float:
+        own = self.solution
+        return own.sigma if self.sigma_scale is None else np.sqrt(own.sse / own.pairs.n_observed)
+
+    def with_shapes(self, **shapes: Any) -> Self:
+        return self._replace(solution=self.solution.with_shapes(**shapes))
+
+    def log_normaliser(self, sigma: Any) -> Any:
+        return self.solution.model.likelihood.log_normaliser(self.solution.pairs, sigma)

@@ -1,0 +1,1 @@
+"""What was measured, in its own units, one kind to a file."""

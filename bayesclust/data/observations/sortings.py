@@ -1,0 +1,67 @@
+"""Free sortings. A pair is rated 1 by someone who put it in one pile, and else 0."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from bayesclust.data.observations.base import Observations, Totals
+from bayesclust.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Sortings(Observations):
+    piles: np.ndarray  # participants × items; −1 where an item was left unsorted
+    held_out: np.ndarray | None = None  # a mask, since piles cannot leave out single pairs
+
+    kind = "sortings"
+
+    def raw_values(self) -> np.ndarray:
+        return np.array([0.0, 1.0])
+
+    def locate(self, index: int) -> str:
+        return "pairs sorted together" if index else "pairs sorted apart"
+
+    def _is_kept(self) -> np.ndarray:
+        distinct = ~np.eye(len(self.labels), dtype=bool)
+        return distinct if self.held_out is None else distinct & ~self.held_out
+
+    def totals(self, multiplicity: np.ndarray | None = None) -> Totals:
+        times = np.ones(len(self.piles)) if multiplicity is None else multiplicity
+        present = (self.piles >= 0).astype(float)
+        count = (present.T * times) @ present
+        total = np.zeros_like(count)
+        for piles, weights in zip(self.piles, present * times[:, None], strict=True):
+            total += (piles[:, None] == piles) * weights
+        return count * self._is_kept(), total * self._is_kept()
+
+    def squared_deviations(self) -> np.ndarray:
+        count, total = self.totals()
+        return total - total**2 / np.maximum(count, 1)
+
+    def by_participant(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        kept = np.triu(self._is_kept())
+        for piles in self.piles:
+            pairs = np.flatnonzero(kept & (piles >= 0) & (piles[:, None] >= 0))
+            yield pairs, (piles[:, None] == piles).ravel()[pairs].astype(float)
+
+    def pairs_per_participant(self) -> np.ndarray:
+        present = (self.piles >= 0).astype(float)
+        return (present @ self._is_kept() * present).sum(axis=1) / 2
+
+    def subset(self, keep: list[int]) -> Self:
+        labels = tuple(self.labels[item] for item in keep)
+        held_out = None if self.held_out is None else self.held_out[np.ix_(keep, keep)]
+        return replace(self, labels=labels, piles=self.piles[:, keep], held_out=held_out)
+
+    def without_pairs(self, held_out: np.ndarray) -> Self:
+        return replace(self, held_out=held_out | ~self._is_kept())
+
+    def without_value(self, code: float) -> Self:
+        raise InputError("missing does not apply to sortings. Leave an unsorted item's cell empty.")
+
+    def of_participants(self, kept: np.ndarray) -> Self:
+        names = tuple(compress(self.participants, kept))
+        return replace(self, participants=names, piles=self.piles[kept])

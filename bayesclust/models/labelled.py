@@ -1,0 +1,117 @@
+"""A `Solution` with its data's labels and units: the attributes of a `Fit`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+
+import pandas as pd
+
+from bayesclust.data.linkage import spans_sets
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import Notice
+from bayesclust.models.record import SearchRecord, SearchSettings
+from bayesclust.models.solution import Solution
+from bayesclust.models.worth import gains_and_costs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Labelled:
+    data: Similarity
+    solution: Solution
+    names: tuple[str, ...]
+    sigma: float
+    record: SearchRecord | None = None
+    _sigma_notices: tuple[Notice, ...] = ()
+
+    model = property(attrgetter("solution.rule.name"))
+    likelihood = property(attrgetter("solution.model.likelihood.name"))
+    rho = property(attrgetter("solution.rule.rho"))
+    asymmetry = property(attrgetter("solution.rule.asymmetry"))
+    unit_sigma = property(attrgetter("solution.sigma"))
+    n_features = property(attrgetter("solution.n_features"))
+    n_parameters = property(attrgetter("solution.n_parameters"))
+    sse = property(attrgetter("solution.sse"))
+    structure_cost = property(attrgetter("solution.structure_cost"))
+
+    @property
+    def rho_free(self) -> bool:
+        return "rho" in self.solution.rule.free
+
+    @property
+    def asymmetry_free(self) -> bool:
+        return "asymmetry" in self.solution.rule.free
+
+    @property
+    def kinds(self) -> list[str] | None:
+        return None if (kinds := self.solution.rule.kinds) is None else list(kinds)
+
+    @property
+    def weights(self) -> pd.Series:
+        return pd.Series(
+            self.solution.weights.copy(),
+            pd.Index(self.names, name="feature", dtype=str),
+            name="weight",
+        )
+
+    @property
+    def features(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            self.solution.members.copy(),
+            pd.Index(self.data.labels, name="item"),
+            self.weights.index,
+        )
+
+    @property
+    def constant(self) -> float:
+        return float(self.solution.parameters[-1])
+
+    @property
+    def vaf(self) -> float:
+        return 1 - self.sse / self.data.pairs.total_squares
+
+    @property
+    def residual_sd(self) -> float:
+        return self.solution.residual_sd * self.data.scale.width
+
+    @property
+    def gcc(self) -> float:
+        return sum(self.solution.terms("gcc"))
+
+    @property
+    def bic(self) -> float:
+        return sum(self.solution.terms("bic"))
+
+    @property
+    def settings(self) -> SearchSettings | None:
+        return self.record.settings if self.record else None
+
+    @property
+    def n_starts(self) -> int:
+        return self.record.n_starts if self.record else 0
+
+    @property
+    def n_starts_at_best(self) -> int:
+        return self.record.n_starts_at_best if self.record else 0
+
+    @property
+    def interrupted(self) -> bool:
+        return bool(self.record and self.record.interrupted)
+
+    @cached_property
+    def _worth(self) -> pd.DataFrame:
+        gain, cost = gains_and_costs(self.solution).T
+        joins = spans_sets(self.solution.members, self.data.pairs.linked_sets) & bool(self.record)
+        worth = {"gain": gain, "cost": cost, "doubtful": (gain < cost) | joins}
+        return pd.DataFrame(worth, index=self.weights.index)
+
+
+def won_its_search(fit: Labelled) -> bool:
+    """False for a runner-up or a refit, of which the search's own report would be untrue."""
+    if fit.record is None:
+        return False
+    winner, rule = fit.record.winner, fit.solution.rule
+    return (
+        all(rule.describe(shape) == winner.rule.describe(shape) for shape in rule.shapes)
+        and fit.sigma == fit.record.settings.sigma
+        and rule.identity(fit.solution.members) == winner.identity
+    )

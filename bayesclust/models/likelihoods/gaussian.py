@@ -1,0 +1,24 @@
+"""Gaussian noise on each pair's mean."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesclust.models.likelihoods.base import Likelihood
+
+
+class Gaussian(Likelihood):
+    name = "gaussian"
+    is_least_squares = True
+
+    def log_density(self, z: Any) -> Any:
+        return -(z**2 + np.log(2 * np.pi)) / 2
+
+    def influence(self, z: Any) -> Any:
+        return 1.0
+
+    def noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+        return rng.standard_normal(shape)
+
+    def variable(self, pm: Any, name: str, mean: Any, scale: Any, **options: Any) -> Any:
+        return pm.Normal(name, mean, scale, **options)

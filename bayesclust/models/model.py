@@ -1,0 +1,34 @@
+"""A model is three independent choices, and the engines ask each for what they need."""
+
+from typing import Any, NamedTuple, Self
+
+from bayesclust.errors import InputError, check_choice
+from bayesclust.models.likelihoods import LIKELIHOODS, Likelihood
+from bayesclust.models.priors.base import WeightPrior
+from bayesclust.models.priors.half_normal import HalfNormal
+from bayesclust.models.priors.simplex import Simplex
+from bayesclust.models.rules import Rule
+
+WEIGHT_PRIORS = {prior.name: prior for prior in (HalfNormal(), Simplex())}
+
+
+class Model(NamedTuple):
+    rule: Rule  # features and weights → similarities
+    weight_prior: WeightPrior  # where the weights come from
+    likelihood: Likelihood  # similarities → observations
+
+    @classmethod
+    def of(cls, rule: Rule, likelihood: Any) -> Self:
+        chosen = LIKELIHOODS[check_choice("likelihood", likelihood, LIKELIHOODS)]
+        return cls(rule, WEIGHT_PRIORS[rule.weight_prior], chosen)
+
+    @property
+    def is_conjugate(self) -> bool:
+        """Whether the posterior is a truncated Gaussian, for which each engine has a fast path."""
+        is_gaussian = self.rule.is_linear and self.likelihood.is_least_squares
+        return is_gaussian and self.weight_prior.is_half_normal
+
+    def check_conjugate(self, what: str) -> None:
+        if not self.is_conjugate:
+            name, likelihood = self.rule.name, self.likelihood.name
+            raise InputError(f"There is no {what} for the {name} model ({likelihood} likelihood).")

@@ -1,0 +1,121 @@
+"""Features fitted to pairs, as plain arrays on the unit scale: what every engine works on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from bayesclust.data.pairs import Pairs
+from bayesclust.models import criteria
+from bayesclust.models.least_squares import Regression
+from bayesclust.models.model import Model
+from bayesclust.models.rules import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    pairs: Pairs
+    members: np.ndarray  # bool, items × features
+    model: Model
+    sigma: float
+
+    @property
+    def rule(self) -> Rule:
+        return self.model.rule
+
+    @property
+    def n_features(self) -> int:
+        return self.members.shape[1]
+
+    @cached_property
+    def regression(self) -> Regression:
+        return self.model.likelihood.regression(self.rule, self.members, self.pairs)
+
+    def _derived(self, regression: Regression, **changes: Any) -> Self:
+        """A changed solution whose regression is known, and needs no new pass over the pairs."""
+        solution = replace(self, **changes)
+        vars(solution)["regression"] = regression
+        return solution
+
+    def with_rule(self, rule: Rule) -> Self:
+        return self._derived(self.regression, model=self.model._replace(rule=rule))
+
+    def with_best_shapes(self, *, locally: bool = False) -> Self:
+        likelihood = self.model.likelihood
+        return self.with_rule(
+            likelihood.best_shapes(self.rule, self.regression, self.sigma, locally)
+        )
+
+    def with_shapes(self, **shapes: Any) -> Self:
+        """Fix or free shapes unchecked: degenerate features have no GCC, but do have evidence."""
+        return self.with_rule(self.rule.given(**shapes)).with_best_shapes()
+
+    def keep(self, features: Any) -> Self:
+        """These of the features, in this order, at the present shapes."""
+        model = self.model._replace(rule=self.rule.keep(features))
+        members = self.members[:, list(features)]
+        return self._derived(self.regression.keep(features), model=model, members=members)
+
+    def heaviest_first(self) -> Self:
+        return replace(self.keep(np.argsort(-self.weights, stable=True)))
+
+    @cached_property
+    def _best_fit(self) -> tuple[np.ndarray, float]:
+        return self.model.likelihood.solve(self.rule, self.regression, self.sigma)
+
+    @property
+    def parameters(self) -> np.ndarray:
+        """The weights, and then the constant."""
+        return self._best_fit[0]
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.parameters[:-1]
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return self.regression.target - self.rule.predict(self.regression.basis, self.parameters)
+
+    @property
+    def sse(self) -> float:
+        return float(self.residuals @ self.residuals + self.regression.floor)
+
+    @cached_property
+    def identified(self) -> tuple[str, ...]:
+        """The free shapes that the features identify."""
+        return self.rule.identified(self.regression.basis)
+
+    def determines(self, shape: str) -> bool:
+        return shape in self.identified and bool(self.weights.any())
+
+    @property
+    def n_parameters(self) -> int:
+        return self.rule.tangent(self.n_features).shape[1] + len(self.identified)
+
+    @property
+    def residual_sd(self) -> float:
+        freedom = self.pairs.n_observed - self.n_parameters
+        return float(np.sqrt(self.sse / freedom)) if freedom > 0 else np.nan
+
+    def jacobian(self) -> np.ndarray:
+        """J at the best fit, scaled so that JᵀJ/σ² is the Fisher information."""
+        columns = self.rule.jacobian(self.regression.basis, self.parameters, self.identified)
+        return columns * np.sqrt(self.model.likelihood.information)
+
+    @cached_property
+    def log_det(self) -> float:
+        """ln det G, or what stands for it in the GCC where the model is not linear."""
+        volume = self.rule.log_volume(self.regression.basis, self.identified)
+        return float(2 * volume + self.n_parameters * np.log(self.model.likelihood.information))
+
+    def terms(self, criterion: criteria.Criterion | str) -> tuple[float, float, float]:
+        """What the criterion charges for misfit, for the number of parameters, and for G."""
+        if isinstance(criterion, str):
+            criterion = criteria.CRITERIA[criterion](self.pairs.n_observed, self.sigma)
+        log_det = self.log_det if criterion.per_log_det else 0.0
+        return criterion.terms(float(self._best_fit[1]), self.n_parameters, log_det)
+
+    @property
+    def structure_cost(self) -> float:
+        return self.rule.structure_cost(self.members)

@@ -1,0 +1,18 @@
+"""The constants of least squares and of the criteria's volumes."""
+
+from typing import NamedTuple
+
+
+class Tuning(NamedTuple):
+    # A column is dependent when this little of its squared length lies outside the others' span.
+    rank_tolerance: float = 1e-10
+    most_steps: int = 200  # of an iterative fit, which needs far fewer unless it is stuck
+    least_constant: float = 1e-9  # keeps the ratio model's pairs from 0/0
+    # Of the Dirichlet points for a volume: under 1, they crowd the faces, where it is densest.
+    concentration: float = 0.5
+    # Features are degenerate at a few values of a free shape or at all, so these are unremarkable.
+    ordinary_rho: float = 0.3679
+    ordinary_asymmetry: float = 0.618
+
+
+TUNING = Tuning()
