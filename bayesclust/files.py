@@ -61,7 +61,7 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _hidden_beside(path: Path) -> Path:
-    return path.with_name(f".bayesclust-{secrets.token_hex(8)}.tmp")
+    return path.parent / f".bayesclust-{secrets.token_hex(8)}.tmp"
 
 
 def _stage(target: Path, content: bytes, cleanup: ExitStack) -> Path:
@@ -84,10 +84,11 @@ def _behind_a_stand_in(folder: Path) -> Iterator[Path]:
     Several renames are not one step, so a process that is killed between them leaves a mixture.
     Two folders can change places in one step. Where they cannot, this yields the folder as it is.
     """
-    aside = _hidden_beside(folder) if folder.name else folder
-    is_aside = False
+    aside, is_aside = _hidden_beside(folder), False
     with suppress(OSError):
-        if folder.name and len(list(islice(folder.rglob("*"), MOST_MIRRORED))) < MOST_MIRRORED:
+        is_small = len(list(islice(folder.rglob("*"), MOST_MIRRORED))) < MOST_MIRRORED
+        # A kill would strand the user's shell in the hidden folder, if it stands inside.
+        if is_small and not Path.cwd().is_relative_to(folder):
             shutil.copytree(folder, aside, symlinks=True, copy_function=os.link)
             is_aside = _exchange(folder, aside)
     try:
@@ -95,8 +96,7 @@ def _behind_a_stand_in(folder: Path) -> Iterator[Path]:
     finally:
         if is_aside and not _exchange(folder, aside):
             raise InputError(f"Cannot put {folder} back in its place. It is now {aside}.")
-        if aside != folder:
-            shutil.rmtree(aside, ignore_errors=True)
+        shutil.rmtree(aside, ignore_errors=True)
 
 
 def _exchange(one: Path, other: Path) -> bool:

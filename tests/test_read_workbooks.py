@@ -69,6 +69,18 @@ def test_a_computed_zero_is_zero_and_a_computed_blank_is_missing(save, edit, mea
     assert bc.read(save(SQUARE, edits=[edit, CALCULATED])).values[0, 1] == mean
 
 
+def test_a_formula_that_plays_no_part_need_not_be_computed(save):
+    rows = [[*PAIRS[0], "double"], *([*row, "=2*D2"] for row in PAIRS[1:])]
+    assert bc.read(save(rows)) == bc.read(save(PAIRS))
+
+
+@pytest.mark.parametrize("rest", [["did not attend"], ["---"] * 4])
+def test_a_remark_or_dashes_beside_a_name_are_no_pile(save, rest):
+    words = [SORTINGS[0], *([who, *("xyz"[at - 1] for at in row)] for who, *row in SORTINGS[1:])]
+    path = save([*words, ["P4", *rest]], lambda sheet: rest[1:] or sheet.merge_cells("B5:E5"))
+    assert bc.read(path).participants == ["P1", "P2", "P3"]
+
+
 def hidden_copy(sheet):
     sheet.parent.copy_worksheet(sheet).sheet_state = "hidden"
 
@@ -97,6 +109,8 @@ def test_hidden_rows_bring_a_notice(save):
         ([], PAIRS, ["A2:A7", "A8:A13", "B2:B4"]),
         ([["Study one"], []], SORTINGS, ["A1:E2", "B4:C4"]),
         ([[None, "Animals", None, "Plants"]], SORTINGS, ["B1:C1", "D1:E1", "D5:E5"]),
+        ([["Study one", "Items"]], SORTINGS, ["B1:E1"]),
+        ([], PAIRS, ["D1:E1"]),
     ],
 )
 def test_a_merged_cell_stands_for_all_that_it_covers(save, title, rows, merged):
@@ -105,7 +119,7 @@ def test_a_merged_cell_stands_for_all_that_it_covers(save, title, rows, merged):
     assert (data, data.participants) == (clean, clean.participants)
 
 
-@pytest.mark.parametrize("dashes", ["-", "—", "-----"])
+@pytest.mark.parametrize("dashes", ["-", "−", "- - -", "-----"])
 @pytest.mark.parametrize(
     "rows", [SQUARE, SORTINGS, PAIRS, [*map(list, zip(*SORTINGS, strict=True))]]
 )

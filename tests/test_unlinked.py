@@ -23,10 +23,13 @@ def test_a_notice_names_the_sets(cases):
     assert data.notices[0] in bc.evaluate(data, [ANIMALS], sigma=0.02).notices
 
 
-def test_one_rated_pair_links_them(data):
+def test_one_rated_pair_links_the_sets_but_does_not_make_a_join_a_finding(data):
     values = data.values.copy()
     values[0, -1] = 0.2
-    assert bc.Similarity(values).notices == ()
+    fit = bc.search(values, sigma=0.02, rho=1, effort=0.2, progressbar=False)
+    assert fit.data.notices == ()
+    assert fit.summary().loc["F1", ["size", "doubtful"]].tolist() == [6, True]
+    assert "joined-sets" in [notice.code for notice in fit.notices]
 
 
 @pytest.mark.parametrize(

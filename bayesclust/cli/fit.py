@@ -67,6 +67,6 @@ def fit_command(
             if interrupted and output.earlier_results(out):
                 out, overwrite = out / output.UNFINISHED, True  # they may be finished ones
             names = output.write_results(out, overwrite, fit, *page)
-            console.remark(f"Wrote {', '.join(names)} to {out}.")
+            console.remark(f"Wrote {', '.join(names)} to {out if out.name else out.resolve()}.")
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

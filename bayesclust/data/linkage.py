@@ -26,6 +26,12 @@ def spans_sets(members: np.ndarray, sets: np.ndarray) -> np.ndarray:
     return np.array([len(np.unique(sets[inside])) > 1 for inside in members.T], dtype=bool)
 
 
+def are_joins(members: np.ndarray, counts: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """Which features span sets, or have two groups of members with no rated pair between them."""
+    groups = (np.bincount(linked_sets(counts[np.ix_(own, own)])) for own in members.T)
+    return spans_sets(members, sets) | np.array([(sizes > 1).sum() > 1 for sizes in groups], bool)
+
+
 def parts_by_set(members: np.ndarray, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cut features along the sets. Return the parts of 2 or more items, and their features."""
     if not sets.any():

@@ -75,7 +75,7 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
         footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
     if (summary["doubtful"] & ~unpaid).any():
         footnotes.append(
-            f"{DOUBTFUL} is no finding if it joins sets with no rated pair between them"
+            f"{DOUBTFUL} is no finding if it joins groups with no rated pair between them"
         )
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
     items = [*summary["items"], [f"({fit.solution.rule.constant_name})"]]

@@ -84,7 +84,7 @@ class Fit(Labelled, Shown):
             `cost`, the price of choosing its members; and `doubtful`, true where
             the gain does not cover the cost, so that a search could have found as much in noise.
             Once a feature is found doubtful, the stronger ones are judged without it. A searched
-            feature that joins sets of items with no rated pair between them is doubtful too.
+            feature that joins groups of items with no rated pair between them is doubtful too.
         """
         return summarise(self, posterior, prob)
 

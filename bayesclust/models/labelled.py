@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
+import numpy as np
 import pandas as pd
 
-from bayesclust.data.linkage import spans_sets
+from bayesclust.data.linkage import are_joins
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import Notice
 from bayesclust.models.record import SearchRecord, SearchSettings
@@ -98,9 +99,15 @@ class Labelled:
         return bool(self.record and self.record.interrupted)
 
     @cached_property
+    def _joins(self) -> np.ndarray:
+        if not (pairs := self.data.pairs).n_missing:
+            return np.zeros(self.n_features, dtype=bool)
+        return are_joins(self.solution.members, pairs.counts, pairs.linked_sets)
+
+    @cached_property
     def _worth(self) -> pd.DataFrame:
         gain, cost = gains_and_costs(self.solution).T
-        joins = spans_sets(self.solution.members, self.data.pairs.linked_sets) & bool(self.record)
+        joins = self._joins & bool(self.record)
         worth = {"gain": gain, "cost": cost, "doubtful": (gain < cost) | joins}
         return pd.DataFrame(worth, index=self.weights.index)
 

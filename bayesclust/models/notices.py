@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bayesclust.data.linkage import spans_sets, unlinked_notices
+from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import Notice, listed
 from bayesclust.models.labelled import Labelled
@@ -11,11 +11,11 @@ from bayesclust.models.rules.base import SYMBOLS
 
 def fit_notices(fit: Labelled) -> Iterator[Notice]:
     yield from unlinked_notices(fit.data.labels, fit.data.pairs.linked_sets)
-    if (joins := spans_sets(fit.solution.members, fit.data.pairs.linked_sets)).any():
+    if fit._joins.any():
         yield Notice(
             "joined-sets",
-            f"{listed(fit.weights.index[joins])} joins items of unlinked sets. That is no "
-            "finding: read it as a separate feature in each set, with one weight imposed on them.",
+            f"{listed(fit.weights.index[fit._joins])} joins groups of items with no rated pair "
+            "between them. That is no finding: read each group as a feature of its own.",
         )
     yield from _search_notices(fit)
     yield from sigma_notices(fit.data, fit.sigma, fit.residual_sd)

@@ -80,7 +80,11 @@ class StructurePosterior(Shown):
         self.notices = (*self._unmixed, *notices, *self._own_notices())
 
     def _own_notices(self) -> Iterator[Notice]:
-        yield from unlinked_notices(self.data.labels, self.data.pairs.linked_sets)
+        for notice in unlinked_notices(self.data.labels, self.data.pairs.linked_sets):
+            joins = (
+                "Features drawn across sets are listed by part, with one weight, but count once."
+            )
+            yield Notice(notice.code, f"{notice} {joins}")
         if self.sigma is not None:
             yield from sigma_notices(self.data, self.sigma, self._residual_sd())
         if (most := self.max_features) and (

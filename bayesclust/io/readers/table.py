@@ -11,17 +11,16 @@ import pandas as pd
 from bayesclust.data.labels import MAX_CELLS
 from bayesclust.errors import InputError, Notice, counted, listed
 
-MISSING = frozenset(
-    ["", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", ".", "-", "--", "–", "—"]
-)
+MISSING = frozenset(["na", "n/a", "nan", "#n/a", "<na>", "null", "none", "."])
+DASHES = "-\u2010\u2011–—− "
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-RULE = re.compile(r"[-–—_=:+]*")
+RULE = re.compile(f"[{DASHES}_=:+]*")
 TOP = 30  # a header is sought in this many rows
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in MISSING
+    return not cell.strip(DASHES) or cell.casefold() in MISSING
 
 
 def to_number(cell: str) -> float:

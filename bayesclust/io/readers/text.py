@@ -55,11 +55,11 @@ def _likely_encoding(raw: bytes) -> str:
 def _refuse_too_many_items(path: Path) -> None:
     """A table that is both too long and too wide is over the limit, whatever its layout.
 
-    Only a few lines are split into cells. Latin-1 serves, as digits and separators are ASCII.
+    Only a few lines are split into cells. Digits and separators are ASCII in any encoding.
     """
     if path.stat().st_size < MAX_ITEMS**2:
         return
-    with path.open(encoding="latin-1") as file:
+    with path.open(encoding="ascii", errors="replace") as file:
         filled = (line for line in file if line.strip(f" \n\0{SEPARATORS}"))
         first, last = list(islice(filled, TOP)), deque[tuple[int, str]](maxlen=TOP)
         last.extend(enumerate(islice(filled, MAX_ITEMS + TOP), start=TOP + 1))

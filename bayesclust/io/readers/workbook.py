@@ -14,7 +14,7 @@ import numpy as np
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_BYTES
 from bayesclust.errors import InputError, Notice, listed
-from bayesclust.io.readers.table import Table
+from bayesclust.io.readers.table import Table, is_text
 
 SAVE_AGAIN = "Open it in a spreadsheet program and save it as a plain Excel workbook, or as CSV."
 # openpyxl's streaming reader reports none of these, so they are sought in the XML.
@@ -23,7 +23,7 @@ NEVER_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 HIDDEN = re.compile(rb"""[<:](row|col)\s[^>]*hidden=["'](1|true)""")
 
-Range = tuple[int, int, int, int]  # left, top, right and bottom, counted from 1
+Row = tuple[int, list[str]]
 
 
 def read_workbook(path: Path, sheet: str | None, parse: Callable[[Table], Parsed]) -> Parsed:
@@ -40,13 +40,36 @@ def read_workbook(path: Path, sheet: str | None, parse: Callable[[Table], Parsed
             )
 
         def parse_sheet(name: str) -> Parsed:
-            with _naming_the_damage():
-                xml = archive.read(values[name]._worksheet_path)
-                table = _table(_rows(values[name], formulas[name], calculated), xml)
-            return parse(table)
+            uncomputed: list[str] = []
+
+            def parse_with(stand_in: str) -> Parsed:
+                with _naming_the_damage():
+                    rows = _rows(values[name], formulas[name], calculated, stand_in, uncomputed)
+                    table = _table(rows, archive.read(values[name]._worksheet_path))
+                return parse(table)
+
+            try:
+                parsed = parse_with("0")
+                if not uncomputed or _agree(parsed, parse_with("1")):  # they play no part
+                    return parsed
+            except InputError:
+                if not uncomputed:
+                    raise
+            raise InputError(
+                f"Cell {uncomputed[0]} holds a formula whose result was never computed. Open the "
+                "workbook, recalculate it all (Ctrl+Alt+F9, or Recalculate Hard), and save it."
+            )
 
         visible = {own.title: own.sheet_state == "visible" for own in values.worksheets}
         return _choose(visible, sheet, parse_sheet)
+
+
+def _agree(one: Parsed, other: Parsed) -> bool:
+    """Never for sortings, where two stand-ins may both make a pile of their own."""
+    first, second = one.observations, other.observations
+    same_names = (first.labels, first.participants) == (second.labels, second.participants)
+    same_values = np.array_equal(first.raw_values(), second.raw_values(), equal_nan=True)
+    return same_names and same_values and first.kind != "sortings"
 
 
 @contextmanager
@@ -102,17 +125,17 @@ def _choose(visible: dict[str, bool], sheet: str | None, parse: Callable[[str], 
         notice = Notice(
             "sheet-chosen",
             f"Sheet {name!r} was read, as {listed(failures)} could not be. To choose a sheet, pass "
-            "sheet= (--sheet).",
+            f"sheet= (--sheet). {next(iter(failures.values()))}",
         )
         parsed = replace(parsed, notices=(*parsed.notices, notice))
     return parsed
 
 
-def _table(rows: Iterator[tuple[int, list[str]]], xml: bytes) -> Table:
+def _table(rows: Iterator[Row], xml: bytes) -> Table:
     from openpyxl.utils import range_boundaries
 
     merged = [range_boundaries(cells.decode()) for cells in MERGED.findall(xml)]
-    table = Table.from_rows(_unmerged(rows, merged))
+    table = Table.from_rows(_unmerged(list(rows), merged) if merged else rows)
     if b"hidden=" in xml and HIDDEN.search(xml):
         text = "The sheet has hidden rows or columns. They were read like the others."
         table = replace(table, notices=(Notice("hidden-cells", text),))
@@ -120,21 +143,22 @@ def _table(rows: Iterator[tuple[int, list[str]]], xml: bytes) -> Table:
     return replace(table, lengths=np.full_like(table.lengths, table.cells.shape[1]))
 
 
-def _rows(values: Any, formulas: Any, calculated: bool) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    values: Any, formulas: Any, calculated: bool, stand_in: str, uncomputed: list[str]
+) -> Iterator[Row]:
+    """A formula without a result gives `stand_in`, and its place is added to `uncomputed`."""
+
+    def text(result: Any, cell: Any) -> str:
+        if cell.data_type != "f" or _is_computed(result, calculated):
+            return _text(result.value, cell)
+        uncomputed.append(cell.coordinate)
+        return stand_in
+
     # Some programs record a wrong size, which would cut the sheet short.
     values.reset_dimensions()
     formulas.reset_dimensions()
     for number, (stored, typed) in enumerate(zip(values.rows, formulas.rows, strict=True), start=1):
-        for result, cell in zip(stored, typed, strict=True):
-            if cell.data_type == "f" and not _is_computed(result, calculated):
-                raise InputError(
-                    f"Cell {cell.coordinate} holds a formula whose result was never computed. Open "
-                    "the workbook in a spreadsheet program, recalculate it, and save it again."
-                )
-        yield (
-            number,
-            [_text(result.value, cell) for result, cell in zip(stored, typed, strict=True)],
-        )
+        yield number, [*map(text, stored, typed)]
 
 
 def _is_computed(result: Any, calculated: bool) -> bool:
@@ -144,23 +168,22 @@ def _is_computed(result: Any, calculated: bool) -> bool:
     return calculated or result.value != 0
 
 
-def _unmerged(
-    rows: Iterator[tuple[int, list[str]]], merged: list[Range]
-) -> Iterator[tuple[int, list[str]]]:
-    """Repeat a merged cell's text in all that it covers. A row of nothing else is a title."""
-    waiting, texts = sorted(merged, key=lambda cells: -cells[1]), dict[Range, str]()
-    for number, row in rows:
-        while waiting and waiting[-1][1] <= number:
-            cells = waiting.pop()
-            texts[cells] = "".join(row[cells[0] - 1 : cells[0]])
-        texts = {cells: text for cells, text in texts.items() if cells[3] >= number}
-        covered = {
-            at: text for cells, text in texts.items() for at in range(cells[0] - 1, cells[2])
-        }
-        if covered and any(text and at not in covered for at, text in enumerate(row)):
-            row = row + [""] * (max(covered) + 1 - len(row))
-            row = [covered.get(at, text) for at, text in enumerate(row)]
-        yield number, row
+def _unmerged(rows: list[Row], merged: list[tuple[int, ...]]) -> list[Row]:
+    """Repeat a merged cell's content in all that it covers, unless it is a heading or a remark."""
+    counts = [sum(map(bool, row)) for _, row in rows]
+    used = {at for _, row in rows for at, text in enumerate(row) if text}
+    spread = {top for left, top, right, _ in merged if right > left}
+    full = (number for number, _ in rows if counts[number - 1] > 2 and number not in spread)
+    header = next(full, len(rows))
+    for left, top, right, bottom in merged:
+        text = "".join(rows[top - 1][1][left - 1 : left]) if top <= len(rows) else ""
+        if text and is_text(text) and (top < header or counts[top - 1] < 3):
+            right = left
+        for number, row in rows[top - 1 : bottom]:
+            for at in (at for at in used if left <= at + 1 <= right and counts[number - 1]):
+                row += [""] * (at + 1 - len(row))
+                row[at] = text
+    return rows
 
 
 def _text(value: Any, cell: Any) -> str:
