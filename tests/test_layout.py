@@ -1,20 +1,76 @@
-"""Imports run one way."""
+"""Imports run one way, inside functions too, and folders keep their private names."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import bayesclust as bc
 
-LAYERS = {"data": 0, "datasets": 1, "models": 1, "selection": 2, "bayes": 2, "display": 3, "cli": 4}
+PACKAGE = Path(bc.__file__).parent
+# Loose modules, such as `errors`, come before all of these.
+LAYERS = [
+    "data",
+    "io",
+    "datasets",
+    "models",
+    "selection",
+    "bayes",
+    "analysis",
+    "display",
+    "plots",
+    "cli",
+]
+LAYERS += ["__main__", ""]
+TREES = {
+    ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): (
+        ast.parse(file.read_text("utf-8"))
+    )
+    for file in PACKAGE.rglob("*.py")
+}
 
 
-def test_no_folder_imports_one_above_or_beside_it():
-    package, edges = Path(bc.__file__).parent, set()
-    for folder in LAYERS:
-        for file in (package / folder).rglob("*.py"):
-            for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-                if isinstance(node, ast.ImportFrom) and node.module.startswith("bayesclust."):
-                    edges.add((folder, node.module.split(".")[1]))
-    assert ("models", "data") in edges
-    wrong = {(a, b) for a, b in edges if a != b and LAYERS.get(b, -1) >= LAYERS[a]}
-    assert wrong == set()
+def folder(module):
+    return [*module.split("."), ""][1]
+
+
+def imports(tree):
+    found = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "relative imports would escape this test"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            found |= {name if name in TREES else node.module for name in names}
+    return found & TREES.keys()
+
+
+GRAPH = {module: imports(tree) for module, tree in TREES.items()}
+
+
+def test_there_is_no_import_cycle():
+    order = list(TopologicalSorter(GRAPH).static_order())  # raises CycleError
+    assert order.index("bayesclust.models.fit") < order.index("bayesclust.display.fits")
+
+
+def test_no_folder_imports_a_later_one():
+    def rank(module):
+        return LAYERS.index(folder(module)) if folder(module) in LAYERS else -1
+
+    assert [(a, b) for a in GRAPH for b in GRAPH[a] if rank(b) > rank(a)] == []
+
+
+def test_no_folder_uses_anothers_private_names():
+    defined, used = {}, set()
+    for module, tree in TREES.items():
+        own = defined.setdefault(folder(module), set())
+        for node in ast.walk(tree):
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                own.add(node.name)
+            elif isinstance(getattr(node, "ctx", None), ast.Store):
+                own.add(getattr(node, "id", getattr(node, "attr", "")))
+            elif isinstance(node, ast.Attribute | ast.alias):
+                used.add((module, getattr(node, "attr", None) or node.name))
+    private = {name for names in defined.values() for name in names if name[:1] == "_" != name[1:2]}
+    assert "_worth" in private
+    assert [(at, name) for at, name in used if name in private - defined[folder(at)]] == []

@@ -15,7 +15,7 @@ MISSING = frozenset(["na", "n/a", "nan", "#n/a", "<na>", "null", "none", "."])
 DASHES = "-\u2010\u2011–—− "
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-RULE = re.compile(f"[{DASHES}_=:+]*")
+RULE = re.compile(f"[{DASHES}_=:+*]*")
 TOP = 30  # a header is sought in this many rows
 
 
