@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-import describe
 import numpy as np
 import pytest
 
 import bayesclust as bc
+import describe
 
 RELEASE = json.loads((Path(__file__).parent / "0.1.0.json").read_text())
 

@@ -1,5 +1,4 @@
 import functools
-import json
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +6,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import logsumexp
-from typer.testing import CliRunner
 
 import bayesclust as bc
 import oracles
 import reference
-from bayesclust.cli import app
 from problems import as_sets, planted, uneven_stack
 
 pytestmark = [pytest.mark.posterior, pytest.mark.slow]
@@ -200,23 +197,6 @@ def test_no_features_allowed():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(bc.InputError, match=message):
         sample(**{"data": FIVE} | options)
-
-
-def test_the_command_prints_what_the_library_computes(tmp_path):
-    pd.DataFrame(np.clip(FIVE.values, 0, 1), [*"abcde"], [*"abcde"]).to_csv(
-        path := tmp_path / "5.csv"
-    )
-    command = ["structures", str(path), "--sigma", "0.1", "--effort", "0.3", "--support"]
-    posterior = sample(bc.read(path), sigma=0.1, effort=0.3)
-    record = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
-    assert [row["probability"] for row in record["features"]] == list(
-        posterior.summary()["probability"]
-    )
-    factor = posterior.bayes_factor()["log_bayes_factor"].iloc[0]
-    assert record["bayes_factors"][0]["log_bayes_factor"] == factor
-    text = CliRunner().invoke(app, command).stdout
-    assert f"{factor:.2f} ±" in text
-    assert f"mean {posterior.idata.posterior['rho'].mean():.3g}" in text
 
 
 def test_a_sigma_at_odds_with_the_data_is_noticed():

@@ -12,7 +12,7 @@ import bayesclust as bc
 import reference
 from problems import random_features, study
 
-SAVED = Path(__file__).parent / "released" / "saved"
+SAVED = Path(__file__).parents[1] / "released" / "saved"
 
 
 def ratings(n_people=4, seed=0):

@@ -1,13 +1,10 @@
 import functools
-import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import bayesclust as bc
 from bayesclust.analysis.validation import assign_folds
-from bayesclust.cli import app
 from problems import planted, uneven_stack
 
 QUICK = {"effort": 0.1, "progressbar": False}
@@ -100,13 +97,3 @@ def test_an_items_only_pair_is_never_held_out():
 def test_bad_options_are_refused(sortings, options, message):
     with pytest.raises(bc.InputError, match=message):
         validate(sortings, **options)
-
-
-def test_the_command_prints_what_the_library_computes(sortings):
-    options = "--sigma 0.1,0.2 --rho 1 --criterion gcc,bic --folds 2 --effort 0.1"
-    command = ["cross-validate", "--example", "kinship", *options.split()]
-    table = validate(sortings, sigma=[0.1, 0.2], rho=1, criterion=["gcc", "bic"], folds=2)
-    record = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
-    assert record["candidates"] == table.to_dict("records")
-    line = f"{table['rmse'][0]:.3f} ± {table['rmse_se'][0]:.3f}"
-    assert line in CliRunner().invoke(app, command).stdout

@@ -7,10 +7,8 @@ import threading
 import joblib
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import bayesclust as bc
-from bayesclust.cli import app
 from bayesclust.selection.linear.climber import Climber
 from problems import as_sets, planted, uneven_stack
 
@@ -117,12 +115,3 @@ def test_ctrl_c_returns_the_best_so_far(sortings, n_jobs):
     assert "interrupted" in str(caught[0].message)
     assert fit.interrupted
     assert fit.vaf > 0.8
-
-
-@needs_signals
-@pytest.mark.usefixtures("ctrl_c_after_growth")
-def test_after_ctrl_c_the_command_line_prints_the_best_so_far():
-    result = CliRunner().invoke(app, ["fit", "--example", "kinship"])
-    assert result.exit_code == 130
-    assert "INTERRUPTED" in result.stdout.splitlines()[0]
-    assert "grandfather" in result.stdout

@@ -1,18 +1,14 @@
 """The mixed, asymmetric and ratio models: scores, search and refusals."""
 
 import functools
-import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize
-from typer.testing import CliRunner
 
 import bayesclust as bc
 import reference
-from bayesclust.cli import app
 from problems import MODELS, as_sets, planted_model
 
 search = functools.partial(bc.search, progressbar=False)
@@ -252,27 +248,6 @@ PAIR = [["aunt", "uncle"]]
 def test_what_does_not_apply_is_refused(sortings, call, message):
     with pytest.raises(bc.InputError, match=message):
         call(sortings)
-
-
-def test_one_option_chooses_the_model_on_the_command_line(tmp_path):
-    data, path = planted_model(0, "asymmetric", n_items=8, n_features=2)[-1], tmp_path / "data.csv"
-    pd.DataFrame(data.ordered().values).to_csv(path)
-    options = [str(path), "--labels", "both", "--sigma", "0.05", "--effort", "0.05", "--json"]
-
-    def run(*arguments):
-        return json.loads(CliRunner().invoke(app, [*arguments, *options]).stdout)
-
-    data = bc.read(path, labels="both")
-    fits = {model: search(data, model=model, sigma=0.05, effort=0.05) for model in MODELS[:3]}
-    record = run("fit", "--model", "mixed", "--no-posterior")
-    assert [feature["kind"] for feature in record["features"]] == fits["mixed"].kinds
-    assert (record["rho"], record["gcc"]) == (None, fits["mixed"].gcc)
-    for model, is_advised in ("contrast", True), ("asymmetric", False):
-        notices = run("fit", "--model", model, "--no-posterior")["notices"]
-        assert any("--model asymmetric" in notice for notice in notices) == is_advised
-    rows = run("compare", "--model", "mixed,asymmetric")["models"]
-    assert {row["fit"]: row["gcc"] for row in rows} == bc.compare(fits)["gcc"].to_dict()
-    assert rows[0]["model"] == "asymmetric"
 
 
 def test_the_ratio_model_says_what_it_depends_on_and_what_it_does_not():

@@ -5,13 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from typer.testing import CliRunner
 
 import bayesclust as bc
-from bayesclust.cli import app
 from problems import planted, planted_model, uneven_stack
 
-SAVED = Path(__file__).parent / "released" / "saved"
+SAVED = Path(__file__).parents[1] / "released" / "saved"
 MODEL_OPTIONS = {
     "mixed": {"model": "mixed"},
     "asymmetric": {"model": "asymmetric", "rho": [0.3, 0.6]},
@@ -85,6 +83,19 @@ def test_damaged_and_newer_files_are_refused(tmp_path, damage, message):
         bc.load(tmp_path / "fit.json")
 
 
+def test_the_saved_keys_are_those_of_the_format(fits, tmp_path):
+    def keys(content):
+        own = content[0] if isinstance(content, list) and content else content
+        return {key: keys(value) for key, value in own.items()} if isinstance(own, dict) else None
+
+    for kind in "ratings", "sortings", "ratio":
+        fits[kind].save(tmp_path / kind)
+        now, then = (
+            json.loads(path.read_text()) for path in (tmp_path / kind, SAVED / f"v2-{kind}.json")
+        )
+        assert keys(now) == keys(then)
+
+
 def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(fits, tmp_path, monkeypatch):
     path = tmp_path / "fit.json"
     fits["matrix"].save(path)
@@ -101,42 +112,3 @@ def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(fits, tmp_pa
     assert (bc.load(path), list(tmp_path.iterdir())) == (fits["matrix"], [path])
     fits["ratings"].save(path, overwrite=True)
     assert bc.load(path) == fits["ratings"]
-
-
-@pytest.fixture
-def fit_into(tmp_path):
-    labels = ["=1+1", "b", "c", "007", "é", "f"]
-    data = bc.simulate(
-        [labels[:3], labels[3:5]], [0.4, 0.3], sigma=0.01, labels=labels, random_seed=0
-    )
-    pd.DataFrame(data.values, labels, labels).to_csv(tmp_path / "data.csv")
-    command = ["fit", str(tmp_path / "data.csv"), "--rho", "1", "--sigma", "0.05"]
-    return lambda folder, *more: CliRunner().invoke(app, [*command, "--out", str(folder), *more])
-
-
-@pytest.mark.posterior
-def test_out_keeps_the_fit_the_posterior_and_the_table(fit_into, tmp_path):
-    from bayesclust.bayes.stacks import az
-
-    out = tmp_path / "new" / "results"
-    assert fit_into(out).exit_code == 0
-    table = pd.read_csv(out / "features.csv", index_col="feature")
-    summary = bc.load(out / "fit.json").summary(az.from_netcdf(out / "posterior.nc"))
-    assert list(table["items"]) == ["'=1+1; b; c", "'007; é"]
-    assert_allclose(table[["weight", "lower", "upper"]], summary[["weight", "lower", "upper"]])
-
-
-def test_out_refuses_before_searching(fit_into, tmp_path):
-    (tmp_path / "posterior.nc").write_text("earlier")
-    for folder, message in (tmp_path, "--overwrite"), (tmp_path / "data.csv" / "x", "Cannot write"):
-        result = fit_into(folder)
-        assert (result.exit_code, "Searching" in result.stderr) == (2, False)
-        assert message in result.stderr
-    assert (tmp_path / "posterior.nc").read_text() == "earlier"
-    assert fit_into(tmp_path, "--overwrite", "--no-posterior").exit_code == 0
-    assert {path.name for path in tmp_path.iterdir()} == {
-        "data.csv",
-        "fit.json",
-        "features.csv",
-        "report.html",
-    }

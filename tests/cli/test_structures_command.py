@@ -1,0 +1,34 @@
+"""``bayesclust structures``."""
+
+import functools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import bayesclust as bc
+from bayesclust.cli import app
+
+pytestmark = [pytest.mark.posterior, pytest.mark.slow]
+sample = functools.partial(bc.sample_structures, random_seed=0, progressbar=False)
+MEMBERS = np.array([[1, 1, 0, 0, 0], [0, 1, 1, 1, 0]], dtype=bool).T
+FIVE = bc.simulate(MEMBERS, [0.5, 0.3], rho=0.6, sigma=0.1, constant=0.3, random_seed=0)
+
+
+def test_the_command_prints_what_the_library_computes(tmp_path):
+    pd.DataFrame(np.clip(FIVE.values, 0, 1), [*"abcde"], [*"abcde"]).to_csv(
+        path := tmp_path / "5.csv"
+    )
+    command = ["structures", str(path), "--sigma", "0.1", "--effort", "0.3", "--support"]
+    posterior = sample(bc.read(path), sigma=0.1, effort=0.3)
+    record = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
+    assert [row["probability"] for row in record["features"]] == list(
+        posterior.summary()["probability"]
+    )
+    factor = posterior.bayes_factor()["log_bayes_factor"].iloc[0]
+    assert record["bayes_factors"][0]["log_bayes_factor"] == factor
+    text = CliRunner().invoke(app, command).stdout
+    assert f"{factor:.2f} ±" in text
+    assert f"mean {posterior.idata.posterior['rho'].mean():.3g}" in text
