@@ -1,4 +1,6 @@
 import json
+import signal
+import threading
 from pathlib import Path
 
 import matplotlib
@@ -7,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import bayesclust as bc
+from bayesclust.selection.linear.climber import Climber
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -63,3 +66,21 @@ def table_1():
 @pytest.fixture(scope="session")
 def table_1_weights():
     return np.array([weight for _, weight in TABLE_1.values()])
+
+
+@pytest.fixture
+def ctrl_c_after_growth(monkeypatch):
+    """Send a real SIGINT as the first start begins to shake, with a budget of many minutes."""
+    shake, once = Climber.shake, threading.Lock()
+
+    def interrupt_then_shake(self, *budget):
+        if once.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        shake(self, 1e6, 1e12)
+
+    monkeypatch.setattr(Climber, "shake", interrupt_then_shake)
+    inherited = signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # background jobs ignore it
+    yield
+    signal.signal(signal.SIGINT, inherited)

@@ -1,4 +1,4 @@
-"""Student's t with 4 degrees of freedom: all that a new likelihood takes, but for its registration."""
+"""Student's t with 4 degrees of freedom. With an entry in LIKELIHOODS, this is all it takes."""
 
 import numpy as np
 from scipy import stats

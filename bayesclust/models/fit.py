@@ -100,6 +100,7 @@ class Fit(Labelled, Shown):
         if sigma is not None:
             value = resolve_sigma(self.data, sigma)[0]
             solution = replace(self.solution, sigma=value / self.data.scale.width)
+            solution = solution.with_best_shapes(locally=True)  # with a Gaussian they stay
             fit = replace(fit, solution=solution, sigma=value, _sigma_notices=())
         if rho is not None or asymmetry is not None:
             fit = checked(fit, rho=rho, asymmetry=asymmetry)

@@ -48,19 +48,13 @@ class Labelled:
 
     @property
     def weights(self) -> pd.Series:
-        return pd.Series(
-            self.solution.weights.copy(),
-            pd.Index(self.names, name="feature", dtype=str),
-            name="weight",
-        )
+        index = pd.Index(self.names, name="feature", dtype=str)
+        return pd.Series(self.solution.weights.copy(), index, name="weight")
 
     @property
     def features(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            self.solution.members.copy(),
-            pd.Index(self.data.labels, name="item"),
-            self.weights.index,
-        )
+        items = pd.Index(self.data.labels, name="item")
+        return pd.DataFrame(self.solution.members.copy(), items, self.weights.index)
 
     @property
     def constant(self) -> float:

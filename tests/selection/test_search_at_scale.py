@@ -2,14 +2,12 @@
 
 import functools
 import signal
-import threading
 
 import joblib
 import numpy as np
 import pytest
 
 import bayesclust as bc
-from bayesclust.selection.linear.climber import Climber
 from problems import as_sets, planted, uneven_stack
 
 search = functools.partial(bc.search, progressbar=False, effort=0.1)
@@ -81,24 +79,6 @@ def test_a_dask_cluster_gives_the_same_result(job):
         fit = job()
     assert stream.data  # the workers did the work
     assert (fit, fit.runners_up) == (expected, expected.runners_up)
-
-
-@pytest.fixture
-def ctrl_c_after_growth(monkeypatch):
-    """Send a real SIGINT as the first start begins to shake, with a budget of many minutes."""
-    shake, once = Climber.shake, threading.Lock()
-
-    def interrupt_then_shake(self, *budget):
-        if once.acquire(blocking=False):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        shake(self, 1e6, 1e12)
-
-    monkeypatch.setattr(Climber, "shake", interrupt_then_shake)
-    inherited = signal.signal(
-        signal.SIGINT, signal.default_int_handler
-    )  # background jobs ignore it
-    yield
-    signal.signal(signal.SIGINT, inherited)
 
 
 needs_signals = pytest.mark.skipif(

@@ -41,7 +41,12 @@ def test_the_search_finds_each_sets_own_feature(data, options):
 
 
 @pytest.mark.parametrize(
-    "options", [{"rho": 0}, {"model": "ratio", "rho": 0.5}, {"max_features": 1}]
+    "options",
+    [
+        {"rho": 0},
+        pytest.param({"model": "ratio", "rho": 0.5}, marks=pytest.mark.slow),
+        {"max_features": 1},
+    ],
 )
 def test_no_structure_that_the_search_keeps_joins_the_sets(data, options):
     fit = bc.search(data, sigma=0.02, effort=0.1, progressbar=False, **options)

@@ -74,15 +74,8 @@ def run_nutpie(problem: Problem, seed: int, progressbar: bool, **options: Any) -
         )
         # One core, as the chains would only queue for the GIL. Not blocking, since nutpie would
         # answer Ctrl-C with chains padded by NaN.
-        sampler = sample(
-            model,
-            cores=1,
-            save_warmup=False,
-            progress_bar=False,
-            blocking=False,
-            seed=seed,
-            **options,
-        )
+        options |= {"seed": seed, "save_warmup": False, "progress_bar": False}
+        sampler = sample(model, cores=1, blocking=False, **options)
         try:
             trace = sampler.wait()
         except KeyboardInterrupt:
@@ -90,17 +83,14 @@ def run_nutpie(problem: Problem, seed: int, progressbar: bool, **options: Any) -
             raise
     values = trace.posterior["parameters"].to_numpy()
     draws = {"weight": values[..., :n_features]} if n_features else {}
-    draws |= dict(
-        zip(["constant", *problem.scalars], values.transpose(2, 0, 1)[n_features:], strict=True)
-    )
+    for at, name in enumerate(["constant", *problem.scalars], start=n_features):
+        draws[name] = values[..., at]
     return draws, {ours: trace.sample_stats[own].to_numpy() for own, ours in STATISTICS.items()}
 
 
 def run_pymc(model: pm.Model, seed: int, **options: Any) -> tuple[Arrays, Arrays]:
-    checks = {"compute_convergence_checks": False}  # `sample` makes its own
-    trace = pm.sample(
-        model=model, nuts_sampler="pymc", cores=1, random_seed=seed, **checks, **options
-    )
+    options["compute_convergence_checks"] = False  # `sample` makes its own
+    trace = pm.sample(model=model, nuts_sampler="pymc", cores=1, random_seed=seed, **options)
     if trace.posterior["constant"].shape != (options["chains"], options["draws"]):
         raise KeyboardInterrupt  # which PyMC answers with the draws so far
     names = (name for name in trace.posterior.data_vars if not name.startswith("unscaled_"))

@@ -15,7 +15,7 @@ class Tuning(NamedTuple):
     first_temperature: float = 6.0
     last_temperature: float = 2.0
     tabu_margin: float = 15.0  # a kick that climbs back to no better than this gets no tabu walks
-    annealing_temperatures: tuple[float, float] = (1.5, 3.5)  # to melt weak features, not strong
+    annealing_temperatures: tuple[float, float] = (1.5, 3.5)  # meant to melt only weak features
     annealing_share: float = 0.375  # of the arithmetic on large data; it is of less use on small
     sweeps_per_membership: float = 1 / 8  # larger structures take longer to rearrange
     cooling: float = 0.7  # the share of its temperature that a run loses; polishing does the rest
