@@ -78,6 +78,18 @@ def test_every_process_finds_the_compiled_density_whatever_floatx_is(tmp_path):
     assert len({run.stdout for run in runs}) == 1
 
 
+@pytest.mark.posterior
+def test_the_pymc_model_has_the_same_density_in_float32(sortings):
+    import pytensor
+
+    fit, values = bc.evaluate(sortings, [["father", "mother", "son"]], sigma=0.2), []
+    for precision in "float64", "float32":
+        with pytensor.config.change_flags(floatX=precision, mode="FAST_COMPILE"):
+            model = bc.build_model(fit)
+            values.append(model.compile_logp()(model.initial_point()))
+    assert values[1] == pytest.approx(values[0], rel=1e-4)
+
+
 @pytest.mark.parametrize("command", [[], ["fit"]])
 def test_help_on_a_console_that_has_no_greek(command):
     result = python("-m", "bayesclust", *command, "--help", PYTHONIOENCODING="cp1252")

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from bayesclust.errors import InputError
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.priors.settings import Priors, as_priors
@@ -33,7 +31,7 @@ class Problem(NamedTuple):
     @property
     def best_sigma(self) -> float:
         own = self.solution
-        return own.sigma if self.sigma_scale is None else np.sqrt(own.sse / own.pairs.n_observed)
+        return own.sigma if self.sigma_scale is None else own.scale(own.pairs.n_observed)
 
     def with_shapes(self, **shapes: Any) -> Self:
         return self._replace(solution=self.solution.with_shapes(**shapes))

@@ -17,7 +17,7 @@ class Softplus(pm.distributions.transforms.Transform):
     name = "softplus"
 
     def __init__(self, centre: Any, unit: Any) -> None:
-        self.offset, self.unit = centre / unit, unit
+        self.offset, self.unit = pm.floatX(centre / unit), pm.floatX(unit)
 
     def backward(self, value: Any, *inputs: Any) -> Any:
         return self.unit * pt.softplus(self.offset + value)

@@ -132,6 +132,8 @@ def fit_title(fit: Fit) -> str:
     title = f"{counted(fit.n_features, 'feature')} of {counted(fit.data.n_items, 'item')}"
     if fit.model != "contrast":
         title += f", {fit.model} model"
+    if fit.likelihood != "gaussian":
+        title += f", {fit.likelihood} likelihood"
     return title + " (INTERRUPTED: the best found so far)" * fit.interrupted
 
 

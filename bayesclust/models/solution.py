@@ -96,7 +96,14 @@ class Solution:
     @property
     def residual_sd(self) -> float:
         freedom = self.pairs.n_observed - self.n_parameters
-        return float(np.sqrt(self.sse / freedom)) if freedom > 0 else np.nan
+        return self.scale(freedom) if freedom > 0 else np.nan
+
+    def scale(self, freedom: int) -> float:
+        return self.model.likelihood.scale(self.regression, self.residuals, freedom)
+
+    def misfit(self, sigma: float) -> float:
+        """The log likelihood lost against a perfect fit, were the noise this."""
+        return self.model.likelihood.loss(self.regression, self.residuals / sigma, sigma)
 
     def jacobian(self) -> np.ndarray:
         """J at the best fit, scaled so that JᵀJ/σ² is the Fisher information."""

@@ -59,6 +59,17 @@ def test_the_evidence_and_the_posterior_match_a_grid(values):
     assert "studentt" in bc.build_model(fit)["similarity"].owner.op.__class__.__name__.lower()
 
 
+def test_an_outlier_does_not_inflate_the_noise_that_features_are_judged_by(values):
+    data = bc.Similarity(values, scale="identity")
+    fit = bc.evaluate(data, MEMBERS, rho="free", sigma=0.2, **T).refit(sigma=0.05)
+    assert fit.rho == pytest.approx(
+        bc.evaluate(data, MEMBERS, rho="free", sigma=0.05, **T).rho, abs=1e-3
+    )
+    assert fit.residual_sd == pytest.approx(0.05, rel=0.25)
+    assert not fit.summary()["doubtful"].any()
+    assert abs(bc.evidence(fit, priors=bc.Priors(sigma_scale=0.2)).laplace_gap) < 1
+
+
 def test_simulation_draws_its_noise():
     options = {"sigma": 0.1, "constant": 0, "labels": range(100), "random_seed": 0}
     noise = bc.simulate([], [], **options, **T).values[np.triu_indices(100, 1)]

@@ -32,7 +32,7 @@ class Terms(NamedTuple):
 
 def laplace_terms(problem: Problem) -> Terms:
     (own, priors, sigma_scale), sigma = problem, problem.best_sigma
-    rule, weight_prior, likelihood = own.model
+    rule, weight_prior, _ = own.model
     log_width = own.n_parameters * np.log(2 * np.pi * sigma**2) / 2
     log_prior = weight_prior.log_density(own.parameters, priors)
     log_prior += sum(log_beta(getattr(rule, x), *getattr(priors, x)) for x in own.identified)
@@ -40,7 +40,7 @@ def laplace_terms(problem: Problem) -> Terms:
         log_width += np.log(np.pi * sigma**2 / own.pairs.n_observed) / 2
         log_prior += log_half_normal(sigma, sigma_scale)
     return Terms(
-        fit=likelihood.loss(own.regression, own.residuals / sigma, sigma),
+        fit=own.misfit(sigma),
         parameters=-log_width,
         log_det=log_det_gram(own.jacobian()) / 2,
         prior=-log_prior if np.isfinite(log_prior) else np.nan,

@@ -48,6 +48,19 @@ class Likelihood(ABC):
         rows = (self.log_density(0) - self.log_density(z)).sum(axis=0)
         return rows + regression.floor / (2 * sigma**2)
 
+    def scale(self, regression: Regression, residuals: np.ndarray, count: int) -> float:
+        """The likeliest σ for these residuals, if they have `count` degrees of freedom."""
+        sigma, weights = np.inf, 1.0
+        for _ in range(TUNING.most_steps):
+            before, sigma = (
+                sigma,
+                np.sqrt((residuals @ (weights * residuals) + regression.floor) / count),
+            )
+            if sigma == 0 or abs(sigma - before) < 1e-6 * sigma:
+                break
+            weights = self.influence(residuals / sigma)
+        return float(sigma)
+
     def regression(self, rule: Rule, members: np.ndarray, pairs: Pairs) -> Regression:
         build = rule.regression if self.is_least_squares else Regression.pairwise
         return build(members, pairs)

@@ -27,8 +27,9 @@ class LinearRule(Rule):
         """α and β, for all the features or for each. Each must be linear in any one shape."""
 
     def _shares_by_parameter(self, n_features: int) -> tuple[Any, Any]:
-        onto_parameters = np.eye(n_features + 1, n_features)  # the constant has no shares
-        alpha, beta = (onto_parameters @ (np.ones(n_features) * share) for share in self.shares())
+        """With a row per draw, if the shapes have a value for each. The constant has no shares."""
+        is_feature = np.append(np.ones(n_features), 0)
+        alpha, beta = ((share + np.zeros(()))[..., None] * is_feature for share in self.shares())
         return alpha, beta
 
     def predict(self, basis: Basis, parameters: Any) -> Any:

@@ -30,6 +30,9 @@ class Mixed(LinearRule):
     def shares(self) -> tuple[Any, Any]:
         return Contrast(np.array([OWN_RHO[kind] for kind in self.kinds])).shares()
 
+    def _shares_by_parameter(self, n_features: int) -> tuple[Any, Any]:
+        return (np.append(self.shares()[0], 0),) * 2
+
     def pure_rules(self) -> dict[str, Rule]:
         return {kind: Contrast(rho) for kind, rho in OWN_RHO.items()}
 
