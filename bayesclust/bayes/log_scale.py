@@ -63,6 +63,11 @@ class LogScalePosterior:
         total += np.log(self._shear.diagonal()).sum()
         return Point(parameters, rule, sigma, z, total, slopes, bends)
 
+    def shape_at(self, points: np.ndarray, shape: str) -> np.ndarray:
+        """A free shape's values, for a row per point."""
+        at = self.solution.n_features + 1 + self.solution.rule.free.index(shape)
+        return expit(points @ self._shear[at] + self._centre[at])
+
     def log_density(self, points: np.ndarray) -> np.ndarray:
         """For a row per point."""
         n_chunks = min(1 + len(points) * self.solution.pairs.n_observed // 10**5, len(points))

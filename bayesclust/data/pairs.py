@@ -21,8 +21,8 @@ class Pairs:
     def of(cls, source: Observations, scale: UnitScale, times: np.ndarray | None = None) -> Self:
         """`times` says how often each participant counts."""
         count, total = source.totals(times)
-        mean = np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)
-        pairs = cls(scale.to_unit(mean), count.astype(np.int32), source.ordered)
+        with np.errstate(invalid="ignore"):  # a missing pair is 0/0
+            pairs = cls(scale.to_unit(total / count), count.astype(np.int32), source.ordered)
         pairs.values.flags.writeable = pairs.counts.flags.writeable = False
         return pairs
 

@@ -21,7 +21,7 @@ class Regression(NamedTuple):
     def compressed(cls, members: np.ndarray, pairs: Pairs) -> Self:
         """At most 3m + 1 rows, which serve any linear rule: nothing downstream touches a pair."""
         weights, ordered = None if pairs.is_balanced else pairs.weights(), pairs.ordered
-        filled = np.nan_to_num(pairs.values)
+        filled = np.where(pairs.counts > 0, pairs.values, 0)
         weighted = filled if weights is None else filled * weights
         gram, moments = pair_sums(members, weights, weighted, ordered)
         squares = float(np.vdot(weighted, filled)) / (1 if ordered else 2)

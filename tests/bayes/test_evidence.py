@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -82,3 +84,15 @@ def test_laplace_names_a_weight_at_zero():
     fit = bc.evaluate(data, members, sigma=0.05)
     with pytest.warns(bc.BayesclustWarning, match="weight of 'F3' is at or near zero"):
         assert bc.evidence(fit).laplace_gap > 0.1
+
+
+def test_importance_sampling_holds_only_a_few_predictions_at_a_time():
+    features = np.arange(50)[:, None] < 20
+    data = bc.simulate(features, [0.5], model="ratio", rho=0.5, random_seed=0)
+    fit = bc.evaluate(data, features, model="ratio", sigma=0.05)
+    tracemalloc.start()
+    try:
+        assert bc.evidence(fit).rho_mean == pytest.approx(0.5, abs=0.1)
+        assert tracemalloc.get_traced_memory()[1] < 100e6  # all at once would take 300 MB
+    finally:
+        tracemalloc.stop()

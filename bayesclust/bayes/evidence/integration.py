@@ -39,10 +39,10 @@ def integrate_out(problem: Problem) -> Integrated:
     return Integrated(float(log_evidence), float(error), method, *rho)
 
 
-def _weighted_draws(problem: Problem, shape: str) -> tuple[np.ndarray, np.ndarray]:
+def _weighted_draws(problem: Problem, shape: str) -> tuple[Any, np.ndarray]:
     posterior = LogScalePosterior(problem)
     points, log_weights = importance_sample(posterior.log_density, posterior.size)
-    return getattr(posterior.unpack(points.T).rule, shape), log_weights
+    return posterior.shape_at(points, shape) if shape in problem.scalars else None, log_weights
 
 
 def shape_density(problem: Problem, shape: str) -> tuple[np.ndarray, np.ndarray]:

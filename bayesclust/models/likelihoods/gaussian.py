@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesclust.models.least_squares import Regression
 from bayesclust.models.likelihoods.base import Likelihood
 
 
@@ -13,6 +14,9 @@ class Gaussian(Likelihood):
 
     def log_density(self, z: Any) -> Any:
         return -(z**2 + np.log(2 * np.pi)) / 2
+
+    def loss(self, regression: Regression, z: np.ndarray, sigma: Any) -> Any:
+        return ((z * z).sum(axis=0) + regression.floor / sigma**2) / 2  # as for any, but quicker
 
     def influence(self, z: Any) -> Any:
         return 1.0
