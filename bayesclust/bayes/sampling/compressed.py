@@ -79,8 +79,8 @@ def compressed_model(inputs: Mapping[str, np.ndarray]) -> pm.Model:
     """
     with pm.Model(model=None) as model:
         data = SimpleNamespace(**{name: pm.Data(name, value) for name, value in inputs.items()})
-        constant_at = data.weight_units.shape[0]
-        shapes_at = constant_at + 1
+        # The constant's coordinate leads. Moving it would change the draws that a seed gives.
+        shapes_at = 1 + data.weight_units.shape[0]
         sigma_at = shapes_at + data.shape_centres.shape[0]
         raw = pm.Flat("raw", shape=(sigma_at + data.sigma_scale.shape[0],))
 
@@ -91,12 +91,12 @@ def compressed_model(inputs: Mapping[str, np.ndarray]) -> pm.Model:
         design = data.design + first * (data.first_slope + second * data.cross_slope)
         design += second * data.second_slope
 
-        position = data.weight_centres + raw[:constant_at]
+        position = data.weight_centres + raw[1:shapes_at]
         weight = data.weight_units * pt.softplus(position)
         log_prior -= pt.sum(pt.softplus(-position) + (weight / data.weight_scale) ** 2 / 2)
         residual = data.target - (design * weight).sum(axis=1)
 
-        position = pt.sum(data.constant_per_residual * residual) + raw[constant_at]
+        position = pt.sum(data.constant_per_residual * residual) + raw[0]
         constant = data.constant_unit * pt.softplus(position)
         log_prior -= pt.softplus(-position) + (constant / data.constant_scale) ** 2 / 2
         sse = pt.sum((residual - constant * data.ones) ** 2) + data.floor
