@@ -52,10 +52,8 @@ class Likelihood(ABC):
         """The likeliest σ for these residuals, if they have `count` degrees of freedom."""
         sigma, weights = np.inf, 1.0
         for _ in range(TUNING.most_steps):
-            before, sigma = (
-                sigma,
-                np.sqrt((residuals @ (weights * residuals) + regression.floor) / count),
-            )
+            squares = residuals @ (weights * residuals) + regression.floor
+            before, sigma = sigma, np.sqrt(squares / count)
             if sigma == 0 or abs(sigma - before) < 1e-6 * sigma:
                 break
             weights = self.influence(residuals / sigma)
@@ -86,9 +84,8 @@ class Likelihood(ABC):
         weighted, z = regression, np.inf
         for _ in range(TUNING.most_steps):
             rule, before = best_shapes(rule, weighted, locally=True), z
-            z = (
-                regression.target - rule.predict(regression.basis, rule.solve(weighted)[0])
-            ) / sigma
+            predicted = rule.predict(regression.basis, rule.solve(weighted)[0])
+            z = (regression.target - predicted) / sigma
             weighted = regression.scaled(np.sqrt(self.influence(z)))
             if np.allclose(z, before, atol=1e-4):
                 break
