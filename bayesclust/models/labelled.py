@@ -1,5 +1,6 @@
 """A `Solution` with its data's labels and units: the attributes of a `Fit`."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.linkage import are_joins
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.similarity import Similarity, ratings_digest
 from bayesclust.errors import Notice
 from bayesclust.models.record import SearchRecord, SearchSettings
 from bayesclust.models.solution import Solution
@@ -91,6 +92,14 @@ class Labelled:
     @property
     def interrupted(self) -> bool:
         return bool(self.record and self.record.interrupted)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stands for the data, the model and the features, which a posterior must share."""
+        means = np.nan_to_num(self.data.values).round(9) + 0.0  # no negative zeros
+        arrays = means.tobytes() + ratings_digest(self.data) + self.solution.members.tobytes()
+        model = f"{self.model}{self.kinds}{self.likelihood}"
+        return hashlib.sha256(arrays + model.encode()).hexdigest()[:16]
 
     @cached_property
     def _joins(self) -> np.ndarray:

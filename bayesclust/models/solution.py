@@ -58,6 +58,7 @@ class Solution:
         return self._derived(self.regression.keep(features), model=model, members=members)
 
     def heaviest_first(self) -> Self:
+        """With a regression of its own, so that it rounds as it will when saved and loaded."""
         return replace(self.keep(np.argsort(-self.weights, stable=True)))
 
     @cached_property

@@ -6,7 +6,6 @@ from numpy.testing import assert_array_equal
 
 import bayesclust as bc
 from bayesclust.data.similarity import hold_out
-from bayesclust.models.draws import fingerprint
 
 STACK = np.triu(np.random.default_rng(0).integers(0, 9, (4, 5, 5)) / 8, 1)
 STACK = STACK + STACK.transpose(0, 2, 1)
@@ -20,7 +19,7 @@ def test_the_same_means_from_other_ratings_are_other_data():
     assert one != other
     assert one == bc.Similarity(STACK[::-1])
     fits = {at: bc.evaluate(data, [["0", "1"]], sigma=0.1) for at, data in enumerate([one, other])}
-    assert fingerprint(fits[0]) != fingerprint(fits[1])
+    assert fits[0].fingerprint != fits[1].fingerprint
     assert bc.compare(fits)["probability"].tolist() == [0.5, 0.5]  # the likelihood sees only means
 
 

@@ -30,10 +30,8 @@ class Marginal:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, (self.solution, self.priors, self.sigma_scale) = problem, problem
-        self.scales, self.unknowns = (
-            scales(self.priors, self.solution.n_features + 1),
-            problem.scalars,
-        )
+        self.scales = scales(self.priors, self.solution.n_features + 1)
+        self.unknowns = problem.scalars
         if len(self.unknowns) > 2:
             raise InputError("The evidence can integrate over only two of ρ, λ and σ. Fix one.")
         self.log2_points = TUNING.log2_points[len(self.unknowns)]
@@ -42,10 +40,8 @@ class Marginal:
     def _gaussian(self, known: Known) -> tuple[float, np.ndarray, np.ndarray]:
         """ln(2^p Z_normal), and R and t such that the posterior is ∝ exp(−½‖Rθ − t‖²)."""
         regression, rule, size = self.solution.regression, self.solution.rule, len(self.scales)
-        sigma, rule = (
-            known.get("sigma", self.solution.sigma),
-            rule.at(**{x: known[x] for x in rule.free}),
-        )
+        sigma = known.get("sigma", self.solution.sigma)
+        rule = rule.at(**{shape: known[shape] for shape in rule.free})
         design = rule.gradient(regression.basis, self.solution.parameters)
         likelihood = np.column_stack([design, regression.target]) / sigma
         prior = np.eye(size, size + 1) / self.scales[:, None]

@@ -30,10 +30,8 @@ def compressed_inputs(problem: Problem) -> dict[str, np.ndarray]:
     (own, priors, sigma_scale), sigma = problem, problem.best_sigma
     rule, regression, joint = own.rule, own.regression, precision(own, priors, sigma)
     ones = regression.basis.ones
-    weight_units, constant_unit = (
-        np.sqrt(np.diagonal(np.linalg.inv(joint)))[:-1],
-        joint[-1, -1] ** -0.5,
-    )
+    weight_units = np.sqrt(np.diagonal(np.linalg.inv(joint)))[:-1]
+    constant_unit = joint[-1, -1] ** -0.5
     alphas, betas = np.reshape([getattr(priors, shape) for shape in rule.free], (-1, 2)).T
     log_constants = problem.log_normaliser(1.0) - betaln(alphas, betas).sum()
     log_constants += own.model.weight_prior.log_density(np.zeros(len(joint)), priors)

@@ -37,11 +37,8 @@ def _means_and_scales(
 
 def pointwise_log_likelihood(fit: Fit, draws: Mapping[str, np.ndarray]) -> np.ndarray:
     """Of shape (chains, draws, pairs)."""
-    pairs, shape, likelihood = (
-        fit.data.pairs.indices(),
-        draws["constant"].shape,
-        fit.solution.model.likelihood,
-    )
+    pairs, shape = fit.data.pairs.indices(), draws["constant"].shape
+    likelihood = fit.solution.model.likelihood
     observed, result = fit.data.values[pairs], np.empty((np.prod(shape), fit.data.n_pairs))
     for at, (mean, scale) in enumerate(_means_and_scales(fit, draws, pairs)):
         result[at] = likelihood.log_density((observed - mean) / scale) - np.log(scale)
@@ -52,10 +49,8 @@ def replicate(fit: Fit, posterior: Any, rng: np.random.Generator) -> tuple[np.nd
     """The values of some pairs, or all, and replicates × pairs drawn from the posterior."""
     check_posterior(fit, posterior)
     some = rng.permutation(fit.data.n_pairs)[: TUNING.most_checked_pairs]
-    pairs, noise = (
-        tuple(at[some] for at in fit.data.pairs.indices()),
-        fit.solution.model.likelihood.noise,
-    )
+    pairs = tuple(at[some] for at in fit.data.pairs.indices())
+    noise = fit.solution.model.likelihood.noise
     chosen = rng.integers(posterior.posterior["constant"].size, size=TUNING.n_replicates)
     predictions = _means_and_scales(fit, posterior.posterior, pairs, chosen)
     copies = [mean + scale * noise(rng, mean.shape) for mean, scale in predictions]

@@ -7,7 +7,6 @@ from bayesclust.bayes.pymc_model import build_model, pair_names
 from bayesclust.bayes.sampling.bootstrap import bootstrap_notices, resample
 from bayesclust.bayes.sampling.predictive import pointwise_log_likelihood
 from bayesclust.errors import InputError, check_count, check_probability, notify
-from bayesclust.models.draws import fingerprint
 from bayesclust.models.fit import Fit
 from bayesclust.models.notices import shape_notices
 from bayesclust.models.priors.settings import Priors
@@ -103,7 +102,7 @@ def sample(
         notices += bootstrap_notices(fit, resampled, posterior)
     idata.posterior.attrs.update(
         inference_library="nutpie" if fast else "pymc",
-        fingerprint=fingerprint(fit),
+        fingerprint=fit.fingerprint,
         sigma=fit.sigma,
         priors=repr(problem.priors),
         random_seed=str(seed),

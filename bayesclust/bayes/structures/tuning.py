@@ -17,7 +17,7 @@ class Tuning(NamedTuple):
     complement_share: float = 0.2  # near ρ = 0 a feature's complement does nearly as well
     smallest_step: float = 0.01  # this and the next span the posterior's widths at all rungs
     largest_step: float = 4.0
-    # At 100 independent draws a chain, four chains' probabilities differ by more 1 time in 40.
+    # Four chains of 100 independent draws exceed this gap by chance about 1 time in 40.
     max_feature_gap: float = 0.2
     neighbourhood: float = 0.05  # the widest over which a bound takes ρ's density to be flat
 

@@ -60,7 +60,7 @@ class Observations(ABC):
         yield from ()
 
     def pairs_per_participant(self) -> np.ndarray:
-        return np.array([len(pairs) for pairs, _ in self.by_participant()])
+        return np.zeros(0)
 
     def of_participants(self, kept: np.ndarray) -> Self:
         """Keep the participants where this mask is true."""

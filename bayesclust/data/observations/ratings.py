@@ -76,9 +76,12 @@ class Ratings(Observations):
     def n_repeats(self) -> int:
         return int(self._directed(self.first, self.second).duplicated().sum())
 
+    def pairs_per_participant(self) -> np.ndarray:
+        return np.bincount(self._by_pair[0], minlength=len(self.participants))
+
     def by_participant(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rater, pair, value = self._by_pair
-        ends = np.bincount(rater, minlength=len(self.participants)).cumsum()
+        ends = self.pairs_per_participant().cumsum()
         for own in np.split(np.lexsort([value, pair, rater]), ends[:-1]):
             yield pair[own], value[own]
 

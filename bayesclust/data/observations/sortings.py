@@ -35,7 +35,8 @@ class Sortings(Observations):
         total = np.zeros_like(count)
         for piles, weights in zip(self.piles, present * times[:, None], strict=True):
             total += (piles[:, None] == piles) * weights
-        return count * self._is_kept(), total * self._is_kept()
+        kept = self._is_kept()
+        return count * kept, total * kept
 
     def squared_deviations(self) -> np.ndarray:
         count, total = self.totals()

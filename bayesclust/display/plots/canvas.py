@@ -58,6 +58,12 @@ def tidy(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
+def legend_above(ax: Axes, **spacing: float) -> None:
+    ax.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize=9, **spacing
+    )
+
+
 def label_ticks(axis: Axis, labels: Iterable[object], **style: Any) -> None:
     texts = [printable(str(label)) for label in labels]
     if len(texts) > MOST_LABELLED:

@@ -64,16 +64,7 @@ def _draw_map(
 
 
 def _legend_above(ax: Axes) -> None:
-    ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=2,
-        frameon=False,
-        fontsize=9,
-        borderaxespad=0,
-        columnspacing=1,
-        handletextpad=0.4,
-    )
+    canvas.legend_above(ax, borderaxespad=0, columnspacing=1, handletextpad=0.4)
 
 
 def features(fit: Fit, posterior: Any = None, *, fig: FigureBase | None = None) -> np.ndarray:

@@ -84,13 +84,6 @@ def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | Non
     canvas.label_ticks(ax.yaxis, table.index)
     ax.set(xlim=(0, 1.04 * ends.max() or 1), ylim=(len(table) - 0.5, -0.5))
     ax.set_xlabel(f"{DECOMPOSED[criterion]}: each term's excess (shorter is better)")
-    ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=2,
-        frameon=False,
-        fontsize=9,
-        borderaxespad=0.4,
-    )
+    canvas.legend_above(ax, borderaxespad=0.4)
     canvas.tidy(ax)
     return ax
