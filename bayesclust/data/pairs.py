@@ -1,5 +1,6 @@
 """Each pair's mean and its number of ratings, as plain arrays: what the engines see of the data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -7,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from bayesclust.data.linkage import linked_sets
-from bayesclust.data.observations.base import Observations
+from bayesclust.data.observations.base import Observations, Totals
 from bayesclust.data.scale import UnitScale
 
 
@@ -18,13 +19,21 @@ class Pairs:
     ordered: bool
 
     @classmethod
-    def of(cls, source: Observations, scale: UnitScale, times: np.ndarray | None = None) -> Self:
-        """`times` says how often each participant counts."""
-        count, total = source.totals(times)
+    def of(cls, source: Observations, scale: UnitScale, totals: Totals | None = None) -> Self:
+        count, total = source.totals() if totals is None else totals
         with np.errstate(invalid="ignore"):  # a missing pair is 0/0
             pairs = cls(scale.to_unit(total / count), count.astype(np.int32), source.ordered)
         pairs.values.flags.writeable = pairs.counts.flags.writeable = False
         return pairs
+
+    @classmethod
+    def resampled(
+        cls, source: Observations, scale: UnitScale, n_resamples: int, rng: np.random.Generator
+    ) -> Iterator[Self]:
+        """The pairs of participants drawn with replacement, again and again."""
+        n = len(source.participants)
+        times = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(n_resamples))
+        return (cls.of(source, scale, totals) for totals in source.totals_of_each(times))
 
     @property
     def n_items(self) -> int:

@@ -6,6 +6,9 @@ import warnings
 import numpy as np
 
 import bayesclust as bc
+from bayesclust.bayes.sampling.bootstrap import resample
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.observations.sortings import Sortings
 from conftest import TABLE_1
 from harness import SHARED, has_shared_data, header, in_new_process, row, timed
 from problems import planted
@@ -69,4 +72,16 @@ def size():
         row(f"{n_items:,}", f"{seconds:.1f}", f"{megabytes:.0f}")
 
 
-PARTS = [speed, size]
+def resampling():
+    """500 resamples of 1,000 sortings of 200 items, against counting each one's pairs afresh"""
+    rng, groups = np.random.default_rng(0), np.arange(200) % 10
+    piles = np.where(rng.random((1000, 200)) < 0.7, groups, rng.integers(10, size=(1000, 200)))
+    names = [tuple(map(str, range(count))) for count in (200, 1000)]
+    data = bc.Similarity(Parsed(Sortings(*names, piles), "sortings"))
+    fit = bc.evaluate(data, groups[:, None] == np.arange(10), rho=1)
+    seconds = timed(resample, fit, 500, 0, False)[1]
+    afresh = 500 * timed(lambda: sum(own[:, None] == own for own in piles))[1]
+    print(f"Resampling takes {seconds:.1f} s. Counting the pairs afresh would take {afresh:.0f} s.")
+
+
+PARTS = [speed, size, resampling]

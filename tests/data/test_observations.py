@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bayesclust as bc
+from bayesclust.data.observations import sortings as sortings_module
 from bayesclust.data.similarity import hold_out
 
 STACK = np.triu(np.random.default_rng(0).integers(0, 9, (4, 5, 5)) / 8, 1)
@@ -43,3 +44,17 @@ def test_a_held_out_pair_leaves_no_trace(sortings, kind, tmp_path):
     assert fit.sigma == pytest.approx(bc.evaluate(expected, []).sigma)
     fit.save(tmp_path / "fit.json")
     assert bc.load(tmp_path / "fit.json").data == expected
+
+
+@pytest.mark.parametrize("unsorted", [0, 0.2])
+def test_resampled_sortings_equal_those_of_the_people_drawn(unsorted, monkeypatch):
+    monkeypatch.setattr(sortings_module, "BATCH_CELLS", 3 * 36)  # so that batches end midway
+    rng = np.random.default_rng(0)
+    piles = np.where(rng.random((9, 6)) < unsorted, -1, rng.integers(3, size=(9, 6)))
+    source = sortings_module.Sortings(tuple("abcdef"), tuple("123456789"), piles)
+    times = rng.multinomial(9, np.full(9, 1 / 9), size=7)
+    for own, (count, total) in zip(times, source.totals_of_each(times), strict=True):
+        drawn = piles.repeat(own, axis=0)
+        judged = (drawn[:, :, None] >= 0) & (drawn[:, None] >= 0) & ~np.eye(6, dtype=bool)
+        assert (count == judged.sum(axis=0)).all()
+        assert (total == (judged & (drawn[:, :, None] == drawn[:, None])).sum(axis=0)).all()

@@ -29,9 +29,9 @@ def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
     rng, weights = np.random.default_rng(seed), np.empty((n_resamples, fit.n_features))
     shapes = {shape: np.empty(n_resamples) for shape in own.identified}
     with progress_bar("Resampling participants", n_resamples, progressbar) as advance:
-        for at in range(n_resamples):
-            times = np.bincount(rng.integers(n_people, size=n_people), minlength=n_people)
-            pairs = Pairs.of(data.observations, data.scale, times)
+        for at, pairs in enumerate(
+            Pairs.resampled(data.observations, data.scale, n_resamples, rng)
+        ):
             refit = replace(own, pairs=pairs).with_best_shapes(locally=True)
             weights[at] = refit.weights
             for shape, values in shapes.items():

@@ -5,7 +5,7 @@ Each kind keeps its natural compact form and reduces itself to the same per-pair
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -46,6 +46,9 @@ class Observations(ABC):
     @abstractmethod
     def without_value(self, code: float) -> Self:
         """With this number taken to mean no answer."""
+
+    def totals_of_each(self, multiplicities: Iterable[np.ndarray]) -> Iterator[Totals]:
+        return map(self.totals, multiplicities)
 
     def squared_deviations(self) -> Any:
         """Each pair's sum of squares about its mean, if any pair has several ratings."""

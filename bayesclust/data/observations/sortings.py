@@ -1,14 +1,16 @@
 """Free sortings. A pair is rated 1 by someone who put it in one pile, and else 0."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, islice
 from typing import Self
 
 import numpy as np
 
 from bayesclust.data.observations.base import Observations, Totals
 from bayesclust.errors import InputError
+
+BATCH_CELLS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +32,20 @@ class Sortings(Observations):
 
     def totals(self, multiplicity: np.ndarray | None = None) -> Totals:
         times = np.ones(len(self.piles)) if multiplicity is None else multiplicity
-        present = (self.piles >= 0).astype(float)
-        count = (present.T * times) @ present
-        total = np.zeros_like(count)
-        for piles, weights in zip(self.piles, present * times[:, None], strict=True):
-            total += (piles[:, None] == piles) * weights
-        kept = self._is_kept()
-        return count * kept, total * kept
+        return next(self.totals_of_each([times]))
+
+    def totals_of_each(self, multiplicities: Iterable[np.ndarray]) -> Iterator[Totals]:
+        """In batches, so that one comparison of the piles serves many resamples."""
+        rest, kept, n_items = iter(multiplicities), self._is_kept(), len(self.labels)
+        present = self.piles >= 0
+        while batch := list(islice(rest, max(1, BATCH_CELLS // max(kept.size, len(present))))):
+            times = np.array(batch, dtype=np.float32)  # whole numbers are exact up to 16 million
+            totals = np.empty((n_items, len(times), n_items), dtype=np.float32)
+            for item, own in enumerate(self.piles.T[:, :, None]):
+                totals[item] = times @ ((self.piles == own) & present)
+            for own, total in zip(times, totals.swapaxes(0, 1), strict=True):
+                count = own.sum() if present.all() else (present.T * own) @ present
+                yield (count * kept).astype(float), (total * kept).astype(float)
 
     def squared_deviations(self) -> np.ndarray:
         count, total = self.totals()
