@@ -104,3 +104,15 @@ def paper_search(values, rho, sigma, seed, margin=6):
         best = min(best, current)
         if current > best + margin:
             return best
+
+
+def best_overlaps(members, others):
+    """For each feature, the best Jaccard index of its smaller side with either side of another."""
+    everything = set(range(len(members)))
+    sides = [set(np.flatnonzero(other)) for other in np.asarray(others).T]
+    sides += [everything - side for side in sides]
+    best = []
+    for column in np.asarray(members).T:
+        own = min(inside := set(np.flatnonzero(column)), everything - inside, key=len)
+        best.append(max((len(own & side) / len(own | side) for side in sides), default=0))
+    return np.array(best)

@@ -35,7 +35,7 @@ SETTINGS_KEYS = (
     *("model", "likelihood", "sigma", "rho", "asymmetry", "criterion", "structure_cost"),
     *("n_features", "max_features", "effort", "random_seed"),
 )
-SEARCH_KEYS = "n_starts", "n_starts_at_best", "interrupted"
+SEARCH_KEYS = "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
 OBSERVATION_KEYS: dict[Any, dict[str, type]] = {
     Matrix: {"values": float},

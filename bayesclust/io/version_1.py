@@ -43,6 +43,7 @@ def migrate(fit: dict[str, Any], decode_data: Callable[[Any], Similarity]) -> No
     fit |= {"likelihood": "gaussian", "sigma_notice_codes": ["sigma-assumed"]}
     if fit["search"]:
         fit["search"]["settings"]["likelihood"] = "gaussian"
+        fit["search"]["dropped_early"] = []
     is_asymmetric = (text.startswith("The data are asymmetric") for text in fit["data"]["notices"])
     codes = ["asymmetric" if found else "uncoded" for found in is_asymmetric]
     fit["data"] |= {"notice_codes": codes, "held_out": None}

@@ -148,12 +148,17 @@ class Fit(Labelled, Shown):
 
     @property
     def profile(self) -> pd.DataFrame:
-        """The best fit at each ρ: `gcc`, `bic`, `vaf`, `n_features`, and any `structure_cost`."""
+        """The best fit at each ρ: `gcc`, `bic`, `vaf`, `n_features`, and any `structure_cost`.
+
+        `dropped_early` marks a ρ that fell behind and got less effort, so its row is only a bound.
+        """
         columns = ["gcc", "bic", "vaf", "n_features"]
         if self.settings and self.settings.structure_cost:
             columns.append("structure_cost")
         rows = [[getattr(fit, name) for name in columns] for fit in self.best_by_rho.values()]
-        return pd.DataFrame(rows, columns=columns, index=pd.Index(self.best_by_rho, name="rho"))
+        table = pd.DataFrame(rows, columns=columns, index=pd.Index(self.best_by_rho, name="rho"))
+        dropped = self.record.dropped_early if self.record else ()
+        return table.assign(dropped_early=table.index.isin(dropped))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Fit):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import Notice, listed
-from bayesclust.models.labelled import Labelled
+from bayesclust.models.labelled import Labelled, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 
 
@@ -106,6 +106,14 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
     elif settings.n_features is None and fit.n_features == 0:
         yield Notice(
             "no-features", "The data support no feature at this σ, so the fit is a constant alone."
+        )
+    if fit.n_starts_at_best == 1 and won_its_search(fit) and not fit.interrupted:
+        yield Notice(
+            "unsettled",
+            f"The search has not settled: only 1 of its {fit.n_starts} independent starts reached "
+            "this score, so another seed may give other features, most often the lighter ones. "
+            f"Raise effort (--effort) above {settings.effort:g}, or keep fewer features with a "
+            "larger σ.",
         )
     if settings.n_features is None and fit.n_features == settings.max_features:
         yield Notice(

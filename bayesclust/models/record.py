@@ -47,6 +47,7 @@ class SearchRecord:
     n_starts: int
     n_starts_at_best: int
     interrupted: bool
+    dropped_early: tuple[float, ...]  # the values of ρ that fell out of the race
 
     def only_without_sides(self, identity: frozenset) -> bool:
         """Whether these features were kept only where each equals its complement."""

@@ -67,7 +67,7 @@ def search(
     max_features : int, default 50
         At most 200.
     effort : float, default 1
-        Scales the time taken. Raise it when `n_starts_at_best` is 1 or 2.
+        Scales the time taken. Raise it when a notice says that the search has not settled.
     random_seed : int, Generator or None, default 0
     n_jobs : int, default -1
         joblib's number of workers. It does not change the result.
@@ -129,7 +129,7 @@ def run_search(
                 found = rank_exactly(starts, monitor)
     except KeyboardInterrupt:
         monitor.halt()
-        starts.pool()
+        starts.race.pool()
         if not found.by_size:
             raise
     if not found.by_rho and not monitor.stopped:
@@ -144,16 +144,14 @@ def run_search(
 
 
 def _record(starts: Starts, found: Archive, interrupted: bool) -> SearchRecord:
-    settings, is_comparable = (
-        starts.plan.settings,
-        found is starts.pooled or starts.plan.separates_sets,
-    )
+    settings = starts.plan.settings
     # Only an interruption leaves no structure of the size asked for.
     winner, *runners_up = found.ranking() or [found.by_size[max(found.by_size)]]
+    is_comparable = found is starts.pooled or starts.plan.separates_sets
     if is_comparable and winner.rule.rho in starts.pooled.by_rho:
-        n_at_best = starts.count_at_best(winner.rule.rho)
+        n_at_best = starts.race.count_at_best(winner.rule.rho)
     else:
-        n_at_best = sum(winner.identity in archive for archive in starts.archives)
+        n_at_best = sum(winner.identity in archive for archive in starts.race.archives)
     on_grid = starts.pooled if settings.rho == "free" else found
     by_rho = on_grid.by_rho or {winner.rule.rho: winner}
     return SearchRecord(
@@ -162,9 +160,8 @@ def _record(starts: Starts, found: Archive, interrupted: bool) -> SearchRecord:
         runners_up=tuple(runners_up),
         best_by_rho=tuple(by_rho[rho] for rho in sorted(by_rho)),
         best_by_size=tuple(found.by_size[size] for size in sorted(found.by_size)),
-        n_starts=len(starts.archives),
-        n_starts_at_best=max(
-            int(n_at_best), 1
-        ),  # the pooled polish may have carried one start further
+        n_starts=len(starts.race.archives),
+        n_starts_at_best=max(int(n_at_best), 1),  # trading may have carried one start further
         interrupted=interrupted,
+        dropped_early=tuple(rho for rho in starts.race.dropped if rho != winner.rule.rho),
     )

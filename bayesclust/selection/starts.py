@@ -1,135 +1,126 @@
-"""Independent starts over a grid of ρ, run in parallel and then pooled.
+"""Independent starts that race over a grid of ρ, in parallel, and then trade features.
 
-Each start has its own seed and walks the whole grid, there and back, handing its best structure
-from each ρ to the next. Starts never see each other's structures, so the number that agree means
-something, and the result does not depend on how many workers there are.
+Every start searches briefly at every ρ. Then, round by round, the values that trail are dropped and
+the rest share the budget. Until the race is over the starts never see each other's structures, so
+the number that agree means something. The result does not depend on how many workers there are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from bayesclust.models.record import Candidate
-from bayesclust.models.rules.base import Rule
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.generic.climber import GenericClimber
-from bayesclust.selection.linear.climber import Climber
 from bayesclust.selection.plan import Plan
+from bayesclust.selection.race import Race
 from bayesclust.selection.tuning import TUNING
+from bayesclust.selection.walker import Budget, Walker
 
 
-class Budget(NamedTuple):
-    kicks_per_feature: float
-    work: float
+def _run_round(budgets: dict[float, Budget | None], walker: Walker, place: float) -> Archive:
+    """`place`, from 0 to 1, says where on the grid a new start begins."""
+    plan, found = walker.plan, walker.archive.by_rho
+    if known := [rho for rho in budgets if rho in found]:
+        home = min(known, key=lambda rho: found[rho].score)
+    else:
+        home = list(budgets)[int(place * len(budgets))]
+        if plan.is_large and len(budgets) > 1:
+            home = walker.scout(home)
+    walker.walk(budgets, home)
+    walker.monitor.advance()
+    return walker.archive
 
-    def share(self, fraction: float) -> "Budget":
-        return Budget(fraction * self.kicks_per_feature, fraction * self.work)
 
-
-def new_climber(plan: Plan, rule: Rule, seed: Any, archive: Archive, monitor: Monitor) -> Any:
-    climber = Climber if plan.model.is_conjugate else GenericClimber
-    return climber(plan, rule, seed, archive, monitor.stop)
-
-
-def run_lap(
-    plan: Plan,
-    route: Sequence[tuple[float, Budget | None]],
-    archive: Archive,
-    seed: np.random.SeedSequence,
-    monitor: Monitor,
-) -> Archive:
-    """Visit each ρ: resume or grow a structure, try the previous ρ's best, and shake the better."""
-    previous = None
-    for (rho, budget), own_seed in zip(route, seed.spawn(len(route)), strict=True):
-        if monitor.stopped:
-            break
-        own = archive.by_rho.get(rho)
-        rule = plan.model.rule.at(rho=rho)
-        if rule.free:
-            rule = plan.with_free_shapes(rule, own or previous, own_seed)
-        climber = new_climber(plan, rule, own_seed, archive, monitor)
-        if own is not None:
-            climber.adopt(own)
-        elif previous is None or not plan.is_costly:
-            climber.grow()
-        if previous is not None:
-            climber.adopt(previous)
-        if budget is not None:
-            climber.shake(*budget)
-        if rule.free and (best := archive.by_rho.get(rho)):
-            rule = plan.with_free_shapes(rule, best, own_seed)
-            new_climber(plan, rule, own_seed, archive, monitor).adopt(best)
-        previous = archive.by_rho.get(rho)
-        monitor.advance()
-    return archive
+def _trade(budget: Budget, donors: list[Candidate], walker: Walker, rho: float) -> Archive:
+    walker.visit(rho, None, budget, donors)
+    return walker.archive
 
 
 class Starts:
     """A search in progress. `pooled` holds all that it has found, even after an interruption."""
 
     def __init__(self, plan: Plan, effort: float, seed: int) -> None:
-        self.plan, self.grid = plan, plan.grid
-        self._effort, self._seed = effort, seed
+        self.plan, self._effort, self._seed = plan, effort, seed
         self._seeds = np.random.SeedSequence(seed)
         # Effort goes half into more starts and half into longer ones.
         usual = TUNING.n_costly_starts if plan.is_costly else TUNING.n_starts
-        n_starts = max(2, round(usual * np.sqrt(effort)))
-        self.archives = [Archive() for _ in range(n_starts)]
-        self.pooled = Archive()
-        work = TUNING.work_per_item * min(plan.pairs.n_items, TUNING.large)
-        whole = Budget(TUNING.kicks_per_feature, work)
-        # On a grid, each ρ gets help from its neighbours.
-        self._budget = whole.share(effort * TUNING.n_starts / n_starts / np.sqrt(len(self.grid)))
+        self._n_starts = max(2, round(usual * np.sqrt(effort)))
+        self.race = Race(plan, self._n_starts)
+        self.pooled = self.race.pooled
+        self._budget = Budget.usual(plan).share(effort * TUNING.n_starts / self._n_starts)
 
     @property
     def n_steps(self) -> int:
         """How often a whole run advances the monitor."""
         n_searches = 2 if self.plan.model.rule.pure_rules() else 1
-        return n_searches * len(self.grid) * (len(self.archives) * len(TUNING.lap_shares) + 2)
+        return n_searches * (self._n_starts * len(TUNING.round_shares) + 1)
 
-    def count_at_best(self, rho: float) -> int:
-        """How many starts have reached the best score at this ρ."""
-        scores = [archive.by_rho[rho].score for archive in self.archives if rho in archive.by_rho]
-        best = self.pooled.by_rho[rho].score
-        return sum(score <= best + 1e-6 + 1e-9 * abs(best) for score in scores)
+    def _walker(self, archive: Archive, monitor: Monitor) -> Walker:
+        return Walker(self.plan, archive, self._seeds.spawn(1)[0], monitor)
 
-    def _is_settled(self, rho: float) -> bool:
-        """Whether going on would cost much, when half the starts already agree."""
-        if not self.plan.is_large or rho not in self.pooled.by_rho:
-            return False
-        return 2 * self.count_at_best(rho) > max(2, len(self.archives) - 1)
+    def _each_rho(self, share: float, n_values: int) -> Budget:
+        """A grid gets √(its length) times a lone ρ's budget, as neighbours help each other."""
+        return self._budget.share(share * np.sqrt(len(self.plan.grid)) / n_values)
 
-    def run(self, n_jobs: int | None, monitor: Monitor) -> None:
+    def _in_parallel(
+        self,
+        task: Callable,
+        jobs: list[tuple[Archive, float]],
+        n_jobs: int | None,
+        monitor: Monitor,
+    ) -> list[Archive]:
         if not self.plan.model.is_conjugate:
             n_jobs = 1  # its starts share their refits, and threads would only queue for the GIL
-        shares = TUNING.large_lap_shares if self.plan.is_large else TUNING.lap_shares
-        for lap, share in enumerate(shares):
-            budget = self._budget.share(share)
-            route = [(rho, None if self._is_settled(rho) else budget) for rho in self.grid]
-            seeds = self._seeds.spawn(len(self.archives))
-            lap_of = partial(delayed(monitor.run), run_lap, self.plan)
-            self.archives = Parallel(n_jobs=n_jobs, prefer="threads")(
-                lap_of(route[:: (-1) ** (start + lap)], archive, seeds[start], monitor)
-                for start, archive in enumerate(self.archives)
-            )
-            self.pool()
-        if self.pooled.by_rho and self.plan.model.rule.pure_rules():
+        calls = [delayed(monitor.run)(task, self._walker(own, monitor), at) for own, at in jobs]
+        return Parallel(n_jobs=n_jobs, prefer="threads")(calls)
+
+    def run(self, n_jobs: int | None, monitor: Monitor) -> None:
+        race = self.race
+        places = (np.arange(self._n_starts) + 0.5) / self._n_starts
+        for share, most in zip(TUNING.round_shares, [*TUNING.most_running, None], strict=True):
+            if not (unsettled := race.unsettled):
+                break
+            budget = self._each_rho(share, len(unsettled))
+            budgets = {rho: budget if rho in unsettled else None for rho in race.route()}
+            jobs = list(zip(race.archives, places, strict=True))
+            race.archives = self._in_parallel(partial(_run_round, budgets), jobs, n_jobs, monitor)
+            race.pool()
+            if most is not None:
+                race.cut(most)
+        if not self.pooled.by_rho:
+            return
+        if race.unsettled:
+            self._trade(n_jobs, monitor)
+        if self.plan.model.rule.pure_rules():
             self._try_one_kind(n_jobs, monitor)
-        if self.pooled.by_rho:
-            monitor.run(self._finish, monitor)
+        monitor.run(self._finish, monitor)
+        monitor.advance()
+
+    def _trade(self, n_jobs: int | None, monitor: Monitor) -> None:
+        """Let the best at the two leading values of ρ take features from every start."""
+        race, best = self.race, self.pooled.by_rho
+        leading = sorted(best.keys() & race.running, key=lambda rho: (best[rho].score, rho))
+        donors = [
+            archive.by_rho[rho]
+            for archive in race.archives
+            for rho in leading
+            if rho in archive.by_rho
+        ]
+        jobs = [(Archive([best[rho]]), rho) for rho in (leading * 2)[:2]]
+        task = partial(_trade, self._each_rho(TUNING.pooled_share * self._n_starts, 2), donors)
+        for archive in self._in_parallel(task, jobs, n_jobs, monitor):
+            self.pooled.absorb(archive)
 
     def _try_one_kind(self, n_jobs: int | None, monitor: Monitor) -> None:
         """Also make the whole search with the more promising kind alone, so as to be no worse."""
         rules = self.plan.model.rule.pure_rules()
 
         def promise(kind: str) -> float:
-            probe = Archive()
-            climber = new_climber(self.plan, rules[kind], self._next_seed(), probe, monitor)
+            climber = self._walker(probe := Archive(), monitor).climber(rules[kind])
             climber.grow()
             climber.shake(*self._budget.share(0.2))
             return min((found.score for found in probe.ranking()), default=np.inf)
@@ -147,28 +138,19 @@ class Starts:
             )
             self.pooled.absorb(monitor.run(self.explore, found, monitor))
 
-    def pool(self) -> None:
-        for archive in self.archives:
-            self.pooled.absorb(archive)
-
     def _finish(self, monitor: Monitor) -> None:
-        """Pass the best of all starts along the grid, then vary the winner's size."""
-        for grid in self.grid, self.grid[::-1]:
-            run_lap(
-                self.plan, [(rho, None) for rho in grid], self.pooled, self._next_seed(), monitor
-            )
+        """Pass the best of all along the grid, then vary the winner's size."""
+        walker = self._walker(self.pooled, monitor)
+        walker.walk(dict.fromkeys(self.plan.grid), self.pooled.ranking()[0].rule.rho)
         best = self.pooled.ranking()[0]
-        climber = new_climber(self.plan, best.rule, self._next_seed(), self.pooled, monitor)
+        climber = walker.climber(best.rule)
         climber.adopt(best)
         climber.visit_other_sizes()
 
     def explore(self, found: Candidate, monitor: Monitor) -> Archive:
         """Search on from these features, at their own shapes, which may be off the grid."""
-        archive = Archive()
-        climber = new_climber(self.plan, found.rule, self._next_seed(), archive, monitor)
+        climber = self._walker(archive := Archive(), monitor).climber(found.rule)
         climber.adopt(found)
-        climber.shake(*self._budget)
+        climber.grow()
+        climber.shake(*self._each_rho(1, len(self.plan.grid)))
         return archive
-
-    def _next_seed(self) -> np.random.SeedSequence:
-        return self._seeds.spawn(1)[0]

@@ -8,11 +8,18 @@ class Tuning(NamedTuple):
     stop_margin: float = 6.0  # the paper's: growth ends this far above the best GCC seen
     n_starts: int = 8  # enough for the number that agree to mean something
     n_costly_starts: int = 4  # each start pays for its own growth
-    lap_shares: tuple[float, float] = (0.35, 0.65)  # the way back starts from better structures
-    large_lap_shares: tuple[float, float] = (0.12, 0.88)  # a clear structure needs no second lap
+    # The race over ρ. Each round but the last is followed by a cut.
+    round_shares: tuple[float, ...] = (0.1, 0.15, 0.2, 0.35)  # of the budget
+    pooled_share: float = 0.2  # the rest, in which the starts trade features
+    most_running: tuple[int, ...] = (5, 3, 3)  # after each cut, besides near ties
+    spreads_behind: float = 2.0  # a ρ is cut if it trails by more, in the spread between starts
+    agreeing_share: float = 0.75  # of the starts: more time at their ρ would be wasted
+    hopeless: float = 0.05  # score per pair: on large data, a ρ so far behind is not even shaken
+    first_stage: int = 4  # features grown on large data before ρ is first chosen again
     # One start's budget at a lone ρ, at effort 1. Kicks bound small problems, and work large ones.
-    kicks_per_feature: float = 25
-    work_per_item: float = 4e7  # up to `large` items
+    kicks_per_feature: float = 16
+    work: float = 4.8e8
+    work_if_large: float = 1e9
     n_runners_up: int = 20  # enough to show how flat the optimum is
     most_rescorings: int = 4  # bounds the time, should the leader keep changing
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import bayesclust as bc
+import reference
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 
@@ -27,6 +28,12 @@ def has_shared_data():
 def timed(function, *args, **kwargs):
     began = time.perf_counter()
     return function(*args, **kwargs), time.perf_counter() - began
+
+
+def plain_seconds():
+    """The yardstick's time just now, as a shared machine's speed drifts."""
+    values = bc.read(SHARED / "kinship_mean.csv").values
+    return np.median([timed(reference.paper_search, values, 0.4, 0.09, at)[1] for at in range(9)])
 
 
 def warm_up():

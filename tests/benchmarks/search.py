@@ -7,11 +7,19 @@ import threading
 import time
 
 import numpy as np
-from scipy.optimize import nnls
 
 import bayesclust as bc
 import reference
-from harness import SHARED, has_shared_data, header, in_new_process, row, timed, warm_up
+from harness import (
+    SHARED,
+    has_shared_data,
+    header,
+    in_new_process,
+    plain_seconds,
+    row,
+    timed,
+    warm_up,
+)
 from problems import as_sets, planted
 
 KINSHIP_RECORDS = np.array(
@@ -92,28 +100,69 @@ def records():
         row(name, options, *quality, *cost)
 
 
-def run_planted(n_items):
+# Data, how to read them, σ on the unit scale, and the best score known before this search.
+REAL = [
+    ("leuven_sport_long.csv", {}, 0.04, 565.5),
+    ("rocks30_long.csv", {"scale": (1, 9)}, 0.045, 607.47),
+    ("things48_dissimilarity.csv", {"scale": (0, 1), "dissimilarity": True}, 0.09, 959.9),
+    ("photos_animals.csv", {}, 0.08, 3462.29),
+    ("leuven_mammal_long.csv", {}, 0.045, np.nan),
+    ("leuven_fruit_long.csv", {}, 0.045, np.nan),
+    ("spices_sortings.csv", {}, 0.05, np.nan),
+    ("morse_asymmetric_dissimilarity.csv", {"dissimilarity": True}, 0.08, np.nan),
+    ("photos_vegetables.csv", {}, 0.08, np.nan),
+]
+
+
+def share_in_all(fits, least):
+    """The mean share of a fit's features that every other fit has, to this Jaccard index."""
+    found = [fit.features.to_numpy() for fit in fits]
+    return np.mean(
+        [
+            np.all([reference.best_overlaps(own, other) >= least for other in found], axis=0).mean()
+            for own in found
+        ]
+    )
+
+
+def seeds():
+    """three seeds on real data, with the structure cost and the default grid"""
+    if not has_shared_data():
+        return
+    warm_up()
+    agreement = "same features", "near matches"
+    header("data", "σ", "scores", "over the known", "features", *agreement, "plain runs")
+    for name, reading, sigma, known in REAL:
+        data, plain = bc.read(SHARED / name, **reading), plain_seconds()
+        options = {"sigma": sigma * data.scale.width, "structure_cost": True, "progressbar": False}
+        runs = [timed(bc.search, data, **options, random_seed=seed) for seed in range(3)]
+        fits, times = zip(*runs, strict=True)
+        scores = [fit.gcc + fit.structure_cost for fit in fits]
+        row(
+            *(name, sigma, ", ".join(f"{score:.2f}" for score in scores)),
+            *(f"{np.median(scores) / known - 1:.2%}", [fit.n_features for fit in fits]),
+            *(f"{share_in_all(fits, least):.0%}" for least in (1, 0.75)),
+            f"{np.median(times) / np.mean([plain, plain_seconds()]):.0f}",
+        )
+
+
+def run_planted(n_items, rho):
     members, data = planted(0, n_items, 20, sigma=0.1)
     warm_up()
-    options = {"sigma": 0.1, "rho": 0.5, "structure_cost": True, "progressbar": False}
+    options = {"sigma": 0.1, "rho": rho, "structure_cost": True, "progressbar": False}
     fit, seconds = timed(bc.search, data, **options)
     return as_sets(fit.features) == as_sets(members), seconds
 
 
-def scipy_solve(n_items):
-    members, data = planted(0, n_items, 20, sigma=0.1)
-    x, y = reference.weighted_problem(data.values, members, 0.5)
-    return np.median([timed(nnls, x, y)[1] for _ in range(5)])
-
-
 def scaling():
     """20 planted features, with the structure cost"""
-    header("items", "pairs", "exact", "s", "SciPy solves", "MB")
+    header("items", "pairs", "exact", "s, default grid", "s, true ρ", "ratio", "MB")
     for n_items in 100, 300, 1000, 5000:
-        (exact, seconds), megabytes = in_new_process(run_planted, n_items)
-        solves = f"{seconds / scipy_solve(n_items):.1f}" if n_items == 1000 else ""
+        (exact, grid), megabytes = in_new_process(run_planted, n_items, None)
+        (also_exact, lone), _ = in_new_process(run_planted, n_items, 0.5)
+        times = f"{grid:.1f}", f"{lone:.1f}", f"{grid / lone:.1f}"
         pairs = f"{n_items * (n_items - 1) // 2:,}"
-        row(f"{n_items:,}", pairs, exact, f"{seconds:.1f}", solves, f"{megabytes:.0f}")
+        row(f"{n_items:,}", pairs, exact and also_exact, *times, f"{megabytes:.0f}")
 
 
 def time_warm_up():
@@ -141,4 +190,4 @@ def ctrl_c():
         row(f"{n_items:,}", f"{missing:.0%}", n_jobs, f"{time.perf_counter() - began - delay:.2f}")
 
 
-PARTS = [records, scaling, compilation, ctrl_c]
+PARTS = [records, seeds, scaling, compilation, ctrl_c]

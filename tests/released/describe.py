@@ -88,7 +88,7 @@ def whole(fit):
         "runners_up": [other.vaf for other in fit.runners_up],
         "best_by_rho": [other.vaf for other in fit.best_by_rho.values()],
         "best_by_size": [other.vaf for other in fit.best_by_size.values()],
-        "notices": [*fit.data.notices, *fit.notices],
+        "notices": [own for own in (*fit.data.notices, *fit.notices) if "not settled" not in own],
         "data": [str(fit.data), float(np.nansum(fit.data.values**2)), int(fit.data.counts.sum())],
     }
 

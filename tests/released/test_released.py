@@ -10,6 +10,7 @@ import bayesclust as bc
 import describe
 
 RELEASE = json.loads((Path(__file__).parent / "0.1.0.json").read_text())
+ON_THE_WAY = "starts", "runners_up", "best_by_rho", "best_by_size"
 
 
 def assert_holds(now, then, where=""):
@@ -43,8 +44,10 @@ def test_every_command_flag_and_default_remains():
 
 
 @pytest.mark.parametrize("name", RELEASE["searched"])
-def test_the_same_seed_gives_the_same_fit(name):
-    assert_holds(describe.searched(name), RELEASE["searched"][name])
+def test_the_same_call_gives_the_same_fit(name):
+    """What else the search meets on its way is free to change."""
+    then = {key: own for key, own in RELEASE["searched"][name].items() if key not in ON_THE_WAY}
+    assert_holds(describe.searched(name), then)
 
 
 @pytest.mark.parametrize("name", RELEASE["saved"])

@@ -11,7 +11,7 @@ import reference
 from bayesclust.data.pair_sums import PairSums
 from bayesclust.models import criteria
 from bayesclust.models.rules import rule_named
-from bayesclust.selection.linear import moves, scoring
+from bayesclust.selection.linear import annealing, moves, scoring
 from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
 from problems import random_features
 
@@ -122,7 +122,12 @@ def test_score_of_every_flip(case):
 @given(cases)
 def test_running_sums_stay_right_through_every_move(case):
     moves.add_feature(case.state, 0, 2)
-    moves.anneal(case.state, 1.0, 3)
+    moves.try_complements(case.state)
+    scoring.exact_score(case.state)
+    hot = annealing.Schedule(3, 5.0, 5.0, 0.5)
+    patterns = annealing.anneal(case.state, annealing.balanced_matrix(case.state), hot)
+    moves.load(case.state, patterns, case.structure.kinds[1:].copy())
+    assume(case.members.size)
     moves.drop(case.state, 1)
     before = case.reference(case.members)[0]
     score = moves.polish(case.state, 4)

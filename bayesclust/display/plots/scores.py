@@ -34,6 +34,10 @@ def profile(fit: Fit, by: str = "rho", *, ax: Axes | None = None) -> Axes:
     )
     ax = canvas.axes(ax)
     ax.plot(scores, "o-", color=canvas.BLUE, ms=4)
+    if by_rho and len(dropped := scores[fit.profile["dropped_early"]]):
+        style: Any = {"ms": 4, "mfc": "white", "mec": canvas.BLUE}
+        ax.plot(dropped, "o", label="dropped early: only a bound", **style)
+        ax.legend(frameon=False, fontsize=9)
     ax.plot(scores.idxmin(), scores.min(), "o", ms=11, mfc="none", mec=canvas.RED, mew=1.5)
     ax.set_ylabel(f"{name} (lower is better)")
     if by_rho:

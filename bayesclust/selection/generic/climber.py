@@ -135,7 +135,10 @@ class GenericClimber:
         self.plan.memory[self._remembered("summit", begun.members)] = point
         self._best = min(self._best, point, key=self._rank)
 
-    def grow(self) -> None:
+    def grow(self, most: int | None = None) -> None:
+        """Climbing adds features as it goes, so only an empty structure has growing to do."""
+        if self._best.members.size:
+            return
         for rho in 0.5, self.rule.rho:
             found = Archive()
             climber = Climber(self.plan, Contrast(rho), self._seed, found, self._stop)
@@ -146,8 +149,8 @@ class GenericClimber:
     def adopt(self, found: Candidate) -> None:
         self._climb(found.members)
 
-    def shake(self, kicks_per_feature: float, work: float) -> None:
-        """Drop a feature, take its complement, or add one, and climb again."""
+    def shake(self, kicks_per_feature: float, work: float, donors: object = ()) -> None:
+        """Drop a feature, take its complement, or add one, and climb again. It does not trade."""
         begun, size = self._work, self._best.members.shape[1]
         for _ in range(round(TUNING.kicks_per_kick * kicks_per_feature * (size + 2))):
             if self._stop.item() or self._work - begun > work:

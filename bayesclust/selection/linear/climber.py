@@ -1,11 +1,12 @@
 """The search at one ρ: grow a structure as the paper does, then keep shaking it.
 
-Shaking is iterated local search. Kick the structure, polish it, and go on from the result if it is
-not much worse, for a "much" that shrinks as the budget runs out. Budgets count kicks and
-arithmetic, never seconds, so a seed gives the same result on a slow or a busy machine.
+Shaking is iterated local search. Kick the structure, anneal and polish it, and go on from the
+result if it is not much worse, for a "much" that shrinks as the budget runs out. Budgets count
+kicks and arithmetic, never seconds, so a seed gives the same result on a slow or a busy machine.
 """
 
 import random
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ import numpy as np
 from bayesclust.models.features import canonical
 from bayesclust.models.record import Candidate
 from bayesclust.selection.archive import Archive
-from bayesclust.selection.linear import moves, scoring
+from bayesclust.selection.linear import annealing, moves, scoring
 from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
-from bayesclust.selection.linear.tuning import TUNING
+from bayesclust.selection.linear.trading import traded
+from bayesclust.selection.linear.tuning import TUNING, Annealing
 from bayesclust.selection.plan import Plan
-from bayesclust.selection.tuning import TUNING as SEARCH
 
 
 class Climber:
@@ -63,6 +64,11 @@ class Climber:
         sse = self._space.tableau.item(self._size + 1, self._size + 1)
         return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.pairs.n_observed
 
+    @property
+    def _annealing(self) -> Annealing:
+        is_few = self._size * self.plan.pairs.n_items < TUNING.few_memberships
+        return TUNING.annealing_if_few if is_few else TUNING.annealing
+
     def _any_row(self) -> int:
         return 1 + int(self._size * self._random.random())
 
@@ -90,18 +96,9 @@ class Climber:
             self._bytes[:] = min(results)[-1]
         return bool(results)
 
-    def _append(self, pattern: np.ndarray, kind: int) -> bool:
-        """Add a feature with these members, unless that is degenerate."""
-        moves.open_row(self._state, kind)
-        moves.assign(self._state, pattern)
-        if scoring.exact_score(self._state) < np.inf:
-            return True
-        self._structure.n_rows[0] -= 1
-        return False
-
-    def _polish(self) -> tuple[float, bool]:
+    def _polish(self, tabu_steps: int = TUNING.tabu_steps) -> tuple[float, bool]:
         """Improve and record the structure. Return its score, and whether it may be the answer."""
-        score, size, plan = moves.polish(self._state, TUNING.tabu_steps), self._size, self.plan
+        score, size, plan = moves.polish(self._state, tabu_steps), self._size, self.plan
         if size > plan.most_features or score == np.inf:
             return score, False
         # A feature without weight is no feature, though a tiny det G can make the GCC favour it.
@@ -123,37 +120,46 @@ class Climber:
             members = canonical(members, rule.sideless(self._size))
         return Candidate(score, rule, members)
 
-    def _settle(self) -> float:
+    def _settle(self, tabu_steps: int) -> float:
         """Polish, and drop features while that helps. Return infinity if the result may not win."""
-        score, may_win = self._polish()
+        score, may_win = self._polish(tabu_steps)
         while score < np.inf and self._size > self.plan.fixed_size * self.plan.most_features:
             row, score_without = self._weakest_row()
             if may_win and score_without >= score:
                 break
             moves.drop(self._state, row)
-            score, may_win = self._polish()
+            score, may_win = self._polish(tabu_steps)
         return score if may_win else np.inf
 
-    def grow(self) -> None:
-        """Add features until the score is a margin above the best seen."""
-        kinds = list(range(self._n_kinds))
+    def grow(self, most: int | None = None) -> None:
+        """Add features until the score is a margin above the best seen, or there are `most`."""
+        kinds, plan = list(range(self._n_kinds)), self.plan
+        most = plan.most_features if most is None else min(most, plan.most_features)
         # One kind tends to win the first rounds, and to keep the other out from then on.
         if self._n_kinds > 1 and self._size == 0 and self._random.random() < 2 / 3:
             kinds = [self._any_kind()]
-        while self._size < self.plan.most_features and not self._stopped and self._add_best(kinds):
+        while self._size < most and not self._stopped and self._add_best(kinds):
             score, _ = self._polish()
-            if not self.plan.fixed_size and score > self._best_score + self.plan.stop_margin:
+            if not plan.fixed_size and score > self._best_score + plan.stop_margin:
                 break
+
+    def _rows_of(self, found: Candidate) -> tuple[np.ndarray, np.ndarray]:
+        kinds = [self.rule.kind_names.index(kind) for kind in found.rule.kinds or ()]
+        patterns = found.members.T.astype(np.uint8, order="C")
+        return patterns, np.array(kinds or [0] * len(patterns), dtype=np.uint8)
+
+    def _own_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = slice(1, self._size + 1)
+        return self._structure.members[rows].copy(), self._structure.kinds[rows].copy()
 
     def adopt(self, found: Candidate) -> None:
         """Try a structure from elsewhere, less any feature that is degenerate at this ρ."""
-        self._structure.n_rows[0] = 1
-        for at, pattern in enumerate(found.members.T.astype(np.uint8, order="C")):
-            kind = self.rule.kind_names.index(found.rule.kinds[at]) if found.rule.kinds else 0
-            if not self._stopped:
-                self._append(pattern, kind)
-        self._settle()
-        self.grow()
+        moves.load(self._state, *self._rows_of(found))
+        if found.rule.rho != self.rule.rho:
+            moves.try_complements(self._state)  # the better side of a feature depends on ρ
+        self._settle(TUNING.tabu_steps * (not self.plan.is_large))
+        if self.plan.fixed_size:
+            self.grow()
 
     def visit_other_sizes(self) -> None:
         """Grow and shrink the best structure, for the record of the best at each size."""
@@ -165,42 +171,58 @@ class Climber:
             moves.drop(self._state, self._weakest_row()[0])
             self._polish()
 
-    def shake(self, kicks_per_feature: float, work: float) -> None:
+    def shake(
+        self, kicks_per_feature: float, work: float, donors: Sequence[Candidate] = ()
+    ) -> None:
         """Search on from the best structure, until either budget is spent."""
         score, current = self._best_score, self._best
-        begun, annealing, kicks = self._work, 0.0, 0
-        share = TUNING.annealing_share * min(1, self.plan.sums.n_items / SEARCH.large)
+        begun, annealed, kicks = self._work, 0.0, 0
+        matrix = None
         leads_to: dict[int, float] = {}
         while score < np.inf and not self._stopped:
             self._bytes[:] = current
-            before = self._work
-            spent = max(kicks / (kicks_per_feature * (self._size + 2)), (before - begun) / work)
-            if spent >= 1:
+            done = self._work - begun
+            if (spent := max(kicks / (kicks_per_feature * (self._size + 2)), done / work)) >= 1:
                 break
             kicks += 1
-            if annealing < share * (before - begun) and self._size > 1:
-                self._anneal(work * share / 2)
-                annealing += self._work - before
+            scoring.exact_score(self._state)
+            unit, record = self._pair_score, self._best_score
+            if matrix is None:
+                matrix = self._balanced_matrix()
+            if donors and self._random.random() < TUNING.trades:
+                self._trade(self._random.choice(donors))
             else:
                 self._kick()
-            rough = moves.polish(self._state, 0)
-            if rough == np.inf or abs(rough - score) < self._tolerance:
-                continue
-            first, last = TUNING.first_temperature, TUNING.last_temperature
-            temperature = first + spent * (last - first)
-            unit = self._pair_score
-            threshold = score + unit * temperature * self._random.expovariate(1)
-            hopeless = threshold + unit * TUNING.tabu_margin
-            if self._size and min(rough, self._weakest_row()[1]) > hopeless:
-                continue
-            # Kicks keep landing on the same structures, and where those lead is already known.
-            landing = round(rough / self._tolerance)
-            known = leads_to.get(landing, -np.inf)
-            if known >= threshold or abs(known - score) < self._tolerance:
-                continue
-            new = leads_to[landing] = self._settle()
-            if new < threshold:
+                if annealed <= self._annealing.share * done and self._size > 1:
+                    annealed += self._anneal(matrix, unit)
+            hot, cold = TUNING.acceptance_temperatures
+            threshold = score + unit * (hot + spent * (cold - hot)) * self._random.expovariate(1)
+            new = self._land(score, threshold, unit, leads_to)
+            if self._best_score < record:
+                self.grow()
+                score, current = self._best_score, self._best
+            elif new < threshold:
                 score, current = new, self._bytes.copy()
+            if new < threshold and not self.plan.pairs.is_balanced:
+                matrix = None  # it stood for the data only near the structure just left
+
+    def _land(self, score: float, threshold: float, unit: float, leads_to: dict) -> float:
+        """Settle a kicked structure, unless a quick polish shows that it would not be accepted."""
+        rough = moves.polish(self._state, 0)
+        if rough == np.inf or abs(rough - score) < self._tolerance:
+            return np.inf
+        if (
+            self._size
+            and min(rough, self._weakest_row()[1]) > threshold + unit * TUNING.tabu_margin
+        ):
+            return np.inf
+        # Kicks keep landing on the same structures, and where those lead is already known.
+        landing = round(rough / self._tolerance)
+        known = leads_to.get(landing, -np.inf)
+        if known >= threshold or abs(known - score) < self._tolerance:
+            return np.inf
+        leads_to[landing] = self._settle(TUNING.tabu_steps)
+        return leads_to[landing]
 
     def _kick(self) -> None:
         """Add a feature, or cross one with another, or drop up to three and regrow."""
@@ -213,7 +235,7 @@ class Climber:
             row = self._any_row()
             moves.combine(self._state, row, self._any_row())
             moves.drop(self._state, row)
-            if not self._append(self._space.patterns[moves.SEED], self._any_kind()):
+            if not moves.append(self._state, self._space.patterns[moves.SEED], self._any_kind()):
                 self._add()
         else:
             n_dropped = min(self._size, self._random.randint(1, 3))
@@ -234,18 +256,33 @@ class Climber:
             self._structure.kinds.item(row) + self._random.randrange(1, self._n_kinds)
         ) % self._n_kinds
         moves.drop(self._state, row)
-        if not self._append(pattern, kind):
+        if not moves.append(self._state, pattern, kind):
             self._add()
 
-    def _anneal(self, most_work: float) -> None:
-        change = 0.5 if self.plan.fixed_size else self._random.random()
-        if change < 0.25:
-            moves.drop(self._state, self._any_row())
-        elif change > 0.75:
-            self._add()
-        scoring.exact_score(self._state)
-        temperature = self._pair_score * self._random.uniform(*TUNING.annealing_temperatures)
-        n_memberships = self._size * self._structure.members.shape[1]
-        affordable = most_work / (n_memberships * scoring.flip_work.py_func(self._size))
-        n_sweeps = int(min(TUNING.sweeps_per_membership * n_memberships, affordable)) + 1
-        moves.anneal(self._state, temperature, n_sweeps)
+    def _trade(self, donor: Candidate) -> None:
+        """Take the donor's features in place of one's own, around one where the two differ."""
+        patterns, kinds = map(
+            np.concatenate, zip(self._own_rows(), self._rows_of(donor), strict=True)
+        )
+        taken = traded(patterns, self._size, self._random)[: self.plan.most_features + 1]
+        moves.load(self._state, patterns[taken], kinds[taken])
+
+    def _balanced_matrix(self) -> np.ndarray:
+        matrix, pairs = self.plan.sums.weighted_values.view(), self.plan.pairs
+        if pairs.ordered or not pairs.is_balanced:
+            matrix = annealing.balanced_matrix(self._state)
+        matrix.flags.writeable = False  # one type for Numba
+        return matrix
+
+    def _anneal(self, matrix: np.ndarray, unit: float) -> float:
+        """Melt the weak features and let them form again. Return the work that took."""
+        before, n_memberships = self._work, self._size * len(matrix)
+        schedule = annealing.Schedule(
+            int(min(TUNING.sweeps_per_membership * n_memberships, TUNING.most_sweeps)) + 1,
+            max(unit, self._tolerance) * self._random.uniform(*self._annealing.first_temperatures),
+            max(unit, self._tolerance) * TUNING.last_temperature,
+            self._random.random() ** 2,
+        )
+        patterns = annealing.anneal(self._state, matrix, schedule)
+        moves.load(self._state, patterns, self._own_rows()[1])
+        return self._work - before

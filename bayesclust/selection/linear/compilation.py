@@ -7,7 +7,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.models import criteria
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.progress import compiling
-from bayesclust.selection.linear import moves
+from bayesclust.selection.linear import annealing, moves
 from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
 
 
@@ -20,5 +20,9 @@ def load_kernels(shown: bool) -> None:
         state = bind(pairs, Objective.of(pairs, Contrast(), criteria.gcc(6, 0.1)), structure, space)
         moves.add_feature(state, 0, 1)
         moves.polish(state, 1)
-        moves.anneal(state, 1.0, 1)
+        moves.try_complements(state)
+        matrix = annealing.balanced_matrix(state)
+        matrix.flags.writeable = False
+        patterns = annealing.anneal(state, matrix, annealing.Schedule(1, 1.0, 1.0, 0.0))
         moves.drop(state, 1)
+        moves.load(state, patterns, np.zeros(len(patterns), dtype=np.uint8))

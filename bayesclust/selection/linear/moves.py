@@ -3,7 +3,14 @@
 import numpy as np
 
 from bayesclust.kernels import ZERO, copy, kernel, uniform
-from bayesclust.selection.linear.scoring import NO_FLIP, exact_score, flip, hold_others, score_flips
+from bayesclust.selection.linear.scoring import (
+    NO_FLIP,
+    exact_score,
+    flip,
+    hold_others,
+    regress,
+    score_flips,
+)
 from bayesclust.selection.linear.state import State
 from bayesclust.selection.linear.tuning import TUNING
 
@@ -213,23 +220,41 @@ def polish(state: State, tabu_steps: int) -> float:
 
 
 @kernel
-def anneal(state: State, temperature: float, n_sweeps: int) -> None:
-    """Flip by the Metropolis rule while cooling, which rearranges weak features all together."""
-    last, order, scores = state.n_rows[0] - 1, state.item_lists[0], state.item_scores
-    for sweep in range(n_sweeps):
-        heat = temperature * (1 - TUNING.cooling * sweep / n_sweeps)
-        for row in range(1, last + 1):
-            if state.stop[0]:
-                return
-            swap_with_last(state, row)
-            hold_others(state)
-            order[0] = NO_FLIP
-            score_flips(state, order, ZERO, ZERO + 1, -np.inf)
-            score = scores[0]
-            for item in range(len(order)):
-                order[item] = item
-                target = score - heat * np.log(1 - uniform(state))
-                if score_flips(state, order, item, item + 1, target) == item:
-                    flip(state, item)
-                    score = scores[item]
-            swap_with_last(state, row)
+def append(state: State, pattern: np.ndarray, kind: int) -> bool:
+    """Add a feature with these members, unless that is degenerate."""
+    open_row(state, kind)
+    assign(state, pattern)
+    if regress(state, state.n_rows[0]) < np.inf:
+        return True
+    state.n_rows[0] -= 1
+    return False
+
+
+@kernel
+def load(state: State, patterns: np.ndarray, kinds: np.ndarray) -> None:
+    """Replace the features by these, less any that is degenerate."""
+    state.n_rows[0] = 1
+    for k in range(len(patterns)):
+        if not state.stop[0]:
+            append(state, patterns[k], np.int64(kinds[k]))
+
+
+@kernel
+def try_complements(state: State) -> float:
+    """Turn each feature inside out and climb from there, where that helps. Return the score."""
+    last, members = state.n_rows[0] - 1, state.members
+    score = exact_score(state)
+    for row in range(1, last + 1):
+        swap_with_last(state, row)
+        hold_others(state)
+        copy(members[last], state.patterns[ORIGINAL])
+        for item in range(members.shape[1]):
+            flip(state, item)
+        if improve_last(state, ZERO) < score - state.tolerance:
+            exact = exact_score(state)
+            if exact < score - state.tolerance:
+                score = exact
+                copy(members[last], state.patterns[ORIGINAL])
+        assign(state, state.patterns[ORIGINAL])
+        swap_with_last(state, row)
+    return score

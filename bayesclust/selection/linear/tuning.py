@@ -3,6 +3,11 @@
 from typing import NamedTuple
 
 
+class Annealing(NamedTuple):
+    share: float  # of the arithmetic, where the rest goes to plain kicks
+    first_temperatures: tuple[float, float]
+
+
 class Tuning(NamedTuple):
     # Stricter than the test in `models.least_squares`, so that whatever is found here passes there.
     rank_tolerance: float = 1e-8
@@ -12,13 +17,19 @@ class Tuning(NamedTuple):
     shortlist: int = 16  # a tabu walk flips only the items whose flips cost least
     # Temperatures and margins are multiples of what one pair's residual variance adds to the score,
     # so that they suit any criterion, σ and size.
-    first_temperature: float = 6.0
-    last_temperature: float = 2.0
-    tabu_margin: float = 15.0  # a kick that climbs back to no better than this gets no tabu walks
-    annealing_temperatures: tuple[float, float] = (1.5, 3.5)  # meant to melt only weak features
-    annealing_share: float = 0.375  # of the arithmetic on large data; it is of less use on small
-    sweeps_per_membership: float = 1 / 8  # larger structures take longer to rearrange
-    cooling: float = 0.7  # the share of its temperature that a run loses; polishing does the rest
+    acceptance_temperatures: tuple[float, float] = (3.0, 1.5)  # as a shake's budget runs out
+    tabu_margin: float = 3.0  # a kick that climbs back to no better than this gets no tabu walks
+    annealing: Annealing = Annealing(0.7, (1.5, 3.0))  # hotter ones lose the rare good basins
+    # With few memberships, gentle annealing leads every kick back to the same structure.
+    few_memberships: int = 250
+    annealing_if_few: Annealing = Annealing(0.3, (2.0, 6.0))
+    last_temperature: float = 1.1  # polishing does the rest
+    least_gain: float = 3.0  # in temperatures: a melted feature keeps enough weight to form again
+    firm: float = 10.0  # in temperatures: a flip this bad is not tried again for a few sweeps
+    longest_nap: int = 20  # sweeps
+    sweeps_per_membership: float = 0.6  # larger structures take longer to rearrange
+    most_sweeps: int = 250  # beyond this, more kicks do better than longer annealing
+    trades: float = 0.5  # the share of kicks that take from a donor, where there are donors
     conversions: float = 0.2  # the share of kicks that change a kind, which no flip can do
 
 
