@@ -8,8 +8,11 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from bayesclust import datasets
+from bayesclust.analysis.analysing import analyse
 from bayesclust.analysis.comparison import compare, prior_sensitivity
 from bayesclust.analysis.factors import bayes_factor
+from bayesclust.analysis.resampled_searches import stability
+from bayesclust.analysis.result import load
 from bayesclust.analysis.validation import cross_validate
 from bayesclust.bayes.evidence.marginal import evidence
 from bayesclust.bayes.pymc_model import build_model
@@ -21,7 +24,7 @@ from bayesclust.display.page import report
 from bayesclust.errors import BayesclustWarning, InputError
 from bayesclust.io.reading import read
 from bayesclust.models.evaluation import evaluate
-from bayesclust.models.fit import Fit, load
+from bayesclust.models.fit import Fit
 from bayesclust.models.geometry import complexity
 from bayesclust.models.priors.settings import Priors
 from bayesclust.models.simulation import simulate
@@ -37,6 +40,7 @@ else:
         raise AttributeError(f"module 'bayesclust' has no attribute {name!r}")
 
 
+analyze = analyse
 __version__ = version("bayesclust")
 
 __all__ = [
@@ -45,6 +49,8 @@ __all__ = [
     "InputError",
     "Priors",
     "Similarity",
+    "analyse",
+    "analyze",
     "bayes_factor",
     "build_model",
     "compare",
@@ -62,4 +68,5 @@ __all__ = [
     "sample_structures",
     "search",
     "simulate",
+    "stability",
 ]

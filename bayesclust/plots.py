@@ -6,7 +6,7 @@ size that suits the data.
 """
 
 from bayesclust.display.plots.checks import matrices, matrix, predictive_check
-from bayesclust.display.plots.maps import features, probabilities
+from bayesclust.display.plots.maps import features, probabilities, support
 from bayesclust.display.plots.scores import decomposition, profile
 from bayesclust.display.plots.shapes import asymmetry, rho
 
@@ -20,4 +20,5 @@ __all__ = [
     "probabilities",
     "profile",
     "rho",
+    "support",
 ]

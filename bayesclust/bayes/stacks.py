@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 
 @contextmanager
@@ -41,7 +42,7 @@ with warnings.catch_warnings(), _a_writable_home():
     import arviz as az
     import pymc as pm
 
-__all__ = ["add_group", "az", "from_groups", "loo", "netcdf_bytes", "pm"]
+__all__ = ["add_group", "az", "from_groups", "from_netcdf_bytes", "loo", "netcdf_bytes", "pm"]
 
 _IS_OLD = az.__version__.startswith("0.")
 
@@ -67,6 +68,12 @@ def netcdf_bytes(idata: Any) -> bytes:
     tree = idata.to_datatree() if _IS_OLD else idata
     tree.to_netcdf(buffer := io.BytesIO(), engine="h5netcdf")
     return buffer.getvalue()
+
+
+def from_netcdf_bytes(content: bytes) -> Any:
+    with xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as file:
+        tree = file.load()
+    return az.InferenceData.from_datatree(tree) if _IS_OLD else tree
 
 
 def loo(idata: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from bayesclust.cli.analyse import analyse_command
 from bayesclust.cli.compare import compare_command
 from bayesclust.cli.console import use_utf8
 from bayesclust.cli.fit import fit_command
@@ -26,6 +27,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("analyse")(analyse_command)
+app.command("analyze", hidden=True)(analyse_command)
 app.command("fit")(fit_command)
 app.command("compare")(compare_command)
 app.command("structures")(structures_command)

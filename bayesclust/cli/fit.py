@@ -1,10 +1,10 @@
 """``bayesclust fit``: search, posterior and cross-check."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import evidence
 from bayesclust.bayes.sampling.sampler import sample
 from bayesclust.cli import console, options, output
@@ -34,13 +34,8 @@ def fit_command(
     seed: options.Seed = 0,
     posterior: Annotated[bool, typer.Option(help="Sample the weights' posterior.")] = True,
     as_json: options.Json = False,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Keep the report, fit, posterior and feature table here."),
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace earlier results in DIR.")
-    ] = False,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Find the features, sample their weights, and check the GCC against the evidence."""
     if out is not None:
@@ -63,10 +58,8 @@ def fit_command(
             console.show(fits.fit_blocks(fit, idata) + evidence_blocks)
     finally:  # results that cannot be printed can still be kept
         if out is not None:
-            page = idata, check, notices, options.command_line(context)
-            if interrupted and output.earlier_results(out):
-                out, overwrite = out / output.UNFINISHED, True  # they may be finished ones
-            names = output.write_results(out, overwrite, fit, *page)
-            console.remark(f"Wrote {', '.join(names)} to {out if out.name else out.resolve()}.")
+            result = Analysis(fit, check, idata)
+            files = output.fit_files(result, notices, options.command_line(context))
+            output.keep(files, out, overwrite, interrupted)
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

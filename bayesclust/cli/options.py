@@ -1,6 +1,7 @@
 """The options that commands share, and how their text becomes arguments."""
 
 import shlex
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Context, Option
@@ -17,7 +18,7 @@ Sigma = Annotated[
     str | None,
     Option(
         metavar="S",
-        help="The noise SD in the data's units, or sem or sd. Smaller keeps more features.",
+        help="The noise SD in the data's units, or auto, sem or sd. Smaller keeps more features.",
     ),
 ]
 Rho = Annotated[
@@ -41,6 +42,11 @@ Effort = Annotated[float, Option(metavar="E", help="Work this many times as long
 Jobs = Annotated[int, Option(metavar="N", help="Parallel workers; -1 for all cores.")]
 Seed = Annotated[int, Option(metavar="N", help="The random seed.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Keep the report, fit, posterior and feature table here."),
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in DIR.")]
 
 
 def number_or_word(text: str | None) -> float | str | None:

@@ -2,17 +2,19 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from bayesclust.bayes.evidence.marginal import Evidence
+from bayesclust.analysis.result import Analysis, as_file
+from bayesclust.cli import console
 from bayesclust.display.page import page_html
 from bayesclust.display.spreadsheet import features_csv
 from bayesclust.errors import InputError, listed
 from bayesclust.files import write_together
-from bayesclust.models.fit import Fit
+from bayesclust.io.saved import as_document
 from bayesclust.models.storage import encode_fit
 
-REPORT, FIT, FEATURES, POSTERIOR = NAMES = "report.html", "fit.json", "features.csv", "posterior.nc"
+Files = dict[str, bytes | None]  # None removes the file
+NAMES = "report.html", "fit.json", "features.csv", "posterior.nc", "analysis.json"
+REPORT, FIT, FEATURES, POSTERIOR, ANALYSIS = NAMES
 UNFINISHED = "interrupted"  # the subfolder for a stopped run that would replace results
 
 
@@ -37,26 +39,31 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         )
 
 
-def write_results(
-    folder: Path,
-    overwrite: bool,
-    fit: Fit,
-    posterior: Any,
-    evidence: Evidence | None,
-    notices: list[str],
-    command: str,
-) -> list[str]:
-    """Make every file in memory before replacing any, and return their names."""
-    contents = {
-        REPORT: page_html(fit, posterior, evidence, notices, command).encode(),
-        FIT: encode_fit(fit),
-        FEATURES: features_csv(fit, posterior),
-        POSTERIOR: None,  # an earlier one belongs to the fit that is being replaced
+def fit_files(
+    result: Analysis, notices: list[str], command: str, title: str | None = None
+) -> Files:
+    """Make every file in memory before replacing any."""
+    fit, posterior = result.fit, result.posterior
+    files: Files = dict.fromkeys(NAMES) | {  # earlier ones belong to the fit that is replaced
+        REPORT: page_html(result, notices, command, title).encode(),
+        FIT: as_document(encode_fit(fit)),
+        FEATURES: features_csv(result.summary() if result.stability else fit.summary(posterior)),
     }
     if posterior is not None:
         from bayesclust.bayes.stacks import netcdf_bytes
 
-        contents[POSTERIOR] = netcdf_bytes(posterior)
+        files[POSTERIOR] = netcdf_bytes(posterior)
+    return files
+
+
+def analysis_files(result: Analysis, notices: list[str], command: str, title: str | None) -> Files:
+    return fit_files(result, notices, command, title) | {ANALYSIS: as_file(result)}
+
+
+def keep(files: Files, folder: Path, overwrite: bool, interrupted: bool) -> None:
+    if interrupted and earlier_results(folder):
+        folder, overwrite = folder / UNFINISHED, True  # they may be finished ones
     check_destination(folder, overwrite)  # another run may have finished meanwhile
-    write_together(folder, contents)
-    return [name for name, content in contents.items() if content is not None]
+    write_together(folder, files)
+    names = ", ".join(name for name, content in files.items() if content is not None)
+    console.remark(f"Wrote {names} to {folder if folder.name else folder.resolve()}.")

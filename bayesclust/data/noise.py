@@ -16,10 +16,19 @@ UNIT_SIGMA_LIMITS = (1e-6, 1e6)
 RESIDUAL_RATIO_LIMITS = (0.4, 1.5)
 
 
+def is_auto(sigma: Any) -> bool:
+    return isinstance(sigma, str) and sigma.lower() == "auto"
+
+
 def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[Notice, ...]]:
     """Return σ in the data's own units, and a notice if it had to be assumed."""
     if sigma is None:
         return _default_sigma(data)
+    if is_auto(sigma):
+        raise InputError(
+            'sigma="auto" finds σ with the features, so only search and analyse take it. Here, '
+            "give a number, such as the sigma of their result."
+        )
     if isinstance(sigma, str):
         if sigma.lower() not in ("sem", "sd"):
             raise InputError(f'sigma must be a positive number, "sem" or "sd", not {sigma!r}.')
@@ -74,6 +83,21 @@ def _default_sigma(data: Similarity) -> tuple[float, tuple[Notice, ...]]:
         "kept: pass sigma (--sigma) if you know how noisy the data are."
     )
     return value, (Notice("sigma-assumed", text),)
+
+
+def participants_noise(data: Similarity) -> float:
+    """The standard error of a pair's mean, less the raters' offsets; 0 where nothing shows it.
+
+    An offset moves every pair alike, and so goes into the constant.
+    """
+    if (sem := _estimate(data, "sem")) is None:
+        return 0.0
+    freedom = data.n_pairs * (data.pairs.mean_count - 1)
+    n_offsets = max(np.count_nonzero(data.observations.pairs_per_participant()) - 1, 0)
+    if freedom < n_offsets + 0.5:
+        return 0.0
+    squares = sem**2 * freedom - data.observations.offset_squares() / data.pairs.mean_count
+    return float(np.sqrt(max(squares, 0) / (freedom - n_offsets)))
 
 
 def _estimate(data: Similarity, method: str) -> float | None:

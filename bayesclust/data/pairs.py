@@ -1,6 +1,5 @@
 """Each pair's mean and its number of ratings, as plain arrays: what the engines see of the data."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -25,15 +24,6 @@ class Pairs:
             pairs = cls(scale.to_unit(total / count), count.astype(np.int32), source.ordered)
         pairs.values.flags.writeable = pairs.counts.flags.writeable = False
         return pairs
-
-    @classmethod
-    def resampled(
-        cls, source: Observations, scale: UnitScale, n_resamples: int, rng: np.random.Generator
-    ) -> Iterator[Self]:
-        """The pairs of participants drawn with replacement, again and again."""
-        n = len(source.participants)
-        times = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(n_resamples))
-        return (cls.of(source, scale, totals) for totals in source.totals_of_each(times))
 
     @property
     def n_items(self) -> int:

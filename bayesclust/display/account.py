@@ -8,12 +8,16 @@ import numpy as np
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import won_its_search
+from bayesclust.models.labelled import has_own_sigma, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 
 MAP = (
     "A filled cell means that the item has the feature. Items with like features are next to each "
     "other. A pale feature, marked ?, may be noise."
+)
+SUPPORT = (
+    "Each column is a feature that came back from most resamples of the data, and so is likely to "
+    "recur in a new study. The darker a cell, the more often the item belonged to it."
 )
 MATRICES = (
     "Similarities on the unit scale. Red residuals are pairs that are more alike than the features "
@@ -31,10 +35,11 @@ SHAPE = "What the data say about {} if these features are right."
 def in_brief(fit: Fit) -> Iterator[str]:
     doubtful = int(fit.summary()["doubtful"].sum())
     caveat = f" {doubtful} of the features may be noise." if doubtful else ""
+    noise = "an estimated noise" if has_own_sigma(fit) else "an assumed noise"
     yield (
         f"A model with {counted(fit.n_features, 'feature')} accounts for {fit.vaf:z.1%} of the "
         f"variance in the similarities. A feature is a group of items, and groups may overlap. The "
-        f"model misses a pair by about {fit.residual_sd:.2g}, against an assumed noise (σ) of "
+        f"model misses a pair by about {fit.residual_sd:.2g}, against {noise} (σ) of "
         f"{fit.sigma:.2g}. A smaller σ would support more features, and a larger one fewer.{caveat}"
     )
     yield fit.solution.rule.explain()
@@ -48,7 +53,7 @@ def features(posterior: Any) -> str:
     if posterior is not None:
         text += (
             " The intervals take these features as given. They do not show whether the features "
-            "are the right ones. For the contrast model, bayesclust structures does."
+            "are the right ones. Their support, which bayesclust analyse gives, does."
         )
     return text
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 PROBABILITY = 0.95  # inside every displayed interval
+MOST = 0.6  # of the items: a larger feature is easier to read by what it lacks
 
 Cell = str | list[str]  # a list holds a feature's members
 
@@ -39,6 +40,19 @@ def number(value: float, places: int = 2) -> str:
 
 def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def read_as(items: list[str], labels: list[str]) -> tuple[str, list[str]]:
+    """A feature's members or, if it has most of the items, an opening and the others."""
+    if len(items) <= MOST * len(labels) or len(items) < 5:
+        return "", items
+    inside = set(items)
+    return "all except ", [label for label in labels if label not in inside]
+
+
+def readable(items: list[str], labels: list[str]) -> list[str]:
+    opening, (first, *rest) = read_as(items, labels)
+    return [opening + first, *rest]
 
 
 def members_table(

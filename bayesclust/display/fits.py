@@ -16,14 +16,16 @@ from bayesclust.display.blocks import (
     Table,
     members_table,
     number,
+    readable,
 )
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import won_its_search
+from bayesclust.models.labelled import has_own_sigma, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.summary import summarise_draws, summarise_resamples
 
 DOUBTFUL = "?"
+RESAMPLED = f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
 ESTIMATES = {
     "Weight": ("weight",),
     "Mean": ("mean",),
@@ -68,9 +70,7 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
         columns = {"Kind": [*fit.kinds, ""]} | columns
     footnotes = []
     if "Resampled" in columns:
-        footnotes.append(
-            f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
-        )
+        footnotes.append(RESAMPLED)
     if (unpaid := summary["gain"] < summary["cost"]).any():
         footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
     if (summary["doubtful"] & ~unpaid).any():
@@ -78,11 +78,12 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
             f"{DOUBTFUL} is no finding if it joins groups with no rated pair between them"
         )
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
-    items = [*summary["items"], [f"({fit.solution.rule.constant_name})"]]
+    items = [readable(own, fit.data.labels) for own in summary["items"]]
+    items += [[f"({fit.solution.rule.constant_name})"]]
     return members_table([*names, ""], items, columns, footnotes)
 
 
-def _describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
+def describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
     value = getattr(fit, shape)
     if shape not in fit.solution.rule.free:
         grid = getattr(fit.settings, shape, None)
@@ -101,14 +102,18 @@ def _describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
     return f"{value:.3f} (free; {spread})"
 
 
-def fit_facts(fit: Fit, posterior: Any) -> Facts:
+def describe_sigma(fit: Fit) -> str:
     on_unit_scale = f" ({fit.unit_sigma:.3g} on the unit scale)" * (fit.data.scale.width != 1)
+    return f"{fit.sigma:.3g}{on_unit_scale}" + ", found with the features" * has_own_sigma(fit)
+
+
+def fit_facts(fit: Fit, posterior: Any) -> Facts:
     facts = {
         **{
-            SYMBOLS[shape]: _describe_shape(fit, shape, posterior)
+            SYMBOLS[shape]: describe_shape(fit, shape, posterior)
             for shape in fit.solution.rule.shapes
         },
-        "σ": f"{fit.sigma:.3g}{on_unit_scale}",
+        "σ": describe_sigma(fit),
         "VAF": f"{fit.vaf:z.1%}",
         "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
         "GCC": number(fit.gcc),

@@ -5,14 +5,16 @@ import io
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import Evidence, compute_evidence
 from bayesclust.display import account
+from bayesclust.display.analyses import support_table, supported_blocks, well_supported
 from bayesclust.display.blocks import Table, number
+from bayesclust.display.calls import analyse_call, fit_call
 from bayesclust.display.fits import (
     evidence_blocks,
     feature_table,
@@ -21,11 +23,10 @@ from bayesclust.display.fits import (
     notice_blocks,
 )
 from bayesclust.display.html import TEMPLATES
+from bayesclust.errors import InputError
 from bayesclust.files import check_absent, write_file
-from bayesclust.models.draws import check_posterior, check_sampled_under
-from bayesclust.models.features import default_names
+from bayesclust.models.draws import check_posterior, check_sampled_under, posterior_notices
 from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.labelled import won_its_search
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.rules.base import SYMBOLS
 
@@ -40,54 +41,64 @@ class Code(NamedTuple):
 
 
 def report(
-    fit: Fit,
+    fit: Fit | Analysis,
     path: str | os.PathLike,
     *,
     posterior: Any = None,
     priors: Priors | None = None,
     overwrite: bool = False,
+    title: str | None = None,
 ) -> None:
-    """Write one HTML page with the fit's tables, plots and diagnostics, and what they mean.
+    """Write one HTML page with a result's tables, plots and diagnostics, and what they mean.
 
     Parameters
     ----------
-    fit : Fit
+    fit : Fit, or the result of `analyse`
     path : path-like
     posterior : ArviZ data, optional
-        The result of ``sample(fit)``. Without it the page has no intervals or predictive check.
+        The result of ``sample(fit)``. Without it a fit's page has no intervals or predictive check.
     priors : Priors, optional
-        For the evidence. They must be those of the posterior.
+        For a fit's evidence. They must be those of the posterior.
     overwrite : bool, default False
+    title : str, optional
     """
-    check_fit(fit)
-    priors, file = as_priors(priors), Path(path).expanduser()
-    notices: list[str] = [*fit.data.notices, *fit.notices]
-    if posterior is not None:
-        check_posterior(fit, posterior)
-        check_sampled_under(posterior, priors)
-        notices += filter(None, posterior.posterior.attrs.get("notices", "").split("\n"))
-    check_absent(file, overwrite)
-    evidence = compute_evidence(fit, priors)
-    call = _python_call(fit, posterior, priors)
-    page = page_html(fit, posterior, evidence, [*notices, *evidence.notices], call)
-    write_file(file, page.encode())
+    check_absent(file := Path(path).expanduser(), overwrite)
+    if isinstance(result := fit, Analysis):
+        if posterior is not None or priors is not None:
+            raise InputError(
+                "An analysis has its own posterior and priors. For others, pass its fit."
+            )
+        notices, call = result.notices, analyse_call(result)
+    else:
+        check_fit(result)
+        priors = as_priors(priors)
+        if posterior is not None:
+            check_posterior(result, posterior)
+            check_sampled_under(posterior, priors)
+        evidence, call = compute_evidence(result, priors), fit_call(result, posterior, priors)
+        notices = (*result.notices, *posterior_notices(posterior), *evidence.notices)
+        result = Analysis(result, evidence, posterior)
+    write_file(file, page_html(result, [*result.fit.data.notices, *notices], call, title).encode())
 
 
-def page_html(
-    fit: Fit,
-    posterior: Any,
-    evidence: Evidence | None,
-    notices: Sequence[str],
-    call: str,
-) -> str:
+def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | None) -> str:
     from bayesclust.display.plots import checks, maps
 
-    sections: dict[str, list[Any]] = {
+    fit, posterior, evidence = result.fit, result.posterior, result.evidence
+    sections: dict[str, list[Any]] = {}
+    table = feature_table(fit, posterior)
+    if (stability := result.stability) is not None and fit.n_features:
+        sections["Supported features"] = supported_blocks(stability, result, most=None)
+        if len(well_supported(summary := result.summary())):
+            picture = _picture(lambda fig: maps.support(result, fig=fig), account.SUPPORT)
+            sections["Supported features"].insert(0, picture)
+        table = support_table(summary, stability, most=None)
+    sections |= {
         "In brief": [*account.in_brief(fit), *notice_blocks(dict.fromkeys(notices))],
         "Features": [
             account.features(posterior),
             _picture(lambda fig: maps.features(fit, posterior, fig=fig), account.MAP),
-            feature_table(fit, posterior),
+            table,
             fit_facts(fit, posterior),
         ],
         "Fit to the data": [_picture(lambda fig: checks.matrices(fit, fig=fig), account.MATRICES)],
@@ -104,7 +115,10 @@ def page_html(
         sections["Sampler"] = _diagnostics(posterior)
     sections["To repeat this"] = [Code(call)]
     return TEMPLATES.get_template("report.html").render(
-        title=fit_title(fit), data=str(fit.data), sections=sections, version=version("bayesclust")
+        title=fit_title(fit) if title is None else str(title),
+        data=str(fit.data),
+        sections=sections,
+        version=version("bayesclust"),
     )
 
 
@@ -153,24 +167,3 @@ def _diagnostics(posterior: Any) -> list[Any]:
         for name, r_hat, bulk, tail in table.itertuples()
     ]
     return [account.sampler(diverging), Table(["", "R-hat", "Bulk ESS", "Tail ESS"], rows)]
-
-
-def _python_call(fit: Fit, posterior: Any, priors: Priors) -> str:
-    data = "data.ordered()" if fit.data.is_ordered else "data"
-
-    def call(function: str, **options: Any) -> str:
-        lines = (f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
-        return f"fit = bc.{function}(\n    {data},\n{''.join(lines)})"
-
-    if fit.settings and won_its_search(fit):
-        lines = [call("search", **asdict(fit.settings))]
-        if fit.names != default_names(fit.n_features):
-            lines.append(f"fit = fit.rename({list(fit.names)!r})")
-    else:
-        features = fit.summary()["items"].to_dict()
-        shapes = {shape: fit.solution.rule.describe(shape) for shape in fit.solution.rule.shapes}
-        options = {"model": fit.model, **shapes, "kinds": fit.kinds, "sigma": fit.sigma}
-        lines = [call("evaluate", features=features, likelihood=fit.likelihood, **options)]
-    if posterior is not None and "options" in (attrs := posterior.posterior.attrs):
-        lines.append(f"posterior = bc.sample(fit, priors=bc.{priors!r}, {attrs['options']})")
-    return "\n".join(lines)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.display.blocks import PROBABILITY
@@ -36,6 +37,20 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
         names = "log_evidence", "error", "method", "laplace", "asymmetry_log_bayes_factor"
         record["evidence"] = {name: getattr(evidence, name) for name in names}
         record["evidence"]["terms"] = evidence.terms.to_dict("index")
+    return record
+
+
+def analysis_record(result: Analysis) -> dict[str, Any]:
+    record = fit_record(result.fit, result.posterior, result.evidence)
+    record["features"] = rows(result.summary(prob=PROBABILITY).rename_axis("name"))
+    record["interrupted"] = result.interrupted
+    if (stability := result.stability) is not None:
+        record["stability"] = {
+            "resampled": stability.resampled,
+            "n_resamples": stability.n_resamples,
+            "rho": None if stability.rho is None else stability.rho.tolist(),
+            "memberships": stability.memberships().to_dict("list"),
+        }
     return record
 
 

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from bayesclust.analysis.result import Analysis
+from bayesclust.analysis.support import Stability
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.display.analyses import analysis_blocks, stability_blocks
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import evidence_blocks, fit_blocks, notice_blocks
 from bayesclust.display.html import as_html
@@ -12,7 +15,13 @@ from bayesclust.display.text import as_text
 from bayesclust.models.fit import Fit
 from bayesclust.shown import RENDERERS
 
-BLOCKS: dict = {Fit: fit_blocks, Evidence: evidence_blocks, StructurePosterior: structure_blocks}
+BLOCKS: dict = {
+    Analysis: analysis_blocks,
+    Stability: stability_blocks,
+    Fit: fit_blocks,
+    Evidence: evidence_blocks,
+    StructurePosterior: structure_blocks,
+}
 
 
 def _blocks(result: Any) -> list[Block]:

@@ -2,9 +2,8 @@
 
 import csv
 import re
-from typing import Any
 
-from bayesclust.models.fit import Fit
+import pandas as pd
 
 
 def _defused(cell: str) -> str:
@@ -12,9 +11,10 @@ def _defused(cell: str) -> str:
     return f"'{cell}" if re.match(r"\s*[=+\-@.\d']|[\t\r]", cell) else cell
 
 
-def features_csv(fit: Fit, posterior: Any) -> bytes:
-    table = fit.summary(posterior).reset_index()
+def features_csv(summary: pd.DataFrame) -> bytes:
+    table = summary.reset_index()
     table["feature"] = table["feature"].map(_defused)
-    table["items"] = [_defused("; ".join(items)) for items in table["items"]]
+    for column in table.columns.intersection(["items", "unsure", "pile_names"]):
+        table[column] = [_defused("; ".join(words)) for words in table[column]]
     # Without the byte-order mark, Excel takes the file for a legacy encoding.
     return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")

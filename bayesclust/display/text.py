@@ -25,7 +25,7 @@ def _block(block: Block, width: int) -> str:
             return textwrap.fill(printable(f"{label}: {text}"), width)
         case Heading(text):
             return text
-    return block
+    return textwrap.fill(block, width)
 
 
 def _table(table: Table, width: int) -> list[str]:

@@ -35,12 +35,13 @@ SETTINGS_KEYS = (
     *("model", "likelihood", "sigma", "rho", "asymmetry", "criterion", "structure_cost"),
     *("n_features", "max_features", "effort", "random_seed"),
 )
-SEARCH_KEYS = "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
+SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
+STABILITY_KEYS = "resampled", "random_seed", "interrupted"
 OBSERVATION_KEYS: dict[Any, dict[str, type]] = {
     Matrix: {"values": float},
     Ratings: {"rater": int, "first": int, "second": int, "values": float},
-    Sortings: {"piles": int, "held_out": bool},
+    Sortings: {"piles": int, "held_out": bool, "pile_names": object},
 }
 
 Result = TypeVar("Result")

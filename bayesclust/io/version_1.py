@@ -43,10 +43,10 @@ def migrate(fit: dict[str, Any], decode_data: Callable[[Any], Similarity]) -> No
     fit |= {"likelihood": "gaussian", "sigma_notice_codes": ["sigma-assumed"]}
     if fit["search"]:
         fit["search"]["settings"]["likelihood"] = "gaussian"
-        fit["search"]["dropped_early"] = []
+        fit["search"] |= {"sigma": fit["search"]["settings"]["sigma"], "dropped_early": []}
     is_asymmetric = (text.startswith("The data are asymmetric") for text in fit["data"]["notices"])
     codes = ["asymmetric" if found else "uncoded" for found in is_asymmetric]
-    fit["data"] |= {"notice_codes": codes, "held_out": None}
+    fit["data"] |= {"notice_codes": codes, "held_out": None, "pile_names": None}
     if fit["data"]["kind"] == "ratings":
         data = decode_data(fit["data"])
         if not np.array_equal(_pairs(data).counts, data.counts):

@@ -1,8 +1,9 @@
 """Whether a posterior's draws belong to a fit, and to its priors."""
 
+from itertools import chain, repeat
 from typing import Any
 
-from bayesclust.errors import InputError
+from bayesclust.errors import InputError, Notice
 from bayesclust.io import version_1
 from bayesclust.models.labelled import Labelled
 from bayesclust.models.priors.settings import Priors
@@ -18,6 +19,13 @@ def check_posterior(fit: Labelled, posterior: Any) -> None:
         matches = mark == fit.fingerprint or mark == version_1.fingerprint(*earlier)
     if not matches:
         raise InputError("posterior must be the result of sample for this fit's features.")
+
+
+def posterior_notices(posterior: Any) -> list[Notice]:
+    attrs = {} if posterior is None else posterior.posterior.attrs
+    texts = filter(None, attrs.get("notices", "").split("\n"))
+    codes = chain(attrs.get("notice_codes", "").split(), repeat("uncoded"))  # 0.1.0 kept none
+    return list(map(Notice, codes, texts))
 
 
 def check_sampled_under(posterior: Any, priors: Priors) -> None:

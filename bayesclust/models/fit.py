@@ -13,12 +13,12 @@ import pandas as pd
 from bayesclust.data.noise import resolve_sigma
 from bayesclust.errors import InputError, Notice, notify
 from bayesclust.files import check_absent, write_file
-from bayesclust.io.saved import read_document
+from bayesclust.io.saved import as_document
 from bayesclust.models.features import Features, default_names, renamed
 from bayesclust.models.labelled import Labelled
 from bayesclust.models.notices import fit_notices
 from bayesclust.models.record import Candidate
-from bayesclust.models.storage import decode_fit, encode_fit
+from bayesclust.models.storage import encode_fit
 from bayesclust.models.summary import summarise
 from bayesclust.shown import Shown
 
@@ -117,7 +117,7 @@ class Fit(Labelled, Shown):
     def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
         """Write the data, the features and the search's record to one JSON file, for `load`."""
         check_absent(file := Path(path).expanduser(), overwrite)
-        write_file(file, encode_fit(self))
+        write_file(file, as_document(encode_fit(self)))
 
     def _alternative(self, found: Candidate) -> "Fit":
         model = self.solution.model._replace(rule=found.rule)
@@ -169,11 +169,6 @@ class Fit(Labelled, Shown):
             and np.array_equal(one.members, two.members)
             and self.data == other.data
         )
-
-
-def load(path: str | os.PathLike) -> Fit:
-    """Restore a fit that `Fit.save` or ``bayesclust fit --out`` wrote."""
-    return read_document(path, lambda content: Fit(*decode_fit(content)))
 
 
 def with_shapes(fit: Fit, **shapes: Any) -> Fit:

@@ -122,6 +122,11 @@ def won_its_search(fit: Labelled) -> bool:
     winner, rule = fit.record.winner, fit.solution.rule
     return (
         all(rule.describe(shape) == winner.rule.describe(shape) for shape in rule.shapes)
-        and fit.sigma == fit.record.settings.sigma
+        and fit.sigma == fit.record.sigma
         and rule.identity(fit.solution.members) == winner.identity
     )
+
+
+def has_own_sigma(fit: Labelled) -> bool:
+    """Whether σ was found with these features."""
+    return bool(fit.settings and fit.settings.sigma == "auto" and won_its_search(fit))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import Notice, listed
-from bayesclust.models.labelled import Labelled, won_its_search
+from bayesclust.models.labelled import Labelled, has_own_sigma, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 
 
@@ -18,7 +18,8 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
             "between them. That is no finding: read each group as a feature of its own.",
         )
     yield from _search_notices(fit)
-    yield from sigma_notices(fit.data, fit.sigma, fit.residual_sd)
+    if not has_own_sigma(fit):
+        yield from sigma_notices(fit.data, fit.sigma, fit.residual_sd)
     yield from fit.solution.rule.notices(fit.data)
     heavy = fit.weights[fit.weights > 1 + 1e-9]
     if len(heavy):
@@ -104,9 +105,13 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             "The search was interrupted: this is only the best structure found so far.",
         )
     elif settings.n_features is None and fit.n_features == 0:
-        yield Notice(
-            "no-features", "The data support no feature at this σ, so the fit is a constant alone."
-        )
+        text = "The data support no feature at this σ, so the fit is a constant alone."
+        if has_own_sigma(fit):
+            text = (
+                "No group of items stands out from the noise, so the fit is a constant alone. Few "
+                "items give little to go on: if you know the noise, give sigma (--sigma)."
+            )
+        yield Notice("no-features", text)
     if fit.n_starts_at_best == 1 and won_its_search(fit) and not fit.interrupted:
         yield Notice(
             "unsettled",

@@ -13,7 +13,7 @@ class SearchSettings:
     """The arguments that repeat a search: ``search(data, **dataclasses.asdict(settings))``."""
 
     model: str
-    sigma: float
+    sigma: Any  # a number in the data's own units, or "auto"
     rho: Any  # a tuple of values, "free", or None in a model without it
     asymmetry: float | str | None
     criterion: str
@@ -40,6 +40,7 @@ class Candidate(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SearchRecord:
     settings: SearchSettings
+    sigma: float  # the one given, or found
     winner: Candidate
     runners_up: tuple[Candidate, ...]
     best_by_rho: tuple[Candidate, ...]

@@ -41,6 +41,9 @@ class Solution:
     def with_rule(self, rule: Rule) -> Self:
         return self._derived(self.regression, model=self.model._replace(rule=rule))
 
+    def with_sigma(self, sigma: float) -> Self:
+        return self._derived(self.regression, sigma=sigma)
+
     def with_best_shapes(self, *, locally: bool = False) -> Self:
         likelihood = self.model.likelihood
         return self.with_rule(

@@ -13,12 +13,12 @@ from bayesclust.models.rules import Rule, rule_named
 from bayesclust.models.solution import Solution
 
 
-def _encode_structure(rule: Rule, members: np.ndarray) -> dict[str, Any]:
+def encode_structure(rule: Rule, members: np.ndarray) -> dict[str, Any]:
     positions = [np.flatnonzero(feature).tolist() for feature in members.T]
     return {"model": rule.name, **encode(rule, keys.RULE_KEYS), "members": positions}
 
 
-def _decode_structure(saved: dict[str, Any], n_items: int) -> tuple[Rule, np.ndarray]:
+def decode_structure(saved: dict[str, Any], n_items: int) -> tuple[Rule, np.ndarray]:
     members = np.zeros((n_items, len(saved["members"])), dtype=bool)
     for column, rows in enumerate(saved["members"]):
         members[rows, column] = True
@@ -27,7 +27,7 @@ def _decode_structure(saved: dict[str, Any], n_items: int) -> tuple[Rule, np.nda
 
 def _encode_record(record: SearchRecord) -> dict[str, Any]:
     def one(found: Candidate) -> dict[str, Any]:
-        return {"score": found.score} | _encode_structure(found.rule, found.members)
+        return {"score": found.score} | encode_structure(found.rule, found.members)
 
     lists = {key: [*map(one, getattr(record, key))] for key in keys.STRUCTURE_LIST_KEYS}
     rest = {"settings": encode(record.settings, keys.SETTINGS_KEYS), "winner": one(record.winner)}
@@ -36,29 +36,30 @@ def _encode_record(record: SearchRecord) -> dict[str, Any]:
 
 def _decode_record(saved: dict[str, Any], n_items: int) -> SearchRecord:
     def one(found: dict[str, Any]) -> Candidate:
-        return Candidate(found["score"], *_decode_structure(found, n_items))
+        return Candidate(found["score"], *decode_structure(found, n_items))
 
     lists: Any = {key: tuple(map(one, saved[key])) for key in keys.STRUCTURE_LIST_KEYS}
     settings = SearchSettings(**decode(saved["settings"], keys.SETTINGS_KEYS))
-    return SearchRecord(settings, one(saved["winner"]), **decode(saved, keys.SEARCH_KEYS) | lists)
+    return SearchRecord(
+        settings, winner=one(saved["winner"]), **decode(saved, keys.SEARCH_KEYS) | lists
+    )
 
 
-def encode_fit(fit: Labelled) -> bytes:
-    content = {
-        **_encode_structure(fit.solution.rule, fit.solution.members),
+def encode_fit(fit: Labelled) -> dict[str, Any]:
+    return {
+        **encode_structure(fit.solution.rule, fit.solution.members),
         **encode(fit, ["likelihood", "names", "sigma"]),
         **encode_notices("sigma_notice", fit._sigma_notices),
         "results": {"weights": fit.weights.tolist(), "constant": fit.constant, "vaf": fit.vaf},
         "search": fit.record and _encode_record(fit.record),
         "data": keys.encode_data(fit.data),
     }
-    return keys.as_document(content)
 
 
 def decode_fit(saved: dict[str, Any]) -> tuple[Any, ...]:
     """The fields of a `Fit`, in order."""
     data, sigma = keys.decode_data(saved["data"]), saved["sigma"]
-    rule, members = _decode_structure(saved, data.n_items)
+    rule, members = decode_structure(saved, data.n_items)
     model = Model.of(rule, saved["likelihood"])
     solution = Solution(data.pairs, members, model, sigma / data.scale.width)
     record = saved["search"] and _decode_record(saved["search"], data.n_items)

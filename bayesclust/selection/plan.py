@@ -1,6 +1,7 @@
 """What every start of one search is asked to do."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from bayesclust.models.model import Model
 from bayesclust.models.record import Candidate, SearchSettings
 from bayesclust.models.rules import Rule, rule_named
 from bayesclust.models.solution import Solution
+from bayesclust.monitor import Monitor
+from bayesclust.selection.archive import Archive
 from bayesclust.selection.tuning import TUNING
 
 
@@ -24,37 +27,64 @@ class Plan:
     model: Model  # its rule's ρ is set from the grid, and is never free
     sigma: float  # on the unit scale
     grid: tuple[Any, ...]
-    criterion: criteria.Criterion
-    stop_margin: float
-    most_features: int
     memory: dict = field(default_factory=dict)  # the generic climber's refits
 
     @classmethod
     def of(cls, pairs: Pairs, settings: SearchSettings, sigma: float) -> Self:
-        n_pairs = pairs.n_observed
-        criterion = criteria.CRITERIA[settings.criterion](n_pairs, sigma)
-        margin = TUNING.stop_margin * criterion.per_structure_nat
-        if not settings.structure_cost:
-            criterion = criterion._replace(per_structure_nat=0.0)
-        if settings.n_features is None:
-            most = min(settings.max_features, n_pairs - 1)
-            if pairs.total_squares < 2 * sigma**2:
-                # Even a perfect fit gains under one nat. At such a σ the GCC's approximation
-                # fails: its charge for a feature can be negative.
-                most = 0
-        elif (most := settings.n_features) < n_pairs:
-            criterion = criterion._replace(per_parameter=0.0, per_log_det=0.0)
-        else:
-            raise InputError(
-                f"n_features is {most}, but {n_pairs} pairs determine at most {n_pairs - 1}."
-            )
         rule = rule_named(settings.model)
         grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
         rule = rule.given(rho=grid[0], asymmetry=settings.asymmetry)
         model = Model.of(rule, settings.likelihood)
         if rule.kind_names:
             model.check_conjugate("search")  # only the compiled climber can change a kind
-        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, criterion, margin, most)
+        if (size := settings.n_features or 0) >= (n_pairs := pairs.n_observed):
+            raise InputError(
+                f"n_features is {size}, but {n_pairs} pairs determine at most {n_pairs - 1}."
+            )
+        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid)
+
+    def at(self, sigma: float) -> Self:
+        return replace(self, sigma=sigma, memory={})
+
+    @cached_property
+    def _prices(self) -> criteria.Criterion:
+        return criteria.CRITERIA[self.settings.criterion](self.pairs.n_observed, self.sigma)
+
+    @cached_property
+    def criterion(self) -> criteria.Criterion:
+        criterion = self._prices
+        if not self.settings.structure_cost:
+            criterion = criterion._replace(per_structure_nat=0.0)
+        if self.fixed_size:
+            criterion = criterion._replace(per_parameter=0.0, per_log_det=0.0)
+        return criterion
+
+    @property
+    def per_nat(self) -> float:
+        return self._prices.per_structure_nat
+
+    @property
+    def stop_margin(self) -> float:
+        return TUNING.stop_margin * self.per_nat
+
+    @cached_property
+    def most_features(self) -> int:
+        if self.settings.n_features is not None:
+            return self.settings.n_features
+        if self.pairs.total_squares < 2 * self.sigma**2:
+            # Even a perfect fit gains under one nat. At such a σ the GCC's approximation fails:
+            # its charge for a feature can be negative.
+            return 0
+        return min(self.settings.max_features, self.pairs.n_observed - 1)
+
+    def allows(self, members: np.ndarray) -> bool:
+        """Whether so many features may be the answer."""
+        return self.settings.n_features in (None, members.shape[1])
+
+    def rho_cost(self, rho: float | None) -> float:
+        """With σ found too, common features stand unless another ρ is clearly better."""
+        is_charged = self.settings.sigma == "auto" and rho != 1 and 1 in self.grid
+        return is_charged * TUNING.rho_cost * self.per_nat
 
     @property
     def fixed_size(self) -> bool:
@@ -86,6 +116,18 @@ class Plan:
     def score(self, solution: Solution) -> float:
         charge = self.criterion.per_structure_nat * solution.structure_cost
         return sum(solution.terms(self.criterion)) + charge
+
+    def sigma_of(self, solution: Solution) -> float:
+        """The σ at which `score` scores it."""
+        return self.sigma
+
+    def near(self, found: Candidate) -> Self:
+        """The plan under which to search on from a structure."""
+        return self
+
+    def prepared(self, seeds: np.random.SeedSequence, monitor: Monitor, met: Archive) -> Self:
+        """The plan for the starts. Any structures that it takes to settle on one go to `met`."""
+        return self
 
     def with_free_shapes(self, rule: Rule, found: Candidate | None, seed: Any) -> Rule:
         """Set them to suit a structure or, without one, at random."""

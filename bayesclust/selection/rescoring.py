@@ -1,8 +1,8 @@
 """Rank the search's structures by the criterion itself, where the climbers only approximate it.
 
-They charge nothing for a free ρ or λ, estimate a nonlinear model's volume roughly, and join
-unlinked sets of items. So what they found is scored again, and the search goes on from the leader
-until that finds no new leader.
+They hold σ fixed, charge nothing for a free ρ or λ, estimate a nonlinear model's volume roughly,
+and join unlinked sets of items. So what they found is scored again, and the search goes on from the
+leader until that finds no new leader.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ from bayesclust.selection.starts import Starts
 from bayesclust.selection.tuning import TUNING
 
 
-def rank_exactly(starts: Starts, monitor: Monitor) -> Archive:
+def rank_exactly(starts: Starts, monitor: Monitor, met: Archive) -> Archive:
     plan, ranked, seen = starts.plan, Archive(), set()
     rho = "free" if plan.settings.rho == "free" else None
 
@@ -32,10 +32,11 @@ def rank_exactly(starts: Starts, monitor: Monitor) -> Archive:
                 own = _separated(plan, own)
             if plan.fixed_size or own.weights.all():
                 own = own.heaviest_first()
-                may_win = not plan.fixed_size or own.n_features == plan.most_features
+                may_win = plan.allows(own.members)
                 ranked.offer(Candidate(plan.score(own), own.rule, own.members), may_win=may_win)
 
     rescore(starts.pooled)
+    rescore(met)
     for _ in range(TUNING.most_rescorings):
         leader = ranked.ranking()[0]
         rescore(monitor.run(starts.explore, leader, monitor))

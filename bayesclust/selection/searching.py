@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from bayesclust.data.noise import resolve_sigma
+import numpy as np
+
+from bayesclust.data.noise import is_auto, resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
 from bayesclust.models import criteria
 from bayesclust.models.features import check_feature_count, default_names
 from bayesclust.models.fit import Fit
 from bayesclust.models.model import Model
-from bayesclust.models.record import SearchRecord, SearchSettings
+from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
 from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.archive import Archive
+from bayesclust.selection.auto_sigma import AutoPlan
 from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.plan import Plan
 from bayesclust.selection.rescoring import rank_exactly
@@ -47,10 +50,12 @@ def search(
     ----------
     data : Similarity, or a square array or DataFrame
     model : "contrast", "mixed", "asymmetric" or "ratio", default "contrast"
-    sigma : float, "sem" or "sd", optional
+    sigma : float, "auto", "sem" or "sd", optional
         The SD of the noise, in the data's own units. A smaller σ keeps more features. With
         per-participant data, "sem" (the default) is the standard error of a pair's mean and "sd"
         the mean SD across participants. Otherwise the default is 0.1 of the scale, with a notice.
+        "auto" finds σ with the features. It always pays the structure cost, and keeps ρ = 1 unless
+        another value is clearly better.
     rho : float, sequence of float, or "free", default 0, 0.1, ..., 1
         1 counts only common features (additive clustering), and 0 only distinctive ones. Over a
         sequence the best fixed ρ wins. "free" makes ρ a parameter, which the criterion charges for.
@@ -79,7 +84,7 @@ def search(
         With the heaviest feature first. After Ctrl-C it is the best so far, marked `interrupted`.
     """
     data = rule_named(model).view(as_similarity(data))
-    sigma, notices = resolve_sigma(data, sigma)
+    sigma, notices = ("auto", ()) if is_auto(sigma) else resolve_sigma(data, sigma)
     scoring = criterion, structure_cost, n_features, max_features
     seed = resolve_seed(random_seed)
     asked = SearchSettings(model, sigma, rho, asymmetry, *scoring, effort, seed, likelihood)
@@ -104,7 +109,7 @@ def checked_settings(asked: SearchSettings) -> SearchSettings:
         rho=rho,
         asymmetry=rule.describe("asymmetry"),
         criterion=check_choice("criterion", asked.criterion, criteria.CRITERIA),
-        structure_cost=bool(asked.structure_cost),
+        structure_cost=bool(asked.structure_cost) or asked.sigma == "auto",
         n_features=None if size is None else check_feature_count("n_features", size),
         max_features=check_feature_count("max_features", asked.max_features),
         effort=check_effort(asked.effort),
@@ -118,35 +123,45 @@ def run_search(
     progressbar: bool,
     notices: Any = (),
 ) -> Fit:
-    plan = Plan.of(data.pairs, settings, settings.sigma / data.scale.width)
-    starts = Starts(plan, settings.effort, settings.random_seed)
+    if settings.sigma == "auto":
+        plan: Plan = AutoPlan.first(data, settings)
+    else:
+        plan = Plan.of(data.pairs, settings, settings.sigma / data.scale.width)
+    starts = Starts(plan, settings.effort, seed := settings.random_seed)
     load_kernels(progressbar)
-    found, monitor = starts.pooled, Monitor()
+    found = met = Archive()
+    monitor = Monitor()
     try:
         with progress_bar("Searching", starts.n_steps, progressbar) as monitor.advance:
+            plan = monitor.run(plan.prepared, np.random.SeedSequence([seed, 1]), monitor, met)
+            starts = Starts(plan, settings.effort, seed)
+            found = starts.pooled
             starts.run(n_jobs, monitor)
             if plan.needs_rescoring and found.by_rho:
-                found = rank_exactly(starts, monitor)
+                found = rank_exactly(starts, monitor, met)
     except KeyboardInterrupt:
         monitor.halt()
         starts.race.pool()
-        if not found.by_size:
+        if not (found := met if met.by_size else found).by_size:
             raise
     if not found.by_rho and not monitor.stopped:
         raise InputError(
             f"n_features is {settings.n_features}, but no more than {max(found.by_size)} "
             "independent features were found for these data."
         )
-    record = _record(starts, found, monitor.stopped)
-    best = plan.solution(record.winner.rule, record.winner.members).with_best_shapes()
-    names = default_names(best.n_features)
-    return Fit(data, best.heaviest_first(), names, settings.sigma, record, notices)
-
-
-def _record(starts: Starts, found: Archive, interrupted: bool) -> SearchRecord:
-    settings = starts.plan.settings
     # Only an interruption leaves no structure of the size asked for.
-    winner, *runners_up = found.ranking() or [found.by_size[max(found.by_size)]]
+    ranking = found.ranking() or [found.by_size[max(found.by_size)]]
+    best = plan.solution(ranking[0].rule, ranking[0].members).with_best_shapes()
+    sigma = plan.sigma_of(best) * data.scale.width if settings.sigma == "auto" else settings.sigma
+    record = _record(starts, found, ranking, sigma, monitor.stopped)
+    best = best.with_sigma(sigma / data.scale.width).heaviest_first()
+    return Fit(data, best, default_names(best.n_features), sigma, record, notices)
+
+
+def _record(
+    starts: Starts, found: Archive, ranking: list[Candidate], sigma: float, interrupted: bool
+) -> SearchRecord:
+    settings, (winner, *runners_up) = starts.plan.settings, ranking
     is_comparable = found is starts.pooled or starts.plan.separates_sets
     if is_comparable and winner.rule.rho in starts.pooled.by_rho:
         n_at_best = starts.race.count_at_best(winner.rule.rho)
@@ -156,6 +171,7 @@ def _record(starts: Starts, found: Archive, interrupted: bool) -> SearchRecord:
     by_rho = on_grid.by_rho or {winner.rule.rho: winner}
     return SearchRecord(
         settings=settings,
+        sigma=sigma,
         winner=winner,
         runners_up=tuple(runners_up),
         best_by_rho=tuple(by_rho[rho] for rho in sorted(by_rho)),

@@ -24,12 +24,13 @@ from bayesclust.selection.walker import Budget, Walker
 def _run_round(budgets: dict[float, Budget | None], walker: Walker, place: float) -> Archive:
     """`place`, from 0 to 1, says where on the grid a new start begins."""
     plan, found = walker.plan, walker.archive.by_rho
+    home = list(budgets)[int(place * len(budgets))]
     if known := [rho for rho in budgets if rho in found]:
         home = min(known, key=lambda rho: found[rho].score)
-    else:
-        home = list(budgets)[int(place * len(budgets))]
-        if plan.is_large and len(budgets) > 1:
-            home = walker.scout(home)
+    elif found:  # all that this start tried has been dropped
+        walker.visit(home, walker.archive.ranking()[0])
+    elif plan.is_large and len(budgets) > 1:
+        home = walker.scout(home)
     walker.walk(budgets, home)
     walker.monitor.advance()
     return walker.archive
@@ -149,7 +150,8 @@ class Starts:
 
     def explore(self, found: Candidate, monitor: Monitor) -> Archive:
         """Search on from these features, at their own shapes, which may be off the grid."""
-        climber = self._walker(archive := Archive(), monitor).climber(found.rule)
+        walker = self._walker(archive := Archive(), monitor)._replace(plan=self.plan.near(found))
+        climber = walker.climber(found.rule)
         climber.adopt(found)
         climber.grow()
         climber.shake(*self._each_rho(1, len(self.plan.grid)))

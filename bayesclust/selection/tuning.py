@@ -14,13 +14,20 @@ class Tuning(NamedTuple):
     most_running: tuple[int, ...] = (5, 3, 3)  # after each cut, besides near ties
     spreads_behind: float = 2.0  # a ρ is cut if it trails by more, in the spread between starts
     agreeing_share: float = 0.75  # of the starts: more time at their ρ would be wasted
-    hopeless: float = 0.05  # score per pair: on large data, a ρ so far behind is not even shaken
+    hopeless: float = 2.0  # nats per item: on large data, a ρ so far behind is not even shaken
     first_stage: int = 4  # features grown on large data before ρ is first chosen again
     # One start's budget at a lone ρ, at effort 1. Kicks bound small problems, and work large ones.
     kicks_per_feature: float = 16
     work: float = 4.8e8
-    work_if_large: float = 1e9
+    work_if_large: float = 1.4e9
     n_runners_up: int = 20  # enough to show how flat the optimum is
+    # sigma="auto"
+    first_sigma: float = 0.7  # of the data's SD: the top of the ladder
+    ladder_step: float = 0.75
+    ladder_misses: int = 2  # steps without a gain, as one feature alone may not pay
+    ladder_share: float = 0.3  # of one start's budget, at each step
+    least_sigma: float = 0.001  # of the data's SD: below it, rounding would decide
+    rho_cost: float = 10.0  # nats, for any ρ but 1: smaller leads seldom recur in other people
     most_rescorings: int = 4  # bounds the time, should the leader keep changing
 
 

@@ -49,10 +49,10 @@ class Walker(NamedTuple):
 
     def _is_hopeless(self, rho: float) -> bool:
         """Whether ρ is so far behind on large data that features would only patch its misfit."""
-        if not self.plan.is_large or rho not in self.archive.by_rho:
+        if not self.plan.is_large or not self.archive.by_rho:
             return False
         lead = self._score(rho) - min(map(self._score, self.archive.by_rho))
-        return lead > TUNING.hopeless * self.plan.pairs.n_observed
+        return lead > TUNING.hopeless * self.plan.pairs.n_items * self.plan.per_nat
 
     def visit(
         self,
@@ -75,8 +75,16 @@ class Walker(NamedTuple):
         if self.plan.model.rule.free and (best := self.archive.by_rho.get(rho)):
             self._climber_at(rho, best).adopt(best)
 
+    def go_on(self, found: Candidate, budget: Budget) -> Candidate:
+        """Grow and shake a structure from another plan, and return the best that it becomes."""
+        climber = self._climber_at(found.rule.rho, found)
+        climber.adopt(found)
+        climber.grow()
+        climber.shake(*budget)
+        return self.archive.by_rho.get(found.rule.rho, found)
+
     def walk(self, budgets: Mapping[float, Budget | None], home: float) -> Archive:
-        """Visit these values of ρ, from `home` outwards."""
+        """Visit these values of ρ, from `home` outwards. Spend nothing beyond a hopeless one."""
         route = list(budgets)
         at = route.index(home)
         for previous, rho in [
@@ -84,17 +92,30 @@ class Walker(NamedTuple):
             *zip(route[at:], route[at + 1 :], strict=False),
             *zip(route[at::-1], route[:at][::-1], strict=False),
         ]:
-            if not self.monitor.stopped:
+            is_futile = previous is not None and budgets[rho] and self._is_hopeless(previous)
+            if not (self.monitor.stopped or is_futile):
                 offered = self.archive.by_rho.get(previous) if rho != home else None
                 self.visit(rho, offered, budgets[rho])
         return self.archive
+
+    def slide(self, rho: float) -> float:
+        """Take the best structure at ρ along the grid while that helps. Return where it stops."""
+        grid = self.plan.grid
+        for step in 1, -1:
+            while 0 <= (at := grid.index(rho) + step) < len(grid):
+                found = self.archive.by_rho[rho]
+                self._climber_at(grid[at], found).adopt(found)
+                if self._score(grid[at]) >= self._score(rho):
+                    break
+                rho = grid[at]
+        return rho
 
     def scout(self, rho: float) -> float:
         """Grow a structure in stages, and after each move to the ρ that suits it. Return that ρ.
 
         At the wrong ρ, growth on large data goes on to the limit, and takes most of the time.
         """
-        grid, found, most = self.plan.grid, None, TUNING.first_stage
+        found, most = None, TUNING.first_stage
         while not self.monitor.stopped:
             climber = self._climber_at(rho, found)
             if found is not None:
@@ -103,12 +124,7 @@ class Walker(NamedTuple):
             if (found := self.archive.by_rho.get(rho)) is None:
                 break
             is_grown = found.members.shape[1] < most
-            for step in 1, -1:
-                while 0 <= (at := grid.index(rho) + step) < len(grid):
-                    self._climber_at(grid[at], found).adopt(found)
-                    if self._score(grid[at]) >= self._score(rho):
-                        break
-                    rho, found = grid[at], self.archive.by_rho[grid[at]]
+            found = self.archive.by_rho[rho := self.slide(rho)]
             if is_grown or most >= self.plan.most_features:
                 break
             most += max(TUNING.first_stage, most // 2)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-MODULES = ["search", "recovery", "posterior", "calibration", "structures", "models"]
+MODULES = ["analysis", "search", "recovery", "posterior", "calibration", "structures", "models"]
 
 if __name__ == "__main__":
     from harness import quiet

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.bayes.sampling.tuning import TUNING
-from bayesclust.data.pairs import Pairs
+from bayesclust.data.resampling import with_other_participants
 from bayesclust.errors import Notice, listed
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules.base import SYMBOLS
@@ -29,9 +29,7 @@ def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
     rng, weights = np.random.default_rng(seed), np.empty((n_resamples, fit.n_features))
     shapes = {shape: np.empty(n_resamples) for shape in own.identified}
     with progress_bar("Resampling participants", n_resamples, progressbar) as advance:
-        for at, pairs in enumerate(
-            Pairs.resampled(data.observations, data.scale, n_resamples, rng)
-        ):
+        for at, pairs in enumerate(with_other_participants(data, n_resamples, rng)):
             refit = replace(own, pairs=pairs).with_best_shapes(locally=True)
             weights[at] = refit.weights
             for shape, values in shapes.items():

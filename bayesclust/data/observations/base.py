@@ -54,6 +54,10 @@ class Observations(ABC):
         """Each pair's sum of squares about its mean, if any pair has several ratings."""
         return None
 
+    def offset_squares(self) -> float:
+        """How much of all those squares an offset for each participant accounts for."""
+        return 0.0
+
     def directed_means(self) -> Any:
         """Each ordered pair's mean, where both directions were judged; None without directions."""
         return None
@@ -68,6 +72,10 @@ class Observations(ABC):
     def of_participants(self, kept: np.ndarray) -> Self:
         """Keep the participants where this mask is true."""
         return self
+
+    def named_groups(self) -> Iterator[tuple[str, np.ndarray]]:
+        """The name and the mask of items of each group that a participant named."""
+        yield from ()
 
     def n_repeats(self) -> int:
         """How many ratings repeat a pair that the participant had rated in the same direction."""

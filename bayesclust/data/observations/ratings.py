@@ -11,6 +11,8 @@ import pandas as pd
 
 from bayesclust.data.observations.base import Observations, Totals
 
+BACKFITS = 20  # one is exact if everyone rated the same pairs
+
 
 @dataclass(frozen=True, eq=False)
 class Ratings(Observations):
@@ -59,6 +61,18 @@ class Ratings(Observations):
     def squared_deviations(self) -> np.ndarray:
         _, pair, value = self._by_pair
         return self._add_up((value - pd.Series(value).groupby(pair).transform("mean")) ** 2)
+
+    def offset_squares(self) -> float:
+        rater, pair, value = self._by_pair
+        pair = pd.factorize(pair)[0]
+
+        def centred(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+            return values - (np.bincount(group, values) / np.bincount(group).clip(1))[group]
+
+        rest = within = centred(value, pair)
+        for _ in range(BACKFITS):
+            rest = centred(centred(rest, rater), pair)
+        return float(within @ within - rest @ rest)
 
     def _directed(self, first: np.ndarray, second: np.ndarray) -> pd.Index:
         return pd.Index((self.rater * len(self.labels) + first) * len(self.labels) + second)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import compress, islice
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ BATCH_CELLS = 10_000_000
 class Sortings(Observations):
     piles: np.ndarray  # participants × items; −1 where an item was left unsorted
     held_out: np.ndarray | None = None  # a mask, since piles cannot leave out single pairs
+    pile_names: np.ndarray | None = None  # like `piles`, as the sorters wrote them; "" for none
 
     kind = "sortings"
 
@@ -51,6 +52,20 @@ class Sortings(Observations):
         count, total = self.totals()
         return total - total**2 / np.maximum(count, 1)
 
+    def offset_squares(self) -> float:
+        """Lumpers and splitters. It is a slight underestimate where items were left unsorted."""
+        count, total = self.totals()
+        means = (total / np.maximum(count, 1)).ravel()
+        own = (values - means[pairs] for pairs, values in self.by_participant() if len(pairs))
+        return float(sum(deviations.sum() ** 2 / len(deviations) for deviations in own))
+
+    def named_groups(self) -> Iterator[tuple[str, np.ndarray]]:
+        if self.pile_names is not None:
+            for piles, names in zip(self.piles, self.pile_names, strict=True):
+                for pile, first in zip(*np.unique(piles, return_index=True), strict=True):
+                    if pile >= 0 and names[first]:
+                        yield names[first], piles == pile
+
     def by_participant(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         kept = np.triu(self._is_kept())
         for piles in self.piles:
@@ -61,10 +76,14 @@ class Sortings(Observations):
         present = (self.piles >= 0).astype(float)
         return (present @ self._is_kept() * present).sum(axis=1) / 2
 
+    def _cells(self, index: Any) -> Self:
+        names = None if self.pile_names is None else self.pile_names[index]
+        return replace(self, piles=self.piles[index], pile_names=names)
+
     def subset(self, keep: list[int]) -> Self:
         labels = tuple(self.labels[item] for item in keep)
         held_out = None if self.held_out is None else self.held_out[np.ix_(keep, keep)]
-        return replace(self, labels=labels, piles=self.piles[:, keep], held_out=held_out)
+        return replace(self._cells(np.s_[:, keep]), labels=labels, held_out=held_out)
 
     def without_pairs(self, held_out: np.ndarray) -> Self:
         return replace(self, held_out=held_out | ~self._is_kept())
@@ -74,4 +93,4 @@ class Sortings(Observations):
 
     def of_participants(self, kept: np.ndarray) -> Self:
         names = tuple(compress(self.participants, kept))
-        return replace(self, participants=names, piles=self.piles[kept])
+        return replace(self._cells(kept), participants=names)

@@ -8,7 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import FigureBase
 
+from bayesclust.analysis.result import Analysis
+from bayesclust.analysis.support import Stability
 from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.display.analyses import well_supported
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.fits import DOUBTFUL
 from bayesclust.display.plots import canvas
@@ -28,7 +31,7 @@ def _draw_map(
 ) -> np.ndarray:
     """Draw the map, and return an empty panel above it and the map's own."""
     n_items, n_features = members.shape
-    order = canvas.item_order(members, weights)
+    order = canvas.item_order(members > 0.5, weights)
     row, points = (0.24, 10) if n_items <= 40 else (0.125, 7.5)
     column = float(np.clip(7.5 / max(n_features, 1), 0.16, 0.55))
     name_points = 10 if column > 0.2 else 8
@@ -42,7 +45,8 @@ def _draw_map(
     ).subplots(2, sharex=True, height_ratios=[UPPER_HEIGHT, height])
     upper, lower = panels
 
-    cells = np.where(members[order, :, None], [*map(to_rgba, colours)] or 0, to_rgba(canvas.FAINT))
+    shares, empty = members[order, :, None], np.array(to_rgba(canvas.FAINT))
+    cells = shares * np.array([*map(to_rgba, colours)] or 0) + (1.0 - shares) * empty
     if n_features:
         lower.imshow(cells, aspect="auto", interpolation="nearest")
     else:
@@ -111,6 +115,34 @@ def features(fit: Fit, posterior: Any = None, *, fig: FigureBase | None = None) 
     upper.use_sticky_edges = False
     upper.set_ylabel("Weight")
     upper.set_ylim(bottom=0)
+    return panels
+
+
+def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> np.ndarray:
+    """Draw the well-supported features, each item as dark as its membership is sure.
+
+    Parameters
+    ----------
+    result : the result of `analyse` or of `stability`
+    fig : Figure or SubFigure, optional
+
+    Returns
+    -------
+    ndarray of Axes
+        The support and the map.
+    """
+    if not isinstance(stability := getattr(result, "stability", result), Stability):
+        raise InputError("support plots the result of stability, or of a finished analyse.")
+    table = well_supported(result.summary())
+    shares, colours = stability.memberships()[table.index], [canvas.BLUE] * len(table)
+    names = [
+        f"{name} “{piles[0]}”" if (piles := row.get("pile_names")) else str(name)
+        for name, row in table.iterrows()
+    ]
+    weights, labels = table["weight"].to_numpy(), stability.fit.data.labels
+    panels = _draw_map(fig, shares.to_numpy(), weights, labels, names, colours)
+    panels[0].bar(np.arange(len(table)), table["support"], 0.6, color=canvas.BLUE)
+    panels[0].set(ylabel="Support", ylim=(0, 1.04))
     return panels
 
 

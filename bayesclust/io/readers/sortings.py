@@ -36,6 +36,8 @@ from bayesclust.io.readers.table import (
 
 BY_ROW, BY_COLUMN = "sortings-by-row", "sortings-by-column"
 SERIAL = re.compile(r"[^\W\d]{0,12}[ _.-]?\d+")  # 7, J12, subject_3
+UNNAMED = re.compile(rf"(new|unnamed|untitled)?({PILE})?[a-z]?\d*")
+PILE_ID, PILE_NAME = NAMES["pile"]
 NO_PILE = {"unsorted", "uncategorized", "uncategorised"}
 NOT_ITEMS = re.compile("age|sex|gender|group|condition|date|duration|(n|numberof)(piles|groups)")
 MAX_JUDGEMENTS = 5_000_000_000  # participants × items², the work of counting the pairs
@@ -54,6 +56,13 @@ def _pile_codes(cells: np.ndarray) -> np.ndarray:
     codes, names = pd.factorize(cells.ravel())
     keys = [None if is_missing(x) or squeezed(x) in NO_PILE else spelling_key(x) for x in names]
     return pd.factorize(np.array(keys, dtype=object))[0][codes].reshape(cells.shape)
+
+
+def _pile_names(cells: np.ndarray) -> np.ndarray | None:
+    """The cells that say something, unlike "3", "B" or "Group 2"; None if none does."""
+    codes, names = pd.factorize(cells.ravel())
+    kept = [x if is_text(x) and not UNNAMED.fullmatch(squeezed(x)) else "" for x in names]
+    return np.array(kept, dtype=object)[codes].reshape(cells.shape) if any(kept) else None
 
 
 def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable, list[int]] | None:
@@ -89,8 +98,15 @@ def parse_card_export(long: LongTable, columns: Sequence[int]) -> Parsed:
         )
     piles = np.full((len(participants), len(labels)), -1)
     piles[placed["rater"], placed["item"]] = placed["pile"]
-    layout = f"card-sorting export (piles in {long.header[where]!r})"
-    return Parsed(Sortings(labels, participants, piles), layout, notices=notices)
+    # Beside a column of the piles' numbers, another often has their names.
+    named = (at for at, name in enumerate(long.header) if re.fullmatch(PILE_NAME, squeezed(name)))
+    column = next(named, where) if re.fullmatch(PILE_ID, squeezed(long.header[where])) else where
+    names = np.full(piles.shape, "", dtype=object)
+    names[placed["rater"], placed["item"]] = long.body.cells[placed.index, column]
+    sortings = Sortings(labels, participants, piles, pile_names=_pile_names(names))
+    return Parsed(
+        sortings, f"card-sorting export (piles in {long.header[where]!r})", notices=notices
+    )
 
 
 def _split(table: Table) -> tuple[list[str], Table]:
@@ -180,8 +196,11 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     people, items = (down, across) if by_row else (across, down)
     _check_size(len(people), len(items))
     _refuse_stray_words(body, across, cells)
-    piles = _pile_codes(cells if by_row else cells.T)
-    sortings = Sortings(as_labels(items), as_labels(people, "participant"), piles)
+    cells, labels = (
+        cells if by_row else cells.T,
+        (as_labels(items), as_labels(people, "participant")),
+    )
+    sortings = Sortings(*labels, _pile_codes(cells), pile_names=_pile_names(cells))
     first_column = header[0] if by_row and named else ""
     layout = f"sortings (a {'row' if by_row else 'column'} per participant)"
     return Parsed(sortings, layout, notices=tuple(_doubts(sortings, first_column)))

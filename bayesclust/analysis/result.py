@@ -1,0 +1,109 @@
+"""A fit with its posterior, evidence and stability: what `analyse` returns."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bayesclust.analysis.matching import pile_names
+from bayesclust.analysis.storage import decode_parts, encode_parts
+from bayesclust.analysis.support import Stability
+from bayesclust.bayes.evidence.marginal import Evidence
+from bayesclust.errors import InputError, Notice
+from bayesclust.files import check_absent, write_file
+from bayesclust.io.saved import as_document, read_document
+from bayesclust.models.draws import posterior_notices
+from bayesclust.models.fit import Fit
+from bayesclust.models.storage import decode_fit, encode_fit
+from bayesclust.shown import Shown
+
+# Support answers the first three, and the resamples the last.
+ANSWERED = "doubtful", "unsettled", "arbitrary-side", "conditional"
+UNFINISHED = Notice(
+    "interrupted",
+    "The analysis was interrupted, so no feature has a support yet, and any may be noise. Run it "
+    "again to the end before you report them.",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Shown):
+    """Features, how much they weigh, and whether they recur. Made by `analyse`.
+
+    Attributes
+    ----------
+    fit : Fit
+    evidence : Evidence
+    posterior : ArviZ data
+    stability : Stability
+        Each of these three is None if Ctrl-C came before it.
+    interrupted : bool
+    notices : tuple of str
+        Those of the parts, less the ones that support answers.
+    """
+
+    fit: Fit
+    evidence: Evidence | None = None
+    posterior: Any = None
+    stability: Stability | None = None
+
+    @property
+    def interrupted(self) -> bool:
+        return self.stability is None or self.stability.interrupted
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        own = [*self.fit.notices, *(self.evidence.notices if self.evidence else ())]
+        own += posterior_notices(self.posterior)
+        if self.stability is None:
+            return tuple(dict.fromkeys([UNFINISHED, *own]))
+        kept = (notice for notice in own if notice.code not in ANSWERED)
+        return tuple(dict.fromkeys([*self.stability.notices, *kept]))
+
+    def summary(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """``fit.summary(posterior)``, in the fit's order, with more columns.
+
+        Returns
+        -------
+        DataFrame
+            It gains `support` and `unsure` (see `Stability.summary`) and, where sorters named their
+            piles, `pile_names`: the commonest names of the piles that match the feature.
+        """
+        table = self.fit.summary(self.posterior, prob=prob)
+        if self.stability is None:
+            table = table.assign(support=float("nan"), unsure=[[] for _ in table.index])
+        else:
+            table = table.join(self.stability.summary()[["support", "unsure"]])
+        if (names := pile_names(self.fit)) is not None:
+            table["pile_names"] = pd.Series(names, table.index, dtype=object)
+        return table
+
+    def predict(self) -> pd.DataFrame:
+        """Return the similarities on the unit scale, averaged over the resamples' structures."""
+        if self.stability is None:
+            raise InputError("The analysis was interrupted before resampling. Use fit.predict().")
+        return self.stability.predict()
+
+    def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
+        """Write the data and all the parts to one JSON file, for `load`."""
+        check_absent(file := Path(path).expanduser(), overwrite)
+        write_file(file, as_file(self))
+
+
+def as_file(result: Analysis) -> bytes:
+    parts = encode_parts(result.evidence, result.posterior, result.stability)
+    return as_document(encode_fit(result.fit) | {"analysis": parts})
+
+
+def load(path: str | os.PathLike) -> Any:
+    """Restore a `Fit` or an `Analysis`, from its `save` or from a command's ``--out``."""
+
+    def restore(content: dict[str, Any]) -> Fit | Analysis:
+        fit = Fit(*decode_fit(content))
+        return (
+            Analysis(fit, *decode_parts(content["analysis"], fit)) if "analysis" in content else fit
+        )
+
+    return read_document(path, restore)

@@ -1,0 +1,122 @@
+"""What searches on resampled data say about a fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.analysis.matching import best_matches
+from bayesclust.analysis.tuning import TUNING
+from bayesclust.errors import Notice
+from bayesclust.models.fit import Fit
+from bayesclust.models.rules.base import Rule
+from bayesclust.shown import Shown
+
+
+class Structure(NamedTuple):
+    rule: Rule
+    members: np.ndarray
+    parameters: np.ndarray
+
+
+Resample = tuple[Structure, ...]  # at the fit's σ, and then at any finer ones
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Shown):
+    """How often a fit's features come back from resampled data. Made by `stability`.
+
+    Attributes
+    ----------
+    fit : Fit
+    resampled : "participants" or "pairs"
+    n_resamples : int
+        Fewer than were asked for, if `interrupted`.
+    support : Series, by feature
+        The share of resamples whose search found a near match.
+    rho : Series, by resample
+        The ρ that each one chose. None in a model without ρ.
+    random_seed : int
+    notices : tuple of str
+    """
+
+    fit: Fit
+    resampled: str
+    random_seed: int
+    interrupted: bool
+    resamples: tuple[Resample, ...]
+
+    @property
+    def n_resamples(self) -> int:
+        return len(self.resamples)
+
+    @cached_property
+    def _matches(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        members = self.fit.solution.members
+        held = (np.hstack([own.members for own in resample]) for resample in self.resamples)
+        return [best_matches(members, others) for others in held]
+
+    @property
+    def support(self) -> pd.Series:
+        is_near = [index >= TUNING.near_match for index, _ in self._matches]
+        return pd.Series(np.mean(is_near, axis=0), self.fit.weights.index, name="support")
+
+    @property
+    def rho(self) -> pd.Series | None:
+        if self.fit.rho is None:
+            return None
+        values = [first.rule.rho for first, *_ in self.resamples]
+        return pd.Series(values, name="rho", dtype=float).rename_axis("resample")
+
+    def memberships(self) -> pd.DataFrame:
+        """Items × features: the share of resamples whose best match to the feature has the item."""
+        shares, features = np.mean([match for _, match in self._matches], axis=0), self.fit.features
+        return pd.DataFrame(shares, features.index, features.columns)
+
+    def summary(self) -> pd.DataFrame:
+        """A row per feature, in the fit's order.
+
+        Returns
+        -------
+        DataFrame
+            `items`, `size`, `weight` and `support`; and `unsure`, the items that are on the fit's
+            side of the feature, in or out, in under 80% of the resamples' best matches.
+        """
+        shares = self.memberships()
+        is_unsure = shares.where(self.fit.features, 1 - shares) < TUNING.sure_member - 1e-9
+        unsure = [list(shares.index[is_unsure[name]]) for name in shares]
+        table = self.fit.summary()[["items", "size", "weight"]].join(self.support)
+        return table.assign(unsure=pd.Series(unsure, table.index, dtype=object))
+
+    def predict(self) -> pd.DataFrame:
+        """Return the similarities on the unit scale, averaged over the resamples' structures.
+
+        Those have more features than the fit, as averaging cancels the noise in the light ones.
+        """
+        finer = [own for resample in self.resamples for own in resample[1:] or resample]
+        total = sum(rule.matrix(members, parameters) for rule, members, parameters in finer)
+        labels = self.fit.data.labels
+        return pd.DataFrame(np.divide(total, len(finer)), index=labels, columns=labels)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return tuple(self._notices())
+
+    def _notices(self) -> Iterator[Notice]:
+        if self.interrupted:
+            yield Notice(
+                "interrupted",
+                f"The resampling was interrupted, so support is from only {self.n_resamples} "
+                "resamples. Run it again to the end before you report it.",
+            )
+        n_people = len(self.fit.data.participants)
+        if self.fit.n_features and 1 < n_people < TUNING.enough_participants:
+            how = "pairs were resampled in their place, and " * (self.resampled == "pairs")
+            yield Notice(
+                "few-to-resample",
+                f"With only {n_people} participants, {how}support says little about other people. "
+                f"Test at least {TUNING.enough_participants} before you rely on it.",
+            )

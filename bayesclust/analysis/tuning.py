@@ -1,0 +1,20 @@
+"""The constants of `stability` and `analyse`."""
+
+from typing import NamedTuple
+
+
+class Tuning(NamedTuple):
+    near_match: float = 0.75  # Jaccard index
+    well_supported: float = 0.8
+    sure_member: float = 0.8  # a member found less often is marked
+    fewest_participants: int = 5  # with fewer, the same few resamples keep coming back
+    enough_participants: int = 10  # with fewer, support is too hopeful about other people
+    most_pile_names: int = 3
+    most_resamples: int = 10_000
+    search_share: float = 0.12  # of one start's budget. Much less ties a resample to the fit
+    # Each resample's search goes on at these multiples of σ, which is itself only an estimate.
+    finer_sigmas: tuple[float, ...] = (0.7, 0.5)
+    finer_share: float = 0.01
+
+
+TUNING = Tuning()

@@ -1,0 +1,145 @@
+"""What is shown of an analysis: the features that recur, and little else."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.analysis.result import Analysis
+from bayesclust.analysis.support import Stability
+from bayesclust.analysis.tuning import TUNING
+from bayesclust.display.blocks import Block, Facts, Heading, Table, members_table, number, read_as
+from bayesclust.display.fits import (
+    DOUBTFUL,
+    ESTIMATES,
+    RESAMPLED,
+    describe_shape,
+    describe_sigma,
+    fit_blocks,
+    fit_title,
+)
+from bayesclust.errors import counted
+from bayesclust.models.fit import Fit
+from bayesclust.models.rules.base import SYMBOLS
+
+MOST_LISTED = 14  # members of a feature, on one screen
+MOST_NAMED = 12  # of the other features
+
+
+def well_supported(summary: pd.DataFrame) -> pd.DataFrame:
+    kept = summary[summary["support"] >= TUNING.well_supported]
+    return kept.sort_values("support", ascending=False, kind="stable")
+
+
+def _members(row: Any, labels: list[str], most: int | None) -> list[str]:
+    """The shorter way to say who is in, sure members first, and who might join them."""
+    opening, named = read_as(row["items"], labels)
+    unsure = set(row["unsure"])
+    cell = [
+        label + DOUBTFUL * (label in unsure) for label in sorted(named, key=unsure.__contains__)
+    ]
+    cell += [f"({label}{DOUBTFUL})" for label in row["unsure"] if label not in named]
+    if most is not None and len(cell) > most + 1:
+        cell[most:] = [f"… ({len(row['items'])} members)"]
+    cell[0] = opening + cell[0]
+    if names := row.get("pile_names"):
+        cell[0] = " / ".join(f"“{name}”" for name in names) + f": {cell[0]}"
+    return cell
+
+
+def support_table(summary: pd.DataFrame, stability: Stability, most: int | None) -> Table:
+    rows, labels = [row for _, row in summary.iterrows()], stability.fit.data.labels
+    columns = {"Kind": list(summary["kind"])} if "kind" in summary else {}
+    for name, keys in ESTIMATES.items():
+        if keys[0] in summary and name != "Mean":
+            columns[name] = [" to ".join(f"{row[key]:.2f}" for key in keys) for row in rows]
+    columns["Support"] = [*map(number, summary["support"])]
+    error = np.sqrt(TUNING.well_supported * (1 - TUNING.well_supported) / stability.n_resamples)
+    footnotes = [
+        f"Support: how often it came back in {stability.n_resamples} resamples of the "
+        f"{stability.resampled} (± {error:.2f} near {TUNING.well_supported})"
+    ]
+    footnotes += [RESAMPLED] * ("Resampled" in columns)
+    if summary["unsure"].map(len).any():
+        footnotes.append(
+            f"item{DOUBTFUL} was often off this list, and (item{DOUBTFUL}) often on it"
+        )
+    if "pile_names" in summary and summary["pile_names"].map(len).any():
+        footnotes.append("In quotes: the sorters' commonest names for piles like it")
+    return members_table(
+        summary.index, [_members(row, labels, most) for row in rows], columns, footnotes
+    )
+
+
+def _the_rest(rest: pd.DataFrame, is_all: bool) -> str:
+    ranked = rest["support"].sort_values(ascending=False, kind="stable")
+    parts = [f"{name} {support:.2f}" for name, support in ranked.head(MOST_NAMED).items()]
+    opening = "No feature came back often enough to report" if is_all else "Too unsure to report"
+    return (
+        f"{opening} (support under {TUNING.well_supported}): "
+        f"{', '.join(parts)}{', …' * (len(rest) > MOST_NAMED)}. "
+        "The summary and the report list their members."
+    )
+
+
+def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
+    """From the resamples. The posterior given searched features would only echo the search."""
+    fit = stability.fit
+    if not fit.n_features:
+        return "unknown, without features"
+    asked = fit.settings.rho if fit.settings else fit.solution.rule.describe("rho")
+    if asked != "free" and np.size(asked) == 1:
+        return f"{fit.rho:g} (fixed)"
+    meaning = {0: "distinctive features", 1: "common features"}.get(
+        fit.rho, "0 is distinctive features, 1 is common"
+    )
+    if fit.rho == 1 and fit.settings and fit.settings.sigma == "auto":
+        meaning += ", as no other ρ is clearly better"
+    low, high = chosen.quantile(0.05, "lower"), chosen.quantile(0.95, "higher")
+    spread = f"{low:.2g}" if low == high else f"{low:.2g} to {high:.2g}"
+    return f"{fit.rho:.2g} ({meaning}); at least 90% of resamples chose {spread}"
+
+
+def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
+    fit = stability.fit
+    facts = {SYMBOLS[x]: describe_shape(fit, x, result.posterior) for x in fit.solution.rule.shapes}
+    if (chosen := stability.rho) is not None:
+        facts["ρ"] = _describe_rho(stability, chosen)
+    facts["σ"] = describe_sigma(fit)
+    facts["VAF"] = f"{fit.vaf:z.0%}" + f", with all {fit.n_features} features" * (
+        0 < n_supported < fit.n_features
+    )
+    if (check := result.evidence) is not None:
+        facts["Check"] = (
+            f"GCC {number(fit.gcc)}; log evidence {number(check.log_evidence)} ({check.method}), "
+            f"{number(check.laplace)} (Laplace)"
+        )
+    return Facts(facts)
+
+
+def supported_title(fit: Fit, n_supported: int) -> str:
+    if not fit.n_features:
+        return fit_title(fit)
+    return f"{counted(n_supported, 'well-supported feature')}, among {fit_title(fit)}"
+
+
+def supported_blocks(
+    stability: Stability, result: Analysis, most: int | None = MOST_LISTED
+) -> list[Block]:
+    shown = well_supported(summary := result.summary())
+    blocks: list[Block] = [Heading(supported_title(stability.fit, len(shown)))]
+    if len(shown):
+        blocks.append(support_table(shown, stability, most))
+    if len(rest := summary.drop(shown.index)):
+        blocks.append(_the_rest(rest, is_all=shown.empty))
+    return [*blocks, _facts(stability, result, len(shown))]
+
+
+def analysis_blocks(result: Analysis) -> list[Block]:
+    if result.stability is None:
+        return fit_blocks(result.fit, result.posterior)
+    return supported_blocks(result.stability, result)
+
+
+def stability_blocks(stability: Stability) -> list[Block]:
+    return supported_blocks(stability, Analysis(stability.fit, stability=stability))

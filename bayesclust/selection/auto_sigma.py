@@ -1,0 +1,73 @@
+"""σ found with the features.
+
+A structure is scored at its own σ, the residual SD s, with the term that the GCC drops put back:
+
+    GCC(σ = s) + N ln s + structure cost
+
+That is the least of the same sum over all σ. So the climbers work at a fixed σ, as ever, and what
+they find is scored again. A ladder of quick searches picks the σ at which they start.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from bayesclust.data.noise import UNIT_SIGMA_LIMITS, participants_noise
+from bayesclust.data.similarity import Similarity
+from bayesclust.models.record import Candidate, SearchSettings
+from bayesclust.models.solution import Solution
+from bayesclust.monitor import Monitor
+from bayesclust.selection.archive import Archive
+from bayesclust.selection.plan import Plan
+from bayesclust.selection.quick import search_quickly
+from bayesclust.selection.tuning import TUNING
+from bayesclust.selection.walker import Walker
+
+
+@dataclass(frozen=True)
+class AutoPlan(Plan):
+    floor: float = 0.0  # σ is never less
+
+    @classmethod
+    def first(cls, data: Similarity, settings: SearchSettings) -> Self:
+        """The plan at the ladder's top."""
+        noise, spread = participants_noise(data) / data.scale.width, data.pairs.sd
+        floor = max(noise, TUNING.least_sigma * spread, UNIT_SIGMA_LIMITS[0])
+        plan = cls.of(data.pairs, settings, max(TUNING.first_sigma * spread, floor))
+        return replace(plan, floor=floor)
+
+    @property
+    def needs_rescoring(self) -> bool:
+        return True
+
+    def sigma_of(self, solution: Solution) -> float:
+        return float(np.fmax(solution.residual_sd, self.floor))
+
+    def score(self, solution: Solution) -> float:
+        if np.isnan(solution.residual_sd) and not self.fixed_size:
+            return np.inf  # as many parameters as pairs
+        own = self.at(sigma := self.sigma_of(solution))
+        nats = self.pairs.n_observed * math.log(sigma) * self.per_nat
+        return Plan.score(own, solution.with_sigma(sigma)) + nats + self.rho_cost(solution.rule.rho)
+
+    def near(self, found: Candidate) -> Self:
+        return self.at(self.sigma_of(self.solution(found.rule, found.members)))
+
+    def prepared(self, seeds: np.random.SeedSequence, monitor: Monitor, met: Archive) -> Self:
+        """Search at ever smaller σ until that stops paying, and return the plan at the best."""
+        plan, hint, best, best_score, misses = self, None, self, np.inf, 0
+        while misses < TUNING.ladder_misses and not monitor.stopped:
+            walker = Walker(plan, archive := Archive(), seeds.spawn(1)[0], monitor)
+            hint = search_quickly(walker, TUNING.ladder_share, hint)
+            misses += 1
+            for found in hint, *archive.by_size.values():
+                score = self.score(self.solution(found.rule, found.members))
+                met.offer(found._replace(score=score), may_win=self.allows(found.members))
+                if score < best_score - 1e-6 and self.allows(found.members):
+                    best, best_score, misses = self.near(found), score, 0
+            if plan.sigma <= self.floor or hint.members.shape[1] >= max(plan.most_features, 1):
+                break
+            plan = self.at(max(TUNING.ladder_step * min(plan.sigma, best.sigma), self.floor))
+        return best

@@ -1,0 +1,32 @@
+"""A short search by one start, for work that takes many searches."""
+
+from bayesclust.models.record import Candidate
+from bayesclust.selection.walker import Budget, Walker
+
+
+def search_quickly(walker: Walker, share: float, hint: Candidate | None = None) -> Candidate:
+    """Grow afresh along the grid, and shake the two leading values of ρ.
+
+    A hint competes with what has grown, and cannot keep it from growing. `share` is of one start's
+    usual budget.
+    """
+    plan, found = walker.plan, walker.archive.by_rho
+    grid, budget = plan.grid, Budget.usual(plan).share(share)
+    if plan.is_costly:
+        walker.scout(hint.rule.rho if hint and hint.rule.rho in grid else grid[-1])
+    else:
+        for rho in grid[::-2]:  # the last step fills in between
+            walker.visit(rho, None)
+    if hint and hint.rule.rho in grid:
+        walker.visit(hint.rule.rho, hint)
+
+    def leading() -> list[Candidate]:
+        return sorted(found.values(), key=lambda own: own.score + plan.rho_cost(own.rule.rho))
+
+    rivals = leading()[: 1 if plan.is_costly else 2]
+    for rival in rivals:
+        walker.visit(rival.rule.rho, rivals[0], budget.share(1 / len(rivals)))
+    if rivals:
+        walker.slide(leading()[0].rule.rho)
+    by_size = walker.archive.by_size
+    return leading()[0] if found else by_size[max(by_size)]
