@@ -1,14 +1,15 @@
 """Search again on resampled data."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from bayesclust.analysis.support import Resample, Stability, Structure
 from bayesclust.analysis.tuning import TUNING
-from bayesclust.data.pairs import Pairs
 from bayesclust.data.resampling import with_other_pairs, with_other_participants
+from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_count, check_jobs, notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.labelled import won_its_search
@@ -21,7 +22,9 @@ from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.plan import Plan
 from bayesclust.selection.quick import search_quickly
 from bayesclust.selection.searching import checked_settings
-from bayesclust.selection.walker import Budget, Walker
+from bayesclust.selection.walker import Walker
+
+DRAWS = {"participants": with_other_participants, "pairs": with_other_pairs}
 
 
 def stability(
@@ -69,30 +72,22 @@ def run_stability(
     fit: Fit, count: int, seed: int, n_jobs: int | None, progressbar: bool
 ) -> Stability:
     data, settings, monitor = fit.data, _settings(fit), Monitor()
-    by_people = len(data.participants) >= TUNING.fewest_participants
-    unit, draw = (
-        ("participants", with_other_participants) if by_people else ("pairs", with_other_pairs)
-    )
-    data_seed, *seeds = np.random.SeedSequence([seed, 2]).spawn(count + 1)
-    rule = fit.solution.rule
-    hint = Candidate(np.inf, rule.given(rho=rule.rho), fit.solution.members)
+    unit = "participants" if len(data.participants) >= TUNING.fewest_participants else "pairs"
     # Each rating keeps its precision, however many pairs are drawn.
     rating_sigma = fit.unit_sigma * np.sqrt(data.pairs.mean_count)
-    calls = (
-        delayed(monitor.run)(_search, pairs, settings, rating_sigma, hint, own, monitor)
-        for pairs, own in zip(
-            draw(data, count, np.random.default_rng(data_seed)), seeds, strict=True
-        )
-    )
+    chain = partial(_run_chain, data, unit, settings, rating_sigma, monitor)
+    lengths = [*map(len, np.array_split(range(count), min(count, TUNING.n_chains)))]
+    seeds = np.random.SeedSequence([seed, 2]).spawn(len(lengths))
+    calls = [delayed(monitor.run)(chain, *own) for own in zip(lengths, seeds, strict=True)]
     load_kernels(progressbar)
     try:
         with progress_bar(f"Searching resampled {unit}", count, progressbar) as monitor.advance:
-            results = Parallel(n_jobs=n_jobs, prefer="threads")(calls)
+            chains = Parallel(n_jobs=n_jobs, prefer="threads")(calls)
     except KeyboardInterrupt:
         monitor.halt()
-        if not any(results := monitor.results()):
+        if not any(chains := monitor.results()):
             raise
-    return Stability(fit, unit, seed, monitor.stopped, tuple(filter(None, results)))
+    return Stability(fit, unit, seed, monitor.stopped, tuple(own for one in chains for own in one))
 
 
 def _settings(fit: Fit) -> SearchSettings:
@@ -105,26 +100,34 @@ def _settings(fit: Fit) -> SearchSettings:
     return checked_settings(own)
 
 
-def _search(
-    pairs: Pairs,
+def _run_chain(
+    data: Similarity,
+    unit: str,
     settings: SearchSettings,
     rating_sigma: float,
-    hint: Candidate,
-    seeds: np.random.SeedSequence,
     monitor: Monitor,
-) -> Resample | None:
-    plan = Plan.of(pairs, settings, rating_sigma / np.sqrt(pairs.mean_count))
-    walker = Walker(plan, Archive(), seeds, monitor)
-    found = [search_quickly(walker, TUNING.search_share * settings.effort, hint)]
-    budget = Budget.usual(plan).share(TUNING.finer_share * settings.effort)
-    # Without the structure cost, the features already reach into the noise.
-    for multiple in TUNING.finer_sigmas if settings.structure_cost else ():
-        walker = walker._replace(plan=plan.at(multiple * plan.sigma), archive=Archive())
-        found.append(walker.go_on(found[-1], budget))
-    if monitor.stopped:
-        return None
-    monitor.advance()
-    return tuple(_fitted(plan, own) for own in found)
+    length: int,
+    seeds: np.random.SeedSequence,
+) -> list[Resample]:
+    """Search resamples in turn, and offer each the last one's features.
+
+    That makes short searches strong. Offering the fit's features would too, but a search tends to
+    stay with them, and so they would get support that other seeds and other people do not bear out.
+    """
+    resamples, hint = [], None
+    for pairs in DRAWS[unit](data, length, np.random.default_rng(seeds.spawn(1)[0])):
+        plan = Plan.of(pairs, settings, rating_sigma / np.sqrt(pairs.mean_count))
+        walker = Walker(plan, Archive(), seeds, monitor)
+        found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
+        # Without the structure cost, the features already reach into the noise.
+        for multiple in TUNING.finer_sigmas if settings.structure_cost else ():
+            finer = walker._replace(plan=plan.at(multiple * plan.sigma), archive=Archive())
+            found.append(finer.extend(found[-1]))
+        if monitor.stopped:
+            break
+        resamples.append(tuple(_fitted(plan, own) for own in found))
+        monitor.advance()
+    return resamples
 
 
 def _fitted(plan: Plan, found: Candidate) -> Structure:

@@ -7,17 +7,17 @@ from bayesclust.selection.walker import Budget, Walker
 def search_quickly(walker: Walker, share: float, hint: Candidate | None = None) -> Candidate:
     """Grow afresh along the grid, and shake the two leading values of ρ.
 
-    A hint competes with what has grown, and cannot keep it from growing. `share` is of one start's
-    usual budget.
+    A hint competes with what has grown. Only where growth is costly does it stand in for that.
+    `share` is of one start's usual budget.
     """
     plan, found = walker.plan, walker.archive.by_rho
     grid, budget = plan.grid, Budget.usual(plan).share(share)
-    if plan.is_costly:
-        walker.scout(hint.rule.rho if hint and hint.rule.rho in grid else grid[-1])
-    else:
-        for rho in grid[::-2]:  # the last step fills in between
+    if not plan.is_costly:
+        for rho in grid[:: -(len(grid) // 3 or 1)]:  # the last step fills in between
             walker.visit(rho, None)
-    if hint and hint.rule.rho in grid:
+    elif hint is None:
+        walker.scout(grid[-1])
+    if hint is not None:
         walker.visit(hint.rule.rho, hint)
 
     def leading() -> list[Candidate]:

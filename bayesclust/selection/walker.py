@@ -66,21 +66,22 @@ class Walker(NamedTuple):
         climber = self._climber_at(rho, own or offered)
         if own is None and (offered is None or not self.plan.is_costly):
             climber.grow()
-        for found in filter(None, [own, offered]):
-            climber.adopt(found)
-        if not self._is_hopeless(rho):
-            climber.grow()
-            if budget is not None:
-                climber.shake(*budget, donors)
+        if own is not None:
+            climber.adopt(own)
+        if offered is not None and offered is not own:
+            climber.adopt(offered)
+            if not self._is_hopeless(rho):
+                climber.grow()
+        if budget is not None and not self._is_hopeless(rho):
+            climber.shake(*budget, donors)
         if self.plan.model.rule.free and (best := self.archive.by_rho.get(rho)):
             self._climber_at(rho, best).adopt(best)
 
-    def go_on(self, found: Candidate, budget: Budget) -> Candidate:
-        """Grow and shake a structure from another plan, and return the best that it becomes."""
+    def extend(self, found: Candidate) -> Candidate:
+        """Add some features to a structure from a coarser σ, and return the best so made."""
         climber = self._climber_at(found.rule.rho, found)
         climber.adopt(found)
-        climber.grow()
-        climber.shake(*budget)
+        climber.extend(TUNING.first_stage + found.members.shape[1] // 5)
         return self.archive.by_rho.get(found.rule.rho, found)
 
     def walk(self, budgets: Mapping[float, Budget | None], home: float) -> Archive:

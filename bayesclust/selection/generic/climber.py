@@ -146,6 +146,9 @@ class GenericClimber:
             climber.shake(*TUNING.seed_budget)
             self._climb((found.ranking() or [found.by_size[max(found.by_size)]])[0].members)
 
+    def extend(self, count: int) -> None:
+        """Climbing has already added the features that pay."""
+
     def adopt(self, found: Candidate) -> None:
         self._climb(found.members)
 

@@ -139,9 +139,16 @@ class Climber:
         if self._n_kinds > 1 and self._size == 0 and self._random.random() < 2 / 3:
             kinds = [self._any_kind()]
         while self._size < most and not self._stopped and self._add_best(kinds):
-            score, _ = self._polish()
+            score, _ = self._polish(TUNING.tabu_steps * (not plan.is_large))
             if not plan.fixed_size and score > self._best_score + plan.stop_margin:
                 break
+
+    def extend(self, count: int) -> None:
+        """Add up to so many features, and polish only once: a rough growth, at far less cost."""
+        kinds, most = list(range(self._n_kinds)), min(self._size + count, self.plan.most_features)
+        while self._size < most and not self._stopped and self._add_best(kinds):
+            pass
+        self._settle(0)
 
     def _rows_of(self, found: Candidate) -> tuple[np.ndarray, np.ndarray]:
         kinds = [self.rule.kind_names.index(kind) for kind in found.rule.kinds or ()]
