@@ -11,7 +11,7 @@ class Tuning(NamedTuple):
     enough_participants: int = 10  # with fewer, support is too hopeful about other people
     most_pile_names: int = 3
     most_resamples: int = 10_000
-    search_share: float = 0.12  # of one start's budget, for each resample
+    search_share: float = 0.08  # of one start's budget, for each resample
     n_chains: int = 10  # independent, so that a feature which one chain clings to gets no support
     # Each resample's search goes on at these multiples of σ, which is itself only an estimate.
     finer_sigmas: tuple[float, ...] = (0.7, 0.5)

@@ -18,7 +18,6 @@ from bayesclust.display.fits import (
     fit_blocks,
     fit_title,
 )
-from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules.base import SYMBOLS
 
@@ -97,7 +96,7 @@ def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
         meaning += ", as no other ρ is clearly better"
     low, high = chosen.quantile(0.05, "lower"), chosen.quantile(0.95, "higher")
     spread = f"{low:.2g}" if low == high else f"{low:.2g} to {high:.2g}"
-    return f"{fit.rho:.2g} ({meaning}); at least 90% of resamples chose {spread}"
+    return f"{fit.rho:.2g} ({meaning}); 9 in 10 resamples chose {spread}"
 
 
 def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
@@ -118,9 +117,7 @@ def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
 
 
 def supported_title(fit: Fit, n_supported: int) -> str:
-    if not fit.n_features:
-        return fit_title(fit)
-    return f"{counted(n_supported, 'well-supported feature')}, among {fit_title(fit)}"
+    return fit_title(fit) + f": {n_supported or 'none'} well supported" * bool(fit.n_features)
 
 
 def supported_blocks(

@@ -6,6 +6,9 @@ A structure is scored at its own σ, the residual SD s, with the term that the G
 
 That is the least of the same sum over all σ. So the climbers work at a fixed σ, as ever, and what
 they find is scored again. A ladder of quick searches picks the σ at which they start.
+
+Residuals alone take the features not yet found for noise, and so stop too soon. Where participants
+show their own noise, it counts as N more residuals, and σ never falls below it.
 """
 
 import math
@@ -28,6 +31,7 @@ from bayesclust.selection.walker import Walker
 
 @dataclass(frozen=True)
 class AutoPlan(Plan):
+    noise: float = 0.0  # the participants', if they show any
     floor: float = 0.0  # σ is never less
 
     @classmethod
@@ -36,20 +40,25 @@ class AutoPlan(Plan):
         noise, spread = participants_noise(data) / data.scale.width, data.pairs.sd
         floor = max(noise, TUNING.least_sigma * spread, UNIT_SIGMA_LIMITS[0])
         plan = cls.of(data.pairs, settings, max(TUNING.first_sigma * spread, floor))
-        return replace(plan, floor=floor)
+        return replace(plan, noise=noise, floor=floor)
 
     @property
     def needs_rescoring(self) -> bool:
         return True
 
     def sigma_of(self, solution: Solution) -> float:
-        return float(np.fmax(solution.residual_sd, self.floor))
+        own = solution.residual_sd
+        pooled = math.sqrt((own**2 + self.noise**2) / 2) if self.noise else own
+        return float(np.fmax(pooled, self.floor))
 
     def score(self, solution: Solution) -> float:
         if np.isnan(solution.residual_sd) and not self.fixed_size:
             return np.inf  # as many parameters as pairs
         own = self.at(sigma := self.sigma_of(solution))
-        nats = self.pairs.n_observed * math.log(sigma) * self.per_nat
+        per_pair = math.log(sigma)
+        if self.noise:
+            per_pair += math.log(sigma) + (self.noise / sigma) ** 2 / 2
+        nats = self.pairs.n_observed * per_pair * self.per_nat
         return Plan.score(own, solution.with_sigma(sigma)) + nats + self.rho_cost(solution.rule.rho)
 
     def near(self, found: Candidate) -> Self:

@@ -47,6 +47,7 @@ class Race:
         kept = [
             rho for at, rho in enumerate(ranked) if scores[rho] <= (reach if at < most else tie)
         ]
+        kept.append(min(ranked, key=lambda rho: scores[rho] + self._plan.rho_cost(rho)))
         self.running = [rho for rho in self._plan.grid if rho in kept]
         if self._plan.is_costly:  # small problems are cheap, and their starts often agree wrongly
             agreeing = max(3, TUNING.agreeing_share * len(self.archives))

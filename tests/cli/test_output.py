@@ -92,6 +92,7 @@ from bayesclust.cli import output
 
 fit = bc.evaluate(bc.Similarity(range(6)), [["2", "3"]], sigma=1)
 output.page_html = lambda *args: "new report"
+files = output.fit_files(output.Analysis(fit), [], "")
 for moment, folder in enumerate(sys.argv[2:]):
     if not os.fork():
         steps = iter(range(10**6))
@@ -100,7 +101,7 @@ for moment, folder in enumerate(sys.argv[2:]):
                 os.kill(os.getpid(), int(sys.argv[1]))
         sys.addaudithook(hook)
         try:
-            output.write_results(Path(folder), True, fit, None, None, [], "")
+            output.keep(files, Path(folder), True, False)
         finally:
             os._exit(0)
     os.wait()
@@ -134,12 +135,12 @@ FULL_DISK = """
 import resource, sys
 from bayesclust.cli import app, output
 
-write = output.write_results
+write = output.keep
 output.page_html = output.write_page = lambda *args: ""
 def write_with_little_room(*args):
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))  # too little for the posterior
     return write(*args)
-output.write_results = write_with_little_room
+output.keep = write_with_little_room
 app(sys.argv[1:])
 """
 
