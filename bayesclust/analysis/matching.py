@@ -9,17 +9,22 @@ from bayesclust.analysis.tuning import TUNING
 from bayesclust.models.fit import Fit
 
 
-def best_matches(members: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def best_matches(
+    members: np.ndarray, others: np.ndarray, sided: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's best Jaccard index among the others, and that match, laid out like `members`.
 
     Features are compared by their smaller sides, since any two large sets overlap. Either side of
     the other counts, since a feature and its complement divide the items in the same way.
+    Among common features, which are `sided`, the complement is another claim and does not count.
     """
     if not others.size:
         return np.zeros(members.shape[1]), np.zeros_like(members)
     is_large = 2 * members.sum(axis=0) > len(members)
     sides = np.hstack([others, ~others])
     index = jaccard(members ^ is_large, sides)
+    if sided:
+        index[is_large[:, None] != (np.arange(sides.shape[1]) >= others.shape[1])] = -1
     return index.max(axis=1), sides[:, index.argmax(axis=1)] ^ is_large
 
 

@@ -37,10 +37,10 @@ def stability(
 ) -> Stability:
     """Search again on resampled data, to see which of the fit's features come back.
 
-    Participants are drawn with replacement if there are at least five, and pairs otherwise. Each
-    search is a short one, at the fit's σ and with the settings of its search. Features that did
-    not come from a search are sought at their own ρ, with the structure cost. With that cost, each
-    search also goes on at 0.7 and 0.5 of σ, and a feature may come back at any of the three.
+    Participants are drawn with replacement if there are at least five, or else pairs get random
+    weights. Each search is a short one, at the fit's σ and with the settings of its search.
+    Features that did not come from a search are sought at their own ρ, with the structure cost.
+    With that cost, each search goes on at 0.7 and 0.5 of σ, and a match at any of them counts.
 
     Parameters
     ----------
@@ -73,9 +73,7 @@ def run_stability(
 ) -> Stability:
     data, settings, monitor = fit.data, _settings(fit), Monitor()
     unit = "participants" if len(data.participants) >= TUNING.fewest_participants else "pairs"
-    # Each rating keeps its precision, however many pairs are drawn.
-    rating_sigma = fit.unit_sigma * np.sqrt(data.pairs.mean_count)
-    chain = partial(_run_chain, data, unit, settings, rating_sigma, monitor)
+    chain = partial(_run_chain, data, unit, settings, fit.unit_sigma, monitor)
     lengths = [*map(len, np.array_split(range(count), min(count, TUNING.n_chains)))]
     seeds = np.random.SeedSequence([seed, 2]).spawn(len(lengths))
     calls = [delayed(monitor.run)(chain, *own) for own in zip(lengths, seeds, strict=True)]
@@ -104,7 +102,7 @@ def _run_chain(
     data: Similarity,
     unit: str,
     settings: SearchSettings,
-    rating_sigma: float,
+    sigma: float,
     monitor: Monitor,
     length: int,
     seeds: np.random.SeedSequence,
@@ -116,7 +114,8 @@ def _run_chain(
     """
     resamples, hint = [], None
     for pairs in DRAWS[unit](data, length, np.random.default_rng(seeds.spawn(1)[0])):
-        plan = Plan.of(pairs, settings, rating_sigma / np.sqrt(pairs.mean_count))
+        # If some pairs are lost, the rest have more ratings each.
+        plan = Plan.of(pairs, settings, sigma * np.sqrt(pairs.n_observed / data.n_pairs))
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
         # Without the structure cost, the features already reach into the noise.

@@ -55,9 +55,12 @@ class Stability(Shown):
 
     @cached_property
     def _matches(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        members = self.fit.solution.members
-        held = (np.hstack([own.members for own in resample]) for resample in self.resamples)
-        return [best_matches(members, others) for others in held]
+        def match(resample: Resample) -> tuple[np.ndarray, np.ndarray]:
+            others = np.hstack([own.members for own in resample])
+            sided = self.fit.rho == resample[0].rule.rho == 1
+            return best_matches(self.fit.solution.members, others, sided)
+
+        return [*map(match, self.resamples)]
 
     @property
     def support(self) -> pd.Series:
@@ -112,6 +115,9 @@ class Stability(Shown):
                 f"The resampling was interrupted, so support is from only {self.n_resamples} "
                 "resamples. Run it again to the end before you report it.",
             )
+        elif self.n_resamples < TUNING.enough_resamples:
+            text = f"Support is rough with under {TUNING.enough_resamples} resamples: ask for 100."
+            yield Notice("few-resamples", text)
         n_people = len(self.fit.data.participants)
         if self.fit.n_features and 1 < n_people < TUNING.enough_participants:
             how = "pairs were resampled in their place, and " * (self.resampled == "pairs")

@@ -10,6 +10,7 @@ class Tuning(NamedTuple):
     fewest_participants: int = 5  # with fewer, the same few resamples keep coming back
     enough_participants: int = 10  # with fewer, support is too hopeful about other people
     most_pile_names: int = 3
+    enough_resamples: int = 20
     most_resamples: int = 10_000
     search_share: float = 0.08  # of one start's budget, for each resample
     n_chains: int = 10  # independent, so that a feature which one chain clings to gets no support

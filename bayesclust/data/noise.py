@@ -31,7 +31,9 @@ def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[Notice, ..
         )
     if isinstance(sigma, str):
         if sigma.lower() not in ("sem", "sd"):
-            raise InputError(f'sigma must be a positive number, "sem" or "sd", not {sigma!r}.')
+            raise InputError(
+                f'sigma must be a positive number, "auto", "sem" or "sd", not {sigma!r}.'
+            )
         estimate = _estimate(data, sigma.lower())
         if estimate is None:
             raise InputError(
@@ -93,7 +95,7 @@ def participants_noise(data: Similarity) -> float:
     if (sem := _estimate(data, "sem")) is None:
         return 0.0
     freedom = data.n_pairs * (data.pairs.mean_count - 1)
-    n_offsets = max(np.count_nonzero(data.observations.pairs_per_participant()) - 1, 0)
+    n_offsets = max(int(np.count_nonzero(data.observations.pairs_per_participant())) - 1, 0)
     if freedom < n_offsets + 0.5:
         return 0.0
     squares = sem**2 * freedom - data.observations.offset_squares() / data.pairs.mean_count

@@ -1,4 +1,4 @@
-"""The data as they might have come out: participants, or else pairs, drawn with replacement."""
+"""The data as they might have come out: with other participants, or else with pairs reweighted."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,8 @@ import numpy as np
 
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity
+
+MEAN_COUNT = 50  # counts are whole numbers, and these are nearly exponential
 
 
 def with_other_participants(
@@ -18,9 +20,9 @@ def with_other_participants(
 
 
 def with_other_pairs(data: Similarity, count: int, rng: np.random.Generator) -> Iterator[Pairs]:
-    n, at = data.n_pairs, data.pairs.indices()
+    """Rubin's Bayesian bootstrap. Drawing pairs outright would lose a third, and small features."""
     for _ in range(count):
         times = np.zeros_like(data.counts)
-        times[at] = np.bincount(rng.integers(n, size=n), minlength=n)
+        times[data.pairs.indices()] = rng.geometric(1 / MEAN_COUNT, data.n_pairs)
         counts = data.counts * (times if data.is_ordered else times + times.T)
-        yield replace(data.pairs, values=np.where(counts, data.values, np.nan), counts=counts)
+        yield replace(data.pairs, counts=counts)

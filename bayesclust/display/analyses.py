@@ -19,6 +19,7 @@ from bayesclust.display.fits import (
     fit_title,
 )
 from bayesclust.models.fit import Fit
+from bayesclust.models.labelled import has_own_sigma, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 
 MOST_LISTED = 14  # members of a feature, on one screen
@@ -86,14 +87,18 @@ def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
     fit = stability.fit
     if not fit.n_features:
         return "unknown, without features"
-    asked = fit.settings.rho if fit.settings else fit.solution.rule.describe("rho")
+    asked = (
+        fit.settings.rho
+        if fit.settings and won_its_search(fit)
+        else fit.solution.rule.describe("rho")
+    )
     if asked != "free" and np.size(asked) == 1:
         return f"{fit.rho:g} (fixed)"
     meaning = {0: "distinctive features", 1: "common features"}.get(
         fit.rho, "0 is distinctive features, 1 is common"
     )
-    if fit.rho == 1 and fit.settings and fit.settings.sigma == "auto":
-        meaning += ", as no other ρ is clearly better"
+    if fit.rho == 1 and has_own_sigma(fit):
+        meaning += "; no other ρ is clearly better"
     low, high = chosen.quantile(0.05, "lower"), chosen.quantile(0.95, "higher")
     spread = f"{low:.2g}" if low == high else f"{low:.2g} to {high:.2g}"
     return f"{fit.rho:.2g} ({meaning}); 9 in 10 resamples chose {spread}"
@@ -110,8 +115,8 @@ def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
     )
     if (check := result.evidence) is not None:
         facts["Check"] = (
-            f"GCC {number(fit.gcc)}; log evidence {number(check.log_evidence)} ({check.method}), "
-            f"{number(check.laplace)} (Laplace)"
+            f"log evidence {number(check.log_evidence)} ({check.method}), and Laplace's is off by "
+            f"{number(check.laplace_gap)}; GCC {number(fit.gcc)}, on another scale"
         )
     return Facts(facts)
 

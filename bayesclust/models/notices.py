@@ -8,6 +8,8 @@ from bayesclust.errors import Notice, listed
 from bayesclust.models.labelled import Labelled, has_own_sigma, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 
+FEW_ITEMS = 20
+
 
 def fit_notices(fit: Labelled) -> Iterator[Notice]:
     yield from unlinked_notices(fit.data.labels, fit.data.pairs.linked_sets)
@@ -112,6 +114,13 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
                 "items give little to go on: if you know the noise, give sigma (--sigma)."
             )
         yield Notice("no-features", text)
+    elif has_own_sigma(fit) and fit.data.n_items < FEW_ITEMS and fit.data.counts.max() == 1:
+        yield Notice(
+            "few-items",
+            f"One matrix of {fit.data.n_items} items cannot tell noise from weak features, so this "
+            "σ is an upper bound, and features may be missing. If you know the noise, give sigma "
+            "(--sigma).",
+        )
     if fit.n_starts_at_best == 1 and won_its_search(fit) and not fit.interrupted:
         yield Notice(
             "unsettled",

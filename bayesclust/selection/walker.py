@@ -95,7 +95,7 @@ class Walker(NamedTuple):
         ]:
             is_futile = previous is not None and budgets[rho] and self._is_hopeless(previous)
             if not (self.monitor.stopped or is_futile):
-                offered = self.archive.by_rho.get(previous) if rho != home else None
+                offered = None if previous is None else self.archive.by_rho.get(previous)
                 self.visit(rho, offered, budgets[rho])
         return self.archive
 

@@ -124,12 +124,13 @@ def test_ctrl_c_keeps_what_is_finished(monkeypatch, tmp_path):
     result = bc.load(tmp_path / "result.json")
     assert (result.interrupted, result.posterior, result.stability) == (True, None, None)
     assert result.evidence.gcc == result.fit.gcc
-    assert result.summary()["support"].isna().tolist() == [True, True]
+    assert result.summary()["support"].isna().tolist() == [True] * result.fit.n_features
     assert "no feature has a support yet" in repr(result)
     with pytest.raises(bc.InputError, match="interrupted"):
         result.predict()
 
 
+@pytest.mark.slow
 def test_the_command_prints_and_keeps_the_same_result(cards, result, tmp_path):
     options = ["--effort", "0.2", "--resamples", "20", "--json", "--title", "Cards"]
     run = CliRunner().invoke(app, ["analyse", str(cards), *options, "--out", str(tmp_path)])
@@ -145,10 +146,11 @@ def test_the_command_prints_and_keeps_the_same_result(cards, result, tmp_path):
 
 def test_pile_names_follow_a_subset(cards):
     data = bc.read(cards).subset(["oak", "elm", "cat", "saw"])
-    name, pile = next(data.observations.named_groups())
-    assert (name, pile.tolist()) == ("trees", [True, True, False, False])
+    last = dict(data.observations.named_groups())
+    assert last["trees"].tolist() == [True, True, False, False]
 
 
+@pytest.mark.slow
 def test_a_real_card_sort(shared):
     table = bc.analyse(bc.read(shared / "cardsort_kardsort.csv"), progressbar=False).summary()
     names = dict(zip(map(frozenset, table["items"]), table["pile_names"], strict=True))

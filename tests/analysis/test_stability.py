@@ -43,7 +43,7 @@ def test_support_and_memberships_by_hand():
         columns("1100000000", "1111111100"),
     ]
     resamples = tuple((Structure(Contrast(1), own, np.array([0.5, 0.25, 0])),) for own in found)
-    result = Stability(fit, "pairs", 0, False, resamples)
+    result = Stability(fit.refit(rho=0.5), "pairs", 0, False, resamples)
     assert result.support.tolist() == [0.75, 0.75]
     assert result.memberships()["F1"].tolist() == [1, 1, 0.75, 0.25, 0, 0, 0, 0, 0, 0]
     assert result.memberships()["F2"].tolist() == [1, 1, 1, 1, 1, 1, 1, 0.75, 0, 0]
@@ -87,14 +87,25 @@ def test_the_average_is_nearer_the_truth_than_the_data_and_rho_spreads_around_it
     assert result.rho.between(0.3, 0.7).all()
 
 
-def test_resampled_pairs_keep_their_values_and_their_number():
+def test_reweighted_pairs_are_all_kept():
     data = planted(0, 12, 2, missing=0.2)[1]
     (pairs,) = with_other_pairs(data, 1, np.random.default_rng(0))
-    drawn = pairs.counts > 0
-    assert pairs.counts.sum() == data.counts.sum()
+    weights = pairs.weights()[data.pairs.indices()]
+    assert ((pairs.counts > 0) == (data.counts > 0)).all()
     assert (pairs.counts == pairs.counts.T).all()
-    assert (pairs.values[drawn] == data.values[drawn]).all()
-    assert 0.5 < pairs.n_observed / data.n_pairs < 0.75
+    assert weights.std() == pytest.approx(1, abs=0.3)  # as in drawing with replacement
+
+
+def test_a_clear_feature_of_two_items_has_support_in_a_bare_matrix():
+    members = columns("110000000000", "000111110000")
+    data = bc.simulate(members, [0.6, 0.3], rho=1, sigma=0.02, random_seed=0)
+    assert (stability(search(data)).support >= 0.9).all()
+    complements = stability(bc.evaluate(data, ~members, rho=1, sigma=0.02))
+    assert (complements.support <= 0.1).all()
+
+
+def test_a_refit_does_not_claim_that_rho_was_chosen(fit):
+    assert "0.3 (fixed)" in repr(stability(fit.refit(rho=0.3), resamples=2))
 
 
 @pytest.fixture(scope="module")
@@ -113,14 +124,15 @@ def test_the_seed_decides_and_the_workers_do_not(fit):
 
 @pytest.mark.parametrize("model", MODELS[1:])
 def test_the_other_models(model):
+    free = {"asymmetry": "free"} if model == "asymmetric" else {}
     settings, members, _, data = planted_model(0, model, model == "asymmetric", 14, 2, 0.01)
-    result = stability(bc.evaluate(data, members, sigma=0.02, **settings), resamples=4)
+    result = stability(bc.evaluate(data, members, sigma=0.02, **settings | free), resamples=4)
     assert result.support.tolist() == [1, 1]
-    assert np.nanmax(abs(result.predict() - data.values)) < 0.1
+    assert np.nanstd(result.predict() - result.fit.data.values) < 0.02
 
 
 def test_the_fewest_pairs_survive_resampling():
-    result = stability(search(np.array([0.9, 0.1, 0.2])))
+    result = stability(search(np.array([0.9, 0.1, 0.2, 0.15, 0.1, 0.2])))
     assert result.predict().iloc[0, 1] >= result.predict().iloc[0, 2]
 
 

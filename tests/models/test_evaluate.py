@@ -129,7 +129,7 @@ def test_every_way_to_write_features(sortings, table_1):
         ([], {"rho": 1.5}, "rho must be a number from 0 to 1"),
         ([], {"rho": np.nan}, "rho must be a number from 0 to 1"),
         ([], {"sigma": 0}, "sigma must be a positive number"),
-        ([], {"sigma": "auto"}, "sigma must be a positive number"),
+        ([], {"sigma": "some"}, "sigma must be a positive number"),
         ([], {"sigma": 1e-200}, "sigma must lie between"),
     ],
 )

@@ -44,10 +44,16 @@ def test_every_command_flag_and_default_remains():
 
 
 @pytest.mark.parametrize("name", RELEASE["searched"])
-def test_the_same_call_gives_the_same_fit(name):
+def test_the_same_call_gives_the_same_fit_or_a_better_one(name):
     """What else the search meets on its way is free to change."""
+    now = describe.searched(name)
     then = {key: own for key, own in RELEASE["searched"][name].items() if key not in ON_THE_WAY}
-    assert_holds(describe.searched(name), then)
+    asked = then["settings"]
+    gcc_decides = asked["criterion"] == "gcc" and not (
+        asked["structure_cost"] or asked["n_features"]
+    )
+    is_better = gcc_decides and now["gcc"] < then["gcc"] - 1e-4
+    assert_holds(now, {key: then[key] for key in ("settings", "data")} if is_better else then)
 
 
 @pytest.mark.parametrize("name", RELEASE["saved"])

@@ -61,6 +61,7 @@ def test_units_change_only_sigma_and_the_settings_repeat_the_search(tmp_path):
     assert search(loaded.data, **dataclasses.asdict(loaded.settings)) == stretched
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS[1:])
 def test_the_other_models(model):
     settings, members, _, data = planted_model(0, model, model == "asymmetric", sigma=0.01)
