@@ -40,7 +40,7 @@ def stability(
     Participants are drawn with replacement if there are at least five, or else pairs get random
     weights. Each search is a short one, at the fit's σ and with the settings of its search.
     Features that did not come from a search are sought at their own ρ, with the structure cost.
-    With that cost, each search goes on at 0.7 and 0.5 of σ, and a match at any of them counts.
+    With that cost, each search goes on at a finer σ, where a match counts too.
 
     Parameters
     ----------
@@ -118,8 +118,9 @@ def _run_chain(
         plan = Plan.of(pairs, settings, sigma * np.sqrt(pairs.n_observed / data.n_pairs))
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
+        multiples = TUNING.finer_sigmas[: 1 if plan.is_large else None]  # for the time's sake
         # Without the structure cost, the features already reach into the noise.
-        for multiple in TUNING.finer_sigmas if settings.structure_cost else ():
+        for multiple in multiples if settings.structure_cost else ():
             finer = walker._replace(plan=plan.at(multiple * plan.sigma), archive=Archive())
             found.append(finer.extend(found[-1]))
         if monitor.stopped:
