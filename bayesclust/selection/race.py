@@ -50,7 +50,8 @@ class Race:
         kept.append(min(ranked, key=lambda rho: scores[rho] + self._plan.rho_cost(rho)))
         self.running = [rho for rho in self._plan.grid if rho in kept]
         if self._plan.is_costly:  # small problems are cheap, and their starts often agree wrongly
-            agreeing = max(3, TUNING.agreeing_share * len(self.archives))
+            share = TUNING.agreeing_if_large if self._plan.is_large else TUNING.agreeing_share
+            agreeing = max(2, share * len(self.archives))
             self._settled = {rho for rho in kept if self.count_at_best(rho) >= agreeing}
 
     def route(self) -> list[float]:

@@ -14,6 +14,7 @@ class Tuning(NamedTuple):
     most_running: tuple[int, ...] = (5, 3, 3)  # after each cut, besides near ties
     spreads_behind: float = 2.0  # a ρ is cut if it trails by more, in the spread between starts
     agreeing_share: float = 0.75  # of the starts: more time at their ρ would be wasted
+    agreeing_if_large: float = 0.5  # there, starts do not meet by chance
     hopeless: float = 2.0  # nats per item: on large data, a ρ so far behind is not even shaken
     first_stage: int = 4  # features grown on large data before ρ is first chosen again
     # One start's budget at a lone ρ, at effort 1. Kicks bound small problems, and work large ones.
