@@ -2,6 +2,7 @@
 
 import csv
 import json
+import signal
 import warnings
 
 import numpy as np
@@ -128,6 +129,16 @@ def test_ctrl_c_keeps_what_is_finished(monkeypatch, tmp_path):
     assert "no feature has a support yet" in repr(result)
     with pytest.raises(bc.InputError, match="interrupted"):
         result.predict()
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+@pytest.mark.usefixtures("ctrl_c_after_growth")
+def test_after_a_real_ctrl_c_the_command_keeps_the_features_so_far(cards, tmp_path):
+    run = CliRunner().invoke(app, ["analyse", str(cards), "--out", str(tmp_path)])
+    kept = bc.load(tmp_path / "analysis.json")
+    assert (run.exit_code, kept.interrupted, kept.stability) == (130, True, None)
+    assert PETS in kept.summary()["items"].tolist()
+    assert "no feature has a support yet" in " ".join(run.stdout.split())
 
 
 @pytest.mark.slow

@@ -62,6 +62,17 @@ def test_saved_fits_open_whole(name):
 
 
 @pytest.mark.posterior
+def test_a_saved_analysis_opens_whole_on_either_pymc_stack():
+    result = bc.load(describe.SAVED / "analysis-v2.json")
+    table = result.summary()
+    assert table["support"].tolist() == [0.85, 0.35, 0.35]
+    assert table["unsure"].tolist() == [[], ["brother", "sister"], ["brother", "sister"]]
+    assert_holds(table["mean"].tolist(), [0.654675, 0.472414, 0.467449])
+    assert_holds(table["bootstrap_sd"].tolist(), [0.034351, 0.030435, 0.027173])
+    assert_holds([result.predict().iloc[0, 1], result.evidence.log_evidence], [0.753019, 79.735852])
+
+
+@pytest.mark.posterior
 @pytest.mark.parametrize(("name", "fingerprint"), RELEASE["fingerprints"].items())
 def test_saved_posteriors_still_match_their_fits_and_no_other(name, fingerprint):
     from bayesclust.bayes.stacks import from_groups
