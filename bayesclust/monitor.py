@@ -1,10 +1,13 @@
 """The link between running starts and the user: progress one way, Ctrl-C the other."""
 
+import signal
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import numpy as np
+
+from bayesclust.interrupts import deferring
 
 Result = TypeVar("Result")
 POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
@@ -28,8 +31,8 @@ class Monitor:
     def run(self, task: Callable[..., Result], *args: Any) -> Result:
         """Run a task on a thread of its own: inside a kernel, the main one is deaf to Ctrl-C."""
         pool = ThreadPoolExecutor(1)
-        future = pool.submit(task, *args)
-        self._futures.append(future)
+        with deferring(signal.SIGINT):  # or `halt` would not wait for a task that has begun
+            self._futures.append(future := pool.submit(task, *args))
         pool.shutdown(wait=False)
         _wait_for([future])
         return future.result(timeout=0)
