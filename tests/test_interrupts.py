@@ -53,6 +53,20 @@ def test_waiting_for_a_task_hears_ctrl_c_without_a_signal():
     assert not gave_up.is_set()
 
 
+def test_a_task_is_waited_for_if_ctrl_c_comes_as_it_starts(monkeypatch):
+    start, monitor = threading.Thread.start, Monitor()
+
+    def start_and_interrupt(thread):
+        start(thread)
+        _thread.interrupt_main()
+
+    monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        monitor.run(lambda: time.sleep(0.3) or "kept")
+    monitor.halt()
+    assert monitor.results() == ["kept"]
+
+
 class Swallower(event.Listener):
     """Stands for LLVM's callbacks and for finalisers, where exceptions are printed and dropped."""
 

@@ -53,7 +53,7 @@ def features(posterior: Any) -> str:
     if posterior is not None:
         text += (
             " The intervals take these features as given. They do not show whether the features "
-            "are the right ones. Their support, which bayesclust analyse gives, does."
+            "are the right ones. Their support, from analyse, does."
         )
     return text
 

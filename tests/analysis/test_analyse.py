@@ -138,7 +138,7 @@ def test_after_a_real_ctrl_c_the_command_keeps_the_features_so_far(cards, tmp_pa
     kept = bc.load(tmp_path / "analysis.json")
     assert (run.exit_code, kept.interrupted, kept.stability) == (130, True, None)
     assert PETS in kept.summary()["items"].tolist()
-    assert "no feature has a support yet" in " ".join(run.stdout.split())
+    assert "no feature has a support yet" in " ".join(run.stderr.split())
 
 
 @pytest.mark.slow

@@ -20,6 +20,11 @@ class Contrast(LinearRule):
         return share, share
 
     def explain(self) -> str:
+        if self.rho == 1:
+            return (
+                "With ρ = 1, a feature that two items share raises their similarity by its weight, "
+                "and a feature that only one has makes no difference."
+            )
         text = (
             f"With ρ = {self.rho:.2g}, a feature that two items share raises their similarity by "
             f"{self.rho:.2g} times its weight, and a feature that only one has lowers it by "
