@@ -42,6 +42,7 @@ class Climber:
         self._space = Workspace.of(self._structure, kernel_seed, stop)
         self._state = bind(plan.sums, objective, self._structure, self._space)
         self._tolerance, self._n_kinds = objective.tolerance, len(objective.shares)
+        self._acceptance = TUNING.acceptance_with_kinds if self._n_kinds > 1 else TUNING.acceptance
         self._has_sideless = objective.size_costs[1] < np.inf
         self._best_score, self._best = np.inf, self._bytes.copy()
         self._polish()
@@ -202,7 +203,7 @@ class Climber:
                 self._kick()
                 if annealed <= self._annealing.share * done and self._size > 1:
                     annealed += self._anneal(matrix, unit)
-            hot, cold = TUNING.acceptance_temperatures
+            hot, cold = self._acceptance.temperatures
             threshold = score + unit * (hot + spent * (cold - hot)) * self._random.expovariate(1)
             new = self._land(score, threshold, unit, leads_to)
             if self._best_score < record:
@@ -218,10 +219,8 @@ class Climber:
         rough = moves.polish(self._state, 0)
         if rough == np.inf or abs(rough - score) < self._tolerance:
             return np.inf
-        if (
-            self._size
-            and min(rough, self._weakest_row()[1]) > threshold + unit * TUNING.tabu_margin
-        ):
+        hopeless = threshold + unit * self._acceptance.tabu_margin
+        if self._size and min(rough, self._weakest_row()[1]) > hopeless:
             return np.inf
         # Kicks keep landing on the same structures, and where those lead is already known.
         landing = round(rough / self._tolerance)

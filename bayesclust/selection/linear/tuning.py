@@ -3,6 +3,11 @@
 from typing import NamedTuple
 
 
+class Acceptance(NamedTuple):
+    temperatures: tuple[float, float]  # as a shake's budget runs out
+    tabu_margin: float  # a kick that climbs back to no better than this gets no tabu walks
+
+
 class Annealing(NamedTuple):
     share: float  # of the arithmetic, where the rest goes to plain kicks
     first_temperatures: tuple[float, float]
@@ -17,8 +22,9 @@ class Tuning(NamedTuple):
     shortlist: int = 16  # a tabu walk flips only the items whose flips cost least
     # Temperatures and margins are multiples of what one pair's residual variance adds to the score,
     # so that they suit any criterion, σ and size.
-    acceptance_temperatures: tuple[float, float] = (3.0, 1.5)  # as a shake's budget runs out
-    tabu_margin: float = 3.0  # a kick that climbs back to no better than this gets no tabu walks
+    acceptance: Acceptance = Acceptance((3.0, 1.5), 3.0)
+    # A change of kind first makes things much worse.
+    acceptance_with_kinds: Acceptance = Acceptance((6.0, 2.0), 8.0)
     annealing: Annealing = Annealing(0.7, (1.5, 3.0))  # hotter ones lose the rare good basins
     # With few memberships, gentle annealing leads every kick back to the same structure.
     few_memberships: int = 250
