@@ -72,6 +72,12 @@ def test_the_published_mixed_solution_and_a_better_one(kinship_mean, published):
     assert search(data, model="mixed", sigma=0.0914).gcc <= 45.74
 
 
+@pytest.mark.slow
+def test_the_mixed_search_reaches_its_best_known_score_from_every_seed(kinship_mean):
+    fits = (search(kinship_mean, model="mixed", sigma=0.09, random_seed=at) for at in range(8))
+    assert max(fit.gcc for fit in fits) < 54.654
+
+
 @pytest.mark.parametrize(("kind", "rho"), [("common", 1), ("distinctive", 0)])
 def test_a_mixed_model_of_one_kind_is_the_contrast_model(sortings, table_1, kind, rho):
     features = dict(list(table_1.items())[:4])
