@@ -63,7 +63,7 @@ def test_saved_fits_open_whole(name):
 
 @pytest.mark.posterior
 def test_a_saved_analysis_opens_whole_on_either_pymc_stack():
-    result = bc.load(describe.SAVED / "analysis-v2.json")
+    result = bc.load(Path(__file__).parent / "analysis-v2.json")
     table = result.summary()
     assert table["support"].tolist() == [0.85, 0.35, 0.35]
     assert table["unsure"].tolist() == [[], ["brother", "sister"], ["brother", "sister"]]
