@@ -15,7 +15,7 @@ from problems import as_sets, planted
 QUIET = {"progressbar": False}
 PEOPLE = [
     *("leuven_fruit_long.csv", "leuven_sport_long.csv", "spices_sortings.csv"),
-    "leuven_mammal_long.csv",
+    *("leuven_mammal_long.csv", "rocks30_long.csv", "kinship_sortings.csv"),
 ]
 
 
@@ -101,7 +101,7 @@ def seeds():
     if not has_shared_data():
         return
     header("data", "well supported", "in all three", "support of the others, by seed")
-    for name in [*PEOPLE, "cardsort_kardsort.csv", "kinship_sortings.csv"]:
+    for name in [*PEOPLE, "cardsort_kardsort.csv", "things48_dissimilarity.csv"]:
         data, support = bc.read(SHARED / name, dissimilarity="dissimilarity" in name), {}
         for seed in range(3):
             fit = bc.search(data, sigma="auto", random_seed=seed, **QUIET)
