@@ -69,18 +69,24 @@ def table_1_weights():
 
 
 @pytest.fixture
-def ctrl_c_after_growth(monkeypatch):
+def press_ctrl_c():
+    """A function that sends a real SIGINT to the main thread."""
+    if not hasattr(signal, "pthread_kill"):
+        pytest.skip("needs POSIX signals")
+    # Background jobs ignore it.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.fixture
+def ctrl_c_after_growth(monkeypatch, press_ctrl_c):
     """Send a real SIGINT as the first start begins to shake, with a budget of many minutes."""
     shake, once = Climber.shake, threading.Lock()
 
     def interrupt_then_shake(self, *budget):
         if once.acquire(blocking=False):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            press_ctrl_c()
         shake(self, 1e6, 1e12)
 
     monkeypatch.setattr(Climber, "shake", interrupt_then_shake)
-    inherited = signal.signal(
-        signal.SIGINT, signal.default_int_handler
-    )  # background jobs ignore it
-    yield
-    signal.signal(signal.SIGINT, inherited)

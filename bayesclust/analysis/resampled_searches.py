@@ -57,21 +57,8 @@ def stability(
     """
     check_fit(fit)
     count, seed = check_resamples(resamples), resolve_seed(random_seed)
-    result = run_stability(fit, count, seed, check_jobs(n_jobs), progressbar)
-    notify(*result.notices)
-    return result
-
-
-def check_resamples(resamples: int) -> int:
-    if check_count("resamples", resamples) > TUNING.most_resamples:
-        raise InputError(f"resamples is limited to {TUNING.most_resamples:,}.")
-    return int(resamples)
-
-
-def run_stability(
-    fit: Fit, count: int, seed: int, n_jobs: int | None, progressbar: bool
-) -> Stability:
-    data, settings, monitor = fit.data, _settings(fit), Monitor()
+    n_jobs = check_jobs(n_jobs)
+    data, settings, monitor = fit.data, resample_settings(fit), Monitor()
     unit = "participants" if len(data.participants) >= TUNING.fewest_participants else "pairs"
     chain = partial(_run_chain, data, unit, settings, fit.unit_sigma, monitor)
     lengths = [*map(len, np.array_split(range(count), min(count, TUNING.n_chains)))]
@@ -85,10 +72,20 @@ def run_stability(
         monitor.halt()
         if not any(chains := monitor.results()):
             raise
-    return Stability(fit, unit, seed, monitor.stopped, tuple(own for one in chains for own in one))
+    finished = tuple(own for one in chains for own in one)
+    result = Stability(fit, unit, seed, monitor.stopped, finished)
+    notify(*result.notices)
+    return result
 
 
-def _settings(fit: Fit) -> SearchSettings:
+def check_resamples(resamples: int) -> int:
+    if check_count("resamples", resamples) > TUNING.most_resamples:
+        raise InputError(f"resamples is limited to {TUNING.most_resamples:,}.")
+    return int(resamples)
+
+
+def resample_settings(fit: Fit) -> SearchSettings:
+    """The settings with which a fit's resamples are searched."""
     if fit.settings and won_its_search(fit):
         return fit.settings
     rho, asymmetry = map(fit.solution.rule.describe, ("rho", "asymmetry"))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.resampled_searches import resample_settings
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.support import Stability
 from bayesclust.analysis.tuning import TUNING
@@ -19,7 +20,7 @@ from bayesclust.display.fits import (
     fit_title,
 )
 from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import has_own_sigma, won_its_search
+from bayesclust.models.labelled import has_own_sigma
 from bayesclust.models.rules.base import SYMBOLS
 
 MOST_LISTED = 14  # members of a feature, on one screen
@@ -87,11 +88,7 @@ def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
     fit = stability.fit
     if not fit.n_features:
         return "unknown, without features"
-    asked = (
-        fit.settings.rho
-        if fit.settings and won_its_search(fit)
-        else fit.solution.rule.describe("rho")
-    )
+    asked = resample_settings(fit).rho
     if asked != "free" and np.size(asked) == 1:
         return f"{fit.rho:g} (fixed)"
     meaning = {0: "distinctive features", 1: "common features"}.get(

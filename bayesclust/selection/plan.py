@@ -86,6 +86,10 @@ class Plan:
         is_charged = self.settings.sigma == "auto" and rho != 1 and 1 in self.grid
         return is_charged * TUNING.rho_cost * self.per_nat
 
+    def standing(self, found: Candidate) -> float:
+        """A climber's score, with the charge for its ρ."""
+        return found.score + self.rho_cost(found.rule.rho)
+
     @property
     def fixed_size(self) -> bool:
         return self.settings.n_features is not None

@@ -21,7 +21,7 @@ def search_quickly(walker: Walker, share: float, hint: Candidate | None = None) 
         walker.visit(hint.rule.rho, hint)
 
     def leading() -> list[Candidate]:
-        return sorted(found.values(), key=lambda own: own.score + plan.rho_cost(own.rule.rho))
+        return sorted(found.values(), key=plan.standing)
 
     rivals = leading()[: 1 if plan.is_costly else 2]
     for rival in rivals:

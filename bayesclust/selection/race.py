@@ -47,7 +47,7 @@ class Race:
         kept = [
             rho for at, rho in enumerate(ranked) if scores[rho] <= (reach if at < most else tie)
         ]
-        kept.append(min(ranked, key=lambda rho: scores[rho] + self._plan.rho_cost(rho)))
+        kept.append(min(ranked, key=lambda rho: self._plan.standing(self.pooled.by_rho[rho])))
         self.running = [rho for rho in self._plan.grid if rho in kept]
         if self._plan.is_costly:  # small problems are cheap, and their starts often agree wrongly
             share = TUNING.agreeing_if_large if self._plan.is_large else TUNING.agreeing_share

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import signal
 import warnings
 
 import numpy as np
@@ -131,7 +130,6 @@ def test_ctrl_c_keeps_what_is_finished(monkeypatch, tmp_path):
         result.predict()
 
 
-@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
 @pytest.mark.usefixtures("ctrl_c_after_growth")
 def test_after_a_real_ctrl_c_the_command_keeps_the_features_so_far(cards, tmp_path):
     run = CliRunner().invoke(app, ["analyse", str(cards), "--out", str(tmp_path)])

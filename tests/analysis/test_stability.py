@@ -1,8 +1,6 @@
 """Support, memberships and the averaged prediction."""
 
 import functools
-import signal
-import threading
 
 import numpy as np
 import pytest
@@ -136,22 +134,17 @@ def test_the_fewest_pairs_survive_resampling():
     assert result.predict().iloc[0, 1] >= result.predict().iloc[0, 2]
 
 
-@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_keeps_the_finished_resamples(fit, n_jobs, monkeypatch):
+def test_ctrl_c_keeps_the_finished_resamples(fit, n_jobs, monkeypatch, press_ctrl_c):
     calls, real = iter(range(10**6)), resampled_searches.search_quickly
 
     def interrupt_the_sixth(*arguments):
         if next(calls) == 5:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            press_ctrl_c()
         return real(*arguments)
 
     monkeypatch.setattr(resampled_searches, "search_quickly", interrupt_the_sixth)
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        result = stability(fit, resamples=5000, n_jobs=n_jobs)
-    finally:
-        signal.signal(signal.SIGINT, inherited)
+    result = stability(fit, resamples=5000, n_jobs=n_jobs)
     assert 4 <= result.n_resamples < 500
     assert [notice.code for notice in result.notices] == ["interrupted"]
 

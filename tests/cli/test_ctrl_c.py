@@ -1,18 +1,11 @@
 """Ctrl-C at the command line."""
 
-import signal
-
 import pytest
 from typer.testing import CliRunner
 
 from bayesclust.cli import app
 
-needs_signals = pytest.mark.skipif(
-    not hasattr(signal, "pthread_kill"), reason="needs POSIX signals"
-)
 
-
-@needs_signals
 @pytest.mark.usefixtures("ctrl_c_after_growth")
 def test_after_ctrl_c_the_command_line_prints_the_best_so_far():
     result = CliRunner().invoke(app, ["fit", "--example", "kinship"])

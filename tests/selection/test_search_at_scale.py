@@ -1,7 +1,6 @@
 """Noise, missing pairs, parallel work and Ctrl-C."""
 
 import functools
-import signal
 
 import joblib
 import numpy as np
@@ -81,12 +80,6 @@ def test_a_dask_cluster_gives_the_same_result(job):
     assert (fit, fit.runners_up) == (expected, expected.runners_up)
 
 
-needs_signals = pytest.mark.skipif(
-    not hasattr(signal, "pthread_kill"), reason="needs POSIX signals"
-)
-
-
-@needs_signals
 @pytest.mark.usefixtures("ctrl_c_after_growth")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_returns_the_best_so_far(sortings, n_jobs):
