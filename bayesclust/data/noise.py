@@ -1,11 +1,14 @@
-"""σ, the standard deviation of the noise in a pair's mean."""
+"""σ, the SD of the noise in a pair's mean: everyone's, or else one participant's or group's."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from bayesclust.data.groups import numbered
+from bayesclust.data.observations.base import Observations
 from bayesclust.data.similarity import Similarity
+from bayesclust.data.sources import Sources
 from bayesclust.errors import InputError, Notice, check_positive
 
 DEFAULT_UNIT_SIGMA = 0.1
@@ -20,10 +23,12 @@ def is_auto(sigma: Any) -> bool:
     return isinstance(sigma, str) and sigma.lower() == "auto"
 
 
-def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[Notice, ...]]:
+def resolve_sigma(
+    data: Similarity, sigma: Any, sources: Sources | None = None
+) -> tuple[float, tuple[Notice, ...]]:
     """Return σ in the data's own units, and a notice if it had to be assumed."""
     if sigma is None:
-        return _default_sigma(data)
+        return _default_sigma(data, sources)
     if is_auto(sigma):
         raise InputError(
             'sigma="auto" finds σ with the features, so only search and analyse take it. Here, '
@@ -34,7 +39,7 @@ def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[Notice, ..
             raise InputError(
                 f'sigma must be a positive number, "auto", "sem" or "sd", not {sigma!r}.'
             )
-        estimate = _estimate(data, sigma.lower())
+        estimate = _estimate(data, sigma.lower(), sources)
         if estimate is None:
             raise InputError(
                 f"sigma={sigma!r} needs pairs that several participants rated differently, and "
@@ -50,8 +55,8 @@ def resolve_sigma(data: Similarity, sigma: Any) -> tuple[float, tuple[Notice, ..
     return value, ()
 
 
-def sigma_notices(data: Similarity, sigma: float, residual_sd: float) -> Iterator[Notice]:
-    spread, ratio = data.pairs.sd * data.scale.width, residual_sd / sigma
+def sigma_notices(sigma: float, spread: float, residual_sd: float) -> Iterator[Notice]:
+    ratio = residual_sd / sigma
     if sigma > spread:
         yield Notice(
             "sigma-above-spread",
@@ -72,8 +77,8 @@ def sigma_notices(data: Similarity, sigma: float, residual_sd: float) -> Iterato
         )
 
 
-def _default_sigma(data: Similarity) -> tuple[float, tuple[Notice, ...]]:
-    if (sem := _estimate(data, "sem")) is not None:
+def _default_sigma(data: Similarity, sources: Sources | None) -> tuple[float, tuple[Notice, ...]]:
+    if (sem := _estimate(data, "sem", sources)) is not None:
         return sem, ()
     if data.stated_sigma is not None:
         value, reason = data.stated_sigma, "the file's sigma_emp"
@@ -87,28 +92,40 @@ def _default_sigma(data: Similarity) -> tuple[float, tuple[Notice, ...]]:
     return value, (Notice("sigma-assumed", text),)
 
 
-def participants_noise(data: Similarity) -> float:
+def participants_noise(data: Similarity, sources: Sources | None = None) -> float:
     """The standard error of a pair's mean, less the raters' offsets; 0 where nothing shows it.
 
     An offset moves every pair alike, and so goes into the constant.
     """
-    if (sem := _estimate(data, "sem")) is None:
+    scored = sources or data.pairs
+    if scored.mean_count == 1 or (sem := _estimate(data, "sem", sources)) is None:
         return 0.0
-    freedom = data.n_pairs * (data.pairs.mean_count - 1)
-    n_offsets = max(int(np.count_nonzero(data.observations.pairs_per_participant())) - 1, 0)
+    freedom, parts = scored.n_observed * (scored.mean_count - 1), _replicates(data, sources)
+    n_offsets = sum(max(int(np.count_nonzero(x.pairs_per_participant())) - 1, 0) for x in parts)
     if freedom < n_offsets + 0.5:
         return 0.0
-    squares = sem**2 * freedom - data.observations.offset_squares() / data.pairs.mean_count
+    squares = sem**2 * freedom - sum(part.offset_squares() for part in parts) / scored.mean_count
     return float(np.sqrt(max(squares, 0) / (freedom - n_offsets)))
 
 
-def _estimate(data: Similarity, method: str) -> float | None:
+def _replicates(data: Similarity, sources: Sources | None) -> list[Observations]:
+    """The sets of people whose disagreement is noise: each group, or failing that, everyone."""
+    if sources is None or sources.mean_count == 1:
+        return [data.observations]
+    codes, names = numbered(data.observations.groups)
+    return [data.observations.of_participants(codes == at) for at in range(len(names))]
+
+
+def _estimate(data: Similarity, method: str, sources: Sources | None) -> float | None:
     """Estimate σ from the spread between ratings of the same pair, if there is any."""
-    if not (repeated := data.counts > 1).any():
+    if data.counts.max() == 1:
         return None
-    squares, freedom = data.observations.squared_deviations()[repeated], data.counts[repeated] - 1
+    parts = _replicates(data, sources)
+    counts = [data.counts] if len(parts) == 1 else [part.totals()[0] for part in parts]
+    squares = np.hstack([x.squared_deviations()[n > 1] for x, n in zip(parts, counts, strict=True)])
+    freedom = np.hstack([own[own > 1] - 1 for own in counts])
     if method == "sd":
         value = np.sqrt(squares / freedom).mean()
     else:
-        value = np.sqrt(squares.sum() / freedom.sum() / data.pairs.mean_count)
+        value = np.sqrt(squares.sum() / freedom.sum() / (sources or data.pairs).mean_count)
     return float(value) if value > UNIT_SIGMA_LIMITS[0] * data.scale.width else None

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bayesclust.data.pairs import Pairs
+from bayesclust.data.sources import Sources
 
 
 class PairSums(NamedTuple):
@@ -46,3 +47,31 @@ class PairSums(NamedTuple):
         for array in arrays:
             array.flags.writeable = False
         return [*arrays, self.squares]
+
+
+class SourceSums(NamedTuple):
+    """Every source's pairs, listed under each of their two items. Weights add up to the pooled v."""
+
+    starts: np.ndarray  # by item: where its earlier partners begin, then its later ones; the end
+    source: np.ndarray
+    partner: np.ndarray
+    weights: np.ndarray
+    weighted_values: np.ndarray
+    shares: np.ndarray  # of the pooled G, by source; empty unless the sources are proportional
+    squares: float
+
+    @classmethod
+    def of(cls, sources: Sources) -> Self:
+        first, second = np.divmod(sources.cell, n := sources.n_items)
+        lists = np.concatenate([2 * first + 1, 2 * second])
+        order, ends = np.argsort(lists, stable=True), np.bincount(lists, minlength=2 * n).cumsum()
+        weights, entry = sources.counts / sources.pooled.mean_count, order % len(first)
+        return cls(
+            np.column_stack([np.append(0, ends[1:-1:2]), ends[::2], ends[1::2]]),
+            sources.source[entry].astype(np.uint32),  # unsigned, so that Numba indexes faster
+            np.concatenate([second, first])[order].astype(np.uint32),
+            weights[entry],
+            (weights * sources.values)[entry],
+            sources.shares if sources.is_proportional else np.empty(0),
+            float(weights @ sources.values**2),
+        )

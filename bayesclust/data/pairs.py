@@ -39,6 +39,11 @@ class Pairs:
         return int(np.count_nonzero(self.counts)) // self._copies
 
     @property
+    def n_each(self) -> float:
+        """The pairs that one set of weights is fitted to."""
+        return self.n_observed
+
+    @property
     def n_missing(self) -> int:
         return self.n_items * (self.n_items - 1) // self._copies - self.n_observed
 

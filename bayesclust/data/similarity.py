@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesclust.data import checks
 from bayesclust.data.arrays import Parsed, parse_array
+from bayesclust.data.groups import as_groups, chosen_participants
 from bayesclust.data.labels import as_labels, check_item_count, positions
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.pairs import Pairs
@@ -22,7 +23,7 @@ class Similarity:
     """Similarities between items, on the unit scale.
 
     Two are equal when their items, means and counts are, and so are the participants' own ratings,
-    whatever the participants' names and order.
+    whatever the participants' names, order and groups.
 
     Parameters
     ----------
@@ -52,6 +53,8 @@ class Similarity:
         Whether the two directions of a pair count as two pairs.
     participants : list of str
         Empty unless the data hold each participant's answers.
+    groups : dict
+        Each participant's group. Empty unless a column or `with_groups` gave them.
     scale
         The map to the unit scale, with `low`, `high` and `dissimilarity`.
     notices : tuple of str
@@ -120,11 +123,27 @@ class Similarity:
     def participants(self) -> list[str]:
         return list(self.observations.participants)
 
-    def subset(self, labels: Iterable[object]) -> "Similarity":
-        """Return the data for the given items, in that order and on the same unit scale."""
-        keep = positions(as_labels(labels), self.labels, "The subset")
-        check_item_count(len(keep))
-        return _with_observations(self, self.observations.subset(keep))
+    @property
+    def groups(self) -> dict[str, str]:
+        return dict(zip(self.participants, self.observations.groups, strict=False))
+
+    def with_groups(self, groups: Any) -> "Similarity":
+        """Return the data with each participant in a group, from a dict or a Series."""
+        named = as_groups(groups, self.participants)
+        return _with_observations(self, replace(self.observations, groups=named))
+
+    def subset(
+        self, labels: Iterable[object] | None = None, *, participants: Any = None
+    ) -> "Similarity":
+        """Return the data for these items, in that order, or participants, on the same unit scale."""
+        source = self.observations
+        if participants is not None:
+            source = source.of_participants(chosen_participants(participants, self.participants))
+        if labels is not None:
+            keep = positions(as_labels(labels), self.labels, "The subset")
+            check_item_count(len(keep))
+            source = source.subset(keep)
+        return _with_observations(self, source)
 
     def ordered(self) -> "Similarity":
         """Return the data with the two directions of each pair kept apart, as two pairs.
@@ -157,6 +176,8 @@ class Similarity:
             parts.append("both directions kept")
         if self.participants:
             parts.append(counted(len(self.participants), "participant"))
+        if groups := dict.fromkeys(self.observations.groups):
+            parts[-1] += f" in {counted(len(groups), 'group')} ({listed(groups, 3)})"
         n_missing = self.pairs.n_missing
         missing = counted(n_missing, "missing pair") if n_missing else "no missing pairs"
         return ", ".join([*parts, missing, str(self.scale)])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from bayesclust.data.arrays import Parsed, without_code
 from bayesclust.data.labels import MAX_BYTES
@@ -15,6 +16,7 @@ from bayesclust.io.readers.binary import read_mat, read_npy
 from bayesclust.io.readers.columns import check_columns
 from bayesclust.io.readers.layouts import LAYOUTS, MATRICES, Hints, parse_table
 from bayesclust.io.readers.matrices import LABEL_SIDES
+from bayesclust.io.readers.people import check_where
 from bayesclust.io.readers.text import read_text
 from bayesclust.io.readers.workbook import read_workbook
 
@@ -30,6 +32,7 @@ def read(
     layout: str | None = None,
     missing: float | None = None,
     columns: Mapping[str, str] | None = None,
+    where: Mapping[str, Any] | None = None,
     labels: str | None = None,
     diagonal: bool | None = None,
     sheet: str | None = None,
@@ -54,7 +57,9 @@ def read(
         A number that stands for no answer, such as -99. Blanks and NA always do.
     columns : dict, optional
         Column names by role: "item1", "item2", "value" and "participant" in a list of pairs, or
-        "participant", "item" and "pile" in long sortings.
+        "participant", "item" and "pile" in long sortings; and "group", for each participant's group.
+    where : dict, optional
+        Keep only the rows that have this value, or one in this list, in each column named.
     labels : "both", "rows", "columns" or "none", optional
         Which sides of a matrix are labelled.
     diagonal : bool, optional
@@ -76,6 +81,7 @@ def read(
         labels if labels is None else check_choice("labels", labels, LABEL_SIDES),
         diagonal if diagonal is None else bool(diagonal),
         check_columns({} if columns is None else columns),
+        check_where({} if where is None else where),
     )
     with about_file(path):
         file = Path(path).expanduser()
@@ -122,7 +128,7 @@ def _parse_file(
         return read_workbook(path, sheet, lambda table: parse_table(table, hints))
     if suffix not in (".npy", ".mat"):
         return parse_table(read_text(path, encoding), hints)
-    if hints.layout not in (None, *MATRICES) or hints.columns or hints.labels:
+    if hints.layout not in (None, *MATRICES) or hints.columns or hints.where or hints.labels:
         raise InputError(
             f"A {suffix} file is read as a matrix, a condensed vector or a stack of matrices."
         )

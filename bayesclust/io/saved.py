@@ -33,7 +33,7 @@ SCALE_KEYS = "low", "high", "dissimilarity", "origin"
 RULE_KEYS = "rho", "asymmetry", "kinds", "free"
 SETTINGS_KEYS = (
     *("model", "likelihood", "sigma", "rho", "asymmetry", "criterion", "structure_cost"),
-    *("n_features", "max_features", "effort", "random_seed"),
+    *("n_features", "max_features", "effort", "random_seed", "by"),
 )
 SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
@@ -67,7 +67,7 @@ def encode_data(data: Similarity) -> dict[str, Any]:
     arrays = encode(data.observations, OBSERVATION_KEYS[type(data.observations)])
     return {
         **encode(data, ["layout", "stated_sigma"]),
-        **encode(data.observations, ["labels", "participants", "ordered", "kind"]),
+        **encode(data.observations, ["labels", "participants", "groups", "ordered", "kind"]),
         **encode_notices("notice", data.notices),
         "scale": encode(data.scale, SCALE_KEYS),
         # Only NaN differs from itself, and JSON has null in its place.
@@ -81,7 +81,8 @@ def decode_data(saved: dict[str, Any]) -> Similarity:
     types = OBSERVATION_KEYS[kind]
     present = (key for key in types if saved[key] is not None)
     arrays: dict[str, Any] = {key: np.array(saved[key], types[key]) for key in present}
-    source = kind(labels, **decode(saved, ["participants", "ordered"]), **arrays)
+    shared = decode({"groups": []} | saved, ["participants", "groups", "ordered"])
+    source = kind(labels, **shared, **arrays)
     notices = decode_notices("notice", saved)
     parsed = Parsed(source, saved["layout"], sigma=saved["stated_sigma"], notices=notices)
     return assemble(parsed, UnitScale(**decode(saved["scale"], SCALE_KEYS)))

@@ -48,18 +48,16 @@ class Basis(NamedTuple):
     @classmethod
     def split(cls, columns: np.ndarray, ordered: bool) -> Self:
         """Name the columns of a matrix that is laid out as `pair_sums` lays out its own."""
-        parts = np.hsplit(columns, 3 if ordered else 2)
-        return cls(parts[0], parts[1], parts[-1], parts[0][:, -1])
+        parts = np.split(columns, 3 if ordered else 2, axis=-1)
+        return cls(parts[0], parts[1], parts[-1], parts[0][..., -1])
 
     @property
     def n_features(self) -> int:
         return self.first.shape[-1] - 1
 
     def keep(self, features: Any) -> Self:
-        columns = [*features, -1]
-        return type(self)(
-            self.shared[:, columns], self.first[:, columns], self.second[:, columns], self.ones
-        )
+        at = ..., [*features, -1]
+        return type(self)(self.shared[at], self.first[at], self.second[at], self.ones)
 
 
 def pair_sums(

@@ -26,12 +26,12 @@ class Criterion(NamedTuple):
         return self.per_sse * sse, self.per_parameter * n_parameters, volume
 
 
-def gcc(n_pairs: int, sigma: float) -> Criterion:
+def gcc(n_pairs: float, sigma: float) -> Criterion:
     per_parameter = float(np.log(n_pairs / (2 * np.pi * sigma**2))) / 2
     return Criterion(1 / (2 * sigma**2), per_parameter, 0.5, 1.0)
 
 
-def bic(n_pairs: int, sigma: float) -> Criterion:
+def bic(n_pairs: float, sigma: float) -> Criterion:
     return Criterion(1 / sigma**2, float(np.log(n_pairs)), 0.0, 2.0)
 
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from bayesclust.data.noise import resolve_sigma
 from bayesclust.data.similarity import as_similarity
+from bayesclust.data.sources import sources_of
 from bayesclust.errors import notify
 from bayesclust.models.features import parse_features
 from bayesclust.models.fit import Fit, checked
+from bayesclust.models.individual import solution_of
 from bayesclust.models.model import Model
 from bayesclust.models.rules import rule_named
-from bayesclust.models.solution import Solution
 
 
 def evaluate(
@@ -22,6 +23,7 @@ def evaluate(
     kinds: Any = None,
     asymmetry: float | str | None = None,
     likelihood: str = "gaussian",
+    by: str | None = None,
 ) -> Fit:
     """Fit and score features of your own.
 
@@ -41,6 +43,8 @@ def evaluate(
     asymmetry : float or "free", default "free"
         The asymmetric model's λ.
     likelihood : "gaussian"
+    by : "participant" or "group", optional
+        Give each its own weights and constant. See `search`.
 
     Examples
     --------
@@ -55,8 +59,9 @@ def evaluate(
     members, _, names = parse_features(features, data.labels)
     rule = rule.with_kinds(kinds, names)
     rule = rule.at(**dict.fromkeys(rule.free, 0.5))  # where they stay if the data say nothing
-    value, notices = resolve_sigma(data, sigma)
-    solution = Solution(data.pairs, members, Model.of(rule, likelihood), value / data.scale.width)
+    sources, chosen = sources_of(data, by), Model.of(rule, likelihood)
+    value, notices = resolve_sigma(data, sigma, sources)
+    solution = solution_of(data.pairs, sources, members, chosen, value / data.scale.width)
     fit = checked(Fit(data, solution, names, value, None, notices))
     notify(*fit.notices)
     return fit

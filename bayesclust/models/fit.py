@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.noise import resolve_sigma
+from bayesclust.data.sources import sources_of
 from bayesclust.errors import InputError, Notice, notify
 from bayesclust.files import check_absent, write_file
 from bayesclust.io.saved import as_document
 from bayesclust.models.features import Features, default_names, renamed
+from bayesclust.models.individual import solution_of
 from bayesclust.models.labelled import Labelled
 from bayesclust.models.notices import fit_notices
 from bayesclust.models.record import Candidate
@@ -36,6 +38,10 @@ class Fit(Labelled, Shown):
     features : DataFrame of bool, items × features
     weights : Series, by feature
     constant : float
+    by : "participant", "group" or None
+    individual_weights : DataFrame, and individual_constants : Series
+        With `by`, a row for each participant or group, of which `weights` and `constant` are the
+        means. Otherwise None.
     rho, asymmetry : float or None
         The fixed value or, when `rho_free` or `asymmetry_free` is true, the best-fitting one. None
         in a model that lacks it.
@@ -94,14 +100,20 @@ class Fit(Labelled, Shown):
         rho: float | str | None = None,
         sigma: float | str | None = None,
         asymmetry: float | str | None = None,
+        by: str | None = None,
     ) -> "Fit":
-        """Fit the same features, in the same order, under another σ, ρ or λ (or "free")."""
-        fit = self
-        if sigma is not None:
-            value = resolve_sigma(self.data, sigma)[0]
-            solution = replace(self.solution, sigma=value / self.data.scale.width)
-            solution = solution.with_best_shapes(locally=True)  # with a Gaussian they stay
-            fit = replace(fit, solution=solution, sigma=value, _sigma_notices=())
+        """Fit the same features, in the same order, under another σ, ρ or λ (or "free").
+
+        `by` gives each "participant" or "group" its own weights. σ then means another thing, so
+        unless it is given, it goes back to its default.
+        """
+        fit, own, data = self, self.solution, self.data
+        if sigma is not None or by not in (None, self.by):
+            sources = sources_of(data, self.by if by is None else by)
+            value, notices = resolve_sigma(data, sigma, sources)
+            own = solution_of(data.pairs, sources, own.members, own.model, value / data.scale.width)
+            own = own.with_best_shapes(locally=True)  # with a Gaussian, σ does not move them
+            fit = replace(fit, solution=own, sigma=value, _sigma_notices=notices)
         if rho is not None or asymmetry is not None:
             fit = checked(fit, rho=rho, asymmetry=asymmetry)
         notify(*(notice for notice in fit.notices if notice not in self.notices))
@@ -168,6 +180,8 @@ class Fit(Labelled, Shown):
             (self.names, one.model, self.sigma) == (other.names, two.model, other.sigma)
             and np.array_equal(one.members, two.members)
             and self.data == other.data
+            and self.by == other.by
+            and (not self.by or self.fingerprint == other.fingerprint)
         )
 
 
@@ -186,3 +200,13 @@ def checked(fit: Fit, **shapes: Any) -> Fit:
 def check_fit(fit: Any) -> None:
     if not isinstance(fit, Fit):
         raise InputError(f"Expected a Fit, from search or evaluate, not a {type(fit).__name__}.")
+
+
+def check_pooled(fit: Any, what: str) -> None:
+    """Refuse a fit by participant or group."""
+    check_fit(fit)
+    if fit.by:
+        raise InputError(
+            f"{what} is for fits to everyone's mean, and this one is by {fit.by}. For the same "
+            "features on the mean, use evaluate(fit.data, fit.features, ...)."
+        )

@@ -11,6 +11,7 @@ import pandas as pd
 from bayesclust.data.linkage import are_joins
 from bayesclust.data.similarity import Similarity, ratings_digest
 from bayesclust.errors import Notice
+from bayesclust.models.individual import IndividualSolution
 from bayesclust.models.record import SearchRecord, SearchSettings
 from bayesclust.models.solution import Solution
 from bayesclust.models.worth import gains_and_costs
@@ -27,6 +28,7 @@ class Labelled:
 
     model = property(attrgetter("solution.rule.name"))
     likelihood = property(attrgetter("solution.model.likelihood.name"))
+    by = property(attrgetter("solution.by"))
     rho = property(attrgetter("solution.rule.rho"))
     asymmetry = property(attrgetter("solution.rule.asymmetry"))
     unit_sigma = property(attrgetter("solution.sigma"))
@@ -62,8 +64,22 @@ class Labelled:
         return float(self.solution.parameters[-1])
 
     @property
+    def individual_weights(self) -> pd.DataFrame | None:
+        if not isinstance(own := self.solution, IndividualSolution):
+            return None
+        index = pd.Index(own.sources.names, name=own.by)
+        return pd.DataFrame(own.own_parameters[:, :-1].copy(), index, self.weights.index)
+
+    @property
+    def individual_constants(self) -> pd.Series | None:
+        if not isinstance(own := self.solution, IndividualSolution):
+            return None
+        index = pd.Index(own.sources.names, name=own.by)
+        return pd.Series(own.own_parameters[:, -1].copy(), index, name="constant")
+
+    @property
     def vaf(self) -> float:
-        return 1 - self.sse / self.data.pairs.total_squares
+        return 1 - self.sse / self.solution.observed.total_squares
 
     @property
     def residual_sd(self) -> float:
@@ -99,6 +115,9 @@ class Labelled:
         means = np.nan_to_num(self.data.values).round(9) + 0.0  # no negative zeros
         arrays = means.tobytes() + ratings_digest(self.data) + self.solution.members.tobytes()
         model = f"{self.model}{self.kinds}{self.likelihood}"
+        if self.by:  # then it matters who is who, and in which group
+            people = self.data.participants, self.data.groups
+            arrays += self.solution.observed.values.round(9).tobytes() + repr(people).encode()
         return hashlib.sha256(arrays + model.encode()).hexdigest()[:16]
 
     @cached_property
@@ -122,7 +141,7 @@ def won_its_search(fit: Labelled) -> bool:
     winner, rule = fit.record.winner, fit.solution.rule
     return (
         all(rule.describe(shape) == winner.rule.describe(shape) for shape in rule.shapes)
-        and fit.sigma == fit.record.sigma
+        and (fit.sigma, fit.by) == (fit.record.sigma, fit.record.settings.by)
         and rule.identity(fit.solution.members) == winner.identity
     )
 

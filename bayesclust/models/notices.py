@@ -21,7 +21,15 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
         )
     yield from _search_notices(fit)
     if not has_own_sigma(fit):
-        yield from sigma_notices(fit.data, fit.sigma, fit.residual_sd)
+        spread = fit.solution.observed.sd * fit.data.scale.width
+        yield from sigma_notices(fit.sigma, spread, fit.residual_sd)
+    if (own := fit.individual_weights) is not None and (loose := own.isna().any(axis=1)).any():
+        yield Notice(
+            "undetermined",
+            f"The pairs that {listed(own.index[loose])} judged leave some of their weights "
+            "undetermined. Those are blank (NaN), and are left out of the means. The posterior "
+            "estimates them from everyone else's.",
+        )
     yield from fit.solution.rule.notices(fit.data)
     heavy = fit.weights[fit.weights > 1 + 1e-9]
     if len(heavy):

@@ -23,6 +23,7 @@ class SearchSettings:
     effort: float
     random_seed: int
     likelihood: str = "gaussian"
+    by: str | None = None
 
 
 class Candidate(NamedTuple):

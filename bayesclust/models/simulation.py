@@ -1,14 +1,18 @@
 """Data from known features."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from bayesclust.data.labels import check_item_count
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.labels import as_labels, check_item_count
+from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import BayesclustWarning, InputError, is_number
+from bayesclust.data.sources import MAX_RATINGS
+from bayesclust.errors import BayesclustWarning, InputError, check_count, is_number, listed
 from bayesclust.models.features import parse_features, per_feature
 from bayesclust.models.model import Model
 from bayesclust.models.rules import rule_named
@@ -27,6 +31,8 @@ def simulate(
     asymmetry: float | None = None,
     likelihood: str = "gaussian",
     ordered: bool = False,
+    participants: int | Mapping[Any, int] | None = None,
+    weight_sd: Any = 0.0,
     labels: Iterable[object] | None = None,
     random_seed: RandomSeed = None,
 ) -> Similarity:
@@ -36,14 +42,19 @@ def simulate(
     ----------
     features : array or DataFrame of shape (n, m), or lists of labels, optionally in a dict
     weights : array-like of shape (m,), or a dict or Series by feature name
+        For groups that differ, a DataFrame with a row for each, like `Fit.individual_weights`.
     model, rho, kinds, asymmetry, likelihood
         As for `evaluate`, but nothing can be free. The contrast model's ρ is 1 by default.
     sigma : float, default 0.05
-        The SD of the noise added to each pair. It may be 0.
+        The SD of the noise added to each pair, or to each participant's rating. It may be 0.
     constant : float, default 0.5
         In the ratio model it is the universal feature's weight, and only proportions matter.
     ordered : bool, default False
         Draw each direction of a pair with its own noise, as the asymmetric model always does.
+    participants : int, or a dict of int by group, optional
+        So many people rate every pair: so many in each group, if `weights` has groups.
+    weight_sd : float, or one for each feature, default 0
+        The SD of a weight between participants. Their weights are Gamma, and so never negative.
     labels : sequence of str, optional
         All the items. Needed with lists of labels when some item has no feature.
     random_seed : int or Generator, optional
@@ -56,22 +67,79 @@ def simulate(
     """
     members, items, names = parse_features(features, labels)
     check_item_count(len(items))
-    weights = per_feature("weights", weights, names)
     rule = rule_named(model).given(rho=rho, asymmetry=asymmetry).with_kinds(kinds, names)
     if rule.free:
         raise InputError(f"To simulate the {rule.name} model, give {rule.free[0]} as a number.")
-    amounts = [(f"The weight of {name!r}", w) for name, w in zip(names, weights, strict=True)]
-    for what, amount in [*amounts, ("constant", constant), ("sigma", sigma)]:
-        if not is_number(amount) or amount < 0:
-            raise InputError(f"{what} must be a number of at least 0, not {amount!r}.")
+    sizes = _group_sizes(weights, participants)
+    by_group = isinstance(weights, pd.DataFrame)
+    rows = [row for _, row in weights.iterrows()] if by_group else [weights] * len(sizes)
+    means = np.array([_amounts("weight", row, names) for row in rows])
+    spread = [weight_sd] * len(names) if is_number(weight_sd) else weight_sd
+    spread = _amounts("weight_sd", spread, names)
+    _check_amount("constant", constant)
+    _check_amount("sigma", sigma)
+    if participants is None and (by_group or spread.any()):
+        raise InputError("Weights that differ between people need participants: say how many.")
 
-    with np.errstate(invalid="ignore"):
-        mean = rule.matrix(members, np.array([*weights, constant], dtype=float))
-    if np.isnan(mean).sum() > len(items):
-        raise InputError("Some pairs would be 0/0. Give a constant above 0.")
+    is_pair = ~np.eye(len(items), dtype=bool)
+    is_pair = is_pair if ordered or rule.asymmetry is not None else np.triu(is_pair)
     rng = np.random.default_rng(resolve_seed(random_seed))
-    if not (ordered or rule.asymmetry is not None):
-        mean = mean[np.triu(np.ones(mean.shape, dtype=bool), k=1)]
-    noise = Model.of(rule, likelihood).likelihood.noise(rng, mean.shape)
+    noise = Model.of(rule, likelihood).likelihood.noise
+
+    def draw(own: np.ndarray) -> np.ndarray:
+        """A matrix if the pairs are ordered, and otherwise a condensed vector."""
+        with np.errstate(invalid="ignore"):
+            mean = rule.matrix(members, np.append(own, constant))
+        if np.isnan(mean).sum() > len(items):
+            raise InputError("Some pairs would be 0/0. Give a constant above 0.")
+        mean = mean if is_pair[1, 0] else mean[is_pair]
+        return mean + sigma * noise(rng, mean.shape)
+
     with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
-        return Similarity(mean + sigma * noise, items, scale="identity")
+        if participants is None:
+            return Similarity(draw(means[0]), items, scale="identity")
+        if (total := sum(sizes.values()) * int(is_pair.sum())) > MAX_RATINGS:
+            raise InputError(f"That would be {total:,} ratings, and the limit is {MAX_RATINGS:,}.")
+        people = _scattered(rng, means.repeat([*sizes.values()], axis=0), spread)
+        values = np.concatenate([x[is_pair] if x.ndim > 1 else x for x in map(draw, people)])
+        groups = tuple(group for group, size in sizes.items() for _ in range(size) if group)
+        ratings = Ratings(
+            items,
+            as_labels(range(1, len(people) + 1)),
+            np.arange(len(people)).repeat(is_pair.sum()),
+            *np.tile(is_pair.nonzero(), len(people)),
+            values,
+            groups=groups,
+        )
+        return Similarity(Parsed(ratings, "simulated ratings"), scale="identity")
+
+
+def _check_amount(what: str, amount: Any) -> None:
+    if not is_number(amount) or amount < 0:
+        raise InputError(f"{what} must be a number of at least 0, not {amount!r}.")
+
+
+def _amounts(what: str, values: Any, names: tuple[str, ...]) -> np.ndarray:
+    amounts = per_feature(f"{what}s", values, names)
+    for name, amount in zip(names, amounts, strict=True):
+        _check_amount(f"The {what} of {name!r}", amount)
+    return np.array(amounts, dtype=float)
+
+
+def _group_sizes(weights: Any, participants: Any) -> dict[str, int]:
+    """By group, in the order of the weights' rows. Without groups, the one name is empty."""
+    groups = as_labels(weights.index, "group") if isinstance(weights, pd.DataFrame) else None
+    if not isinstance(participants, Mapping):
+        size = check_count("participants", 1 if participants is None else participants)
+        return dict.fromkeys(groups or [""], size)
+    sizes = dict(zip(as_labels(participants, "group"), participants.values(), strict=True))
+    if not sizes or set(groups or sizes) != set(sizes):
+        raise InputError(f"participants must give the size of each group: {listed(groups or ())}")
+    return {group: check_count("A group's size", sizes[group]) for group in groups or sizes}
+
+
+def _scattered(rng: np.random.Generator, means: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Gamma draws with these means and SDs. A weight of zero is everyone's."""
+    varies = (means > 0) & (sd > 0)
+    shape = np.divide(means, sd, out=np.ones_like(means), where=varies) ** 2
+    return np.where(varies, rng.gamma(shape, means / shape), means)

@@ -25,6 +25,16 @@ class Solution:
         return self.model.rule
 
     @property
+    def by(self) -> str | None:
+        """Who has weights of their own."""
+        return None
+
+    @property
+    def observed(self) -> Any:
+        """What is scored: the pairs' means, or each source's."""
+        return self.pairs
+
+    @property
     def n_features(self) -> int:
         return self.members.shape[1]
 
@@ -99,7 +109,7 @@ class Solution:
 
     @property
     def residual_sd(self) -> float:
-        freedom = self.pairs.n_observed - self.n_parameters
+        freedom = self.observed.n_observed - self.n_parameters
         return self.scale(freedom) if freedom > 0 else np.nan
 
     def scale(self, freedom: int) -> float:
@@ -123,7 +133,7 @@ class Solution:
     def terms(self, criterion: criteria.Criterion | str) -> tuple[float, float, float]:
         """What the criterion charges for misfit, for the number of parameters, and for G."""
         if isinstance(criterion, str):
-            criterion = criteria.CRITERIA[criterion](self.pairs.n_observed, self.sigma)
+            criterion = criteria.CRITERIA[criterion](self.observed.n_each, self.sigma)
         log_det = self.log_det if criterion.per_log_det else 0.0
         return criterion.terms(float(self._best_fit[1]), self.n_parameters, log_det)
 

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from bayesclust.data.sources import sources_of
 from bayesclust.io import saved as keys
 from bayesclust.io.saved import decode, decode_notices, encode, encode_notices
+from bayesclust.models.individual import solution_of
 from bayesclust.models.labelled import Labelled
 from bayesclust.models.model import Model
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import Rule, rule_named
-from bayesclust.models.solution import Solution
 
 
 def encode_structure(rule: Rule, members: np.ndarray) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def _decode_record(saved: dict[str, Any], n_items: int) -> SearchRecord:
         return Candidate(found["score"], *decode_structure(found, n_items))
 
     lists: Any = {key: tuple(map(one, saved[key])) for key in keys.STRUCTURE_LIST_KEYS}
-    settings = SearchSettings(**decode(saved["settings"], keys.SETTINGS_KEYS))
+    settings = SearchSettings(**decode({"by": None} | saved["settings"], keys.SETTINGS_KEYS))
     return SearchRecord(
         settings, winner=one(saved["winner"]), **decode(saved, keys.SEARCH_KEYS) | lists
     )
@@ -48,7 +49,7 @@ def _decode_record(saved: dict[str, Any], n_items: int) -> SearchRecord:
 def encode_fit(fit: Labelled) -> dict[str, Any]:
     return {
         **encode_structure(fit.solution.rule, fit.solution.members),
-        **encode(fit, ["likelihood", "names", "sigma"]),
+        **encode(fit, ["likelihood", "by", "names", "sigma"]),
         **encode_notices("sigma_notice", fit._sigma_notices),
         "results": {"weights": fit.weights.tolist(), "constant": fit.constant, "vaf": fit.vaf},
         "search": fit.record and _encode_record(fit.record),
@@ -60,8 +61,8 @@ def decode_fit(saved: dict[str, Any]) -> tuple[Any, ...]:
     """The fields of a `Fit`, in order."""
     data, sigma = keys.decode_data(saved["data"]), saved["sigma"]
     rule, members = decode_structure(saved, data.n_items)
-    model = Model.of(rule, saved["likelihood"])
-    solution = Solution(data.pairs, members, model, sigma / data.scale.width)
+    model, sources = Model.of(rule, saved["likelihood"]), sources_of(data, saved.get("by"))
+    solution = solution_of(data.pairs, sources, members, model, sigma / data.scale.width)
     record = saved["search"] and _decode_record(saved["search"], data.n_items)
     return (
         data,

@@ -7,6 +7,7 @@ class Tuning(NamedTuple):
     # A column is dependent when this little of its squared length lies outside the others' span.
     rank_tolerance: float = 1e-10
     most_steps: int = 200  # of an iterative fit, which needs far fewer unless it is stuck
+    rho_step: float = 0.125  # of the grid that brackets a ρ which many sources share
     least_constant: float = 1e-9  # keeps the ratio model's pairs from 0/0
     # Of the Dirichlet points for a volume: under 1, they crowd the faces, where it is densest.
     concentration: float = 0.5

@@ -20,7 +20,7 @@ def gains_and_costs(solution: Solution) -> np.ndarray:
     def judge(feature: int) -> tuple[float, float]:
         present, rest = keep(tuple(kept)), keep(tuple(at for at in kept if at != feature))
         noise = solution.sigma if np.isnan(present.residual_sd) else present.residual_sd
-        gcc = criteria.gcc(solution.pairs.n_observed, noise := max(noise, 1e-6))
+        gcc = criteria.gcc(solution.observed.n_each, noise := max(noise, 1e-6))
         without, within = (own.misfit(noise) + sum(own.terms(gcc)[1:]) for own in (rest, present))
         return without - within, present.structure_cost - rest.structure_cost
 

@@ -19,6 +19,7 @@ import numpy as np
 
 from bayesclust.data.noise import UNIT_SIGMA_LIMITS, participants_noise
 from bayesclust.data.similarity import Similarity
+from bayesclust.data.sources import Sources
 from bayesclust.models.record import Candidate, SearchSettings
 from bayesclust.models.solution import Solution
 from bayesclust.monitor import Monitor
@@ -35,11 +36,12 @@ class AutoPlan(Plan):
     floor: float = 0.0  # σ is never less
 
     @classmethod
-    def first(cls, data: Similarity, settings: SearchSettings) -> Self:
+    def first(cls, data: Similarity, sources: Sources | None, settings: SearchSettings) -> Self:
         """The plan at the ladder's top."""
-        noise, spread = participants_noise(data) / data.scale.width, data.pairs.sd
+        observed = sources or data.pairs
+        noise, spread = participants_noise(data, sources) / data.scale.width, observed.sd
         floor = max(noise, TUNING.least_sigma * spread, UNIT_SIGMA_LIMITS[0])
-        plan = cls.of(data.pairs, settings, max(TUNING.first_sigma * spread, floor))
+        plan = cls.of(observed, settings, max(TUNING.first_sigma * spread, floor))
         return replace(plan, noise=noise, floor=floor)
 
     @property
@@ -58,7 +60,7 @@ class AutoPlan(Plan):
         per_pair = math.log(sigma)
         if self.noise:
             per_pair += math.log(sigma) + (self.noise / sigma) ** 2 / 2
-        nats = self.pairs.n_observed * per_pair * self.per_nat
+        nats = self.observed.n_observed * per_pair * self.per_nat
         return Plan.score(own, solution.with_sigma(sigma)) + nats + self.rho_cost(solution.rule.rho)
 
     def near(self, found: Candidate) -> Self:

@@ -6,10 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesclust.data.pair_sums import PairSums
+from bayesclust.data.pair_sums import PairSums, SourceSums
 from bayesclust.data.pairs import Pairs
+from bayesclust.data.sources import Sources
 from bayesclust.errors import InputError
 from bayesclust.models import criteria
+from bayesclust.models.individual import check_by, solution_of
 from bayesclust.models.model import Model
 from bayesclust.models.record import Candidate, SearchSettings
 from bayesclust.models.rules import Rule, rule_named
@@ -27,28 +29,39 @@ class Plan:
     model: Model  # its rule's ρ is set from the grid, and is never free
     sigma: float  # on the unit scale
     grid: tuple[Any, ...]
+    sources: Sources | None = None  # if each has its own weights
+    source_sums: SourceSums | None = None
     memory: dict = field(default_factory=dict)  # the generic climber's refits
 
     @classmethod
-    def of(cls, pairs: Pairs, settings: SearchSettings, sigma: float) -> Self:
+    def of(cls, observed: Pairs | Sources, settings: SearchSettings, sigma: float) -> Self:
         rule = rule_named(settings.model)
         grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
         rule = rule.given(rho=grid[0], asymmetry=settings.asymmetry)
         model = Model.of(rule, settings.likelihood)
         if rule.kind_names:
             model.check_conjugate("search")  # only the compiled climber can change a kind
-        if (size := settings.n_features or 0) >= (n_pairs := pairs.n_observed):
+        if (size := settings.n_features or 0) >= (n_pairs := round(observed.n_each)):
             raise InputError(
                 f"n_features is {size}, but {n_pairs} pairs determine at most {n_pairs - 1}."
             )
-        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid)
+        if isinstance(observed, Pairs):
+            return cls(observed, PairSums.of(observed), settings, model, sigma, grid)
+        check_by(model, observed.by)
+        pairs, own = observed.pooled, SourceSums.of(observed)
+        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, observed, own)
+
+    @property
+    def observed(self) -> Any:
+        """What is scored: the pairs' means, or each source's."""
+        return self.sources or self.pairs
 
     def at(self, sigma: float) -> Self:
         return replace(self, sigma=sigma, memory={})
 
     @cached_property
     def _prices(self) -> criteria.Criterion:
-        return criteria.CRITERIA[self.settings.criterion](self.pairs.n_observed, self.sigma)
+        return criteria.CRITERIA[self.settings.criterion](self.observed.n_each, self.sigma)
 
     @cached_property
     def criterion(self) -> criteria.Criterion:
@@ -58,6 +71,18 @@ class Plan:
         if self.fixed_size:
             criterion = criterion._replace(per_parameter=0.0, per_log_det=0.0)
         return criterion
+
+    @cached_property
+    def pooled_criterion(self) -> criteria.Criterion:
+        """The criterion, as prices on the pooled pairs: each source has its share of them."""
+        if (sources := self.sources) is None:
+            return self.criterion
+        per_sse, per_parameter, per_log_det, per_structure_nat = self.criterion
+        count, total = len(sources.names), self.pairs.mean_count / sources.mean_count
+        per_parameter = count * per_parameter + per_log_det * np.log(total * sources.shares).sum()
+        return criteria.Criterion(
+            total * per_sse, float(per_parameter), count * per_log_det, per_structure_nat
+        )
 
     @property
     def per_nat(self) -> float:
@@ -71,11 +96,11 @@ class Plan:
     def most_features(self) -> int:
         if self.settings.n_features is not None:
             return self.settings.n_features
-        if self.pairs.total_squares < 2 * self.sigma**2:
+        if self.observed.total_squares < 2 * self.sigma**2 * self.n_sources:
             # Even a perfect fit gains under one nat. At such a σ the GCC's approximation fails:
             # its charge for a feature can be negative.
             return 0
-        return min(self.settings.max_features, self.pairs.n_observed - 1)
+        return min(self.settings.max_features, round(self.observed.n_each) - 1)
 
     def allows(self, members: np.ndarray) -> bool:
         """Whether so many features may be the answer."""
@@ -95,19 +120,24 @@ class Plan:
         return self.settings.n_features is not None
 
     @property
+    def n_sources(self) -> int:
+        return len(self.sources.names) if self.sources else 1
+
+    @property
     def is_large(self) -> bool:
         return self.pairs.n_items > TUNING.large
 
     @property
     def is_costly(self) -> bool:
         """Whether growth costs too much to repeat at every ρ of every start."""
-        return self.is_large or not self.model.is_conjugate
+        return self.is_large or self.n_sources > TUNING.many or not self.model.is_conjugate
 
     @property
     def needs_rescoring(self) -> bool:
         """Whether the climbers' scores only approximate the criterion."""
         free = self.settings.rho == "free" or bool(self.model.rule.free)
-        return free or self.separates_sets or not self.model.is_conjugate
+        is_uneven = self.sources is not None and not self.sources.is_proportional
+        return free or is_uneven or self.separates_sets or not self.model.is_conjugate
 
     @property
     def separates_sets(self) -> bool:
@@ -115,7 +145,8 @@ class Plan:
         return not self.fixed_size and bool(self.pairs.linked_sets.any())
 
     def solution(self, rule: Rule, members: np.ndarray) -> Solution:
-        return Solution(self.pairs, members, self.model._replace(rule=rule), self.sigma)
+        model = self.model._replace(rule=rule)
+        return solution_of(self.pairs, self.sources, members, model, self.sigma)
 
     def score(self, solution: Solution) -> float:
         charge = self.criterion.per_structure_nat * solution.structure_cost

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesclust.data.noise import is_auto, resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
+from bayesclust.data.sources import Sources, sources_of
 from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
 from bayesclust.models import criteria
 from bayesclust.models.features import check_feature_count, default_names
@@ -31,6 +32,7 @@ def search(
     data: Any,
     *,
     model: str = "contrast",
+    by: str | None = None,
     sigma: float | str | None = None,
     rho: float | Sequence[float] | str | None = None,
     asymmetry: float | str | None = None,
@@ -50,6 +52,9 @@ def search(
     ----------
     data : Similarity, or a square array or DataFrame
     model : "contrast", "mixed", "asymmetric" or "ratio", default "contrast"
+    by : "participant" or "group", optional
+        Give each its own weights and constant on one set of features (INDCLUS). The criterion pays
+        for them all, and σ is then the noise in one participant's or group's value for a pair.
     sigma : float, "auto", "sem" or "sd", optional
         The SD of the noise, in the data's own units. A smaller σ keeps more features. With
         per-participant data, "sem" (the default) is the standard error of a pair's mean and "sd"
@@ -84,11 +89,13 @@ def search(
         With the heaviest feature first. After Ctrl-C it is the best so far, marked `interrupted`.
     """
     data = rule_named(model).view(as_similarity(data))
-    sigma, notices = ("auto", ()) if is_auto(sigma) else resolve_sigma(data, sigma)
+    sources = sources_of(data, by)
+    sigma, notices = ("auto", ()) if is_auto(sigma) else resolve_sigma(data, sigma, sources)
     scoring = criterion, structure_cost, n_features, max_features
     seed = resolve_seed(random_seed)
     asked = SearchSettings(model, sigma, rho, asymmetry, *scoring, effort, seed, likelihood)
-    fit = run_search(data, checked_settings(asked), check_jobs(n_jobs), progressbar, notices)
+    settings = replace(checked_settings(asked), by=sources.by if sources else None)
+    fit = run_search(data, settings, check_jobs(n_jobs), progressbar, notices, sources)
     notify(*fit.notices)
     return fit
 
@@ -122,13 +129,14 @@ def run_search(
     n_jobs: int | None,
     progressbar: bool,
     notices: Any = (),
+    sources: Sources | None = None,
 ) -> Fit:
     if settings.sigma == "auto":
-        plan: Plan = AutoPlan.first(data, settings)
+        plan: Plan = AutoPlan.first(data, sources, settings)
     else:
-        plan = Plan.of(data.pairs, settings, settings.sigma / data.scale.width)
+        plan = Plan.of(sources or data.pairs, settings, settings.sigma / data.scale.width)
     starts = Starts(plan, settings.effort, seed := settings.random_seed)
-    load_kernels(progressbar)
+    load_kernels(progressbar, by=settings.by)
     found = met = Archive()
     monitor = Monitor()
     try:

@@ -11,6 +11,7 @@ from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.generic.climber import GenericClimber
 from bayesclust.selection.linear.climber import Climber
+from bayesclust.selection.linear.source_climber import SourceClimber
 from bayesclust.selection.plan import Plan
 from bayesclust.selection.tuning import TUNING
 
@@ -35,7 +36,8 @@ class Walker(NamedTuple):
     monitor: Monitor
 
     def climber(self, rule: Rule) -> Any:
-        kind = Climber if self.plan.model.is_conjugate else GenericClimber
+        compiled = SourceClimber if self.plan.sources else Climber
+        kind = compiled if self.plan.model.is_conjugate else GenericClimber
         return kind(self.plan, rule, self.seeds.spawn(1)[0], self.archive, self.monitor.stop)
 
     def _climber_at(self, rho: float, found: Candidate | None) -> Any:

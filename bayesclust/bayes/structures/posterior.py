@@ -86,7 +86,8 @@ class StructurePosterior(Shown):
             )
             yield Notice(notice.code, f"{notice} {joins}")
         if self.sigma is not None:
-            yield from sigma_notices(self.data, self.sigma, self._residual_sd())
+            spread = self.data.pairs.sd * self.data.scale.width
+            yield from sigma_notices(self.sigma, spread, self._residual_sd())
         if (most := self.max_features) and (
             share := np.mean(self._values("n_features") == most)
         ) > 0.1:

@@ -6,7 +6,8 @@ Each kind keeps its natural compact form and reduces itself to the same per-pair
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ class Observations(ABC):
     labels: tuple[str, ...]
     participants: tuple[str, ...]  # empty where the data do not say who gave each rating
     ordered: bool = field(default=False, kw_only=True)
+    groups: tuple[str, ...] = field(default=(), kw_only=True)  # by participant, if there are any
 
     kind: ClassVar[str]
 
@@ -71,7 +73,8 @@ class Observations(ABC):
 
     def of_participants(self, kept: np.ndarray) -> Self:
         """Keep the participants where this mask is true."""
-        return self
+        names, groups = (tuple(compress(own, kept)) for own in (self.participants, self.groups))
+        return replace(self, participants=names, groups=groups)
 
     def named_groups(self) -> Iterator[tuple[str, np.ndarray]]:
         """The name and the mask of items of each group that a participant named."""

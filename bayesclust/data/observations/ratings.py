@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -118,5 +117,5 @@ class Ratings(Observations):
         return self._rows(self.values != code)
 
     def of_participants(self, kept: np.ndarray) -> Self:
-        names, rater = tuple(compress(self.participants, kept)), (kept.cumsum() - 1)[self.rater]
-        return self._rows(kept[self.rater], participants=names, rater=rater)
+        rater = (kept.cumsum() - 1)[self.rater]
+        return super().of_participants(kept)._rows(kept[self.rater], rater=rater)

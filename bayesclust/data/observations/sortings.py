@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import compress, islice
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -92,5 +92,4 @@ class Sortings(Observations):
         raise InputError("missing does not apply to sortings. Leave an unsorted item's cell empty.")
 
     def of_participants(self, kept: np.ndarray) -> Self:
-        names = tuple(compress(self.participants, kept))
-        return replace(self._cells(kept), participants=names)
+        return super().of_participants(kept)._cells(kept)

@@ -11,7 +11,7 @@ import pandas as pd
 from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.table import TOP, Table, spelling_key
 
-ROLES = ("item1", "item2", "value", "participant", "item", "pile")
+ROLES = ("item1", "item2", "value", "participant", "item", "pile", "group")
 PERSON = "participant|subject|subj|sub|rater|judge|user|respondent|sorter|assessor|worker|observer"
 THING = "item|card|stimulus|stimuli|stim|object|word|term|product|sample"
 PILE = "pile|category|group|cluster"
@@ -30,6 +30,7 @@ NAMES = {
         "(mean|average|avg)?(rating|score|value|response|judge?ment)s?",
     ],
     "item": [f"({THING})(label|name|title)?", f"({THING}){_ID}"],
+    "group": ["group"],
     "pile": [f"({PILE}){_ID}", f"({PILE})(label|name|title)?"],
 }
 COUNTERPARTS = [
@@ -45,7 +46,7 @@ def squeezed(name: str) -> str:
 def check_columns(columns: object) -> dict[str, str]:
     if not isinstance(columns, Mapping) or not set(columns) <= set(ROLES):
         raise InputError(
-            f"columns must map some of the roles {listed(ROLES, 6)} to names, not {columns!r}."
+            f"columns must map some of the roles {listed(ROLES, len(ROLES))} to names, not {columns!r}."
         )
     return {role: str(name) for role, name in columns.items()}
 
@@ -65,7 +66,7 @@ def find_column(header: list[str], role: str, given: Mapping[str, str]) -> int |
         found = [
             at for at, name in enumerate(names) if re.fullmatch(pattern, name) and name not in taken
         ]
-        if len(found) > 1:
+        if len(found) > 1 and role != "group":  # which data can do without
             raise several_columns(role, [header[at] for at in found], role)
         if found:
             return found[0]

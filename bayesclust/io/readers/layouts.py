@@ -7,6 +7,7 @@ from bayesclust.data.arrays import Parsed
 from bayesclust.errors import InputError, listed
 from bayesclust.io.readers import matrices, pair_lists, sortings
 from bayesclust.io.readers.columns import how_to_name
+from bayesclust.io.readers.people import rows_where
 from bayesclust.io.readers.table import Table
 
 TRIANGLES = ("lower", "upper")
@@ -24,6 +25,7 @@ class Hints:
     labels: str | None
     diagonal: bool | None
     columns: Mapping[str, str]
+    where: Mapping[str, list[str]]
 
     @property
     def triangle(self) -> str | None:
@@ -31,14 +33,19 @@ class Hints:
 
 
 def parse_table(table: Table, hints: Hints) -> Parsed:
-    table = table.without_rules(shortest=3).without_notes()
+    table = rows_where(table.without_rules(shortest=3).without_notes(), hints.where)
     parsed = _parse_layout(table, hints)
     return replace(parsed, notices=table.notices + parsed.notices)
 
 
 def _parse_layout(table: Table, hints: Hints) -> Parsed:
     layout, given, listing = hints.layout, hints.columns, table.without_rules()
-    if layout in WIDE:
+    if "group" in given and layout not in (None, PAIRS, CARDS, sortings.BY_ROW):
+        raise InputError(
+            "Only a table with a row per rating, card or participant can have a column of groups. "
+            "Give them by with_groups (--groups FILE)."
+        )
+    if layout in WIDE and "group" not in given:
         return sortings.parse_wide_sortings(listing, layout)
     if layout in MATRICES or (layout is None and (hints.labels or hints.diagonal is not None)):
         frame = matrices.take_apart(table, hints.labels)
@@ -52,8 +59,12 @@ def _parse_layout(table: Table, hints: Hints) -> Parsed:
                 f"Its columns were not recognised. {how_to_name('participant', 'item', 'pile')}"
             )
     declared = bool(layout or given)
-    if pair_list := pair_lists.find_pair_list(listing, given, declared):
+    if layout not in WIDE and (pair_list := pair_lists.find_pair_list(listing, given, declared)):
         return pair_lists.parse_pair_list(*pair_list, given)
+    if "group" in given and (
+        wide := sortings.parse_grouped_sortings(listing, layout, given["group"])
+    ):
+        return wide
     if declared:
         raise InputError(
             f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}"

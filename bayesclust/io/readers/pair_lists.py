@@ -22,6 +22,7 @@ from bayesclust.io.readers.columns import (
     several_columns,
     squeezed,
 )
+from bayesclust.io.readers.people import group_column, with_groups
 from bayesclust.io.readers.table import NUMBER, TOP, Table, is_index, is_text, spelling_key
 
 WIDEST = 200  # columns; anything wider is a matrix
@@ -132,9 +133,12 @@ def _refuse_stray_rows(body: Table, cells: np.ndarray, codes: np.ndarray) -> Non
 def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, str]) -> Parsed:
     long.body.check_fits_under(long.header)
     body, who = long.body, find_column(long.header, "participant", given)
-    column = _value_column(long, given, [*pair, who])
+    group = group_column(long, who, given)
+    column = _value_column(long, given, [*pair, who, group])
     if who is not None and squeezed(long.header[who]) == "id" and is_index(body.cells[:, who]):
         who = None  # it numbers the rows
+    if is_one_each := who is None and "group" in given:
+        who = group  # a matrix for each group, with no participants behind it
     if len({*pair, column, who}) < 4:
         raise InputError("The two items, the value and the participant each need their own column.")
     cells = np.column_stack([long.required(at) for at in pair])
@@ -159,7 +163,7 @@ def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, 
         clue = "a zero diagonal"
 
     rater, participants = (np.zeros_like(first), ()) if who is None else long.participants(who)
-    kept = ~diagonal & ~np.isnan(values)
+    kept, by_row = ~diagonal & ~np.isnan(values), rater
     rater, first, second, values = rater[kept], first[kept], second[kept], values[kept]
     by = "" if who is None else f", by {long.header[who]!r}"
     layout = f"pair list (values in {long.header[column]!r}{by})"
@@ -175,4 +179,12 @@ def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, 
             f"column names the participants, it was not recognised. {how_to_name('participant')}"
         )
         notices += (Notice("anonymous-repeats", text),)
-    return Parsed(observations, layout, clue, rows=rows.ravel(), notices=notices)
+    elif is_one_each and observations.n_repeats():
+        raise InputError(
+            "Some pairs are listed more than once in a group, and no column of participants was "
+            f"recognised. {how_to_name('participant')}"
+        )
+    parsed = Parsed(observations, layout, clue, rows=rows.ravel(), notices=notices)
+    if group is None or who is None:
+        return parsed
+    return with_groups(parsed, by_row, body.cells[:, group], long.header[group])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from bayesclust.io.readers.columns import (
     several_columns,
     squeezed,
 )
+from bayesclust.io.readers.people import group_column, take_column, with_groups
 from bayesclust.io.readers.table import (
     NUMBER,
     TOP,
@@ -65,24 +67,30 @@ def _pile_names(cells: np.ndarray) -> np.ndarray | None:
     return np.array(kept, dtype=object)[codes].reshape(cells.shape) if any(kept) else None
 
 
-def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable, list[int]] | None:
-    """Return the table and its participant, item and pile columns, if it has all three."""
+def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable, list[Any]] | None:
+    """Return the table and its participant, item, pile and any group columns, if it has them."""
     start = row_with_names(table, given)
     for at in range(min(TOP, len(table.cells))) if start is None else [start]:
-        roles = "pile", "item", "participant"
-        if all(find_column(list(table.cells[at]), role, given) is not None for role in roles):
-            header, body = table.split_header(at)
-            columns = [find_column(header, role, given) or 0 for role in reversed(roles)]
+        names = list(table.cells[at])
+        if not any(re.match(PILE, squeezed(name)) for name in names) and "pile" not in given:
+            continue
+        if all(find_column(names, role, given) is not None for role in ("item", "participant")):
+            long = LongTable(*table.split_header(at))
+            who, what = (find_column(long.header, role, given) for role in ("participant", "item"))
+            group = group_column(long, who, given)
+            header = [name * (column != group) for column, name in enumerate(long.header)]
+            if (where := find_column(header, "pile", given)) is None:
+                continue
             kinds = {found[0]: name for name in header if (found := re.match(PILE, squeezed(name)))}
             if len(kinds) > 1 and "pile" not in given:  # group_id may be an experimental group
                 raise several_columns("pile", kinds.values(), "pile")
-            return LongTable(header, body), columns
+            return long, [who, what, where, group]
     return None
 
 
-def parse_card_export(long: LongTable, columns: Sequence[int]) -> Parsed:
+def parse_card_export(long: LongTable, columns: Sequence[Any]) -> Parsed:
     long.body.check_fits_under(long.header)
-    who, what, where = columns
+    who, what, where, group = columns
     rater, participants = long.participants(who)
     item, labels, notices = identify_items(long.required(what), rater)
     _check_size(len(participants), len(labels))
@@ -92,21 +100,40 @@ def parse_card_export(long: LongTable, columns: Sequence[int]) -> Parsed:
     placed = placed[placed["pile"] >= 0].drop_duplicates()
     if (twice := placed.duplicated(["rater", "item"])).any():
         row = twice.idxmax()
+        same = (placed["rater"] == rater[row]) & (placed["item"] == item[row])
         raise InputError(
             f"Row {long.body.rows[row]} puts {labels[item[row]]!r} in a second pile for "
             f"participant {participants[rater[row]]!r}. Each sorting may place an item once."
+            + _how_to_choose(long, placed.index[same], where)
         )
     piles = np.full((len(participants), len(labels)), -1)
     piles[placed["rater"], placed["item"]] = placed["pile"]
     # Beside a column of the piles' numbers, another often has their names.
     named = (at for at, name in enumerate(long.header) if re.fullmatch(PILE_NAME, squeezed(name)))
+    named = (at for at in named if at != group)
     column = next(named, where) if re.fullmatch(PILE_ID, squeezed(long.header[where])) else where
     names = np.full(piles.shape, "", dtype=object)
     names[placed["rater"], placed["item"]] = long.body.cells[placed.index, column]
     sortings = Sortings(labels, participants, piles, pile_names=_pile_names(names))
-    return Parsed(
-        sortings, f"card-sorting export (piles in {long.header[where]!r})", notices=notices
-    )
+    layout = f"card-sorting export (piles in {long.header[where]!r})"
+    parsed = Parsed(sortings, layout, notices=notices)
+    if group is None:
+        return parsed
+    return with_groups(parsed, rater, long.body.cells[:, group], long.header[group])
+
+
+def _how_to_choose(long: LongTable, rows: Any, pile: int) -> str:
+    """Name a column that tells one person's sortings apart, if there is one."""
+    for column, name in enumerate(long.header):
+        cells = long.body.cells[:, column]
+        values = pd.unique(cells)
+        is_pile = column == pile or re.match(PILE, squeezed(name))
+        if len(set(cells[rows])) > 1 and len(values) <= 5 and not is_pile:
+            return (
+                f" If column {name!r} tells the sortings apart, keep one of {listed(values)}, as "
+                f'in where={{"{name}": "{values[-1]}"}} (--where "{name}={values[-1]}").'
+            )
+    return ""
 
 
 def _split(table: Table) -> tuple[list[str], Table]:
@@ -204,6 +231,14 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     first_column = header[0] if by_row and named else ""
     layout = f"sortings (a {'row' if by_row else 'column'} per participant)"
     return Parsed(sortings, layout, notices=tuple(_doubts(sortings, first_column)))
+
+
+def parse_grouped_sortings(table: Table, layout: str | None, name: str) -> Parsed | None:
+    """A row per participant, with a column of groups beside the items'."""
+    rest, cells = take_column(table, name)
+    if (layout or wide_direction(rest)) != BY_ROW:
+        return None
+    return with_groups(parse_wide_sortings(rest, BY_ROW), np.arange(len(cells)), cells, name)
 
 
 def _doubts(sortings: Sortings, first_column: str) -> Iterator[Notice]:

@@ -204,7 +204,7 @@ class Rule(ABC):
         rho = None if "rho" in self.free else self.rho
         check_rank(features, self.ordinary_jacobian(basis), rho, sideless)
 
-    def _integrate_shapes(
+    def integrate_shapes(
         self, shapes: Sequence[str], log_volume: Callable[[Self], float], n_nodes: int
     ) -> float:
         """Integrate a volume over these shapes, by Gauss-Legendre nodes."""

@@ -74,7 +74,7 @@ class LinearRule(Rule):
             dets = gram[0, 0] if len(shapes) == 1 else gram[0, 0] * gram[1, 1] - gram[0, 1] ** 2
             return log_det_gram(design) / 2 + np.log(np.sqrt(abs(dets)).mean())
 
-        return self._integrate_shapes(shapes, at_fixed_shapes, 24 // len(shapes))
+        return self.integrate_shapes(shapes, at_fixed_shapes, 24 // len(shapes))
 
 
 @lru_cache(maxsize=8)

@@ -137,7 +137,7 @@ class Ratio(Rule):
             return np.logaddexp.reduce(np.concatenate(log_dets) / 2 + log_weights)
 
         return (
-            self._integrate_shapes(shapes, at_fixed_shapes, 12) if shapes else at_fixed_shapes(self)
+            self.integrate_shapes(shapes, at_fixed_shapes, 12) if shapes else at_fixed_shapes(self)
         )
 
     def explain(self) -> str:

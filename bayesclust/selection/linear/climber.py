@@ -36,7 +36,7 @@ class Climber:
         kernel_seed, own_seed = seed.spawn(2)
         # A tenth of the cost of NumPy's single draws, and this loop holds the GIL.
         self._random = random.Random(int(own_seed.generate_state(1)[0]))
-        objective = Objective.of(plan.sums, rule, plan.criterion)
+        objective = Objective.of(plan.sums, rule, plan.pooled_criterion)
         # One row to spare, so that a full structure can take a feature before it gives one up.
         self._structure, self._bytes = Structure.constant_only(plan.sums, plan.most_features + 1)
         self._space = Workspace.of(self._structure, kernel_seed, stop)
@@ -45,7 +45,15 @@ class Climber:
         self._acceptance = TUNING.acceptance_with_kinds if self._n_kinds > 1 else TUNING.acceptance
         self._has_sideless = objective.size_costs[1] < np.inf
         self._best_score, self._best = np.inf, self._bytes.copy()
+        self._prepare(objective)
         self._polish()
+
+    def _prepare(self, objective: Objective) -> None:
+        """Set up whatever else `_improve` needs."""
+
+    def _improve(self, tabu_steps: int) -> float:
+        """Flip members while that helps. Set `parameters` and `scores_without`; return the score."""
+        return moves.polish(self._state, tabu_steps)
 
     @property
     def _size(self) -> int:
@@ -63,7 +71,7 @@ class Climber:
     def _pair_score(self) -> float:
         """Twice the misfit per pair of the structure last scored: 1 for a GCC with the right σ."""
         sse = self._space.tableau.item(self._size + 1, self._size + 1)
-        return 2 * self.plan.criterion.per_sse * max(sse, 0) / self.plan.pairs.n_observed
+        return 2 * self.plan.pooled_criterion.per_sse * max(sse, 0) / self.plan.pairs.n_observed
 
     @property
     def _annealing(self) -> Annealing:
@@ -99,7 +107,7 @@ class Climber:
 
     def _polish(self, tabu_steps: int = TUNING.tabu_steps) -> tuple[float, bool]:
         """Improve and record the structure. Return its score, and whether it may be the answer."""
-        score, size, plan = moves.polish(self._state, tabu_steps), self._size, self.plan
+        score, size, plan = self._improve(tabu_steps), self._size, self.plan
         if size > plan.most_features or score == np.inf:
             return score, False
         # A feature without weight is no feature, though a tiny det G can make the GCC favour it.
@@ -216,7 +224,7 @@ class Climber:
 
     def _land(self, score: float, threshold: float, unit: float, leads_to: dict) -> float:
         """Settle a kicked structure, unless a quick polish shows that it would not be accepted."""
-        rough = moves.polish(self._state, 0)
+        rough = self._improve(0)
         if rough == np.inf or abs(rough - score) < self._tolerance:
             return np.inf
         hopeless = threshold + unit * self._acceptance.tabu_margin

@@ -58,23 +58,33 @@ def regress(state: State, rows: int) -> float:
 
 
 @kernel
+def clamp(tableau: np.ndarray, gram: np.ndarray, free: np.ndarray, rows: int) -> None:
+    """Take a tableau that is swept on the `free` variables to the non-negative fit (Murty)."""
+    k = ZERO
+    while k < rows:
+        # The last column holds a free variable's weight, and a clamped one's pull on the residual.
+        if free[k]:
+            is_wrong = tableau[k, rows] < 0
+        else:
+            is_wrong = min(tableau[k, rows], tableau[k, k] / 1000) > 1e-11 * gram[k, k] > 0
+        if is_wrong:
+            pivot(tableau, rows + 1, k)
+            free[k] = 1 - free[k]
+            k = 0
+        else:
+            k += 1
+
+
+@kernel
 def exact_score(state: State) -> float:
-    """Score the structure under non-negative least squares, by Murty's principal pivoting."""
+    """Score the structure under non-negative least squares."""
     rows, tableau, free = state.n_rows[0], state.tableau, state.cross
     score = regress(state, rows)
     if score == np.inf:
         return score
     for k in range(rows):
         free[k] = 1
-    k = ZERO
-    while k < rows:
-        # The last column holds a free variable's weight, and a clamped one's pull on the residual.
-        if tableau[k, rows] < 0 if free[k] else tableau[k, rows] > 1e-11 * state.gram[k, k]:
-            pivot(tableau, rows + 1, k)
-            free[k] = 1 - free[k]
-            k = 0
-        else:
-            k += 1
+    clamp(tableau, state.gram, free, rows)
     for k in range(rows):
         state.parameters[k] = free[k] * tableau[k, rows]
     return score + state.per_sse * tableau[rows, rows]
@@ -111,7 +121,7 @@ def hold_others(state: State) -> None:
 
 
 @njit(inline="always")
-def _sums_after_flip(state: State, item: int) -> tuple[float, float, int]:
+def sums_after_flip(state: State, item: int) -> tuple[float, float, int]:
     """Put the last feature's row of G in `cross`. Return its diagonal entry, moment and size."""
     last, n_items = state.n_rows[0] - 1, state.members.shape[1]
     cross, shares, kinds = state.cross, state.shares, state.kinds
@@ -143,7 +153,7 @@ def flip(state: State, item: int) -> None:
     """Move an item into or out of the last feature."""
     last, members = state.n_rows[0] - 1, state.members
     n_slots, cross = len(state.degrees), state.cross
-    own, moment, size = _sums_after_flip(state, item)
+    own, moment, size = sums_after_flip(state, item)
     sign = float(size - state.sizes[last])
     for k in range(last):
         state.gram[last, k] = state.gram[k, last] = cross[k]
@@ -197,7 +207,7 @@ def score_flips(
     position = start
     while position < end:
         item = items[position]
-        own, moment, size = _sums_after_flip(state, item)
+        own, moment, size = sums_after_flip(state, item)
         novelty = own  # becomes the column's squared length outside the others' span
         for k in range(last):
             total = 0.0

@@ -37,6 +37,9 @@ class Tuning(NamedTuple):
     most_sweeps: int = 250  # beyond this, more kicks do better than longer annealing
     trades: float = 0.5  # the share of kicks that take from a donor, where there are donors
     conversions: float = 0.2  # the share of kicks that change a kind, which no flip can do
+    # With weights for each source
+    source_shortlist: int = 10  # the flips of a feature that are scored for every source
+    pooled_polishes: float = 0.7  # the share of kicks that are first polished on the pooled data
 
 
 TUNING = Tuning()

@@ -1,0 +1,88 @@
+"""The rows of a table that the user wants, and the column that puts its participants in groups."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.arrays import Parsed
+from bayesclust.errors import InputError, as_list, listed
+from bayesclust.io.readers.columns import LongTable, find_column, row_with_names
+from bayesclust.io.readers.table import Table, is_missing, spelling_key
+
+
+def check_where(where: Any) -> dict[str, list[str]]:
+    if not isinstance(where, Mapping):
+        raise InputError(f"where must map columns to the values to keep, not {where!r}.")
+    return {str(name): [*map(str, as_list(values))] for name, values in where.items()}
+
+
+def _with_column(table: Table, name: str) -> tuple[int, int]:
+    """The row and the column of the header's cell with this name."""
+    if (row := row_with_names(table, {"named": name})) is None:
+        raise InputError(f"There is no column {name!r}.")
+    return row, find_column(list(table.cells[row]), "named", {"named": name}) or 0
+
+
+def rows_where(table: Table, where: Mapping[str, list[str]]) -> Table:
+    for name, wanted in where.items():
+        header, column = _with_column(table, name)
+        codes, distinct = pd.factorize(table.cells[header + 1 :, column])
+        keys = [*map(spelling_key, distinct)]
+        if absent := [value for value in wanted or [""] if spelling_key(value) not in keys]:
+            only = listed(filter(None, distinct), 10)
+            raise InputError(f"Column {name!r} has no {listed(absent)}, only {only}.")
+        is_wanted = np.isin(keys, [*map(spelling_key, wanted)])[codes]
+        table = table.keeping(np.append(np.ones(header + 1, dtype=bool), is_wanted))
+    return table
+
+
+def _by_participant(rater: np.ndarray, cells: np.ndarray) -> pd.Series:
+    """The groups that each participant's rows name, in the spelling that comes first."""
+    codes, names = pd.factorize(cells)
+    spellings: dict[str, str] = {}
+    named = [None if is_missing(x) else spellings.setdefault(spelling_key(x), x) for x in names]
+    rows = pd.DataFrame({"rater": rater, "code": codes}).drop_duplicates()
+    rows["group"] = np.array(named, dtype=object)[rows["code"]]
+    return rows.dropna().drop_duplicates(["rater", "group"]).set_index("rater")["group"]
+
+
+def group_column(long: LongTable, who: int | None, given: Mapping[str, str]) -> int | None:
+    """The one named, or else one headed "group" that plainly divides the participants."""
+    column = find_column(long.header, "group", given)
+    if "group" in given or column is None:
+        return column
+    if who is None or not all(long.body.cells[:, who]):
+        return None
+    rater, participants = long.participants(who)
+    groups = _by_participant(rater, long.body.cells[:, column])
+    is_one_each = groups.index.is_unique and len(groups) == len(participants)
+    return column if is_one_each and groups.nunique() > 1 else None
+
+
+def with_groups(parsed: Parsed, rater: np.ndarray, cells: np.ndarray, name: str) -> Parsed:
+    """Put the participants in the groups that their rows of this column name."""
+    groups, participants = _by_participant(rater, cells), parsed.observations.participants
+    if len(twice := groups.index[groups.index.duplicated()]):
+        raise InputError(
+            f"Column {name!r} puts participant {participants[twice[0]]!r} in several groups: "
+            f"{listed(groups[twice[0]])}. If these are conditions that one person took part in, "
+            f'read each with where={{"{name}": ...}} (--where "{name}=VALUE").'
+        )
+    if absent := [own for at, own in enumerate(participants) if at not in groups.index]:
+        raise InputError(f"Column {name!r} gives participant {listed(absent)} no group.")
+    named = tuple(groups.sort_index())
+    return replace(parsed, observations=replace(parsed.observations, groups=named))
+
+
+def take_column(table: Table, name: str) -> tuple[Table, np.ndarray]:
+    """The table without this column, and its cells under the header."""
+    header, column = _with_column(table, name)
+    cells, lengths = (
+        np.delete(table.cells, column, axis=1),
+        table.lengths - (table.lengths > column),
+    )
+    is_body = (table.cells != table.cells[header]).any(axis=1) & (table.rows > table.rows[header])
+    return replace(table, cells=cells, lengths=lengths), table.cells[is_body, column]
