@@ -11,6 +11,7 @@ from bayesclust import datasets
 from bayesclust.analysis.analysing import analyse
 from bayesclust.analysis.comparison import compare, prior_sensitivity
 from bayesclust.analysis.factors import bayes_factor
+from bayesclust.analysis.groups import compare_groups
 from bayesclust.analysis.resampled_searches import stability
 from bayesclust.analysis.result import load
 from bayesclust.analysis.validation import cross_validate
@@ -54,6 +55,7 @@ __all__ = [
     "bayes_factor",
     "build_model",
     "compare",
+    "compare_groups",
     "complexity",
     "cross_validate",
     "datasets",

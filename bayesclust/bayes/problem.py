@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 from bayesclust.errors import InputError
-from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.fit import Fit, check_pooled
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.solution import Solution
 
@@ -15,7 +15,7 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, fit: Fit, priors: Any) -> Self:
-        check_fit(fit)
+        check_pooled(fit, "The evidence, like all that rests on it,")
         if (priors := as_priors(priors)).sigma_scale is None:
             return cls(fit.solution, priors, None)
         if fit.sse < 1e-12 * fit.data.n_pairs:

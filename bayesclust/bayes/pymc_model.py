@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesclust.bayes.people.pymc_model import build_hierarchy
+from bayesclust.bayes.people.study import Study
 from bayesclust.data.similarity import Similarity
 from bayesclust.models.basis import Basis
 from bayesclust.models.fit import Fit, check_fit
@@ -37,9 +39,14 @@ def build_model(fit: Fit, *, priors: Priors | None = None, observe: bool = True)
 
     With ``observe=False`` there is no `similarity`. ``model["mean"]`` is then each pair's predicted
     similarity, and ``model["observed"]`` and ``model["pair_weight"]`` its data, for any likelihood.
+
+    A fit by participant or group gives the hierarchical model, with the variables that `sample`
+    names. `similarity`, `mean` and `observed` then have the dim "rating", and `rater` says whose.
     """
     check_fit(fit)
     priors, own, data = as_priors(priors), fit.solution, fit.data
+    if fit.by:
+        return build_hierarchy(fit, Study.of(fit, priors), pair_names(data), observe)
     from bayesclust.bayes.stacks import pm
     from bayesclust.bayes.transforms import Softplus
 

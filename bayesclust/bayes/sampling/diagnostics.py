@@ -16,14 +16,19 @@ from bayesclust.errors import Notice
 
 
 def convergence(idata: Any) -> pd.DataFrame:
-    """R-hat (NaN for one chain) and the bulk and tail ESS of each scalar in the posterior."""
+    """R-hat (NaN for one chain) and the bulk and tail ESS of each scalar in the posterior.
+
+    The participants' own are left out, as they are drawn exactly, given the rest.
+    """
     rows = {}
     for name, variable in idata.posterior.data_vars.items():
-        if "feature" in variable.dims:
-            for feature in variable["feature"].to_numpy():
-                rows[f"the weight of {str(feature)!r}"] = variable.sel(feature=feature).to_numpy()
-        else:
-            rows[name] = variable.to_numpy()
+        if "participant" in variable.dims:
+            continue
+        values = variable.to_numpy()
+        labels = [variable[dim].to_numpy() for dim in variable.dims[2:]]
+        for at in np.ndindex(values.shape[2:]):
+            whose = " for ".join(repr(str(own[i])) for own, i in zip(labels, at, strict=True))
+            rows[f"the {name} of {whose}" if at else name] = values[:, :, *at]
     return diagnose_draws(rows)
 
 

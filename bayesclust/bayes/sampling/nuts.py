@@ -36,16 +36,16 @@ def sampler_density(problem: Problem) -> Callable:
     return LogScalePosterior(problem).for_sampler
 
 
-def run_nutpie(problem: Problem, seed: int, progressbar: bool, **options: Any) -> Any:
-    """None if the internals are absent. σ is on the unit scale."""
-    n_features = problem.solution.n_features
-    size = n_features + 1 + len(problem.scalars)
+def run_nutpie(
+    build: Callable[[], Callable], size: int, seed: int, progressbar: bool, options: dict[str, Any]
+) -> tuple[np.ndarray, Arrays] | None:
+    """Sample a density like `sampler_density`'s, once built. None if the internals are absent."""
     with compiling("the posterior's density", progressbar):
         try:
             from nutpie import sample
             from nutpie.compiled_pyfunc import from_pyfunc
 
-            density = sampler_density(problem)
+            density = build()
         except (ImportError, AttributeError):
             return None
         density(np.zeros(size))
@@ -74,22 +74,22 @@ def run_nutpie(problem: Problem, seed: int, progressbar: bool, **options: Any) -
         )
         # One core, as the chains would only queue for the GIL. Not blocking, since nutpie would
         # answer Ctrl-C with chains padded by NaN.
-        options |= {"seed": seed, "save_warmup": False, "progress_bar": False}
+        options = options | {"seed": seed, "save_warmup": False, "progress_bar": False}
         sampler = sample(model, cores=1, blocking=False, **options)
         try:
             trace = sampler.wait()
         except KeyboardInterrupt:
             sampler.cancel()
             raise
-    values = trace.posterior["parameters"].to_numpy()
-    draws = {"weight": values[..., :n_features]} if n_features else {}
-    for at, name in enumerate(["constant", *problem.scalars], start=n_features):
-        draws[name] = values[..., at]
-    return draws, {ours: trace.sample_stats[own].to_numpy() for own, ours in STATISTICS.items()}
+    statistics = {ours: trace.sample_stats[own].to_numpy() for own, ours in STATISTICS.items()}
+    return trace.posterior["parameters"].to_numpy(), statistics
 
 
-def run_pymc(model: pm.Model, seed: int, **options: Any) -> tuple[Arrays, Arrays]:
-    options["compute_convergence_checks"] = False  # `sample` makes its own
+def run_pymc(
+    model: pm.Model, seed: int, progressbar: bool, options: dict[str, Any]
+) -> tuple[Arrays, Arrays]:
+    # `sample` makes its own checks.
+    options = options | {"progressbar": progressbar, "compute_convergence_checks": False}
     trace = pm.sample(model=model, nuts_sampler="pymc", cores=1, random_seed=seed, **options)
     if trace.posterior["constant"].shape != (options["chains"], options["draws"]):
         raise KeyboardInterrupt  # which PyMC answers with the draws so far

@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from bayesclust.bayes.problem import Problem
-from bayesclust.bayes.pymc_model import build_model, pair_names
-from bayesclust.bayes.sampling.bootstrap import bootstrap_notices, resample
-from bayesclust.bayes.sampling.predictive import pointwise_log_likelihood
 from bayesclust.errors import InputError, check_count, check_probability, notify
-from bayesclust.models.fit import Fit
+from bayesclust.models.fit import Fit, check_fit, check_pooled
 from bayesclust.models.notices import shape_notices
-from bayesclust.models.priors.settings import Priors
+from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 POINTWISE_LIMIT = 250_000_000  # numbers, which is 2 GB
@@ -54,57 +50,39 @@ def sample(
         Its posterior holds `weight` (dim "feature") and `constant` on the unit scale, `rho` and
         `asymmetry` if they are free, and `sigma`, in the data's own units, if the priors have a
         `sigma_scale`. The resampled values are in a group named `bootstrap`.
+
+        For a fit by participant or group the model is hierarchical, and needs no resamples. `weight`
+        is then the population's mean and `weight_sd` the SD between people. There are also
+        `participant_weight`, `group_weight` if the data have groups, and the same for `constant`.
     """
-    problem, seed = Problem.of(fit, priors), resolve_seed(random_seed)
+    check_fit(fit)
+    priors, seed = as_priors(priors), resolve_seed(random_seed)
     draws, tune = check_count("draws", draws, least=4), check_count("tune", tune)
     chains, resamples = check_count("chains", chains), check_count("resamples", resamples, least=0)
     target_accept = check_probability("target_accept", target_accept)
+    if log_likelihood:
+        check_pooled(fit, "A pointwise log likelihood")
     if log_likelihood and (cells := chains * draws * fit.data.n_pairs) > POINTWISE_LIMIT:
         raise InputError(
             f"A pointwise log likelihood would hold {cells:,} numbers (chains × draws × pairs), "
             f"and the limit is {POINTWISE_LIMIT:,}. Take fewer draws."
         )
-    import xarray as xr
+    from bayesclust.bayes.people.sampler import sample_people
+    from bayesclust.bayes.sampling.diagnostics import sampling_notices
+    from bayesclust.bayes.sampling.pooled import sample_pooled
 
-    from bayesclust.bayes.sampling.diagnostics import missed_peak_notices, sampling_notices
-    from bayesclust.bayes.sampling.nuts import run_nutpie, run_pymc
-    from bayesclust.bayes.stacks import add_group, from_groups
-
-    options: Any = {"draws": draws, "tune": tune, "chains": chains, "target_accept": target_accept}
-    if fast := run_nutpie(problem, seed, progressbar, **options):
-        posterior, statistics = fast
-        if "sigma" in posterior:
-            posterior["sigma"] = posterior["sigma"] * fit.data.scale.width
+    options = {"draws": draws, "tune": tune, "chains": chains, "target_accept": target_accept}
+    if fit.by:
+        idata, library, notices = sample_people(fit, priors, seed, progressbar, options)
     else:
-        model = build_model(fit, priors=priors)
-        posterior, statistics = run_pymc(model, seed, progressbar=progressbar, **options)
-
-    groups = {
-        "posterior": posterior,
-        "sample_stats": statistics,
-        "observed_data": {"similarity": fit.data.values[fit.data.pairs.indices()]},
-    }
-    if log_likelihood:
-        groups["log_likelihood"] = {"similarity": pointwise_log_likelihood(fit, posterior)}
-    coords = {"feature": list(fit.names)}
-    idata = from_groups(groups, coords, {"weight": ["feature"], "similarity": ["pair"]})
-    # Not among `coords`, which ArviZ copies for every variable: seconds, with many pairs.
-    pairs = pair_names(fit.data)
-    for group in groups.keys() & {"observed_data", "log_likelihood"}:
-        idata[group].coords["pair"] = pairs
-    notices = [*sampling_notices(idata), *shape_notices(fit)]
-    if fit.rho_free and fit.solution.model.is_conjugate:
-        notices += missed_peak_notices(problem, posterior["rho"])
-    if resampled := resample(fit, resamples, seed, progressbar):
-        dims = "resample", "feature"
-        variables = {name: (dims[: values.ndim], values) for name, values in resampled.items()}
-        add_group(idata, "bootstrap", xr.Dataset(variables, coords))
-        notices += bootstrap_notices(fit, resampled, posterior)
+        extras = log_likelihood, resamples
+        idata, library, notices = sample_pooled(fit, priors, seed, progressbar, options, *extras)
+    notices = [*sampling_notices(idata), *shape_notices(fit), *notices]
     idata.posterior.attrs.update(
-        inference_library="nutpie" if fast else "pymc",
+        inference_library=library,
         fingerprint=fit.fingerprint,
         sigma=fit.sigma,
-        priors=repr(problem.priors),
+        priors=repr(priors),
         random_seed=str(seed),
         options=f"{draws=}, {tune=}, {chains=}, {target_accept=}, {resamples=}, random_seed={seed}",
         notices="\n".join(notices),

@@ -1,0 +1,1 @@
+"""The hierarchical posterior of a fit by participant or group."""

@@ -1,0 +1,149 @@
+"""The population's posterior, with the people and the shared misfit integrated out.
+
+Person r's coordinates are Normal(A μ_g + η, V_r + A S² Aᵀ): A is the design, μ_g the mean of their
+group, S the SDs between people, V_r their errors, and η ~ Normal(0, τ² I) the shared misfit. So NUTS
+sees a few dozen parameters and no funnel, and the people are drawn exactly afterwards.
+
+In arrays, the people come last, so that loops over them vectorise.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from bayesclust.bayes.people.study import Study
+from bayesclust.kernels import dot_kernel
+
+
+@dot_kernel
+def _invert_each(stack: np.ndarray) -> float:
+    """Invert positive definite matrices in place. Return the sum of their ln det."""
+    size, count = stack.shape[1:]
+    factor, total = np.empty(count), 0.0
+    for k in range(size):
+        for r in range(count):
+            total += np.log(stack[k, k, r])
+            factor[r], stack[k, k, r] = 1 / stack[k, k, r], 1
+        for j in range(size):
+            for r in range(count):
+                stack[k, j, r] *= factor[r]
+        for i in range(size):
+            if i != k:
+                for r in range(count):
+                    factor[r], stack[i, k, r] = stack[i, k, r], 0
+                for j in range(size):
+                    target, source = stack[i, j], stack[k, j]
+                    for r in range(count):
+                        target[r] -= factor[r] * source[r]
+    return total
+
+
+class Population(NamedTuple):
+    means: np.ndarray  # groups × parameters
+    spreads: np.ndarray
+    rho: np.ndarray  # one value if it is free, and else none
+
+
+class Density:
+    def __init__(self, study: Study) -> None:
+        self.study, roots = study, study.error_roots
+        self._errors = np.ascontiguousarray((roots @ roots.mT).transpose(1, 2, 0))
+        self._in_group = np.eye(study.n_groups)[study.group]
+        self._scales = np.append(np.tile(study.mean_scales, study.n_groups), study.spread_scales)
+        self.size = len(self._scales) + (study.slope is not None)
+
+    def split(self, parameters: np.ndarray) -> Population:
+        """There may be leading axes, for the draws."""
+        n_groups, size = self.study.n_groups, self.study.design.shape[1]
+        means, spreads, rho = np.split(parameters, [n_groups * size, len(self._scales)], axis=-1)
+        return Population(means.reshape(*means.shape[:-1], n_groups, size), spreads, rho)
+
+    def _given(self, population: Population) -> tuple[Any, ...]:
+        """A; each person's precision and residual; η's covariance; and the sum of the ln det."""
+        study, (means, spreads, rho) = self.study, population
+        design = study.design if study.slope is None else study.design + rho * study.slope
+        precisions = self._errors + ((design * spreads**2) @ design.T)[..., None]
+        log_det = _invert_each(precisions)
+        shift = (np.eye(len(design)) + study.misfit_sd**2 * precisions.sum(axis=2))[..., None]
+        log_det += _invert_each(shift)
+        residuals = study.estimates.T - (design @ means.T)[:, study.group]
+        return design, precisions, residuals, study.misfit_sd**2 * shift[..., 0], log_det
+
+    def log_likelihood(self, population: Population) -> tuple[float, np.ndarray]:
+        """Up to a constant, and with its gradient."""
+        design, precisions, residuals, shift, log_det = self._given(population)
+        size, (means, spreads, _) = len(design), population
+        pulls = np.einsum("abr,br->ar", precisions, residuals)
+        pulls -= shift @ pulls.sum(axis=1) @ precisions
+        value = -(np.vdot(pulls, residuals) + log_det) / 2
+        regained = precisions.reshape(size, -1) @ (shift @ precisions).reshape(size, -1).T
+        in_covariance = (pulls @ pulls.T - precisions.sum(axis=2) + regained) @ design
+        by_group = pulls @ self._in_group
+        slopes = [(by_group.T @ design).ravel(), spreads * (design * in_covariance).sum(axis=0)]
+        if self.study.slope is not None:
+            slopes.append(
+                [np.vdot(self.study.slope, in_covariance * spreads**2 + by_group @ means)]
+            )
+        return value, np.concatenate(slopes)
+
+    def draw_people(self, population: Population, rng: np.random.Generator) -> np.ndarray:
+        """People × parameters: a draw from the prior, moved to agree with the data (Matheron)."""
+        design, precisions, residuals, shift, _ = self._given(population)
+        study, (means, spreads, _) = self.study, population
+        own = spreads * rng.standard_normal((len(study.group), len(spreads)))
+        errors = np.einsum("rab,rb->ar", study.error_roots, rng.standard_normal(residuals.T.shape))
+        misfit = study.misfit_sd * rng.standard_normal((len(design), 1))
+        pulls = np.einsum("abr,br->ar", precisions, residuals - design @ own.T - errors - misfit)
+        pulls -= shift @ pulls.sum(axis=1) @ precisions
+        return means[study.group] + own + pulls.T @ design * spreads**2
+
+    def _on_the_line(self, raw: np.ndarray, units: np.ndarray) -> tuple[Any, ...]:
+        """The log posterior, its gradient and the parameters, from softplus and logit scales."""
+        n, rising = len(units), expit(raw)
+        parameters = np.concatenate([units * np.logaddexp(0, raw[:n]), rising[n:]])
+        value, slopes = self.log_likelihood(self.split(parameters))
+        standard = parameters[:n] / self._scales
+        value += log_expit(raw[:n]).sum() - standard @ standard / 2
+        slopes[:n] = (slopes[:n] - standard / self._scales) * units * rising[:n] + 1 - rising[:n]
+        if n < len(raw):
+            (alpha, beta), rho = self.study.priors.rho, rising[n]
+            value += alpha * log_expit(raw[n]) + beta * log_expit(-raw[n])
+            slopes[n] = slopes[n] * rho * (1 - rho) + alpha * (1 - rho) - beta * rho
+        return value, slopes, parameters
+
+    def _laplace(self, start: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mode on the scales of `_on_the_line`, and a root of the covariance there."""
+
+        def falling(raw: np.ndarray) -> tuple[float, np.ndarray]:
+            value, slopes, _ = self._on_the_line(raw, units)
+            return -value, -slopes
+
+        positive = start[: len(units)] / units + 1e-3
+        raw = np.append(positive + np.log(-np.expm1(-positive)), np.zeros(self.size - len(units)))
+        mode = minimize(falling, raw, jac=True, method="L-BFGS-B").x
+        steps = 1e-3 * np.eye(self.size)
+        rises = np.array([falling(mode + step)[1] - falling(mode - step)[1] for step in steps])
+        curvatures, axes = np.linalg.eigh((rises + rises.T) / 4e-3)
+        return mode, axes / np.sqrt(np.maximum(curvatures, 1e-4)) @ axes.T
+
+    def for_sampler(self, start: np.ndarray) -> Callable:
+        """A density on coordinates in which the posterior is near a standard normal.
+
+        Softplus bends within a unit of zero, so the units are set to the posterior's SDs.
+        """
+        units = self._scales / 10
+        guess = np.append(np.tile(start, self.study.n_groups), self.study.spread_scales / 4)
+        mode, root = self._laplace(guess, units)
+        for _ in range(2):
+            guess = self._on_the_line(mode, units)[2]
+            units = units * (expit(mode) * np.linalg.norm(root, axis=1))[: len(units)]
+            mode, root = self._laplace(guess, units)
+
+        def density(raw: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+            value, slopes, parameters = self._on_the_line(mode + root @ raw, units)
+            return value, slopes @ root, parameters
+
+        return density

@@ -1,0 +1,55 @@
+"""The hierarchical model in full, for users to sample, check and extend."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesclust.bayes.people.study import Study
+from bayesclust.models.basis import Basis
+from bayesclust.models.fit import Fit
+
+
+def coordinates(fit: Fit) -> dict[str, list[str]]:
+    groups = {"group": list(dict.fromkeys(fit.data.groups.values()))} if fit.data.groups else {}
+    return {"feature": list(fit.names), "participant": fit.data.participants, **groups}
+
+
+def build_hierarchy(fit: Fit, study: Study, pair_names: np.ndarray, observe: bool) -> Any:
+    from bayesclust.bayes.stacks import pm
+
+    people, rule = study.people, fit.solution.rule
+
+    def hierarchy(name: str, at: int, *dims: str) -> Any:
+        """Add a weight's or the constant's variables, and return the participants' own."""
+        scale, by_person, by_group = study.mean_scales[at], ("participant", *dims), ("group", *dims)
+        if study.n_groups == 1:
+            centre = pm.HalfNormal(name, scale, dims=dims or None)
+        else:
+            means = pm.HalfNormal(f"group_{name}", scale, dims=by_group)
+            pm.Deterministic(name, study.group_shares @ means, dims=dims or None)
+            centre = means[study.group]
+        spread = pm.HalfNormal(f"{name}_sd", study.spread_scales[at], dims=dims or None)
+        own = pm.Normal(f"participant_{name}", centre, spread, dims=by_person)
+        if fit.data.groups and study.n_groups == 1:
+            is_lone = len(model.coords["group"]) > 1
+            pm.Deterministic(f"group_{name}", own if is_lone else centre[None], dims=by_group)
+        return own
+
+    with pm.Model(coords=coordinates(fit) | {"pair": pair_names}) as model:
+        weights = [hierarchy("weight", 0, "feature")] if fit.n_features else []
+        own = pm.math.concatenate([*weights, hierarchy("constant", -1)[:, None]], axis=1)
+        rule = rule.at(rho=pm.Beta("rho", *study.priors.rho)) if fit.rho_free else rule
+        basis = Basis.of(*(fit.solution.members[at] for at in fit.data.pairs.indices()))
+        design = rule.predict(basis, np.eye(fit.n_features + 1))
+        misfit = pm.Data("misfit_sd", study.misfit_sd) * pm.Normal("unscaled_misfit", dims="pair")
+        mean = (design[people.pair] * own[people.source]).sum(axis=1) + misfit[people.pair]
+        noise = pm.Data("noise", study.noise, dims="participant")
+        model.add_coord("rating", length=people.n_observed)
+        if observe:
+            options = {"observed": people.values, "dims": "rating"}
+            pm.Normal("similarity", mean, noise[people.source], **options)
+        else:
+            pm.Deterministic("mean", mean, dims="rating")
+            pm.Data("observed", people.values, dims="rating")
+            pm.Data("rater", people.source, dims="rating")
+    return model

@@ -1,0 +1,91 @@
+"""Draws of the population, the groups and the participants."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from bayesclust.bayes.people.density import Density
+from bayesclust.bayes.people.pymc_model import coordinates
+from bayesclust.bayes.people.study import Study
+from bayesclust.bayes.people.tuning import TUNING
+from bayesclust.bayes.pymc_model import build_model
+from bayesclust.bayes.sampling.nuts import Arrays, run_nutpie, run_pymc
+from bayesclust.bayes.stacks import add_group, from_groups
+from bayesclust.errors import InputError, Notice, listed
+from bayesclust.models.fit import Fit
+from bayesclust.models.priors.settings import Priors
+from bayesclust.progress import progress_bar
+
+DIMS = {
+    "weight": ["feature"],
+    "weight_sd": ["feature"],
+    "participant_weight": ["participant", "feature"],
+    "participant_constant": ["participant"],
+    "group_weight": ["group", "feature"],
+    "group_constant": ["group"],
+    "similarity": ["rating"],
+}
+
+
+def sample_people(
+    fit: Fit, priors: Priors, seed: int, progressbar: bool, options: dict[str, Any]
+) -> tuple[Any, str, list[Notice]]:
+    """The ArviZ data, the library that drew them, and what to know about them."""
+    study, n_draws = Study.of(fit, priors), options["chains"] * options["draws"]
+    if (cells := n_draws * len(study.group) * (fit.n_features + 1)) > TUNING.most_numbers:
+        raise InputError(
+            f"The participants' draws would hold {cells:,} numbers, and the limit is "
+            f"{TUNING.most_numbers:,}. Take fewer draws."
+        )
+    density, start = Density(study), fit.solution.parameters
+    fast = run_nutpie(lambda: density.for_sampler(start), density.size, seed, progressbar, options)
+    if fast:
+        posterior, statistics = _named(fit, density, fast[0], seed, progressbar), fast[1]
+    else:
+        posterior, statistics = run_pymc(
+            build_model(fit, priors=priors), seed, progressbar, options
+        )
+    groups = {"posterior": posterior, "sample_stats": statistics}
+    groups["observed_data"] = {"similarity": study.people.values}
+    idata = from_groups(groups, coordinates(fit), DIMS)
+    known = {"noise": ("participant", study.noise), "misfit_sd": study.misfit_sd}
+    add_group(idata, "constant_data", xr.Dataset(known, {"participant": fit.data.participants}))
+    return idata, "nutpie" if fast else "pymc", [*_notices(fit, study)]
+
+
+def _named(fit: Fit, density: Density, values: np.ndarray, seed: int, progressbar: bool) -> Arrays:
+    study, rng, (means, spreads, rho) = (
+        density.study,
+        np.random.default_rng(seed),
+        density.split(values),
+    )
+    people = np.empty((*values.shape[:2], len(study.group), fit.n_features + 1))
+    with progress_bar("Drawing participants", values[..., 0].size, progressbar) as advance:
+        for draw in np.ndindex(values.shape[:2]):
+            people[draw] = density.draw_people(density.split(values[draw]), rng)
+            advance()
+    levels = {"{}": study.group_shares @ means, "{}_sd": spreads, "participant_{}": people}
+    if groups := set(fit.data.groups.values()):
+        levels["group_{}"] = means if len(groups) == study.n_groups else people
+    draws = {name.format("weight"): own[..., :-1] for name, own in levels.items() if fit.n_features}
+    draws |= {name.format("constant"): own[..., -1] for name, own in levels.items()}
+    return draws | {"rho": rho[..., 0]} if fit.rho_free else draws
+
+
+def _notices(fit: Fit, study: Study) -> Iterator[Notice]:
+    groups = list(dict.fromkeys(fit.data.groups.values()))
+    if len(groups) > study.n_groups:
+        yield Notice(
+            "lone-groups",
+            f"Each group ({listed(groups, 3)}) is one matrix, so nothing shows how people vary "
+            "within it. Its intervals allow only for noise in the pairs, and so are about these "
+            "matrices, and not about other people in such groups.",
+        )
+    if len(study.group) - study.n_groups + 1 < TUNING.enough_people:
+        yield Notice(
+            "few-people",
+            f"{len(study.group)} participants say little about how people vary, so the width of "
+            "the population's intervals rests on the prior.",
+        )
