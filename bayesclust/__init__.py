@@ -12,6 +12,7 @@ from bayesclust.analysis.analysing import analyse
 from bayesclust.analysis.comparison import compare, prior_sensitivity
 from bayesclust.analysis.factors import bayes_factor
 from bayesclust.analysis.groups import compare_groups
+from bayesclust.analysis.reliable import reliability
 from bayesclust.analysis.resampled_searches import stability
 from bayesclust.analysis.result import load
 from bayesclust.analysis.validation import cross_validate
@@ -65,6 +66,7 @@ __all__ = [
     "plots",
     "prior_sensitivity",
     "read",
+    "reliability",
     "report",
     "sample",
     "sample_structures",

@@ -7,15 +7,19 @@ size that suits the data.
 
 from bayesclust.display.plots.checks import matrices, matrix, predictive_check
 from bayesclust.display.plots.maps import features, probabilities, support
+from bayesclust.display.plots.people import agreement, groups, people
 from bayesclust.display.plots.scores import decomposition, profile
 from bayesclust.display.plots.shapes import asymmetry, rho
 
 __all__ = [
+    "agreement",
     "asymmetry",
     "decomposition",
     "features",
+    "groups",
     "matrices",
     "matrix",
+    "people",
     "predictive_check",
     "probabilities",
     "profile",

@@ -20,6 +20,7 @@ def analyse(
     data: Any,
     *,
     model: str = "contrast",
+    by: str | None = None,
     sigma: float | str = "auto",
     rho: float | Sequence[float] | str | None = None,
     max_features: int = 50,
@@ -37,8 +38,8 @@ def analyse(
     ----------
     data : Similarity, or a square array or DataFrame
     sigma : float, "auto", "sem" or "sd", default "auto"
-    model, rho, max_features, effort, random_seed, n_jobs, progressbar
-        As for `search`.
+    model, by, rho, max_features, effort, random_seed, n_jobs, progressbar
+        As for `search`. A fit by participant or group has no evidence.
     resamples : int, default 100
         As for `stability`.
 
@@ -53,11 +54,13 @@ def analyse(
     sigma = "auto" if sigma is None else sigma
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
-        fit = search(data, sigma=sigma, structure_cost=True, n_jobs=n_jobs, **options, **common)
+        fit = search(
+            data, by=by, sigma=sigma, structure_cost=True, n_jobs=n_jobs, **options, **common
+        )
         result = Analysis(fit)
         with suppress(KeyboardInterrupt):
             if not fit.interrupted:
-                result = replace(result, evidence=evidence(fit))
+                result = replace(result, evidence=None if fit.by else evidence(fit))
                 result = replace(result, posterior=sample(fit, **common))
                 stable = stability(fit, resamples=resamples, n_jobs=n_jobs, **common)
                 result = replace(result, stability=stable)

@@ -1,5 +1,6 @@
 """Search again on resampled data."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -8,8 +9,7 @@ from joblib import Parallel, delayed
 
 from bayesclust.analysis.support import Resample, Stability, Structure
 from bayesclust.analysis.tuning import TUNING
-from bayesclust.data.resampling import with_other_pairs, with_other_participants
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.resampling import resamples_of
 from bayesclust.errors import InputError, check_count, check_jobs, notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.labelled import won_its_search
@@ -24,8 +24,6 @@ from bayesclust.selection.quick import search_quickly
 from bayesclust.selection.searching import checked_settings
 from bayesclust.selection.walker import Walker
 
-DRAWS = {"participants": with_other_participants, "pairs": with_other_pairs}
-
 
 def stability(
     fit: Fit,
@@ -37,8 +35,9 @@ def stability(
 ) -> Stability:
     """Search again on resampled data, to see which of the fit's features come back.
 
-    Participants are drawn with replacement if there are at least five, or else pairs get random
-    weights. Each search is a short one, at the fit's σ and with the settings of its search.
+    Participants are drawn with replacement if there are at least five (in each group, for a fit by
+    group), or else pairs get random weights.
+    Each search is a short one, at the fit's σ and with the settings of its search.
     Features that did not come from a search are sought at their own ρ, with the structure cost.
     With that cost, each search goes on at a finer σ, where a match counts too.
 
@@ -58,13 +57,14 @@ def stability(
     check_fit(fit)
     count, seed = check_resamples(resamples), resolve_seed(random_seed)
     n_jobs = check_jobs(n_jobs)
-    data, settings, monitor = fit.data, resample_settings(fit), Monitor()
-    unit = "participants" if len(data.participants) >= TUNING.fewest_participants else "pairs"
-    chain = partial(_run_chain, data, unit, settings, fit.unit_sigma, monitor)
+    sizes = Counter(fit.data.groups.values()).values() if fit.by == "group" else ()
+    fewest = min(sizes, default=len(fit.data.participants))
+    unit, monitor = "participants" if fewest >= TUNING.fewest_participants else "pairs", Monitor()
+    chain = partial(_run_chain, fit, unit, resample_settings(fit), monitor)
     lengths = [*map(len, np.array_split(range(count), min(count, TUNING.n_chains)))]
     seeds = np.random.SeedSequence([seed, 2]).spawn(len(lengths))
     calls = [delayed(monitor.run)(chain, *own) for own in zip(lengths, seeds, strict=True)]
-    load_kernels(progressbar)
+    load_kernels(progressbar, by=fit.by)
     try:
         with progress_bar(f"Searching resampled {unit}", count, progressbar) as monitor.advance:
             chains = Parallel(n_jobs=n_jobs, prefer="threads")(calls)
@@ -91,15 +91,14 @@ def resample_settings(fit: Fit) -> SearchSettings:
     rho, asymmetry = map(fit.solution.rule.describe, ("rho", "asymmetry"))
     most = max(fit.n_features, 50)
     usual = SearchSettings(fit.model, 0, None, None, "gcc", True, None, most, 1, 0, fit.likelihood)
-    own = replace(fit.settings or usual, sigma=fit.sigma, rho=rho, asymmetry=asymmetry)
+    own = replace(fit.settings or usual, sigma=fit.sigma, rho=rho, asymmetry=asymmetry, by=fit.by)
     return checked_settings(own)
 
 
 def _run_chain(
-    data: Similarity,
+    fit: Fit,
     unit: str,
     settings: SearchSettings,
-    sigma: float,
     monitor: Monitor,
     length: int,
     seeds: np.random.SeedSequence,
@@ -109,10 +108,12 @@ def _run_chain(
     That makes short searches strong. Offering the fit's features would too, but a search tends to
     stay with them, and so they would get support that other seeds and other people do not bear out.
     """
-    resamples, hint = [], None
-    for pairs in DRAWS[unit](data, length, np.random.default_rng(seeds.spawn(1)[0])):
+    resamples, hint, observed = [], None, fit.solution.observed
+    rng = np.random.default_rng(seeds.spawn(1)[0])
+    for drawn in resamples_of(fit.data, observed, unit, length, rng):
         # If some pairs are lost, the rest have more ratings each.
-        plan = Plan.of(pairs, settings, sigma * np.sqrt(pairs.n_observed / data.n_pairs))
+        kept = 1 if fit.by == "participant" else drawn.n_observed / observed.n_observed
+        plan = Plan.of(drawn, settings, fit.unit_sigma * np.sqrt(kept))
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
         multiples = TUNING.finer_sigmas[: 1 if plan.is_large else None]  # for the time's sake

@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from bayesclust.analysis.agreement import screening_notices
 from bayesclust.analysis.matching import pile_names
 from bayesclust.analysis.storage import decode_parts, encode_parts
 from bayesclust.analysis.support import Stability
@@ -38,10 +40,12 @@ class Analysis(Shown):
     evidence : Evidence
     posterior : ArviZ data
     stability : Stability
-        Each of these three is None if Ctrl-C came before it.
+        Each of these three is None if Ctrl-C came before it. A fit by participant or group has no
+        evidence.
     interrupted : bool
     notices : tuple of str
-        Those of the parts, less the ones that support answers.
+        Those of the parts, less the ones that support answers, and one that names any
+        participants whom `reliability` flags.
     """
 
     fit: Fit
@@ -53,9 +57,10 @@ class Analysis(Shown):
     def interrupted(self) -> bool:
         return self.stability is None or self.stability.interrupted
 
-    @property
+    @cached_property
     def notices(self) -> tuple[Notice, ...]:
-        own = [*self.fit.notices, *(self.evidence.notices if self.evidence else ())]
+        own = [*screening_notices(self.fit.data), *self.fit.notices]
+        own += self.evidence.notices if self.evidence else ()
         own += posterior_notices(self.posterior)
         if self.stability is None:
             return tuple(dict.fromkeys([UNFINISHED, *own]))

@@ -126,3 +126,9 @@ class Stability(Shown):
                 f"With only {n_people} participants, {how}support says little about other people. "
                 f"Test at least {TUNING.enough_participants} before you rely on it.",
             )
+        elif self.fit.n_features and n_people > 1 and self.resampled == "pairs":
+            yield Notice(
+                "few-to-resample",
+                f"A group has under {TUNING.fewest_participants} participants, so pairs were "
+                "resampled in their place, and support says little about other people.",
+            )

@@ -1,4 +1,4 @@
-"""The constants of `stability` and `analyse`."""
+"""The constants of `stability`, `analyse` and `reliability`."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,12 @@ class Tuning(NamedTuple):
     n_chains: int = 10  # independent, so that a feature which one chain clings to gets no support
     # Each resample's search goes on at these multiples of σ, which is itself only an estimate.
     finer_sigmas: tuple[float, ...] = (0.7, 0.5)
+    # reliability
+    n_splits: int = 200
+    fewest_pairs: int = 5  # for a correlation
+    beyond_chance: float = 3.0  # standard errors: one careful person in 700 falls so far short
+    allied: float = 5.0  # standard errors: 1 or 2 in 100 random sortings match another so well
+    flat_pairs: int = 10  # fewer can all get one answer in good faith
 
 
 TUNING = Tuning()

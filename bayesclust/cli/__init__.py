@@ -10,6 +10,8 @@ from bayesclust.cli.analyse import analyse_command
 from bayesclust.cli.compare import compare_command
 from bayesclust.cli.console import use_utf8
 from bayesclust.cli.fit import fit_command
+from bayesclust.cli.reliability import reliability_command
+from bayesclust.cli.simulate import simulate_command
 from bayesclust.cli.structures import structures_command
 from bayesclust.cli.validate import validate_command
 
@@ -33,6 +35,8 @@ app.command("fit")(fit_command)
 app.command("compare")(compare_command)
 app.command("structures")(structures_command)
 app.command("cross-validate")(validate_command)
+app.command("reliability")(reliability_command)
+app.command("simulate")(simulate_command)
 
 
 def _print_version(asked: bool) -> None:

@@ -18,6 +18,7 @@ def analyse_command(
     notices: list[str],
     context: typer.Context,
     model: options.Model = "contrast",
+    by: options.By = None,
     sigma: options.Sigma = "auto",
     rho: options.Rho = None,
     max_features: options.MaxFeatures = 50,
@@ -36,6 +37,7 @@ def analyse_command(
     result = analyse(
         data,
         model=model,
+        by=by,
         sigma=options.values(sigma),
         rho=options.values(rho),
         max_features=max_features,

@@ -19,6 +19,7 @@ def fit_command(
     notices: list[str],
     context: typer.Context,
     model: options.Model = "contrast",
+    by: options.By = None,
     sigma: options.Sigma = None,
     rho: options.Rho = None,
     asymmetry: Annotated[
@@ -44,7 +45,7 @@ def fit_command(
     idata, check, interrupted = None, None, fit.interrupted
     try:
         if not interrupted:
-            check = evidence(fit)
+            check = None if fit.by else evidence(fit)
             idata = sample(fit, random_seed=seed) if posterior else None
     except KeyboardInterrupt:
         console.remark("Interrupted after the search: the results have no intervals.")

@@ -14,6 +14,9 @@ from bayesclust.selection.searching import search
 SEARCH_OPTIONS = ("criterion", "structure_cost", "n_features", "max_features", "effort")
 
 Model = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(RULES)}.")]
+By = Annotated[
+    str | None, Option(metavar="WHO", help="participant or group: each gets its own weights.")
+]
 Sigma = Annotated[
     str | None,
     Option(
@@ -69,6 +72,7 @@ def run_search(context: Context, data: Similarity, model: str) -> Fit:
     given = context.params
     arguments = {name: given[name] for name in SEARCH_OPTIONS}
     arguments |= {name: values(given.get(name)) for name in ("sigma", "rho", "asymmetry")}
+    arguments["by"] = given.get("by")
     return search(data, model=model, n_jobs=given["jobs"], random_seed=given["seed"], **arguments)
 
 

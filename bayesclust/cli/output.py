@@ -3,10 +3,13 @@
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
+from bayesclust.analysis.groups import compare_groups, has_groups
 from bayesclust.analysis.result import Analysis, as_file
 from bayesclust.cli import console
 from bayesclust.display.page import page_html
-from bayesclust.display.spreadsheet import features_csv
+from bayesclust.display.spreadsheet import table_csv
 from bayesclust.errors import InputError, listed
 from bayesclust.files import write_together
 from bayesclust.io.saved import as_document
@@ -15,11 +18,12 @@ from bayesclust.models.storage import encode_fit
 Files = dict[str, bytes | None]  # None removes the file
 NAMES = "report.html", "fit.json", "features.csv", "posterior.nc", "analysis.json"
 REPORT, FIT, FEATURES, POSTERIOR, ANALYSIS = NAMES
+PEOPLE, GROUPS = "individual-weights.csv", "group-differences.csv"
 UNFINISHED = "interrupted"  # the subfolder for a stopped run that would replace results
 
 
 def earlier_results(folder: Path) -> list[str]:
-    return [name for name in NAMES if (folder / name).exists()]
+    return [name for name in (*NAMES, PEOPLE, GROUPS) if (folder / name).exists()]
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -44,11 +48,17 @@ def fit_files(
 ) -> Files:
     """Make every file in memory before replacing any."""
     fit, posterior = result.fit, result.posterior
-    files: Files = dict.fromkeys(NAMES) | {  # earlier ones belong to the fit that is replaced
+    files: Files = dict.fromkeys(
+        (*NAMES, PEOPLE, GROUPS)
+    ) | {  # earlier ones go with the earlier fit
         REPORT: page_html(result, notices, command, title).encode(),
         FIT: as_document(encode_fit(fit)),
-        FEATURES: features_csv(result.summary() if result.stability else fit.summary(posterior)),
+        FEATURES: table_csv(result.summary() if result.stability else fit.summary(posterior)),
     }
+    if (weights := fit.individual_weights) is not None:
+        files[PEOPLE] = table_csv(pd.concat([weights, fit.individual_constants], axis=1))
+    if posterior is not None and has_groups(fit):
+        files[GROUPS] = table_csv(compare_groups(fit, posterior))
     if posterior is not None:
         from bayesclust.bayes.stacks import netcdf_bytes
 

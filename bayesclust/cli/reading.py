@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,13 +11,14 @@ from typer import Argument, Option
 
 from bayesclust import datasets
 from bayesclust.cli import console
+from bayesclust.data.groups import chosen_participants
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_choice
 from bayesclust.io.readers.columns import ROLES
 from bayesclust.io.readers.layouts import LAYOUTS
-from bayesclust.io.reading import read
+from bayesclust.io.reading import read, read_groups
 
-# Each option's type and description. All but the first two are the keywords of `read`.
+# Each option's type and description. From the third to `encoding`, they are the keywords of `read`.
 OPTIONS: dict[str, tuple[Any, Any]] = {
     "file": (Path, Argument(help="The similarity data.", metavar="[FILE]", show_default=False)),
     "example": (
@@ -45,6 +47,10 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
             help=f"A long table's column for a role: {', '.join(ROLES)}.",
         ),
     ),
+    "where": (
+        list[str],
+        Option(metavar="COLUMN=VALUE", help="Keep only such rows. Repeat it for more values."),
+    ),
     "labels": (
         str,
         Option(metavar="SIDES", help="A matrix's labelled sides: both, rows, columns or none."),
@@ -60,6 +66,12 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
     "sheet": (str, Option(metavar="NAME", help="A workbook's sheet.")),
     "variable": (str, Option(metavar="NAME", help="A MATLAB file's variable.")),
     "encoding": (str, Option(metavar="NAME", help="A text file's encoding, such as cp1251.")),
+    "groups": (Path, Option(metavar="FILE", help="A table of participants and their groups.")),
+    "only": (
+        list[str],
+        Option(metavar="NAME", help="Keep this participant or group. Repeat it for more."),
+    ),
+    "exclude": (list[str], Option(metavar="NAME", help="Leave out this participant or group.")),
 }
 
 
@@ -85,8 +97,29 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _load(file: Path | None, example: str | None, **reading: Any) -> Similarity:
+def _chosen(data: Similarity, names: list[str]) -> list[str]:
+    """The participants of these names, or in the groups of these names."""
+    groups = data.groups
+    people = [name for name in names if name in data.participants or name not in groups.values()]
+    people += [person for person, group in groups.items() if group in {*names} - {*people}]
+    return list(compress(data.participants, chosen_participants(people, data.participants)))
+
+
+def _load(
+    file: Path | None,
+    example: str | None,
+    groups: Path | None,
+    only: list[str] | None,
+    exclude: list[str] | None,
+    **reading: Any,
+) -> Similarity:
     """Read the file or the example, and say what was understood."""
+    where: dict[str, list[str]] = {}
+    for name, equals, value in (entry.partition("=") for entry in reading["where"] or ()):
+        if not equals:
+            raise InputError(f"--where takes COLUMN=VALUE, not {name!r}.")
+        where.setdefault(name, []).append(value)
+    reading["where"] = where or None
     roles = [entry.partition("=") for entry in reading["columns"] or ()]
     reading["columns"] = {role: name for role, _, name in roles} or None
     if example is None and file is not None:
@@ -99,5 +132,10 @@ def _load(file: Path | None, example: str | None, **reading: Any) -> Similarity:
         )
     else:
         data = getattr(datasets, check_choice("--example", example, datasets.__all__))()
+    if groups is not None:
+        data = read_groups(groups, data, reading["encoding"])
+    if only or exclude:
+        kept = _chosen(data, only) if only else data.participants
+        data = data.subset(participants={*kept} - {*(_chosen(data, exclude) if exclude else ())})
     console.remark(f"Read {example or file}: {data}.")
     return data

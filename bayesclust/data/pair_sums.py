@@ -50,7 +50,7 @@ class PairSums(NamedTuple):
 
 
 class SourceSums(NamedTuple):
-    """Every source's pairs, listed under each of their two items. Weights add up to the pooled v."""
+    """Every source's pairs, listed under both their items. Weights add up to the pooled v."""
 
     starts: np.ndarray  # by item: where its earlier partners begin, then its later ones; the end
     source: np.ndarray

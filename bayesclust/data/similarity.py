@@ -135,7 +135,7 @@ class Similarity:
     def subset(
         self, labels: Iterable[object] | None = None, *, participants: Any = None
     ) -> "Similarity":
-        """Return the data for these items, in that order, or participants, on the same unit scale."""
+        """Return these items, in that order, or these participants, on the same unit scale."""
         source = self.observations
         if participants is not None:
             source = source.of_participants(chosen_participants(participants, self.participants))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from bayesclust.data.groups import check_participants, numbered
 from bayesclust.data.pairs import Pairs
@@ -12,6 +13,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_choice
 
 KINDS = ("participant", "group")
+POWER_STEPS = 10  # towards the principal components, which need only be rough
 MAX_RATINGS = 10_000_000
 MAX_PARTICIPANTS = 2_000  # of a fit by participant or group, whose posterior has draws for each
 
@@ -105,6 +107,29 @@ class Sources:
         expected = self.shares[self.source] * self.pooled.counts.ravel()[self.cell]
         return bool(np.allclose(self.counts, expected, rtol=1e-12))
 
+    def as_matrix(self, amounts: np.ndarray) -> csr_array:
+        """Sources × pairs, from an amount for each entry."""
+        return csr_array((amounts, self.pair, np.append(0, self.sizes.cumsum())))
+
+    def centred(self, amounts: np.ndarray) -> np.ndarray:
+        """An amount for each entry, less its source's mean."""
+        totals = np.bincount(self.source, self.counts * amounts)
+        return amounts - (totals / np.bincount(self.source, self.counts))[self.source]
+
+    def camps(self, n_directions: int) -> list[Pairs]:
+        """The pairs as the sources see them on each side of their main lines of disagreement."""
+        deviations = self.as_matrix(self.centred(self.values - self.pooled.values.flat[self.cell]))
+        size = len(self.names), min(n_directions, len(self.names) - 1)
+        sides = np.random.default_rng(0).standard_normal(size)
+        for _ in range(POWER_STEPS):
+            sides = np.linalg.qr(deviations @ (deviations.T @ sides))[0]
+        camps = []
+        for weights in np.hstack([sides, -sides]).clip(1e-9).T:
+            shift = np.zeros(self.pooled.counts.shape)
+            shift[self.pooled.indices()] = weights @ deviations / weights.sum()
+            camps.append(replace(self.pooled, values=self.pooled.values + shift + shift.T))
+        return camps
+
     # What `Pairs` has too
 
     @property
@@ -126,9 +151,7 @@ class Sources:
     @cached_property
     def total_squares(self) -> float:
         """About each source's own mean."""
-        totals = np.bincount(self.source, self.counts * self.values)
-        means = totals / np.bincount(self.source, self.counts)
-        return float(self.weights() @ (self.values - means[self.source]) ** 2)
+        return float(self.weights() @ self.centred(self.values) ** 2)
 
     @property
     def sd(self) -> float:

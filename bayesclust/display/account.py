@@ -28,6 +28,14 @@ CHECK = (
     "Data drawn from the fitted model, beside the real data. If the model and σ are right, the "
     "black curve lies among the blue ones, and about 5% of pairs fall outside their intervals."
 )
+PEOPLE = (
+    "How much each feature matters to each one. Those with like weights are next to each other. "
+    "Posterior means are drawn towards the group's mean, the more so for noisy participants."
+)
+GROUPS = (
+    "Each feature's mean weight in one group, less that in another. The intervals allow for how "
+    "people vary within the groups. They are not adjusted for how many there are."
+)
 PROFILES = "The best score that the search found under each setting. The lowest is ringed."
 SHAPE = "What the data say about {} if these features are right."
 
@@ -36,10 +44,11 @@ def in_brief(fit: Fit) -> Iterator[str]:
     doubtful = int(fit.summary()["doubtful"].sum())
     caveat = f" {doubtful} of the features may be noise." if doubtful else ""
     noise = "an estimated noise" if has_own_sigma(fit) else "an assumed noise"
+    whose = f"each {fit.by}'s" if fit.by else "the"
     yield (
         f"A model with {counted(fit.n_features, 'feature')} accounts for {fit.vaf:z.1%} of the "
-        f"variance in the similarities. A feature is a group of items, and groups may overlap. The "
-        f"model misses a pair by about {fit.residual_sd:.2g}, against {noise} (σ) of "
+        f"variance in {whose} similarities. A feature is a group of items, and groups may "
+        f"overlap. The model misses a pair by about {fit.residual_sd:.2g}, against {noise} (σ) of "
         f"{fit.sigma:.2g}. A smaller σ would support more features, and a larger one fewer.{caveat}"
     )
     yield fit.solution.rule.explain()

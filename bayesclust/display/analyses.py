@@ -16,9 +16,12 @@ from bayesclust.display.fits import (
     RESAMPLED,
     describe_shape,
     describe_sigma,
+    describe_vaf,
     fit_blocks,
     fit_title,
+    population_notes,
 )
+from bayesclust.display.people import people_blocks
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import has_own_sigma
 from bayesclust.models.rules.base import SYMBOLS
@@ -60,7 +63,7 @@ def support_table(summary: pd.DataFrame, stability: Stability, most: int | None)
         f"Support: how often it came back in {stability.n_resamples} resamples of the "
         f"{stability.resampled} (± {error:.2f} near {TUNING.well_supported})"
     ]
-    footnotes += [RESAMPLED] * ("Resampled" in columns)
+    footnotes += [RESAMPLED] * ("Resampled" in columns) + population_notes(stability.fit, summary)
     if summary["unsure"].map(len).any():
         footnotes.append(
             f"item{DOUBTFUL} was often off this list, and (item{DOUBTFUL}) often on it"
@@ -107,7 +110,7 @@ def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
     if (chosen := stability.rho) is not None:
         facts["ρ"] = _describe_rho(stability, chosen)
     facts["σ"] = describe_sigma(fit)
-    facts["VAF"] = f"{fit.vaf:z.0%}" + f", with all {fit.n_features} features" * (
+    facts["VAF"] = describe_vaf(fit, 0) + f", with all {fit.n_features} features" * (
         0 < n_supported < fit.n_features
     )
     if (check := result.evidence) is not None:
@@ -137,7 +140,10 @@ def supported_blocks(
 def analysis_blocks(result: Analysis) -> list[Block]:
     if result.stability is None:
         return fit_blocks(result.fit, result.posterior)
-    return supported_blocks(result.stability, result)
+    shown = well_supported(result.summary()).index
+    return supported_blocks(result.stability, result) + people_blocks(
+        result.fit, result.posterior, shown
+    )
 
 
 def stability_blocks(stability: Stability) -> list[Block]:

@@ -11,7 +11,7 @@ from bayesclust.models.priors.settings import Priors
 
 
 def analyse_call(result: Analysis) -> str:
-    names = "model", "sigma", "rho", "max_features", "effort", "random_seed"
+    names = "model", "by", "sigma", "rho", "max_features", "effort", "random_seed"
     options = {name: getattr(result.fit.settings, name) for name in names}
     if result.stability is not None:
         options["resamples"] = result.stability.n_resamples
@@ -32,7 +32,13 @@ def fit_call(fit: Fit, posterior: Any, priors: Priors) -> str:
     else:
         features = fit.summary()["items"].to_dict()
         shapes = {shape: fit.solution.rule.describe(shape) for shape in fit.solution.rule.shapes}
-        options = {"model": fit.model, **shapes, "kinds": fit.kinds, "sigma": fit.sigma}
+        options = {
+            "model": fit.model,
+            **shapes,
+            "kinds": fit.kinds,
+            "sigma": fit.sigma,
+            "by": fit.by,
+        }
         lines = [
             "fit = "
             + _call("evaluate", fit, features=features, likelihood=fit.likelihood, **options)

@@ -18,6 +18,7 @@ from bayesclust.display.blocks import (
     number,
     readable,
 )
+from bayesclust.display.people import people_blocks
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import has_own_sigma, won_its_search
@@ -31,7 +32,10 @@ ESTIMATES = {
     "Mean": ("mean",),
     f"{PROBABILITY:.0%} interval": ("lower", "upper"),
     "Resampled": ("bootstrap_lower", "bootstrap_upper"),
+    "SD": ("weight_sd",),
 }
+POPULATION = "Weight: the mean over the {}s"
+SPREAD = ". The interval is for the population's mean, and SD is between participants"
 TERM_NAMES = {
     "fit": "misfit",
     "parameters": "parameter count",
@@ -55,6 +59,10 @@ def notice_blocks(notices: Iterable[str]) -> list[Block]:
     return [*map(Remark, notices)]
 
 
+def population_notes(fit: Fit, summary: pd.DataFrame) -> list[str]:
+    return [POPULATION.format(fit.by) + SPREAD * ("weight_sd" in summary)] if fit.by else []
+
+
 def feature_table(fit: Fit, posterior: Any) -> Table:
     summary = fit.summary(posterior, prob=PROBABILITY)
     constant = pd.Series({"weight": fit.constant})
@@ -68,7 +76,7 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
     }
     if fit.kinds is not None:
         columns = {"Kind": [*fit.kinds, ""]} | columns
-    footnotes = []
+    footnotes = population_notes(fit, summary)
     if "Resampled" in columns:
         footnotes.append(RESAMPLED)
     if (unpaid := summary["gain"] < summary["cost"]).any():
@@ -104,7 +112,14 @@ def describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
 
 def describe_sigma(fit: Fit) -> str:
     on_unit_scale = f" ({fit.unit_sigma:.3g} on the unit scale)" * (fit.data.scale.width != 1)
-    return f"{fit.sigma:.3g}{on_unit_scale}" + ", found with the features" * has_own_sigma(fit)
+    whose = f" for one {fit.by}" if fit.by else ""
+    return f"{fit.sigma:.3g}{on_unit_scale}{whose}" + ", found with the features" * has_own_sigma(
+        fit
+    )
+
+
+def describe_vaf(fit: Fit, places: int) -> str:
+    return f"{fit.vaf:z.{places}%}" + f", about each {fit.by}'s own mean" * bool(fit.by)
 
 
 def fit_facts(fit: Fit, posterior: Any) -> Facts:
@@ -114,7 +129,7 @@ def fit_facts(fit: Fit, posterior: Any) -> Facts:
             for shape in fit.solution.rule.shapes
         },
         "σ": describe_sigma(fit),
-        "VAF": f"{fit.vaf:z.1%}",
+        "VAF": describe_vaf(fit, 1),
         "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
         "GCC": number(fit.gcc),
     }
@@ -135,6 +150,8 @@ def fit_facts(fit: Fit, posterior: Any) -> Facts:
 
 def fit_title(fit: Fit) -> str:
     title = f"{counted(fit.n_features, 'feature')} of {counted(fit.data.n_items, 'item')}"
+    if fit.by:
+        title += f", weighed by {fit.by}"
     if fit.model != "contrast":
         title += f", {fit.model} model"
     if fit.likelihood != "gaussian":
@@ -143,7 +160,8 @@ def fit_title(fit: Fit) -> str:
 
 
 def fit_blocks(fit: Fit, posterior: Any = None) -> list[Block]:
-    return [Heading(fit_title(fit)), feature_table(fit, posterior), fit_facts(fit, posterior)]
+    table, facts = feature_table(fit, posterior), fit_facts(fit, posterior)
+    return [Heading(fit_title(fit)), table, facts, *people_blocks(fit, posterior)]
 
 
 def evidence_blocks(evidence: Evidence) -> list[Block]:

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import Evidence, compute_evidence
 from bayesclust.display import account
@@ -23,6 +24,7 @@ from bayesclust.display.fits import (
     notice_blocks,
 )
 from bayesclust.display.html import TEMPLATES
+from bayesclust.display.people import difference_blocks, weight_blocks
 from bayesclust.errors import InputError
 from bayesclust.files import check_absent, write_file
 from bayesclust.models.draws import check_posterior, check_sampled_under, posterior_notices
@@ -75,8 +77,13 @@ def report(
         if posterior is not None:
             check_posterior(result, posterior)
             check_sampled_under(posterior, priors)
-        evidence, call = compute_evidence(result, priors), fit_call(result, posterior, priors)
-        notices = (*result.notices, *posterior_notices(posterior), *evidence.notices)
+        evidence = None if result.by else compute_evidence(result, priors)
+        notices = (
+            *result.notices,
+            *posterior_notices(posterior),
+            *(evidence.notices if evidence else ()),
+        )
+        call = fit_call(result, posterior, priors)
         result = Analysis(result, evidence, posterior)
     write_file(file, page_html(result, [*result.fit.data.notices, *notices], call, title).encode())
 
@@ -101,9 +108,10 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
             table,
             fit_facts(fit, posterior),
         ],
+        **_people(fit, posterior),
         "Fit to the data": [_picture(lambda fig: checks.matrices(fit, fig=fig), account.MATRICES)],
     }
-    if posterior is not None:
+    if posterior is not None and not fit.by:
         sections["Fit to the data"].append(
             _picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), account.CHECK)
         )
@@ -132,6 +140,21 @@ def _picture(draw: Callable[[Any], object], caption: str) -> Picture:
         draw(figure := Figure(layout="constrained"))
         figure.savefig(svg := io.BytesIO(), format="svg", dpi=150, metadata={"Date": None})
     return Picture(base64.b64encode(svg.getvalue()).decode(), caption)
+
+
+def _people(fit: Fit, posterior: Any) -> dict[str, list[Any]]:
+    from bayesclust.display.plots import people
+
+    if (weights := fit.individual_weights) is None or not fit.n_features:
+        return {}
+    sections = {}
+    if posterior is not None and has_groups(fit):
+        sections["Groups"] = [
+            _picture(lambda fig: people.draw_groups(fit, posterior, fig), account.GROUPS),
+            *difference_blocks(fit, posterior, list(fit.names), whole=True)[1:],
+        ]
+    picture = _picture(lambda fig: people.draw_people(fit, posterior, fig), account.PEOPLE)
+    return sections | {"People": [picture, *weight_blocks(fit, weights, whole=True)]}
 
 
 def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from bayesclust.analysis.groups import compare_groups, has_groups
+from bayesclust.analysis.reliable import Reliability
 from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
@@ -14,7 +16,7 @@ from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.fits import scalar_summary
 from bayesclust.models.fit import Fit
 
-SHAPES = ("model", "rho", "rho_free", "asymmetry", "asymmetry_free")
+SHAPES = ("model", "by", "rho", "rho_free", "asymmetry", "asymmetry_free")
 SCORES = ("sigma", "unit_sigma", "vaf", "residual_sd", "gcc", "bic", "constant")
 
 
@@ -31,8 +33,13 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
         agreement = {"n_starts": fit.n_starts, "n_starts_at_best": fit.n_starts_at_best}
         record["search"] = asdict(fit.settings) | agreement
     if posterior is not None:
-        scalars = [name for name in posterior.posterior.data_vars if name != "weight"]
+        scalars = [name for name, own in posterior.posterior.data_vars.items() if own.ndim == 2]
         record["posterior"] = {name: scalar_summary(posterior, name).to_dict() for name in scalars}
+    if (weights := fit.individual_weights) is not None:
+        record["individual_weights"] = weights.to_dict("index")
+        record["groups"] = fit.data.groups
+    if posterior is not None and has_groups(fit):
+        record["group_differences"] = rows(compare_groups(fit, posterior, prob=PROBABILITY))
     if evidence is not None:
         names = "log_evidence", "error", "method", "laplace", "asymmetry_log_bayes_factor"
         record["evidence"] = {name: getattr(evidence, name) for name in names}
@@ -52,6 +59,15 @@ def analysis_record(result: Analysis) -> dict[str, Any]:
             "memberships": stability.memberships().to_dict("list"),
         }
     return record
+
+
+def reliability_record(check: Reliability, targets: tuple[float, ...]) -> dict[str, Any]:
+    return {
+        "split_half": check.split_half,
+        "between_halves": check.between_halves,
+        "needed": {f"{own:g}": check.needed(own) if check.split_half else None for own in targets},
+        "participants": rows(check.participants),
+    }
 
 
 def comparison_record(

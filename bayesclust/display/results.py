@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bayesclust.analysis.reliable import Reliability
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.support import Stability
 from bayesclust.bayes.evidence.marginal import Evidence
@@ -10,6 +11,7 @@ from bayesclust.display.analyses import analysis_blocks, stability_blocks
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import evidence_blocks, fit_blocks, notice_blocks
 from bayesclust.display.html import as_html
+from bayesclust.display.people import reliability_blocks
 from bayesclust.display.structures import structure_blocks
 from bayesclust.display.text import as_text
 from bayesclust.models.fit import Fit
@@ -18,6 +20,7 @@ from bayesclust.shown import RENDERERS
 BLOCKS: dict = {
     Analysis: analysis_blocks,
     Stability: stability_blocks,
+    Reliability: reliability_blocks,
     Fit: fit_blocks,
     Evidence: evidence_blocks,
     StructurePosterior: structure_blocks,

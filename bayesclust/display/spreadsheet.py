@@ -1,9 +1,12 @@
-"""The feature table as CSV."""
+"""Tables as CSV."""
 
 import csv
 import re
 
+import numpy as np
 import pandas as pd
+
+from bayesclust.data.similarity import Similarity
 
 
 def _defused(cell: str) -> str:
@@ -11,10 +14,24 @@ def _defused(cell: str) -> str:
     return f"'{cell}" if re.match(r"\s*[=+\-@.\d']|[\t\r]", cell) else cell
 
 
-def features_csv(summary: pd.DataFrame) -> bytes:
-    table = summary.reset_index()
-    table["feature"] = table["feature"].map(_defused)
-    for column in table.columns.intersection(["items", "unsure", "pile_names"]):
-        table[column] = [_defused("; ".join(words)) for words in table[column]]
+def table_csv(table: pd.DataFrame) -> bytes:
+    """With its index, and with lists of words joined."""
+
+    def safe(cell: object) -> object:
+        cell = "; ".join(cell) if isinstance(cell, list) else cell
+        return _defused(cell) if isinstance(cell, str) else cell
+
+    table = table.reset_index(allow_duplicates=True).map(safe).rename(columns=safe)
     # Without the byte-order mark, Excel takes the file for a legacy encoding.
     return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")
+
+
+def ratings_csv(data: Similarity) -> bytes:
+    """A row for each rating, as `read` takes it."""
+    cells, values = zip(*data.observations.by_participant(), strict=True)
+    who = pd.Index(np.repeat(data.participants, [*map(len, cells)]), name="participant")
+    first, second = np.array(data.labels)[[*np.divmod(np.concatenate(cells), data.n_items)]]
+    table = pd.DataFrame({"item1": first, "item2": second, "rating": np.concatenate(values)}, who)
+    if data.groups:
+        table.insert(0, "group", who.map(data.groups))
+    return table_csv(table.rename(index=int))

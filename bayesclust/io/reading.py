@@ -16,7 +16,7 @@ from bayesclust.io.readers.binary import read_mat, read_npy
 from bayesclust.io.readers.columns import check_columns
 from bayesclust.io.readers.layouts import LAYOUTS, MATRICES, Hints, parse_table
 from bayesclust.io.readers.matrices import LABEL_SIDES
-from bayesclust.io.readers.people import check_where
+from bayesclust.io.readers.people import check_where, parse_groups
 from bayesclust.io.readers.text import read_text
 from bayesclust.io.readers.workbook import read_workbook
 
@@ -57,7 +57,7 @@ def read(
         A number that stands for no answer, such as -99. Blanks and NA always do.
     columns : dict, optional
         Column names by role: "item1", "item2", "value" and "participant" in a list of pairs, or
-        "participant", "item" and "pile" in long sortings; and "group", for each participant's group.
+        "participant", "item" and "pile" in long sortings; and "group", for participants' groups.
     where : dict, optional
         Keep only the rows that have this value, or one in this list, in each column named.
     labels : "both", "rows", "columns" or "none", optional
@@ -88,6 +88,13 @@ def read(
         parsed = _parse_file(file, hints, sheet, variable, encoding, dissimilarity)
         parsed = parsed if missing is None else without_code(parsed, missing)
         return Similarity(parsed, dissimilarity=dissimilarity, scale=scale)
+
+
+def read_groups(path: Path, data: Similarity, encoding: str | None) -> Similarity:
+    """Put the participants in the groups that a text file gives them."""
+    with about_file(path):
+        check_file_size(path)
+        return data.with_groups(parse_groups(read_text(path, encoding), data.participants))
 
 
 @contextmanager

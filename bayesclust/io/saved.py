@@ -26,7 +26,7 @@ from bayesclust.errors import InputError, Notice
 from bayesclust.io import version_1
 from bayesclust.io.reading import about_file, check_file_size
 
-FORMAT, VERSION = "bayesclust-fit", 2
+FORMAT, VERSION = "bayesclust-fit", 3
 MAX_BYTES = 2_000_000_000
 
 SCALE_KEYS = "low", "high", "dissimilarity", "origin"
@@ -81,7 +81,7 @@ def decode_data(saved: dict[str, Any]) -> Similarity:
     types = OBSERVATION_KEYS[kind]
     present = (key for key in types if saved[key] is not None)
     arrays: dict[str, Any] = {key: np.array(saved[key], types[key]) for key in present}
-    shared = decode({"groups": []} | saved, ["participants", "groups", "ordered"])
+    shared = decode(saved, ["participants", "groups", "ordered"])
     source = kind(labels, **shared, **arrays)
     notices = decode_notices("notice", saved)
     parsed = Parsed(source, saved["layout"], sigma=saved["stated_sigma"], notices=notices)
@@ -96,6 +96,13 @@ def _checksum(content: Any) -> str:
 def as_document(content: dict[str, Any]) -> bytes:
     header = {"format": FORMAT, "format_version": VERSION, "package_version": version("bayesclust")}
     return f"{json.dumps(header | {'sha256': _checksum(content), 'fit': content})}\n".encode()
+
+
+def _add_people(fit: dict[str, Any]) -> None:
+    """Version 3's keys."""
+    fit["by"], fit["data"]["groups"] = None, []
+    if fit["search"]:
+        fit["search"]["settings"]["by"] = None
 
 
 def read_document(path: str | os.PathLike, restore: Callable[[dict[str, Any]], Result]) -> Result:
@@ -122,6 +129,8 @@ def read_document(path: str | os.PathLike, restore: Callable[[dict[str, Any]], R
             raise ValueError(f"its format version is {number!r}")
         if document["sha256"] != _checksum(content := document["fit"]):
             raise ValueError("its content does not match its checksum")
+        if number in (1, 2):
+            _add_people(content)
         if number == 1:
             version_1.migrate(content, decode_data)
         return restore(content)

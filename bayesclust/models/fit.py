@@ -79,6 +79,8 @@ class Fit(Labelled, Shown):
         posterior : ArviZ data, optional
             The result of ``sample(fit)``. Adds each weight's `mean`, `sd`, `lower` and `upper`
             and, for per-participant data, `bootstrap_sd`, `bootstrap_lower` and `bootstrap_upper`.
+            For a fit by participant or group these are of the population's mean, and `weight_sd`,
+            the SD between participants, stands in place of the last three.
         prob : float, default 0.95
             The probability inside the equal-tailed interval.
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.sparse import csr_array
 
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.sources import Sources
@@ -19,16 +18,6 @@ from bayesclust.models.least_squares import Regression, log_det_gram, non_negati
 from bayesclust.models.model import Model
 from bayesclust.models.solution import Solution
 from bayesclust.models.tuning import TUNING
-
-
-def sums_by_source(sources: Sources, columns: np.ndarray, values: np.ndarray) -> tuple[Any, Any]:
-    """BᵀVB for each distinct design and BᵀVy for each source, where B has a row per pair."""
-    weights, grams = sources.weights(), []
-    for own in (sources.slices[first] for first in sources.designs[0]):
-        rows = columns[sources.pair[own]]
-        grams.append((rows.T * weights[own]) @ rows)
-    by_source = csr_array((weights * values, sources.pair, np.append(0, sources.sizes.cumsum())))
-    return np.array(grams), by_source @ columns
 
 
 class Regressions(NamedTuple):
@@ -43,13 +32,17 @@ class Regressions(NamedTuple):
     def of(cls, members: np.ndarray, sources: Sources) -> Self:
         rows = Basis.of(*(members[at] for at in sources.pooled.indices()))
         columns = np.hstack([rows.shared, (rows.first + rows.second) / 2])
-        grams, moments = sums_by_source(sources, columns, sources.values)
+        weights, grams = sources.weights(), []
+        for own in (sources.slices[first] for first in sources.designs[0]):
+            judged = columns[sources.pair[own]]
+            grams.append((judged.T * weights[own]) @ judged)
+        moments = sources.as_matrix(weights * sources.values) @ columns
         variances, axes = np.linalg.eigh(grams)
         roots = np.sqrt(np.where(variances > 1e-13 * variances[:, -1:], variances, 0))
         design = sources.designs[1]
         targets = np.einsum("sij,si->sj", axes[design], moments)
         targets /= np.where(roots > 0, roots, np.inf)[design]
-        floor = sources.weights() @ sources.values**2 - np.vdot(targets, targets)
+        floor = weights @ sources.values**2 - np.vdot(targets, targets)
         bases = Basis.split(roots[..., None] * axes.mT, ordered=False)
         return cls(Regression.compressed(members, sources.pooled).basis, bases, targets, floor)
 

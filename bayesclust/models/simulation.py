@@ -103,11 +103,13 @@ def simulate(
         people = _scattered(rng, means.repeat([*sizes.values()], axis=0), spread)
         values = np.concatenate([x[is_pair] if x.ndim > 1 else x for x in map(draw, people)])
         groups = tuple(group for group, size in sizes.items() for _ in range(size) if group)
+        first, second = np.tile(is_pair.nonzero(), len(people))
         ratings = Ratings(
             items,
             as_labels(range(1, len(people) + 1)),
             np.arange(len(people)).repeat(is_pair.sum()),
-            *np.tile(is_pair.nonzero(), len(people)),
+            first,
+            second,
             values,
             groups=groups,
         )

@@ -40,7 +40,7 @@ def _decode_record(saved: dict[str, Any], n_items: int) -> SearchRecord:
         return Candidate(found["score"], *decode_structure(found, n_items))
 
     lists: Any = {key: tuple(map(one, saved[key])) for key in keys.STRUCTURE_LIST_KEYS}
-    settings = SearchSettings(**decode({"by": None} | saved["settings"], keys.SETTINGS_KEYS))
+    settings = SearchSettings(**decode(saved["settings"], keys.SETTINGS_KEYS))
     return SearchRecord(
         settings, winner=one(saved["winner"]), **decode(saved, keys.SEARCH_KEYS) | lists
     )
@@ -61,7 +61,7 @@ def decode_fit(saved: dict[str, Any]) -> tuple[Any, ...]:
     """The fields of a `Fit`, in order."""
     data, sigma = keys.decode_data(saved["data"]), saved["sigma"]
     rule, members = decode_structure(saved, data.n_items)
-    model, sources = Model.of(rule, saved["likelihood"]), sources_of(data, saved.get("by"))
+    model, sources = Model.of(rule, saved["likelihood"]), sources_of(data, saved["by"])
     solution = solution_of(data.pairs, sources, members, model, sigma / data.scale.width)
     record = saved["search"] and _decode_record(saved["search"], data.n_items)
     return (

@@ -24,6 +24,8 @@ def summarise(fit: Labelled, posterior: Any, prob: float) -> pd.DataFrame:
         check_posterior(fit, posterior)
         draws = np.vstack(posterior.posterior["weight"].to_numpy()) if len(index) else None
         table = table.join(summarise_draws(pd.DataFrame(draws, columns=index, dtype=float), prob))
+        if fit.by and len(index):
+            table["weight_sd"] = posterior.posterior["weight_sd"].mean(["chain", "draw"])
     if (resampled := getattr(posterior, "bootstrap", None)) is not None:
         spread = summarise_resamples(fit.data, fit.weights, resampled["weight"], prob)
         table = table.join(spread.add_prefix("bootstrap_"))

@@ -31,6 +31,7 @@ class Plan:
     grid: tuple[Any, ...]
     sources: Sources | None = None  # if each has its own weights
     source_sums: SourceSums | None = None
+    camps: tuple[PairSums, ...] = ()  # where to look for features that only some sources use
     memory: dict = field(default_factory=dict)  # the generic climber's refits
 
     @classmethod
@@ -49,7 +50,8 @@ class Plan:
             return cls(observed, PairSums.of(observed), settings, model, sigma, grid)
         check_by(model, observed.by)
         pairs, own = observed.pooled, SourceSums.of(observed)
-        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, observed, own)
+        camps = tuple(map(PairSums.of, observed.camps(TUNING.n_disagreements)))
+        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, observed, own, camps)
 
     @property
     def observed(self) -> Any:
@@ -131,6 +133,13 @@ class Plan:
     def is_costly(self) -> bool:
         """Whether growth costs too much to repeat at every ρ of every start."""
         return self.is_large or self.n_sources > TUNING.many or not self.model.is_conjugate
+
+    @property
+    def n_starts(self) -> int:
+        """At effort 1. Sources that disagree make more optima, so small studies keep them all."""
+        is_small = self.sources and self.sources.n_observed < TUNING.few_ratings
+        has_few = self.is_large or (self.is_costly and not is_small)
+        return TUNING.n_costly_starts if has_few else TUNING.n_starts
 
     @property
     def needs_rescoring(self) -> bool:

@@ -48,8 +48,7 @@ class Starts:
         self.plan, self._effort, self._seed = plan, effort, seed
         self._seeds = np.random.SeedSequence(seed)
         # Effort goes half into more starts and half into longer ones.
-        usual = TUNING.n_costly_starts if plan.is_costly else TUNING.n_starts
-        self._n_starts = max(2, round(usual * np.sqrt(effort)))
+        self._n_starts = max(2, round(plan.n_starts * np.sqrt(effort)))
         self.race = Race(plan, self._n_starts)
         self.pooled = self.race.pooled
         self._budget = Budget.usual(plan).share(effort * TUNING.n_starts / self._n_starts)

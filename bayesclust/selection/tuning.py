@@ -6,6 +6,8 @@ from typing import NamedTuple
 class Tuning(NamedTuple):
     large: int = 60  # items, beyond which growing a structure at every ρ costs too much
     many: int = 10  # participants or groups with their own weights, beyond which it does too
+    few_ratings: int = 15_000  # of theirs
+    n_disagreements: int = 3  # lines along which they are split into camps
     stop_margin: float = 6.0  # the paper's: growth ends this far above the best GCC seen
     n_starts: int = 8  # enough for the number that agree to mean something
     n_costly_starts: int = 4  # each start pays for its own growth

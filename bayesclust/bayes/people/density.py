@@ -1,8 +1,8 @@
 """The population's posterior, with the people and the shared misfit integrated out.
 
 Person r's coordinates are Normal(A μ_g + η, V_r + A S² Aᵀ): A is the design, μ_g the mean of their
-group, S the SDs between people, V_r their errors, and η ~ Normal(0, τ² I) the shared misfit. So NUTS
-sees a few dozen parameters and no funnel, and the people are drawn exactly afterwards.
+group, S the SDs between people, V_r their errors, and η ~ Normal(0, τ² I) the shared misfit. So
+NUTS sees a few dozen parameters and no funnel, and the people are drawn exactly afterwards.
 
 In arrays, the people come last, so that loops over them vectorise.
 """

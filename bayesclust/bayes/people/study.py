@@ -10,7 +10,7 @@ taken off, which is exact if everyone judged the same pairs. Within them, u shif
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.linalg import orth
@@ -74,7 +74,7 @@ class Study:
         return np.bincount(self.group) / len(self.group)
 
 
-def _reduced(people: Sources, axes: np.ndarray) -> tuple[Any, ...]:
+def _reduced(people: Sources, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """Each person's coordinates, their errors and noise, and the SD of the shared misfit."""
     rows = [people.pair[own] for own in people.slices]
     variances, turns = np.linalg.eigh(np.array([axes[own].T @ axes[own] for own in rows]))

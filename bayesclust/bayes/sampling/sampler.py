@@ -51,8 +51,8 @@ def sample(
         `asymmetry` if they are free, and `sigma`, in the data's own units, if the priors have a
         `sigma_scale`. The resampled values are in a group named `bootstrap`.
 
-        For a fit by participant or group the model is hierarchical, and needs no resamples. `weight`
-        is then the population's mean and `weight_sd` the SD between people. There are also
+        For a fit by participant or group the model is hierarchical, and needs no resamples.
+        `weight` is the population's mean and `weight_sd` the SD between people. There are also
         `participant_weight`, `group_weight` if the data have groups, and the same for `constant`.
     """
     check_fit(fit)

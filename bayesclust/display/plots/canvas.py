@@ -48,10 +48,11 @@ def figure(
     return fig
 
 
-def axes(ax: Axes | None, size: tuple[float, float] = PANEL) -> Axes:
+def axes(ax: Axes | None, size: tuple[float, float] = PANEL, fig: FigureBase | None = None) -> Axes:
+    """The given Axes, or new ones on a figure of this size."""
     if ax is not None and not isinstance(ax, Axes):
         raise InputError(f"ax must be one Matplotlib Axes, not a {type(ax).__name__}.")
-    return figure(None, *size).subplots() if ax is None else ax
+    return figure(fig, *size).subplots() if ax is None else ax
 
 
 def tidy(ax: Axes) -> None:

@@ -11,7 +11,7 @@ from bayesclust.bayes.sampling.predictive import replicate
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.plots import canvas
 from bayesclust.errors import check_choice
-from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.fit import Fit, check_fit, check_pooled
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 MATRICES = {"observed": "Observed", "fitted": "Fitted", "residual": "Observed − fitted"}
@@ -88,7 +88,7 @@ def predictive_check(
     -------
     ndarray of two Axes
     """
-    check_fit(fit)
+    check_pooled(fit, "The predictive check")
     observed, copies = replicate(fit, posterior, np.random.default_rng(resolve_seed(random_seed)))
     left, right = panels = canvas.figure(fig, 9.6, 3.7).subplots(1, 2)
 

@@ -46,7 +46,7 @@ def squeezed(name: str) -> str:
 def check_columns(columns: object) -> dict[str, str]:
     if not isinstance(columns, Mapping) or not set(columns) <= set(ROLES):
         raise InputError(
-            f"columns must map some of the roles {listed(ROLES, len(ROLES))} to names, not {columns!r}."
+            f"columns must map some of the roles {listed(ROLES, 7)} to names, not {columns!r}."
         )
     return {role: str(name) for role, name in columns.items()}
 

@@ -86,3 +86,22 @@ def take_column(table: Table, name: str) -> tuple[Table, np.ndarray]:
     )
     is_body = (table.cells != table.cells[header]).any(axis=1) & (table.rows > table.rows[header])
     return replace(table, cells=cells, lengths=lengths), table.cells[is_body, column]
+
+
+def parse_groups(table: Table, participants: list[str]) -> pd.Series:
+    """From two columns, or from wider ones with a column headed "group". Other rows are ignored."""
+    names = {name.casefold(): name for name in participants} | {name: name for name in participants}
+    is_named = np.vectorize(lambda cell: cell in names or cell.casefold() in names)(table.cells)
+    who = int(is_named.sum(axis=0).argmax())
+    if row_with_names(table, {"group": "group"}) is not None:
+        column = _with_column(table, "group")[1]
+        who = int(
+            np.where(np.arange(is_named.shape[1]) == column, -1, is_named.sum(axis=0)).argmax()
+        )
+    elif table.cells.shape[1] == 2:
+        column = 1 - who
+    else:
+        raise InputError('It needs two columns, of participants and groups, or one headed "group".')
+    rows = table.cells[is_named[:, who]]
+    people = np.array([names.get(cell) or names[cell.casefold()] for cell in rows[:, who]], object)
+    return _by_participant(people, rows[:, column])

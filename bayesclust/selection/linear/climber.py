@@ -52,7 +52,7 @@ class Climber:
         """Set up whatever else `_improve` needs."""
 
     def _improve(self, tabu_steps: int) -> float:
-        """Flip members while that helps. Set `parameters` and `scores_without`; return the score."""
+        """Flip members while that helps. Set `parameters` and `scores_without`, and score it."""
         return moves.polish(self._state, tabu_steps)
 
     @property

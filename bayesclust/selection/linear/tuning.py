@@ -39,7 +39,9 @@ class Tuning(NamedTuple):
     conversions: float = 0.2  # the share of kicks that change a kind, which no flip can do
     # With weights for each source
     source_shortlist: int = 10  # the flips of a feature that are scored for every source
-    pooled_polishes: float = 0.7  # the share of kicks that are first polished on the pooled data
+    camp_share: float = 0.5  # of new features, which are sought in one camp's data
+    most_from_one_camp: int = 3
+    pooled_polishes: float = 0.4  # the share of kicks that are first polished on the pooled data
 
 
 TUNING = Tuning()

@@ -1,0 +1,78 @@
+"""Whether other participants would give the same means, and how many a study needs."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.analysis.agreement import flag_notices, participant_table, split_halves
+from bayesclust.data.groups import check_participants
+from bayesclust.data.similarity import Similarity, as_similarity
+from bayesclust.data.sources import Sources
+from bayesclust.errors import InputError, Notice, check_probability, notify
+from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.shown import Shown
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reliability(Shown):
+    """How far the participants agree. Made by `reliability`.
+
+    Attributes
+    ----------
+    data : Similarity
+    between_halves : float
+        The correlation between the pairs' means in two random halves of the participants.
+    split_half : float
+        That, stepped up to the whole sample (Spearman-Brown): the correlation to expect with as
+        many other participants. No model should account for more of the means' variance.
+    participants : DataFrame
+        A row for each: any `group`, `n_pairs`, the `mean` and `sd` of their ratings in the data's
+        units, their `agreement` (a correlation) with the others' mean, `flagged`, and `flag`, which
+        is "careless", "reversed", "constant" or "".
+    notices : tuple of str
+    """
+
+    data: Similarity
+    between_halves: float
+    split_half: float
+    participants: pd.DataFrame
+
+    def needed(self, reliability: float = 0.9) -> int:
+        """Return how many such participants it takes to reach this `split_half`."""
+        wanted, now = check_probability("reliability", reliability), self.split_half
+        if now == 0:
+            raise InputError("The participants do not agree at all, so no number would be enough.")
+        times = wanted / (1 - wanted) * (1 - now) / now
+        return max(math.ceil(times * len(self.participants) - 1e-9), 1)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return tuple(flag_notices(self.participants))
+
+
+def reliability(data: Any, *, random_seed: RandomSeed = 0) -> Reliability:
+    """Measure how far the participants agree, and flag any who seem careless or reversed.
+
+    It needs no features, and drops nobody.
+
+    Parameters
+    ----------
+    data : Similarity, or a participant × item × item array
+    random_seed : int, Generator or None, default 0
+        For the random halves.
+    """
+    data = as_similarity(data)
+    check_participants(data.participants, "reliability", least=2)
+    people = Sources.of_participants(data)
+    between, whole = split_halves(people, np.random.default_rng(resolve_seed(random_seed)))
+    if np.isnan(whole):
+        raise InputError(
+            "reliability needs pairs that several participants judged, with answers that differ "
+            "from pair to pair. These data have too few."
+        )
+    result = Reliability(data, between, whole, participant_table(data, people))
+    notify(*result.notices)
+    return result

@@ -1,0 +1,45 @@
+"""``bayesclust simulate``: a study like one that was fitted, to plan the next."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bayesclust.analysis.result import load
+from bayesclust.cli import console, options
+from bayesclust.display.spreadsheet import ratings_csv
+from bayesclust.files import check_absent, write_file
+from bayesclust.models.simulation import simulate
+
+
+def simulate_command(
+    saved: Annotated[Path, typer.Argument(metavar="FIT", help="A fit.json, from --out.")],
+    file: Annotated[Path, typer.Argument(metavar="CSV", help="Where the ratings go.")],
+    participants: Annotated[
+        int, typer.Option(metavar="N", help="How many; in each group, for a fit by group.")
+    ],
+    sigma: Annotated[
+        float, typer.Option(metavar="S", help="The noise SD of one rating, on the unit scale.")
+    ],
+    weight_sd: Annotated[
+        float, typer.Option(metavar="S", help="The SD of each weight between participants.")
+    ] = 0,
+    seed: options.Seed = 0,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the CSV.")] = False,
+) -> None:
+    """Write simulated participants' ratings, from the features and weights of a saved fit."""
+    with console.reporting(unsaid=[]):
+        check_absent(file, overwrite)
+        fit = getattr(result := load(saved), "fit", result)
+        data = simulate(
+            fit.features,
+            fit.individual_weights if fit.by == "group" else fit.weights,
+            **{name: getattr(fit, name) for name in ("model", "rho", "kinds", "asymmetry")},
+            constant=fit.constant,
+            sigma=sigma,
+            participants=participants,
+            weight_sd=weight_sd,
+            random_seed=seed,
+        )
+        write_file(file, ratings_csv(data))
+        console.remark(f"Wrote {file}: {data}.")
