@@ -99,3 +99,19 @@ def planted_model(seed, model, ordered=False, n_items=12, n_features=4, sigma=0.
         parameters,
         bc.simulate(members, parameters[:-1], **settings, **options),
     )
+
+
+def stack_of(data):
+    """Participants × items × items, on the unit scale, with the upper triangles filled."""
+    stack = np.full((len(data.participants), data.n_items**2), np.nan)
+    for own, (cells, values) in zip(stack, data.observations.by_participant(), strict=True):
+        own[cells] = data.scale.to_unit(values)
+    return stack.reshape(len(stack), data.n_items, -1)
+
+
+def with_raters(data, rng):
+    """Reverse the last participant's scale, and add one who answers at random."""
+    stack = stack_of(data)
+    stack[-1] = 1 - stack[-1]
+    random = np.where(np.isnan(stack[:1]), np.nan, rng.random(stack[:1].shape))
+    return bc.Similarity(np.concatenate([stack, random]), scale="identity")

@@ -116,3 +116,9 @@ def best_overlaps(members, others):
         own = min(inside := set(np.flatnonzero(column)), everything - inside, key=len)
         best.append(max((len(own & side) / len(own | side) for side in sides), default=0))
     return np.array(best)
+
+
+def indclus(stack, members, rho, sigma, criterion="gcc"):
+    """The sum of each matrix's own criterion, and a row of parameters for each."""
+    fits = [score(*weighted_problem(own, members, rho), sigma, criterion) for own in stack]
+    return sum(value for value, _ in fits), np.array([parameters for _, parameters in fits])

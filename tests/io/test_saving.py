@@ -21,11 +21,13 @@ def one_of_each_kind():
     members, data = planted(0, 8, 2, missing=0.1)
     stack = 1 + 8 * uneven_stack(np.random.default_rng(0), planted(0, 8, 2)[1].values)
     ratings = bc.Similarity(10 - stack, labels=[*"abcdef", "NA", "é=1"], dissimilarity=True)
+    grouped = ratings.with_groups(dict(enumerate("aabbb")))
     quick = {"effort": 0.05, "progressbar": False}
     return {
         "matrix": bc.evaluate(data, pd.DataFrame(members, columns=["one", "two"]), rho="free"),
         "ratings": bc.search(ratings, rho=[0, 0.5], structure_cost=True, random_seed=7, **quick),
         "sortings": bc.search(bc.datasets.kinship(), rho="free", n_features=3, **quick),
+        "groups": bc.search(grouped, by="group", rho="free", n_features=2, **quick),
     } | {
         model: bc.search(planted_model(0, model, n_items=8, n_features=2)[-1], **options, **quick)
         for model, options in MODEL_OPTIONS.items()
@@ -37,7 +39,7 @@ def fits():
     return one_of_each_kind()
 
 
-@pytest.mark.parametrize("kind", ["matrix", "ratings", "sortings", *MODEL_OPTIONS])
+@pytest.mark.parametrize("kind", ["matrix", "ratings", "sortings", "groups", *MODEL_OPTIONS])
 def test_a_loaded_fit_is_whole(fits, tmp_path, kind):
     fit = fits[kind]
     fit.save(tmp_path / "fit.json")
@@ -46,6 +48,7 @@ def test_a_loaded_fit_is_whole(fits, tmp_path, kind):
     for name in "settings", "notices", "runners_up", "best_by_rho", "best_by_size":
         assert getattr(loaded, name) == getattr(fit, name)
     assert (repr(loaded), repr(loaded.data)) == (repr(fit), repr(fit.data))
+    assert (loaded.by, loaded.data.groups) == (fit.by, fit.data.groups)
     if fit.data.participants:
         assert loaded.refit(sigma="sd") == fit.refit(sigma="sd")
 
@@ -88,10 +91,10 @@ def test_the_saved_keys_are_those_of_the_format(fits, tmp_path):
         own = content[0] if isinstance(content, list) and content else content
         return {key: keys(value) for key, value in own.items()} if isinstance(own, dict) else None
 
-    for kind in "ratings", "sortings", "ratio":
+    for kind in "groups", "sortings", "ratio":
         fits[kind].save(tmp_path / kind)
         now, then = (
-            json.loads(path.read_text()) for path in (tmp_path / kind, SAVED / f"v2-{kind}.json")
+            json.loads(path.read_text()) for path in (tmp_path / kind, SAVED / f"v3-{kind}.json")
         )
         assert keys(now) == keys(then)
 

@@ -33,8 +33,10 @@ def test_every_name_argument_and_default_remains():
     now = describe.python_interface()
     for name, then in RELEASE["python"].items():
         assert name in now
-        old = [own for own in now[name] or [] if own in (then or [])]
-        added = [own for own in now[name] or [] if own not in (then or [])]
+        required = {own[0] for own in then or [] if own[2] is None}  # which may gain a default
+        given = [[*own[:2], None] if own[0] in required else own for own in now[name] or []]
+        old = [own for own in given if own in (then or [])]
+        added = [own for own in given if own not in (then or [])]
         assert old == (then or []), name
         assert all(kind == "KEYWORD_ONLY" and default for _, kind, default in added), name
 
