@@ -129,6 +129,7 @@ def agreement(check: Reliability, *, ax: Axes | None = None) -> Axes:
         line = {"arrowstyle": "-", "color": canvas.GREY, "lw": 0.5}
         text = f"{name}: {row['flag']}"
         beside: Any = {"xytext": (0.3, 0.06 + 0.06 * at), "textcoords": "axes fraction"}
+        beside["bbox"] = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         canvas.literal([ax.annotate(text, place, fontsize=9, arrowprops=line, **beside)])
     ax.axhline(0, color=canvas.GREY, lw=0.8)
     ax.set(xlabel="Participants, in order", ylabel="Correlation with the others' mean", xticks=[])
