@@ -18,6 +18,7 @@ def split_halves(people: Sources, rng: np.random.Generator) -> tuple[float, floa
 
     What the halves share is signal, and their difference gives one rating's noise. If everyone
     rated every pair, the second figure is the first stepped up by Spearman and Brown's formula.
+    Otherwise a pair counts by its number of ratings, as it does in a fit.
     """
     ratings, rated = people.as_matrix(people.values), people.as_matrix(people.weights())
     totals, counts, found = ratings.sum(axis=0), rated.sum(axis=0), []
@@ -34,7 +35,7 @@ def split_halves(people: Sources, rng: np.random.Generator) -> tuple[float, floa
     if spread <= 0:
         return np.nan, np.nan
     shared = max(signal, 0)
-    return float(signal / spread), float(shared / (shared + noise * (1 / counts).mean()))
+    return float(signal / spread), float(shared / (shared + noise / counts.mean()))
 
 
 def _correlations(people: Sources, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

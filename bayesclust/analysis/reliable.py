@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 
 from bayesclust.analysis.agreement import flag_notices, participant_table, split_halves
 from bayesclust.data.groups import check_participants
@@ -26,8 +27,8 @@ class Reliability(Shown):
     between_halves : float
         The correlation between the pairs' means in two random halves of the participants.
     split_half : float
-        That, stepped up to the whole sample (Spearman-Brown): the correlation to expect with as
-        many other participants. No model should account for more of the means' variance.
+        That, stepped up to the whole sample (Spearman-Brown): the share of the means' variance that
+        is not noise, and so the VAF that a perfect model would have.
     participants : DataFrame
         A row for each: any `group`, `n_pairs`, the `mean` and `sd` of their ratings in the data's
         units, their `agreement` (a correlation) with the others' mean, `flagged`, and `flag`, which
@@ -45,8 +46,16 @@ class Reliability(Shown):
         wanted, now = check_probability("reliability", reliability), self.split_half
         if now == 0:
             raise InputError("The participants do not agree at all, so no number would be enough.")
-        times = wanted / (1 - wanted) * (1 - now) / now
-        return max(math.ceil(times * len(self.participants) - 1e-9), 1)
+        n, now_rated = len(self.participants), self.data.pairs.mean_count
+
+        def rated(people: float, share: float) -> float:
+            """A rated pair's mean count. In a sparse design, new people mostly rate new pairs."""
+            return people * share / (1 - (1 - share) ** people)
+
+        if (target := now_rated * wanted / (1 - wanted) * (1 - now) / now) <= 1:
+            return 1
+        share = 1 if now_rated > n - 1e-9 else brentq(lambda x: rated(n, x) - now_rated, 1e-12, 1)
+        return math.ceil(brentq(lambda x: rated(x, share) - target, 1, 2 * target / share) - 1e-6)
 
     @property
     def notices(self) -> tuple[Notice, ...]:

@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable
-from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,9 +10,9 @@ from typer import Argument, Option
 
 from bayesclust import datasets
 from bayesclust.cli import console
-from bayesclust.data.groups import chosen_participants
+from bayesclust.data.groups import check_participants
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, check_choice
+from bayesclust.errors import InputError, check_choice, listed
 from bayesclust.io.readers.columns import ROLES
 from bayesclust.io.readers.layouts import LAYOUTS
 from bayesclust.io.reading import read, read_groups
@@ -97,12 +96,23 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _chosen(data: Similarity, names: list[str]) -> list[str]:
+def _chosen(data: Similarity, names: list[str]) -> set[str]:
     """The participants of these names, or in the groups of these names."""
-    groups = data.groups
-    people = [name for name in names if name in data.participants or name not in groups.values()]
-    people += [person for person, group in groups.items() if group in {*names} - {*people}]
-    return list(compress(data.participants, chosen_participants(people, data.participants)))
+    check_participants(data.participants, "Choosing participants")
+    known = {f"participant={name}": {name} for name in data.participants}
+    for person, group in data.groups.items():
+        known.setdefault(f"group={group}", set()).add(person)
+    chosen: set[str] = set()
+    for name in names:
+        keys = [key for key in (name, f"participant={name}", f"group={name}") if key in known]
+        if not keys:
+            groups = f", or the groups {listed(dict.fromkeys(data.groups.values()))}"
+            only = listed(data.participants) + groups * bool(data.groups)
+            raise InputError(f"There is no participant {name!r}, only {only}.")
+        if known[keys[0]] != known[keys[-1]]:
+            raise InputError(f"{name!r} could be {keys[0]} or {keys[-1]}. Give one of those.")
+        chosen |= known[keys[0]]
+    return chosen
 
 
 def _load(
@@ -135,7 +145,7 @@ def _load(
     if groups is not None:
         data = read_groups(groups, data, reading["encoding"])
     if only or exclude:
-        kept = _chosen(data, only) if only else data.participants
-        data = data.subset(participants={*kept} - {*(_chosen(data, exclude) if exclude else ())})
+        kept = _chosen(data, only) if only else set(data.participants)
+        data = data.subset(participants=kept - _chosen(data, exclude or []))
     console.remark(f"Read {example or file}: {data}.")
     return data

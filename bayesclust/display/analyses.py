@@ -97,9 +97,9 @@ def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
     meaning = {0: "distinctive features", 1: "common features"}.get(
         fit.rho, "0 is distinctive features, 1 is common"
     )
-    if fit.rho == 1 and has_own_sigma(fit):
-        meaning += "; no other ρ is clearly better"
     low, high = chosen.quantile(0.05, "lower"), chosen.quantile(0.95, "higher")
+    if fit.rho == 1 and has_own_sigma(fit):
+        meaning += "; no other ρ is clearly better" if high == 1 else ", kept only by default"
     spread = f"{low:.2g}" if low == high else f"{low:.2g} to {high:.2g}"
     return f"{fit.rho:.2g} ({meaning}); 9 in 10 resamples chose {spread}"
 

@@ -41,10 +41,10 @@ def difference_blocks(
     table = compare_groups(fit, posterior, prob=PROBABILITY).loc[names]
     means = posterior.posterior["group_weight"].mean(["chain", "draw"]).to_pandas()
     is_clear, count = (table["lower"] > 0) | (table["upper"] < 0), len(table)
-    notes = [
-        f"{CLEAR} The interval excludes zero: {is_clear.sum()} of {count}. "
-        f"Were the groups alike, about 1 in {1 / (1 - PROBABILITY):.0f} would"
-    ]
+    chance = f"Were the groups alike, about 1 in {1 / (1 - PROBABILITY):.0f} would"
+    if len(means) == len(fit.data.participants):
+        chance = "That is about these matrices, and not about other people"
+    notes = [f"{CLEAR} The interval excludes zero: {is_clear.sum()} of {count}. {chance}"]
     if not whole and count > MOST_ROWS:
         clearest = (table["mean"].abs() / table["sd"]).rank(ascending=False) <= MOST_ROWS / 2
         table = table[clearest]
@@ -82,7 +82,7 @@ def people_blocks(fit: Fit, posterior: Any, features: Any = None) -> list[Block]
 def reliability_blocks(check: Reliability, targets: tuple[float, ...] = TARGETS) -> list[Block]:
     table, facts = check.participants, {}
     facts["Reliability"] = (
-        f"{check.split_half:.2f}: the correlation to expect with the means of {len(table)} others"
+        f"{check.split_half:.2f}: the share of the variance in the means that is not noise"
     )
     facts["Halves"] = f"r = {check.between_halves:z.2f} between the means of random halves"
     facts["Needed"] = "no number would be enough, as these participants do not agree"
@@ -107,5 +107,5 @@ def reliability_blocks(check: Reliability, targets: tuple[float, ...] = TARGETS)
     return [
         Heading(f"{counted(len(table), 'participant')}: {flagged or 'none'} flagged"),
         Facts(facts),
-        Table(header, rows, 1 + len(words), [f"The {len(shown)} who agree least"]),
+        Table(header, rows, 1 + len(words), ["Those flagged, and then those who agree least"]),
     ]

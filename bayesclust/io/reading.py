@@ -94,6 +94,8 @@ def read_groups(path: Path, data: Similarity, encoding: str | None) -> Similarit
     """Put the participants in the groups that a text file gives them."""
     with about_file(path):
         check_file_size(path)
+        if path.suffix.lower() in WORKBOOKS:
+            raise InputError("A table of groups must be text. Save it as CSV.")
         return data.with_groups(parse_groups(read_text(path, encoding), data.participants))
 
 

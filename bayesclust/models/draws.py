@@ -18,7 +18,9 @@ def check_posterior(fit: Labelled, posterior: Any) -> None:
         earlier = fit.data, fit.solution.members, f"{fit.model}{fit.kinds}"
         matches = mark == fit.fingerprint or mark == version_1.fingerprint(*earlier)
     if not matches:
-        raise InputError("posterior must be the result of sample for this fit's features.")
+        raise InputError(
+            "posterior must be the result of sample for this fit's features, data and model."
+        )
 
 
 def posterior_notices(posterior: Any) -> list[Notice]:

@@ -72,7 +72,7 @@ class IndividualSolution(Solution):
         designs, targets = rule.design(self.regression.bases), self.regression.targets
         own = (designs[at] for at in self.sources.designs[1])
         parameters, errors = zip(*map(non_negative_fit, own, targets), strict=True)
-        return np.array(parameters), max(sum(errors) + self.regression.floor, 0.0)
+        return np.array(parameters), max(float(sum(errors) + self.regression.floor), 0.0)
 
     @cached_property
     def _best_fit(self) -> tuple[np.ndarray, float]:
@@ -156,7 +156,7 @@ class IndividualSolution(Solution):
             squares *= self.pairs.mean_count / self.sources.mean_count
             return (self._log_det(rule) + np.log(squares)) / 2
 
-        return 2 * self.rule.integrate_shapes(["rho"], log_volume, 24)
+        return 2 * float(self.rule.integrate_shapes(["rho"], log_volume, 24))
 
 
 def check_by(model: Model, by: str) -> None:

@@ -37,15 +37,18 @@ def test_reliability_is_the_share_of_signal_in_the_mean(size):
         assert check.split_half == pytest.approx(stepped_up, abs=0.002)
 
 
-@pytest.mark.parametrize("rated", [1, 0.2])
-def test_it_predicts_the_correlation_with_another_study(rated):
-    studies = [
-        study(np.random.default_rng(seed), MEMBERS, [0.1] * 4, 12, weight_sd=0, rated=rated)
-        for seed in range(12)
-    ]
-    between = pd.DataFrame([own.values.ravel() for own in studies]).T.corr().to_numpy()
-    predicted = np.mean([bc.reliability(own).split_half for own in studies])
-    assert predicted == pytest.approx(between[np.triu_indices(12, 1)].mean(), abs=0.03)
+@pytest.mark.parametrize("rated", [1, 0.08])
+def test_it_is_a_perfect_models_vaf_and_says_how_many_it_takes(rated):
+    def studies(size):
+        rngs = map(np.random.default_rng, range(8))
+        return [study(rng, MEMBERS, [0.15] * 4, size, weight_sd=0, rated=rated) for rng in rngs]
+
+    checks = [*map(bc.reliability, studies(12))]
+    vafs = [bc.evaluate(check.data, MEMBERS, rho=0.5).vaf for check in checks]
+    assert np.mean([check.split_half for check in checks]) == pytest.approx(np.mean(vafs), abs=0.04)
+    needed = int(np.median([check.needed(0.8) for check in checks]))
+    reached = [bc.reliability(data).split_half for data in studies(needed)]
+    assert np.mean(reached) == pytest.approx(0.8, abs=0.03)
 
 
 def test_agreement_is_the_correlation_with_the_others():

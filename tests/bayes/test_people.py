@@ -37,7 +37,7 @@ def test_the_density_and_the_peoples_draws_are_those_of_all_the_ratings(rho):
     def in_full(parameters):
         means, spreads, free = density.split(parameters)
         design = np.kron(np.eye(4), reference.design(MEMBERS, free[0] if len(free) else rho))
-        prior, between = means[[0, 1, 0, 1]].ravel(), np.diag(np.tile(spreads**2, 4))
+        prior, between = means[[0, 1, 0, 1]].ravel(), np.diag(spreads[[0, 1, 0, 1]].ravel() ** 2)
         covariance = design @ between @ design.T + np.diag(own.noise.repeat(45) ** 2)
         covariance += own.misfit_sd**2 * np.kron(np.ones((4, 4)), np.eye(45))
         gain = between @ design.T @ np.linalg.inv(covariance)
@@ -86,17 +86,32 @@ def test_a_difference_between_groups_is_found_where_it_is():
     table = bc.compare_groups(fit, posterior := bc.sample(fit, **SHORT))
     assert table.loc["F1", "probability"].round(2).tolist()[:2] == [1, 1]
     people = fit.refit(by="participant").individual_weights.groupby(fit.data.groups)
-    within = np.sqrt(np.average(people.var(), axis=0, weights=[19, 9, 9]))
-    assert_allclose(table["sd"], np.outer(within, np.sqrt([0.15, 0.15, 0.2])).ravel(), rtol=0.2)
+    errors = people.sem() ** 2  # Welch's, which a t distribution widens a little
+    welch = [np.sqrt(errors.at[a, x] + errors.at[b, x]) for x, a, b in table.index]
+    assert_allclose(table["sd"], np.multiply(welch, 1.15), rtol=0.2)
     own = fit.individual_weights
     assert_allclose(
         table["mean"], [own.at[a, x] - own.at[b, x] for x, a, b in table.index], atol=0.005
     )
     by_group = posterior.posterior["group_weight"].to_numpy()
-    assert_allclose(posterior.posterior["weight"], [0.5, 0.25, 0.25] @ by_group)
+    assert_allclose(posterior.posterior["weight"], by_group.mean(axis=2))
     others = fit.data.with_groups({who: int(who) % 3 for who in fit.data.participants})
     with pytest.raises(bc.InputError, match="for this fit"):
         bc.compare_groups(bc.evaluate(others, MEMBERS, by="group"), posterior)
+
+
+def test_a_small_group_that_varies_more_gets_its_own_width():
+    rng = np.random.default_rng(0)
+    parts = [
+        stack_of(study(rng, MEMBERS, WEIGHTS, n, weight_sd=sd)) for n, sd in ((8, 0.2), (32, 0.02))
+    ]
+    data = bc.Similarity(np.concatenate(parts), scale="identity")
+    data = data.with_groups(dict(enumerate("a" * 8 + "b" * 32)))
+    fit = bc.evaluate(data, MEMBERS, rho=0.5, by="participant")
+    table = bc.compare_groups(fit, posterior := bc.sample(fit, **SHORT))
+    assert (table["sd"].to_numpy() > 0.9 * fit.individual_weights[:8].sem()).all()
+    by_group = posterior.posterior["group_weight"].to_numpy()
+    assert_allclose(posterior.posterior["weight"], [0.2, 0.8] @ by_group)
 
 
 def test_lone_matrices_are_their_own_groups_and_a_notice_says_so():

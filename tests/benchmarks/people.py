@@ -86,6 +86,19 @@ def differences():
         row(gap, "searched" if is_searched else "given", f"{np.mean(equal):.1%}", found)
 
 
+def unequal_spreads():
+    """The same, for equal means in 8 people who vary three times as much as 32 others."""
+    clear = []
+    for seed in range(N_STUDIES):
+        rng, members = np.random.default_rng(seed), planted(seed, 15, 4)[0]
+        kinds = (8, 0.12), (32, 0.04)
+        parts = [stack_of(study(rng, members, [0.3] * 4, n, weight_sd=sd)) for n, sd in kinds]
+        data = bc.Similarity(np.concatenate(parts), scale="identity")
+        data = data.with_groups({at: at < 8 for at in range(40)})
+        clear.append(_clear(bc.evaluate(data, members, rho=0.5, by="group"), seed))
+    print(f"{np.mean(clear):.1%}")
+
+
 def flags():
     """A random and a reversed rater among 18 careful ones, in 200 studies."""
     header("Items", "Noise", "Careful agreement", "Random", "Reversed", "Careful, flagged")
@@ -123,4 +136,4 @@ def speed():
             row(f"{rated:.0%}", options, f"{seconds / pooled:.1f}", is_exact, runs, *checks)
 
 
-PARTS = [coverage, real_people, differences, flags, speed]
+PARTS = [coverage, real_people, differences, unequal_spreads, flags, speed]

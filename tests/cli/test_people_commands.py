@@ -53,6 +53,27 @@ def test_reliability_flags_and_plans(folder):
     plt.close("all")
 
 
+def test_numbered_people_and_groups_are_not_confused(folder):
+    rows = [f"{at},{10 - at},{at // 6}" for at in range(11)]
+    (folder / "groups.csv").write_text("\n".join(["n,id,group", *rows]))
+    command = "reliability", "data.csv", "--groups", "groups.csv", "--json", "--only"
+    record = json.loads(run(*command, "group=1").stdout)
+    assert [row["participant"] for row in record["participants"]] == [*"01234"]
+    assert "participant=1 or group=1" in run(*command, "1").stderr
+    (folder / "groups.csv").write_text("\n".join(["n,m,group", *rows]))
+    assert "Several columns" in run(*command, "group=1").stderr
+
+
+@pytest.mark.posterior
+def test_a_free_rho_by_participant_has_a_report(folder):
+    options = "--by", "participant", "--rho", "free", "--effort", 0.1, "--no-posterior"
+    assert (
+        "Each participant's least-squares"
+        in run("fit", "data.csv", *options, "--out", "out").stdout
+    )
+    assert bc.load("out/fit.json").rho_free
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

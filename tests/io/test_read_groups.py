@@ -50,7 +50,12 @@ def test_a_column_headed_group_serves_if_it_divides_the_participants(read, lines
 
 
 def test_a_column_headed_group_is_otherwise_what_it_was(read):
-    assert read(RATINGS, ("age", "group"), ("old", "young", 1)).groups == {}
+    with pytest.warns(bc.BayesclustWarning, match="not put in groups.*different people"):
+        assert read(RATINGS, ("age", "group"), ("p2", "p1")).groups == {}
+    with pytest.warns(bc.BayesclustWarning, match="gives participant 'p2' no group"):
+        assert read(CARDS, ("age", "group"), ("young", "")).groups == {}
+    assert read(CARDS, ("age", "group"), where={"group": "old"}).participants == ["p1", "p3"]
+    assert read(CARDS, ("age", "group"), ("young", "None")).groups["p2"] == "None"
     cards = read(CARDS, ("pile", "group"))
     assert (cards.groups, cards) == ({}, read(RATINGS))
 
@@ -62,9 +67,9 @@ def test_without_participants_each_group_is_one_matrix(read):
         read(lines, **options)
 
 
-@pytest.mark.parametrize("lines", [RATINGS, CARDS])
+@pytest.mark.parametrize("lines", [RATINGS, CARDS, WIDE])
 def test_where_keeps_rows(read, lines):
-    old = read(lines).subset(participants=["p1", "p3"])
+    old = read(RATINGS).subset(participants=["p1", "p3"])
     assert read(["A study", *lines], where={"Age": "OLD"}) == old
     assert read(lines, where={"participant": ["p1", "p2", "p3"], "age": "old"}) == old
 

@@ -1,7 +1,7 @@
 """The population's posterior, with the people and the shared misfit integrated out.
 
-Person r's coordinates are Normal(A μ_g + η, V_r + A S² Aᵀ): A is the design, μ_g the mean of their
-group, S the SDs between people, V_r their errors, and η ~ Normal(0, τ² I) the shared misfit. So
+Person r's coordinates are Normal(A μ_g + η, V_r + A S_g² Aᵀ): A is the design, μ_g and S_g their
+group's means and SDs, V_r their errors, and η ~ Normal(0, τ² I) the shared misfit. So
 NUTS sees a few dozen parameters and no funnel, and the people are drawn exactly afterwards.
 
 In arrays, the people come last, so that loops over them vectorise.
@@ -42,7 +42,7 @@ def _invert_each(stack: np.ndarray) -> float:
 
 
 class Population(NamedTuple):
-    means: np.ndarray  # groups × parameters
+    means: np.ndarray  # groups × parameters, as are the next
     spreads: np.ndarray
     rho: np.ndarray  # one value if it is free, and else none
 
@@ -52,20 +52,22 @@ class Density:
         self.study, roots = study, study.error_roots
         self._errors = np.ascontiguousarray((roots @ roots.mT).transpose(1, 2, 0))
         self._in_group = np.eye(study.n_groups)[study.group]
-        self._scales = np.append(np.tile(study.mean_scales, study.n_groups), study.spread_scales)
+        self._scales = np.tile([study.mean_scales, study.spread_scales], study.n_groups).ravel()
         self.size = len(self._scales) + (study.slope is not None)
 
     def split(self, parameters: np.ndarray) -> Population:
         """There may be leading axes, for the draws."""
         n_groups, size = self.study.n_groups, self.study.design.shape[1]
         means, spreads, rho = np.split(parameters, [n_groups * size, len(self._scales)], axis=-1)
-        return Population(means.reshape(*means.shape[:-1], n_groups, size), spreads, rho)
+        shape = *rho.shape[:-1], n_groups, size
+        return Population(means.reshape(shape), spreads.reshape(shape), rho)
 
     def _given(self, population: Population) -> tuple[Any, ...]:
         """A; each person's precision and residual; η's covariance; and the sum of the ln det."""
         study, (means, spreads, rho) = self.study, population
         design = study.design if study.slope is None else study.design + rho * study.slope
-        precisions = self._errors + ((design * spreads**2) @ design.T)[..., None]
+        between = ((design * spreads[:, None] ** 2) @ design.T).T
+        precisions = self._errors + between.take(study.group, axis=2)
         log_det = _invert_each(precisions)
         shift = (np.eye(len(design)) + study.misfit_sd**2 * precisions.sum(axis=2))[..., None]
         log_det += _invert_each(shift)
@@ -75,25 +77,33 @@ class Density:
     def log_likelihood(self, population: Population) -> tuple[float, np.ndarray]:
         """Up to a constant, and with its gradient."""
         design, precisions, residuals, shift, log_det = self._given(population)
-        size, (means, spreads, _) = len(design), population
+        means, spreads, _ = population
         pulls = np.einsum("abr,br->ar", precisions, residuals)
         pulls -= shift @ pulls.sum(axis=1) @ precisions
         value = -(np.vdot(pulls, residuals) + log_det) / 2
-        regained = precisions.reshape(size, -1) @ (shift @ precisions).reshape(size, -1).T
-        in_covariance = (pulls @ pulls.T - precisions.sum(axis=2) + regained) @ design
-        by_group = pulls @ self._in_group
-        slopes = [(by_group.T @ design).ravel(), spreads * (design * in_covariance).sum(axis=0)]
+        shifted = shift @ (design.T @ precisions).reshape(len(design), -1)
+        shifted = shifted.reshape(len(design), design.shape[1], -1)
+
+        def slopes_along(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """By group, as its mean gains these columns, and its covariance these times Aᵀ."""
+            along, weighted = columns.T @ pulls, columns.T @ precisions
+            second = np.einsum("akr,akr->kr", weighted, shifted - design[..., None])
+            second += along * (design.T @ pulls)
+            return (along @ self._in_group).T, (second @ self._in_group).T
+
+        in_means, in_variances = slopes_along(design)
+        slopes = [in_means.ravel(), (spreads * in_variances).ravel()]
         if self.study.slope is not None:
-            slopes.append(
-                [np.vdot(self.study.slope, in_covariance * spreads**2 + by_group @ means)]
-            )
+            in_means, in_variances = slopes_along(self.study.slope)
+            slopes.append(np.array([np.vdot(in_means, means) + np.vdot(in_variances, spreads**2)]))
         return value, np.concatenate(slopes)
 
     def draw_people(self, population: Population, rng: np.random.Generator) -> np.ndarray:
         """People × parameters: a draw from the prior, moved to agree with the data (Matheron)."""
         design, precisions, residuals, shift, _ = self._given(population)
         study, (means, spreads, _) = self.study, population
-        own = spreads * rng.standard_normal((len(study.group), len(spreads)))
+        spreads = spreads[study.group]
+        own = spreads * rng.standard_normal(spreads.shape)
         errors = np.einsum("rab,rb->ar", study.error_roots, rng.standard_normal(residuals.T.shape))
         misfit = study.misfit_sd * rng.standard_normal((len(design), 1))
         pulls = np.einsum("abr,br->ar", precisions, residuals - design @ own.T - errors - misfit)
@@ -135,7 +145,7 @@ class Density:
         Softplus bends within a unit of zero, so the units are set to the posterior's SDs.
         """
         units = self._scales / 10
-        guess = np.append(np.tile(start, self.study.n_groups), self.study.spread_scales / 4)
+        guess = np.tile([start, self.study.spread_scales / 4], self.study.n_groups).ravel()
         mode, root = self._laplace(guess, units)
         for _ in range(2):
             guess = self._on_the_line(mode, units)[2]

@@ -21,14 +21,15 @@ def build_hierarchy(fit: Fit, study: Study, pair_names: np.ndarray, observe: boo
 
     def hierarchy(name: str, at: int, *dims: str) -> Any:
         """Add a weight's or the constant's variables, and return the participants' own."""
-        scale, by_person, by_group = study.mean_scales[at], ("participant", *dims), ("group", *dims)
+        by_person, by_group = ("participant", *dims), ("group", *dims)
+        scales = {name: study.mean_scales[at], f"{name}_sd": study.spread_scales[at]}
         if study.n_groups == 1:
-            centre = pm.HalfNormal(name, scale, dims=dims or None)
+            centre, spread = (pm.HalfNormal(*own, dims=dims or None) for own in scales.items())
         else:
-            means = pm.HalfNormal(f"group_{name}", scale, dims=by_group)
+            means, sds = (pm.HalfNormal(f"group_{x}", scales[x], dims=by_group) for x in scales)
             pm.Deterministic(name, study.group_shares @ means, dims=dims or None)
-            centre = means[study.group]
-        spread = pm.HalfNormal(f"{name}_sd", study.spread_scales[at], dims=dims or None)
+            pm.Deterministic(f"{name}_sd", (study.group_shares @ sds**2) ** 0.5, dims=dims or None)
+            centre, spread = means[study.group], sds[study.group]
         own = pm.Normal(f"participant_{name}", centre, spread, dims=by_person)
         if fit.data.groups and study.n_groups == 1:
             is_lone = len(model.coords["group"]) > 1

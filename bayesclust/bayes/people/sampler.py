@@ -24,7 +24,9 @@ DIMS = {
     "participant_weight": ["participant", "feature"],
     "participant_constant": ["participant"],
     "group_weight": ["group", "feature"],
+    "group_weight_sd": ["group", "feature"],
     "group_constant": ["group"],
+    "group_constant_sd": ["group"],
     "similarity": ["rating"],
 }
 
@@ -66,7 +68,10 @@ def _named(fit: Fit, density: Density, values: np.ndarray, seed: int, progressba
         for draw in np.ndindex(values.shape[:2]):
             people[draw] = density.draw_people(density.split(values[draw]), rng)
             advance()
-    levels = {"{}": study.group_shares @ means, "{}_sd": spreads, "participant_{}": people}
+    levels = {"{}": study.group_shares @ means, "participant_{}": people}
+    levels["{}_sd"] = np.sqrt(study.group_shares @ spreads**2)
+    if study.n_groups > 1:
+        levels["group_{}_sd"] = spreads
     if groups := set(fit.data.groups.values()):
         levels["group_{}"] = means if len(groups) == study.n_groups else people
     draws = {name.format("weight"): own[..., :-1] for name, own in levels.items() if fit.n_features}
@@ -83,9 +88,10 @@ def _notices(fit: Fit, study: Study) -> Iterator[Notice]:
             "within it. Its intervals allow only for noise in the pairs, and so are about these "
             "matrices, and not about other people in such groups.",
         )
-    if len(study.group) - study.n_groups + 1 < TUNING.enough_people:
+    if (is_few := np.bincount(study.group) < TUNING.enough_people).any():
+        where = f" in {listed(np.array(groups)[is_few])}" if study.n_groups > 1 else ""
         yield Notice(
             "few-people",
-            f"{len(study.group)} participants say little about how people vary, so the width of "
-            "the population's intervals rests on the prior.",
+            f"Under {TUNING.enough_people} participants{where} say little about how people vary, "
+            "so the width of the intervals for their mean rests on the prior.",
         )

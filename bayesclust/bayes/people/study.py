@@ -29,6 +29,7 @@ from bayesclust.models.priors.settings import Priors
 class Study:
     people: Sources
     group: np.ndarray  # by person; all 0 unless some group has two people
+    group_shares: np.ndarray  # of the population, as in the mean of the fit's own weights
     design: np.ndarray  # axes × parameters: at the fit's ρ, or at 0 if that is free
     slope: np.ndarray | None  # the design's, in a free ρ
     estimates: np.ndarray  # people × axes
@@ -55,11 +56,20 @@ class Study:
         designs = [own.design(basis) for own in ends]  # type: ignore[attr-defined]
         axes = orth(np.hstack(designs), rcond=1e-9)
         slope = axes.T @ (designs[1] - designs[0]) if fit.rho_free else None
-        return cls(people, group, axes.T @ designs[0], slope, *_reduced(people, axes), priors)
+        sizes = np.bincount(group).clip(max=1 if fit.by == "group" else None)
+        return cls(
+            people,
+            group,
+            sizes / sizes.sum(),
+            axes.T @ designs[0],
+            slope,
+            *_reduced(people, axes),
+            priors,
+        )
 
     @property
     def n_groups(self) -> int:
-        return int(self.group.max()) + 1
+        return len(self.group_shares)
 
     @property
     def mean_scales(self) -> np.ndarray:
@@ -68,10 +78,6 @@ class Study:
     @property
     def spread_scales(self) -> np.ndarray:
         return TUNING.spread_share * self.mean_scales
-
-    @property
-    def group_shares(self) -> np.ndarray:
-        return np.bincount(self.group) / len(self.group)
 
 
 def _reduced(people: Sources, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:

@@ -122,13 +122,13 @@ def agreement(check: Reliability, *, ax: Axes | None = None) -> Axes:
     for (name, own), (colour, marker) in zip(table.groupby(groups), styles, strict=False):
         ax.plot(own["rank"], own["agreement"], marker, color=colour, ms=4, label=f" {name}")
     if 1 < groups.nunique() <= len(canvas.COLOURS):
-        canvas.literal(ax.legend(frameon=False, loc="lower right").get_texts())
+        canvas.literal(ax.legend(frameon=False, loc="upper left").get_texts())
     ax.plot(flagged["rank"], flagged["agreement"], "o", ms=9, mfc="none", mec=canvas.RED)
     for at, (name, row) in enumerate(flagged.head(8).iterrows()):
         place = row["rank"], row["agreement"]
         line = {"arrowstyle": "-", "color": canvas.GREY, "lw": 0.5}
         text = f"{name}: {row['flag']}"
-        beside: Any = {"xytext": (0.3, 0.06 + 0.06 * at), "textcoords": "axes fraction"}
+        beside: Any = {"xytext": (0.55, 0.04 + 0.055 * at), "textcoords": "axes fraction"}
         beside["bbox"] = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         canvas.literal([ax.annotate(text, place, fontsize=9, arrowprops=line, **beside)])
     ax.axhline(0, color=canvas.GREY, lw=0.8)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from bayesclust.data.arrays import Parsed
 from bayesclust.errors import InputError, listed
 from bayesclust.io.readers import matrices, pair_lists, sortings
-from bayesclust.io.readers.columns import how_to_name
-from bayesclust.io.readers.people import rows_where
+from bayesclust.io.readers.columns import how_to_name, squeezed
+from bayesclust.io.readers.people import rows_where, take_column
 from bayesclust.io.readers.table import Table
 
 TRIANGLES = ("lower", "upper")
@@ -46,14 +46,14 @@ def _parse_layout(table: Table, hints: Hints) -> Parsed:
             "Give them by with_groups (--groups FILE)."
         )
     if layout in WIDE and "group" not in given:
-        return sortings.parse_wide_sortings(listing, layout)
+        return sortings.parse_wide_sortings(_without_filters(listing, hints), layout)
     if layout in MATRICES or (layout is None and (hints.labels or hints.diagonal is not None)):
         frame = matrices.take_apart(table, hints.labels)
         return matrices.parse_matrix(frame, hints.triangle, hints.diagonal)
 
     if layout in (None, CARDS) and not {"item1", "item2", "value"} & set(given):
         if export := sortings.find_card_export(listing, given):
-            return sortings.parse_card_export(*export)
+            return sortings.parse_card_export(*export, given)
         if layout or {"item", "pile"} & set(given):
             raise InputError(
                 f"Its columns were not recognised. {how_to_name('participant', 'item', 'pile')}"
@@ -62,14 +62,27 @@ def _parse_layout(table: Table, hints: Hints) -> Parsed:
     if layout not in WIDE and (pair_list := pair_lists.find_pair_list(listing, given, declared)):
         return pair_lists.parse_pair_list(*pair_list, given)
     if "group" in given and (
-        wide := sortings.parse_grouped_sortings(listing, layout, given["group"])
+        wide := sortings.parse_grouped_sortings(
+            _without_filters(listing, hints), layout, given["group"]
+        )
     ):
         return wide
     if declared:
         raise InputError(
             f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}"
+            + f' For sortings, pass layout="{sortings.BY_ROW}".' * (set(given) == {"group"})
         )
-    return _parse_wide(table, listing)
+    return _parse_wide(table, _without_filters(listing, hints))
+
+
+def _without_filters(listing: Table, hints: Hints) -> Table:
+    """In a wide table, a column that chose the rows is no item. The first names the rows."""
+    for name in hints.where:
+        rest = take_column(listing, name)[0]
+        is_group = squeezed(name) == squeezed(hints.columns.get("group", ""))
+        if (rest.cells[:, 0] == listing.cells[:, 0]).all() and not is_group:
+            listing = rest
+    return listing
 
 
 def _parse_wide(table: Table, listing: Table) -> Parsed:

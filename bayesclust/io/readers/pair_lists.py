@@ -22,7 +22,7 @@ from bayesclust.io.readers.columns import (
     several_columns,
     squeezed,
 )
-from bayesclust.io.readers.people import group_column, with_groups
+from bayesclust.io.readers.people import group_column, with_any_groups
 from bayesclust.io.readers.table import NUMBER, TOP, Table, is_index, is_text, spelling_key
 
 WIDEST = 200  # columns; anything wider is a matrix
@@ -133,8 +133,8 @@ def _refuse_stray_rows(body: Table, cells: np.ndarray, codes: np.ndarray) -> Non
 def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, str]) -> Parsed:
     long.body.check_fits_under(long.header)
     body, who = long.body, find_column(long.header, "participant", given)
-    group = group_column(long, who, given)
-    column = _value_column(long, given, [*pair, who, group])
+    group = find_column(long.header, "group", given)
+    column = _value_column(long, given, [*pair, who, group_column(long, who, given)])
     if who is not None and squeezed(long.header[who]) == "id" and is_index(body.cells[:, who]):
         who = None  # it numbers the rows
     if is_one_each := who is None and "group" in given:
@@ -163,7 +163,7 @@ def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, 
         clue = "a zero diagonal"
 
     rater, participants = (np.zeros_like(first), ()) if who is None else long.participants(who)
-    kept, by_row = ~diagonal & ~np.isnan(values), rater
+    kept = ~diagonal & ~np.isnan(values)
     rater, first, second, values = rater[kept], first[kept], second[kept], values[kept]
     by = "" if who is None else f", by {long.header[who]!r}"
     layout = f"pair list (values in {long.header[column]!r}{by})"
@@ -185,6 +185,6 @@ def parse_pair_list(long: LongTable, pair: tuple[int, int], given: Mapping[str, 
             f"recognised. {how_to_name('participant')}"
         )
     parsed = Parsed(observations, layout, clue, rows=rows.ravel(), notices=notices)
-    if group is None or who is None:
+    if who is None or (group in (column, *pair) and "group" not in given):
         return parsed
-    return with_groups(parsed, by_row, body.cells[:, group], long.header[group])
+    return with_any_groups(parsed, long, who, group, given)

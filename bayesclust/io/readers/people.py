@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, as_list, listed
+from bayesclust.errors import InputError, Notice, as_list, listed
 from bayesclust.io.readers.columns import LongTable, find_column, row_with_names
-from bayesclust.io.readers.table import Table, is_missing, spelling_key
+from bayesclust.io.readers.table import Table, spelling_key
 
 
 def check_where(where: Any) -> dict[str, list[str]]:
@@ -40,26 +40,41 @@ def rows_where(table: Table, where: Mapping[str, list[str]]) -> Table:
 
 
 def _by_participant(rater: np.ndarray, cells: np.ndarray) -> pd.Series:
-    """The groups that each participant's rows name, in the spelling that comes first."""
+    """The groups that each participant's rows name, as first spelt. "None" and "NA" are names."""
     codes, names = pd.factorize(cells)
     spellings: dict[str, str] = {}
-    named = [None if is_missing(x) else spellings.setdefault(spelling_key(x), x) for x in names]
+    named = [spellings.setdefault(spelling_key(x), x) if x else None for x in names]
     rows = pd.DataFrame({"rater": rater, "code": codes}).drop_duplicates()
     rows["group"] = np.array(named, dtype=object)[rows["code"]]
     return rows.dropna().drop_duplicates(["rater", "group"]).set_index("rater")["group"]
 
 
 def group_column(long: LongTable, who: int | None, given: Mapping[str, str]) -> int | None:
-    """The one named, or else one headed "group" that plainly divides the participants."""
+    """The one named, or else one headed "group" that is the same in all of a participant's rows."""
     column = find_column(long.header, "group", given)
     if "group" in given or column is None:
         return column
     if who is None or not all(long.body.cells[:, who]):
         return None
-    rater, participants = long.participants(who)
-    groups = _by_participant(rater, long.body.cells[:, column])
-    is_one_each = groups.index.is_unique and len(groups) == len(participants)
-    return column if is_one_each and groups.nunique() > 1 else None
+    groups = _by_participant(long.participants(who)[0], long.body.cells[:, column])
+    return column if groups.index.is_unique else None
+
+
+def with_any_groups(
+    parsed: Parsed, long: LongTable, who: int, column: int | None, given: Mapping[str, str]
+) -> Parsed:
+    """With the groups in this column. One that the user did not name may fail, with a notice."""
+    if column is None:
+        return parsed
+    cells, name = long.body.cells[:, column], long.header[column]
+    try:
+        grouped = with_groups(parsed, long.participants(who)[0], cells, name)
+    except InputError as error:
+        if "group" in given:
+            raise
+        notice = Notice("groups-unused", f"The participants were not put in groups. {error}")
+        return replace(parsed, notices=(*parsed.notices, notice))
+    return grouped if "group" in given or len(set(grouped.observations.groups)) > 1 else parsed
 
 
 def with_groups(parsed: Parsed, rater: np.ndarray, cells: np.ndarray, name: str) -> Parsed:
@@ -69,7 +84,8 @@ def with_groups(parsed: Parsed, rater: np.ndarray, cells: np.ndarray, name: str)
         raise InputError(
             f"Column {name!r} puts participant {participants[twice[0]]!r} in several groups: "
             f"{listed(groups[twice[0]])}. If these are conditions that one person took part in, "
-            f'read each with where={{"{name}": ...}} (--where "{name}=VALUE").'
+            f'read each with where={{"{name}": ...}} (--where "{name}=VALUE"). If they are '
+            "different people, give them different names."
         )
     if absent := [own for at, own in enumerate(participants) if at not in groups.index]:
         raise InputError(f"Column {name!r} gives participant {listed(absent)} no group.")
@@ -91,17 +107,20 @@ def take_column(table: Table, name: str) -> tuple[Table, np.ndarray]:
 def parse_groups(table: Table, participants: list[str]) -> pd.Series:
     """From two columns, or from wider ones with a column headed "group". Other rows are ignored."""
     names = {name.casefold(): name for name in participants} | {name: name for name in participants}
-    is_named = np.vectorize(lambda cell: cell in names or cell.casefold() in names)(table.cells)
-    who = int(is_named.sum(axis=0).argmax())
-    if row_with_names(table, {"group": "group"}) is not None:
+    people = np.vectorize(lambda x: names.get(x, names.get(x.casefold(), "")), [object])(
+        table.cells
+    )
+    counts = np.array([len(set(own) - {""}) for own in people.T])
+    if (row := row_with_names(table, {"group": "group"})) is not None:
         column = _with_column(table, "group")[1]
-        who = int(
-            np.where(np.arange(is_named.shape[1]) == column, -1, is_named.sum(axis=0)).argmax()
-        )
-    elif table.cells.shape[1] == 2:
-        column = 1 - who
+        who = find_column(list(table.cells[row]), "participant", {})
+        counts[column] = -1
+    elif len(counts) == 2:
+        who, column = None, int(counts[0] >= counts[1])
     else:
         raise InputError('It needs two columns, of participants and groups, or one headed "group".')
-    rows = table.cells[is_named[:, who]]
-    people = np.array([names.get(cell) or names[cell.casefold()] for cell in rows[:, who]], object)
-    return _by_participant(people, rows[:, column])
+    if who is None and (counts == counts.max()).sum() > 1 and counts.max() and len(counts) > 2:
+        raise InputError('Several columns could be the participants. Head theirs "participant".')
+    who = int(counts.argmax()) if who is None else who
+    is_named = people[:, who] != ""
+    return _by_participant(people[is_named, who], table.cells[is_named, column])

@@ -24,7 +24,7 @@ from bayesclust.io.readers.columns import (
     several_columns,
     squeezed,
 )
-from bayesclust.io.readers.people import group_column, take_column, with_groups
+from bayesclust.io.readers.people import group_column, take_column, with_any_groups, with_groups
 from bayesclust.io.readers.table import (
     NUMBER,
     TOP,
@@ -78,6 +78,8 @@ def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable,
             long = LongTable(*table.split_header(at))
             who, what = (find_column(long.header, role, given) for role in ("participant", "item"))
             group = group_column(long, who, given)
+            if "group" not in given and group == _only_pile_column(long.header, given):
+                group = None
             header = [name * (column != group) for column, name in enumerate(long.header)]
             if (where := find_column(header, "pile", given)) is None:
                 continue
@@ -88,7 +90,14 @@ def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable,
     return None
 
 
-def parse_card_export(long: LongTable, columns: Sequence[Any]) -> Parsed:
+def _only_pile_column(header: list[str], given: Mapping[str, str]) -> int | None:
+    if "pile" in given:
+        return find_column(header, "pile", given)
+    named = [at for at, name in enumerate(header) if re.match(PILE, squeezed(name))]
+    return named[0] if len(named) == 1 else None
+
+
+def parse_card_export(long: LongTable, columns: Sequence[Any], given: Mapping[str, str]) -> Parsed:
     long.body.check_fits_under(long.header)
     who, what, where, group = columns
     rater, participants = long.participants(who)
@@ -116,10 +125,7 @@ def parse_card_export(long: LongTable, columns: Sequence[Any]) -> Parsed:
     names[placed["rater"], placed["item"]] = long.body.cells[placed.index, column]
     sortings = Sortings(labels, participants, piles, pile_names=_pile_names(names))
     layout = f"card-sorting export (piles in {long.header[where]!r})"
-    parsed = Parsed(sortings, layout, notices=notices)
-    if group is None:
-        return parsed
-    return with_groups(parsed, rater, long.body.cells[:, group], long.header[group])
+    return with_any_groups(Parsed(sortings, layout, notices=notices), long, who, group, given)
 
 
 def _how_to_choose(long: LongTable, rows: Any, pile: int) -> str:
