@@ -56,7 +56,7 @@ class Study:
         designs = [own.design(basis) for own in ends]  # type: ignore[attr-defined]
         axes = orth(np.hstack(designs), rcond=1e-9)
         slope = axes.T @ (designs[1] - designs[0]) if fit.rho_free else None
-        sizes = np.bincount(group).clip(max=1 if fit.by == "group" else None)
+        sizes = np.ones(group.max() + 1) if fit.by == "group" else np.bincount(group)
         return cls(
             people,
             group,
