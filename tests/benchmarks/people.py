@@ -42,22 +42,20 @@ def real_people():
     """The same, for people drawn from a real study, whose own mean is the truth."""
     if not has_shared_data():
         return
-    header("Data", "People", "Covered", "Intervals of a difference that exclude zero")
+    header("Data", "People", "Covered")
     studies = {"Kinship": bc.datasets.kinship(), "Rocks": bc.read(SHARED / "rocks30_long.csv")}
     for name, data in studies.items():
         whole = bc.search(data, rho=1, n_features=6, by="participant", **QUIET)
         truth = bc.evaluate(data, whole.features, rho=1).weights
         stack = stack_of(data)
         for size in 10, 30:
-            covered, clear = [], []
+            covered = []
             for seed in range(N_STUDIES):
                 drawn = np.random.default_rng(seed).choice(stack, size)
                 some = bc.Similarity(drawn, data.labels)
                 fit = bc.evaluate(some, whole.features, rho=1, by="participant")
                 covered.append(_covered(fit, truth, seed)[0])
-                halves = some.with_groups({at: at % 2 for at in range(size)})
-                clear.append(_clear(bc.evaluate(halves, whole.features, rho=1, by="group"), seed))
-            row(name, size, f"{np.mean(covered):.0%}", f"{np.mean(clear):.1%}")
+            row(name, size, f"{np.mean(covered):.0%}")
 
 
 def _clear(fit, seed):
