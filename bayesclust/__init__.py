@@ -22,7 +22,7 @@ from bayesclust.bayes.sampling.sampler import sample
 from bayesclust.bayes.structures.sampler import sample_structures
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import results as _results  # noqa: F401 (lets results show themselves)
-from bayesclust.display.page import report
+from bayesclust.display.reporting import report
 from bayesclust.errors import BayesclustWarning, InputError
 from bayesclust.io.reading import read
 from bayesclust.models.evaluation import evaluate

@@ -41,13 +41,19 @@ ZERO: Any = np.int64(0)
 
 
 @kernel
-def uniform(state: Any) -> float:
-    """A draw from [0, 1) by SplitMix64, from any state with one uint64 in `random_bits`."""
-    state.random_bits[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = state.random_bits[0]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+def next_uniform(counter: Any) -> tuple[Any, float]:
+    """SplitMix64's next state, and its draw from [0, 1)."""
+    counter += np.uint64(0x9E3779B97F4A7C15)
+    bits = (counter ^ (counter >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    return counter, ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def uniform(state: Any) -> float:
+    """A draw from any state with one uint64 in `random_bits`."""
+    state.random_bits[0], value = next_uniform(state.random_bits[0])
+    return value
 
 
 @kernel

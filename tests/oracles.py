@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 import reference
 
@@ -72,6 +72,18 @@ def importance_sampling(model, idata, size=20_000, mode=None, seed=0):
     return log_weights.max() + np.log(mean), weights.std() / mean / np.sqrt(size)
 
 
+def _log_z(x, y, scales, sigma, normals):
+    """The evidence less (N/2) ln 2π, and draws of the parameters."""
+    marginal = (x * scales**2) @ x.T + sigma**2 * np.eye(len(y))
+    log_z = -(y @ np.linalg.solve(marginal, y) + np.linalg.slogdet(marginal)[1]) / 2
+    covariance = np.linalg.inv(x.T @ x / sigma**2 + np.diag(scales**-2))
+    draws = normals[:, : len(scales)] @ np.linalg.cholesky(covariance).T
+    draws += covariance @ x.T @ y / sigma**2
+    if not len(kept := draws[(draws > 0).all(axis=1)]):
+        return -np.inf, kept
+    return log_z + len(scales) * np.log(2) + np.log(len(kept) / len(normals)), kept
+
+
 def structure_posterior(data, rhos, sigmas, log_masses, weight_scale=0.5, size=4000):
     """Enumerate every structure of at most two features, over a grid of ρ and σ with these masses.
 
@@ -89,14 +101,25 @@ def structure_posterior(data, rhos, sigmas, log_masses, weight_scale=0.5, size=4
             scales = np.array([weight_scale] * m + [1.0])
             for rho, sigma, log_mass in zip(rhos, sigmas, log_masses, strict=True):
                 x, y = reference.weighted_problem(data.values, members, rho, data.counts)
-                marginal = (x * scales**2) @ x.T + sigma**2 * np.eye(len(y))
-                log_z = -(y @ np.linalg.solve(marginal, y) + np.linalg.slogdet(marginal)[1]) / 2
-                covariance = np.linalg.inv(x.T @ x / sigma**2 + np.diag(scales**-2))
-                draws = normals[:, : m + 1] @ np.linalg.cholesky(covariance).T
-                draws += covariance @ x.T @ y / sigma**2
-                if len(kept := draws[(draws > 0).all(axis=1)]):
-                    log_z += (m + 1) * np.log(2) + np.log(len(kept) / size)
+                log_z, kept = _log_z(x, y, scales, sigma, normals)
+                if len(kept):
                     mean = reference.design(members, rho) @ kept.mean(axis=0)
                     rows.append((m, features, rho, sigma, log_z + log_prior + log_mass, mean))
     table = pd.DataFrame(rows, columns=["m", "features", "rho", "sigma", "log_joint", "mean"])
     return table.assign(probability=softmax(table["log_joint"]))
+
+
+def log_evidence_over_structures(data, sigma, rhos, log_masses):
+    """For at most two features. With `rhos="mixed"`, each is common or distinctive."""
+    if isinstance(rhos, str):
+        single = [members[:, 0] for members in reference.all_structures(data.n_items, 1)]
+        terms, normals = [], stats.norm.ppf(stats.qmc.Halton(3, rng=0).random(4000))
+        for m in range(3):
+            for chosen in itertools.product(single, ["common", "distinctive"], repeat=m):
+                members = np.array(chosen[::2], dtype=bool).reshape(m, data.n_items).T
+                x, y = reference.linear_problem(data, members, model="mixed", kinds=chosen[1::2])
+                log_z = _log_z(x, y, np.array([0.5] * m + [1.0]), sigma, normals)[0]
+                orders = np.log(2) * (m == 2)  # which the structure cost counts, as this loop does
+                terms.append(log_z - reference.structure_cost(members) - orders - m * np.log(2))
+        return logsumexp(terms)
+    return logsumexp(structure_posterior(data, rhos, [sigma] * len(rhos), log_masses)["log_joint"])

@@ -97,7 +97,7 @@ STRUCTURES = ["structures", "--example", "kinship", "--sigma", "0.15", "--effort
 
 @pytest.mark.posterior
 def test_structures_prints_the_draws_made_before_ctrl_c(monkeypatch):
-    interrupt_after(monkeypatch, "bayesclust.bayes.structures.sampler", 1000)
+    interrupt_after(monkeypatch, "bayesclust.bayes.structures.running", 1000)
     result = CliRunner().invoke(app, [*STRUCTURES, "--jobs", "1"])
     record = json.loads(result.stdout)
     assert (result.exit_code, record["interrupted"], record["converged"]) == (130, True, False)
@@ -106,7 +106,7 @@ def test_structures_prints_the_draws_made_before_ctrl_c(monkeypatch):
 
 
 def test_structures_says_so_if_it_has_no_draws(monkeypatch):
-    interrupt_after(monkeypatch, "bayesclust.bayes.structures.sampler", 1)
+    interrupt_after(monkeypatch, "bayesclust.bayes.structures.running", 1)
     result = CliRunner().invoke(app, [*STRUCTURES, "--effort", "20"])
     assert (result.exit_code, result.stdout) == (130, "")
     assert "Interrupted" in result.stderr

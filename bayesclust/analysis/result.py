@@ -13,6 +13,8 @@ from bayesclust.analysis.matching import pile_names
 from bayesclust.analysis.storage import decode_parts, encode_parts
 from bayesclust.analysis.support import Stability
 from bayesclust.bayes.evidence.marginal import Evidence
+from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.bayes.structures.storage import decode_posterior
 from bayesclust.errors import InputError, Notice
 from bayesclust.files import check_absent, write_file
 from bayesclust.io.saved import as_document, read_document
@@ -103,12 +105,21 @@ def as_file(result: Analysis) -> bytes:
 
 
 def load(path: str | os.PathLike) -> Any:
-    """Restore a `Fit` or an `Analysis`, from its `save` or from a command's ``--out``."""
+    """Restore a fit, an analysis or a posterior over structures, from `save` or ``--out``."""
 
-    def restore(content: dict[str, Any]) -> Fit | Analysis:
+    def restore(content: dict[str, Any]) -> Any:
+        if "structures" in content:
+            return StructurePosterior(*decode_posterior(content))
         fit = Fit(*decode_fit(content))
         return (
             Analysis(fit, *decode_parts(content["analysis"], fit)) if "analysis" in content else fit
         )
 
     return read_document(path, restore)
+
+
+def load_fit(path: str | os.PathLike) -> Fit:
+    """The fit in a saved fit or analysis."""
+    if isinstance(saved := load(path), StructurePosterior):
+        raise InputError(f"{path} holds a posterior over structures, and not one fit.")
+    return saved.fit if isinstance(saved, Analysis) else saved

@@ -8,11 +8,13 @@ import pandas as pd
 import typer
 
 from bayesclust.analysis.comparison import compare
-from bayesclust.cli import console, options
+from bayesclust.cli import console, options, output
 from bayesclust.cli.feature_files import read_features
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
+from bayesclust.display.fits import notice_blocks
+from bayesclust.display.pages import comparison_page
 from bayesclust.models.evaluation import evaluate
 from bayesclust.models.fit import Fit, with_shapes
 from bayesclust.models.priors.settings import Priors
@@ -50,8 +52,12 @@ def compare_command(
         float, typer.Option(metavar="S", help="The scale of the weights' half-normal prior.")
     ] = 0.5,
     as_json: options.Json = False,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ."""
+    if out is not None:
+        output.check_destination(out, overwrite)
     priors = Priors(weight_scale=weight_scale)
     rivals = [rule_named(name.strip()) for name in model.split(",")] if model else []
     for rule in rivals:
@@ -74,14 +80,22 @@ def compare_command(
             if fits[name].interrupted:
                 raise KeyboardInterrupt
         models = compare(fits, priors=priors)
-    if as_json:
-        record = records.comparison_record(held, same_features, structures)
-        record["models"] = None if models is None else records.rows(models)
-        console.show_json(record | {"interrupted": searched.interrupted}, notices)
-    else:
-        console.show(
-            comparisons.comparison_blocks(held, same_features, searched, structures, models)
-        )
+    record = records.comparison_record(held, same_features, structures)
+    record |= {"models": None if models is None else records.rows(models)}
+    record |= {"interrupted": searched.interrupted, "notices": notices}
+    blocks = comparisons.comparison_blocks(held, same_features, searched, structures, models)
+    try:
+        if as_json:
+            console.show_json(record, notices)
+        else:
+            console.show(blocks)
+    finally:  # results that cannot be printed can still be kept
+        if out is not None:
+            blocks += notice_blocks(notices)
+            page = comparison_page(blocks, same_features, data, options.command_line(context), None)
+            files: output.Files = {output.REPORT: page.encode()}
+            files[output.COMPARISON] = records.to_json(record).encode()
+            output.keep(files, out, overwrite, searched.interrupted)
     if searched.interrupted:
         raise typer.Exit(console.INTERRUPTED)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.analysis.result import Analysis, load
+from bayesclust.analysis.result import load_fit
 from bayesclust.data.labels import as_labels
 from bayesclust.io.readers.table import Table, to_number
 from bayesclust.io.readers.text import read_text
@@ -16,8 +16,7 @@ from bayesclust.io.reading import about_file, check_file_size
 def read_features(path: Path, labels: list[str], encoding: str | None) -> Any:
     """Read a saved fit, a table of 0 and 1 with a row per item, or a line of labels per feature."""
     if path.suffix.lower() == ".json":
-        saved = load(path)
-        return (saved.fit if isinstance(saved, Analysis) else saved).features
+        return load_fit(path).features
     with about_file(path):
         check_file_size(path)
         table = read_text(path, encoding)

@@ -47,7 +47,7 @@ Seed = Annotated[int, Option(metavar="N", help="The random seed.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Out = Annotated[
     Path | None,
-    Option(metavar="DIR", help="Keep the report, fit, posterior and feature table here."),
+    Option(metavar="DIR", help="Keep the report and the results here."),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in DIR.")]
 

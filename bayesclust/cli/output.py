@@ -19,11 +19,13 @@ Files = dict[str, bytes | None]  # None removes the file
 NAMES = "report.html", "fit.json", "features.csv", "posterior.nc", "analysis.json"
 REPORT, FIT, FEATURES, POSTERIOR, ANALYSIS = NAMES
 PEOPLE, GROUPS = "individual-weights.csv", "group-differences.csv"
+STRUCTURES, COMPARISON = "structures.json", "comparison.json"
+ALL = *NAMES, PEOPLE, GROUPS, STRUCTURES, COMPARISON
 UNFINISHED = "interrupted"  # the subfolder for a stopped run that would replace results
 
 
 def earlier_results(folder: Path) -> list[str]:
-    return [name for name in (*NAMES, PEOPLE, GROUPS) if (folder / name).exists()]
+    return [name for name in ALL if (folder / name).exists()]
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -48,9 +50,7 @@ def fit_files(
 ) -> Files:
     """Make every file in memory before replacing any."""
     fit, posterior = result.fit, result.posterior
-    files: Files = dict.fromkeys(
-        (*NAMES, PEOPLE, GROUPS)
-    ) | {  # earlier ones go with the earlier fit
+    files: Files = {
         REPORT: page_html(result, notices, command, title).encode(),
         FIT: as_document(encode_fit(fit)),
         FEATURES: table_csv(result.summary() if result.stability else fit.summary(posterior)),
@@ -74,6 +74,6 @@ def keep(files: Files, folder: Path, overwrite: bool, interrupted: bool) -> None
     if interrupted and earlier_results(folder):
         folder, overwrite = folder / UNFINISHED, True  # they may be finished ones
     check_destination(folder, overwrite)  # another run may have finished meanwhile
-    write_together(folder, files)
+    write_together(folder, dict.fromkeys(ALL) | files)  # earlier ones go with the earlier result
     names = ", ".join(name for name, content in files.items() if content is not None)
     console.remark(f"Wrote {names} to {folder if folder.name else folder.resolve()}.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.analysis.result import load
+from bayesclust.analysis.result import load_fit
 from bayesclust.cli import console, options
 from bayesclust.display.spreadsheet import ratings_csv
 from bayesclust.files import check_absent, write_file
@@ -30,7 +30,7 @@ def simulate_command(
     """Write simulated participants' ratings, from the features and weights of a saved fit."""
     with console.reporting(unsaid=[]):
         check_absent(file, overwrite)
-        fit = getattr(result := load(saved), "fit", result)
+        fit = load_fit(saved)
         data = simulate(
             fit.features,
             fit.individual_weights if fit.by == "group" else fit.weights,

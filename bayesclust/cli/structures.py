@@ -5,10 +5,12 @@ from typing import Annotated, Any
 import typer
 
 from bayesclust.bayes.structures.sampler import Stopped, sample_structures
-from bayesclust.cli import console, options
+from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import records, structures
+from bayesclust.display.pages import structures_page
+from bayesclust.display.spreadsheet import table_csv
 from bayesclust.errors import notify
 from bayesclust.selection.searching import search
 
@@ -17,6 +19,7 @@ from bayesclust.selection.searching import search
 def structures_command(
     data: Similarity,
     notices: list[str],
+    context: typer.Context,
     model: Annotated[str, typer.Option(metavar="NAME", help="Only contrast.")] = "contrast",
     sigma: options.Sigma = None,
     rho: Annotated[str, typer.Option(metavar="R", help="From 0 to 1, or free.")] = "free",
@@ -28,8 +31,12 @@ def structures_command(
     jobs: options.Jobs = -1,
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
-    """Sample the posterior over structures: each feature's probability, and ρ's."""
+    """Average over structures: each feature's probability, and a verdict on ρ."""
+    if out is not None:
+        output.check_destination(out, overwrite)
     shared: dict[str, Any] = {"sigma": options.values(sigma), "random_seed": seed, "n_jobs": jobs}
     interrupted = False
     try:
@@ -46,26 +53,35 @@ def structures_command(
             raise
         posterior, interrupted = stop.posterior, True
         notify(*posterior.notices)
-    record = records.structures_record(posterior)
-    blocks = structures.structure_blocks(posterior)
-    if posterior.rho is None and not interrupted:
-        factors = posterior.bayes_factor()
-        record["bayes_factors"] = records.rows(factors)
-        blocks += structures.bayes_factor_blocks(factors)
+    record, verdict, matched = records.structures_record(posterior), None, []
     try:
+        if posterior.rho is None and not interrupted:
+            verdict = posterior.verdict(n_jobs=jobs)
+            record["verdict"] = records.verdict_record(verdict)
+            factors = records.rows(posterior.bayes_factor()) if posterior.converged else []
+            record["bayes_factors"] = factors
         if support and not interrupted:
             fit = search(data, rho=posterior.rho, **shared)
             if fit.interrupted:
                 raise KeyboardInterrupt
-            matches = posterior.support(fit)
-            record["support"] = records.rows(matches)
-            blocks += structures.support_blocks(fit, matches)
+            record["support"] = records.rows(matches := posterior.support(fit))
+            matched = structures.support_blocks(fit, matches)
     except KeyboardInterrupt:
-        console.remark("Interrupted during the search: its features are left out.")
+        console.remark("Interrupted after the sampling: what was still to come is left out.")
         interrupted = True
-    if as_json:
-        console.show_json(record | {"interrupted": interrupted}, notices)
-    else:
-        console.show(blocks)
+    try:
+        if as_json:
+            console.show_json(record | {"interrupted": interrupted}, notices)
+        else:
+            judged = structures.verdict_blocks(verdict) if verdict else []
+            console.show(structures.structure_blocks(posterior) + matched + judged)
+    finally:  # results that cannot be printed can still be kept
+        if out is not None:
+            call = options.command_line(context)
+            page = structures_page(posterior, verdict, notices, call, None, matched)
+            files: output.Files = {output.REPORT: page.encode()}
+            files[output.STRUCTURES] = posterior.as_file()
+            files[output.FEATURES] = table_csv(posterior.summary())
+            output.keep(files, out, overwrite, interrupted)
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

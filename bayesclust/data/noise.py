@@ -31,8 +31,8 @@ def resolve_sigma(
         return _default_sigma(data, sources)
     if is_auto(sigma):
         raise InputError(
-            'sigma="auto" finds σ with the features, so only search and analyse take it. Here, '
-            "give a number, such as the sigma of their result."
+            'sigma="auto" finds σ with the features, so only search, analyse and sample_structures '
+            "take it. Here, give a number, such as the sigma of their result."
         )
     if isinstance(sigma, str):
         if sigma.lower() not in ("sem", "sd"):

@@ -37,6 +37,17 @@ GROUPS = (
     "people vary within the groups. They are not adjusted for how many there are."
 )
 PROFILES = "The best score that the search found under each setting. The lowest is ringed."
+AVERAGED = "What the data say about ρ, averaged over all sets of features by their probabilities."
+PROBABILITIES = (
+    "The most probable features, each with the probability that exactly it is present. A real "
+    "feature with a doubtful member shares its probability among its variants."
+)
+COMPARISON = (
+    "Each row is one set of features under one model, so these figures are conditional on those "
+    "features. Searched features favour the ρ and the model that found them. For a verdict on ρ, "
+    "averaged over structures, use sample_structures (bayesclust structures)."
+)
+DECOMPOSITION = "The terms of each row's GCC. A better fit has to pay for its extra complexity."
 SHAPE = "What the data say about {} if these features are right."
 
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bayesclust.analysis.result import Analysis
+from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.models.features import default_names
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import won_its_search
@@ -16,6 +17,12 @@ def analyse_call(result: Analysis) -> str:
     if result.stability is not None:
         options["resamples"] = result.stability.n_resamples
     return f"result = {_call('analyse', result.fit, **options)}"
+
+
+def structures_call(posterior: StructurePosterior) -> str:
+    options = posterior.settings._asdict() | {"rho": posterior.rho}
+    lines = (f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
+    return f"posterior = bc.sample_structures(\n    data,\n{''.join(lines)})".replace("=P", "=bc.P")
 
 
 def _call(function: str, fit: Fit, **options: Any) -> str:

@@ -39,6 +39,19 @@ def _comparison_table(comparison: pd.DataFrame, *footnotes: str) -> Table:
     return Table(header, rows, footnotes=footnotes)
 
 
+def table_blocks(comparison: pd.DataFrame) -> list[Block]:
+    return [_comparison_table(comparison), _key(comparison["error"].max())]
+
+
+def _key(error: float) -> str:
+    return (
+        "* the best by this criterion. GCC, BIC: lower is better.\n"
+        "Laplace, Evidence: log evidence, higher is better. "
+        f"Evidence is good to about {max(error, 0.001):.1g}.\n"
+        "ln BF: Evidence less the first row's. Probability also counts the structure's ln prior."
+    )
+
+
 def comparison_blocks(
     held: Fit,
     same_features: pd.DataFrame,
@@ -69,6 +82,8 @@ def comparison_blocks(
         _comparison_table(
             same_features,
             f"A free ρ {verdict}.",
+            "These figures are conditional on these features. For a verdict on ρ, run bayesclust "
+            "structures.",
             f"{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",
         ),
         Heading(
@@ -77,8 +92,5 @@ def comparison_blocks(
         ),
         _comparison_table(structures, *caveats),
         *others,
-        "* the best by this criterion. GCC, BIC: lower is better.\n"
-        "Laplace, Evidence: log evidence, higher is better. "
-        f"Evidence is good to about {max(error, 0.001):.1g}.\n"
-        "ln BF: Evidence less the first row's. Probability also counts the structure's ln prior.",
+        _key(error),
     ]

@@ -1,21 +1,14 @@
 """One self-contained HTML page about a fit."""
 
-import base64
-import io
-import os
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from importlib.metadata import version
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
-from bayesclust.bayes.evidence.marginal import Evidence, compute_evidence
+from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.display import account
 from bayesclust.display.analyses import support_table, supported_blocks, well_supported
 from bayesclust.display.blocks import Table, number
-from bayesclust.display.calls import analyse_call, fit_call
 from bayesclust.display.fits import (
     evidence_blocks,
     feature_table,
@@ -23,69 +16,10 @@ from bayesclust.display.fits import (
     fit_title,
     notice_blocks,
 )
-from bayesclust.display.html import TEMPLATES
 from bayesclust.display.people import difference_blocks, weight_blocks
-from bayesclust.errors import InputError
-from bayesclust.files import check_absent, write_file
-from bayesclust.models.draws import check_posterior, check_sampled_under, posterior_notices
-from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.priors.settings import Priors, as_priors
+from bayesclust.display.sheet import Code, picture, render
+from bayesclust.models.fit import Fit
 from bayesclust.models.rules.base import SYMBOLS
-
-
-class Picture(NamedTuple):
-    base64: str
-    caption: str
-
-
-class Code(NamedTuple):
-    text: str
-
-
-def report(
-    fit: Fit | Analysis,
-    path: str | os.PathLike,
-    *,
-    posterior: Any = None,
-    priors: Priors | None = None,
-    overwrite: bool = False,
-    title: str | None = None,
-) -> None:
-    """Write one HTML page with a result's tables, plots and diagnostics, and what they mean.
-
-    Parameters
-    ----------
-    fit : Fit, or the result of `analyse`
-    path : path-like
-    posterior : ArviZ data, optional
-        The result of ``sample(fit)``. Without it a fit's page has no intervals or predictive check.
-    priors : Priors, optional
-        For a fit's evidence. They must be those of the posterior.
-    overwrite : bool, default False
-    title : str, optional
-    """
-    check_absent(file := Path(path).expanduser(), overwrite)
-    if isinstance(result := fit, Analysis):
-        if posterior is not None or priors is not None:
-            raise InputError(
-                "An analysis has its own posterior and priors. For others, pass its fit."
-            )
-        notices, call = result.notices, analyse_call(result)
-    else:
-        check_fit(result)
-        priors = as_priors(priors)
-        if posterior is not None:
-            check_posterior(result, posterior)
-            check_sampled_under(posterior, priors)
-        evidence = None if result.by else compute_evidence(result, priors)
-        notices = (
-            *result.notices,
-            *posterior_notices(posterior),
-            *(evidence.notices if evidence else ()),
-        )
-        call = fit_call(result, posterior, priors)
-        result = Analysis(result, evidence, posterior)
-    write_file(file, page_html(result, [*result.fit.data.notices, *notices], call, title).encode())
 
 
 def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | None) -> str:
@@ -97,23 +31,23 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
     if (stability := result.stability) is not None and fit.n_features:
         sections["Supported features"] = supported_blocks(stability, result, most=None)
         if len(well_supported(summary := result.summary())):
-            picture = _picture(lambda fig: maps.support(result, fig=fig), account.SUPPORT)
-            sections["Supported features"].insert(0, picture)
+            drawn = picture(lambda fig: maps.support(result, fig=fig), account.SUPPORT)
+            sections["Supported features"].insert(0, drawn)
         table = support_table(summary, stability, most=None)
     sections |= {
         "In brief": [*account.in_brief(fit), *notice_blocks(dict.fromkeys(notices))],
         "Features": [
             account.features(posterior),
-            _picture(lambda fig: maps.features(fit, posterior, fig=fig), account.MAP),
+            picture(lambda fig: maps.features(fit, posterior, fig=fig), account.MAP),
             table,
             fit_facts(fit, posterior),
         ],
         **_people(fit, posterior),
-        "Fit to the data": [_picture(lambda fig: checks.matrices(fit, fig=fig), account.MATRICES)],
+        "Fit to the data": [picture(lambda fig: checks.matrices(fit, fig=fig), account.MATRICES)],
     }
     if posterior is not None and not fit.by:
         sections["Fit to the data"].append(
-            _picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), account.CHECK)
+            picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), account.CHECK)
         )
     if alternatives := list(_alternatives(fit, evidence)):
         sections["Alternatives"] = alternatives
@@ -122,24 +56,7 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
     if posterior is not None:
         sections["Sampler"] = _diagnostics(posterior)
     sections["To repeat this"] = [Code(call)]
-    return TEMPLATES.get_template("report.html").render(
-        title=fit_title(fit) if title is None else str(title),
-        data=str(fit.data),
-        sections=sections,
-        version=version("bayesclust"),
-    )
-
-
-def _picture(draw: Callable[[Any], object], caption: str) -> Picture:
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    # Text stays text, so the browser draws the characters that Matplotlib's font lacks.
-    with style.context(["default", {"svg.fonttype": "none"}]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        draw(figure := Figure(layout="constrained"))
-        figure.savefig(svg := io.BytesIO(), format="svg", dpi=150, metadata={"Date": None})
-    return Picture(base64.b64encode(svg.getvalue()).decode(), caption)
+    return render(title, fit_title(fit), fit.data, sections)
 
 
 def _people(fit: Fit, posterior: Any) -> dict[str, list[Any]]:
@@ -150,11 +67,11 @@ def _people(fit: Fit, posterior: Any) -> dict[str, list[Any]]:
     sections = {}
     if posterior is not None and has_groups(fit):
         sections["Groups"] = [
-            _picture(lambda fig: people.draw_groups(fit, posterior, fig), account.GROUPS),
+            picture(lambda fig: people.draw_groups(fit, posterior, fig), account.GROUPS),
             *difference_blocks(fit, posterior, list(fit.names), whole=True)[1:],
         ]
-    picture = _picture(lambda fig: people.draw_people(fit, posterior, fig), account.PEOPLE)
-    return sections | {"People": [picture, *weight_blocks(fit, weights, whole=True)]}
+    drawn = picture(lambda fig: people.draw_people(fit, posterior, fig), account.PEOPLE)
+    return sections | {"People": [drawn, *weight_blocks(fit, weights, whole=True)]}
 
 
 def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
@@ -169,7 +86,7 @@ def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
                 scores.profile(fit, by, ax=figure.add_subplot(1, len(profiles), at))
 
         yield account.rivals(fit)
-        yield _picture(draw, account.PROFILES)
+        yield picture(draw, account.PROFILES)
     for shape in fit.solution.identified if evidence else ():
 
         def draw_shape(figure: Any, shape: str = shape) -> None:
@@ -178,7 +95,7 @@ def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
                 fit, priors=evidence and evidence.priors, ax=figure.add_subplot()
             )
 
-        yield _picture(draw_shape, account.SHAPE.format(SYMBOLS[shape]))
+        yield picture(draw_shape, account.SHAPE.format(SYMBOLS[shape]))
 
 
 def _diagnostics(posterior: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from bayesclust.analysis.reliable import Reliability
 from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.bayes.structures.verdict import Verdict
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.fits import scalar_summary
 from bayesclust.models.fit import Fit
@@ -95,6 +96,11 @@ def structures_record(posterior: StructurePosterior) -> dict[str, Any]:
         "feature_gap": posterior.feature_gap,
         "swap_rates": posterior.swap_rates.tolist(),
     }
+
+
+def verdict_record(verdict: Verdict) -> dict[str, Any]:
+    record = {name: getattr(verdict, name) for name in ("decision", "standing", "text")}
+    return record | {name: rows(getattr(verdict, name)) for name in ("bayes_factors", "by_sigma")}
 
 
 def rows(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -7,12 +7,13 @@ from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.support import Stability
 from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.bayes.structures.verdict import Verdict
 from bayesclust.display.analyses import analysis_blocks, stability_blocks
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import evidence_blocks, fit_blocks, notice_blocks
 from bayesclust.display.html import as_html
 from bayesclust.display.people import reliability_blocks
-from bayesclust.display.structures import structure_blocks
+from bayesclust.display.structures import structure_blocks, verdict_blocks
 from bayesclust.display.text import as_text
 from bayesclust.models.fit import Fit
 from bayesclust.shown import RENDERERS
@@ -24,6 +25,7 @@ BLOCKS: dict = {
     Fit: fit_blocks,
     Evidence: evidence_blocks,
     StructurePosterior: structure_blocks,
+    Verdict: verdict_blocks,
 }
 
 

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from bayesclust.bayes.structures.factors import rival_name
 from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.bayes.structures.verdict import RIVALS, Verdict
 from bayesclust.display.blocks import Block, Facts, Heading, Remark, Table, members_table, number
 from bayesclust.display.fits import describe_draws
 from bayesclust.errors import counted
@@ -53,13 +55,23 @@ def structure_blocks(posterior: StructurePosterior) -> list[Block]:
     ]
 
 
-def bayes_factor_blocks(factors: pd.DataFrame) -> list[Block]:
+def verdict_blocks(verdict: Verdict) -> list[Block]:
+    blocks: list[Block] = [Heading("The verdict on ρ, averaged over structures"), verdict.text]
+    if verdict.decision is None:
+        return blocks
+    larger, factors = verdict.by_sigma.iloc[1:], verdict.bayes_factors
     rows = [
-        [f"ρ = {rho:g}", f"at least {value:.1f}" if is_bound else f"{value:z.2f} ± {error:.2f}"]
-        for rho, value, error, is_bound in factors.itertuples()
+        [
+            rival_name(RIVALS[name]),
+            f"{value:z.1f} ± {error:.1f}",
+            *(f"{x:z.1f}" for x in larger[name]),
+        ]
+        for name, value, error in factors.itertuples()
     ]
-    title = "A free ρ against fixed values, averaged over structures (positive favours a free ρ)"
-    return [Heading(title), Table(["", "ln Bayes factor"], rows)]
+    header = ["A free ρ against", "ln Bayes factor", *(f"at σ = {own:.3g}" for own in larger.index)]
+    note = "Positive favours a free ρ, and 2.3 is ten to one. ± is the Monte Carlo error"
+    spread = Facts({"A free ρ": describe_draws(verdict.posterior.idata, "rho", ".2f")})
+    return [*blocks, Table(header, rows, footnotes=[note]), spread]
 
 
 def support_blocks(fit: Fit, support: pd.DataFrame) -> list[Block]:

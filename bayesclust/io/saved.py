@@ -38,6 +38,8 @@ SETTINGS_KEYS = (
 SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
 STABILITY_KEYS = "resampled", "random_seed", "interrupted"
+SAMPLER_KEYS = "sigma", "max_features", "draws", "chains", "effort", "random_seed"
+DRAW_KEYS = "rho", "sigma", "log_likelihood"
 OBSERVATION_KEYS: dict[Any, dict[str, type]] = {
     Matrix: {"values": float},
     Ratings: {"rater": int, "first": int, "second": int, "values": float},

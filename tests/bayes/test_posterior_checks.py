@@ -165,9 +165,15 @@ def test_the_evidence_counts_both_peaks_of_rho():
     assert 0.3 < result.rho_mean < 0.7
 
 
-def test_sampling_one_of_two_peaks_brings_a_notice():
-    with pytest.warns(bc.BayesclustWarning, match="separate peaks, near 0.00 and 1.00"):
-        sample(two_peaked(), draws=100)
+def test_two_peaks_of_rho_are_sampled_in_their_proportion():
+    fit = two_peaked()
+    draws = sample(fit).posterior
+    rho, weight = draws["rho"].to_numpy(), draws["weight"].to_numpy()
+    assert rho.mean() == pytest.approx(bc.evidence(fit).rho_mean, abs=0.03)
+    for end in 0, 1:
+        at_end = weight[abs(rho - end) < 0.5].mean(axis=0)
+        assert_allclose(at_end, fit.refit(rho=end).weights, atol=0.01)
+    assert "r-hat" not in draws.attrs["notice_codes"]
 
 
 def test_a_posterior_of_other_features_or_another_sigma_is_refused():

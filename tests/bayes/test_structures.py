@@ -92,6 +92,33 @@ def test_bayes_factors_match_exhaustive_enumeration():
         assert row["log_bayes_factor"] == pytest.approx(expected, abs=4 * row["error"] + 0.005)
 
 
+@pytest.mark.parametrize("name", ["free", "uneven"])
+def test_the_paths_match_exhaustive_enumeration_at_each_sigma(name):
+    data = FIVE if name == "free" else UNEVEN
+    posterior = sample(data, sigma=0.06, max_features=2)
+    verdict = posterior.verdict(progressbar=False)
+    nodes, masses = np.polynomial.legendre.leggauss(20)
+    for at, sigma in (0, 0.06), (2, 0.12):
+        exact = functools.partial(oracles.log_evidence_over_structures, data, sigma)
+        free = exact((nodes + 1) / 2, np.log(masses / 2))
+        for rival, rho in ("common", 1.0), ("distinctive", 0.0), ("mixed", "mixed"):
+            expected = free - exact(rho if rho == "mixed" else [rho], [0])
+            value, error = (own[at] for own in posterior._factors.by_path(rho, 1, False))
+            assert error < 0.1
+            assert value == pytest.approx(expected, abs=3 * error + 0.01)
+            assert verdict.by_sigma[rival].iloc[at] == pytest.approx(expected, abs=0.3)
+
+
+def test_the_way_round_by_a_likely_rho_gives_the_same_evidence(monkeypatch):
+    factors = case("free").posterior._factors
+    direct, error = factors._free_evidence(1, False)
+    monkeypatch.setattr("bayesclust.bayes.structures.factors._shortfall", lambda runs: 1.01)
+    before = len(factors.rivals)
+    other, other_error = factors._free_evidence(1, False)
+    assert len(factors.rivals) == before + 1
+    assert (abs(other - direct) < 3 * np.hypot(error, other_error))[0]
+
+
 def test_support_matches_exhaustive_enumeration():
     posterior, exact = case(0.6)
     shuffled = FIVE.subset([3, 1, 4, 0, 2])
@@ -147,16 +174,17 @@ def test_without_a_likelihood_the_sampler_returns_the_prior():
     assert posterior.bayes_factor(0.3)["log_bayes_factor"].item() == pytest.approx(0, abs=0.001)
 
 
-def test_planted_features_are_certain_and_a_far_rho_gets_a_bound():
+def test_planted_features_are_certain_and_a_far_rho_gets_its_own_chains():
     members, data = planted(0, 14, 3, missing=0.2)
     posterior = sample(data, sigma=0.05, effort=0.3)
     certain = posterior.summary(min_probability=0.9)
     assert {frozenset(map(int, items)) for items in certain["items"]} == as_sets(members)
     fit = bc.evaluate(data, list(certain["items"]), rho="free", sigma=0.05)
     assert list(certain["weight"]) == pytest.approx(list(fit.weights), abs=0.01)
-    bound = posterior.bayes_factor(0).iloc[0]
-    assert bound["is_lower_bound"]
-    assert 2 < bound["log_bayes_factor"] < bc.bayes_factor(fit, rho=0)["log_bayes_factor"].item()
+    far = posterior.bayes_factor(0, progressbar=False).iloc[0]
+    assert not far["is_lower_bound"]
+    assert far["error"] < 0.3
+    assert 10 < far["log_bayes_factor"] < bc.bayes_factor(fit, rho=0)["log_bayes_factor"].item() + 1
 
 
 def test_chains_that_disagree_say_so_first(sortings):

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 import bayesclust as bc
-from harness import has_shared_data, header, row, timed
+from harness import has_shared_data, header, plain_seconds, row, timed
 from problems import planted
 from search import load, plain_runs
 
@@ -36,18 +36,58 @@ def mixing():
     plain, kinship = np.median(plain_runs()[1]), load("kinship_mean.csv")
     sample(kinship, sigma=1, draws=8)  # loads the kernels and ArviZ
     header("data", "items", "options", "mean m", "R-hat", "ESS", "converged", "s", "plain runs")
-    report("kinship_mean.csv", kinship, plain, range(10), sigma=0.09)
-    report("kinship_mean.csv", kinship, plain, range(3), sigma=0.045)
-    report("kinship_mean.csv", kinship, plain, sigma=0.045, effort=5)
+    report("kinship_mean.csv", kinship, plain, range(3), sigma=0.09)
+    report("kinship_mean.csv", kinship, plain, range(2), sigma=0.045)
     for name, sigma in [
         ("consonants", 0.03),
-        ("leuven_sport_long.csv", 0.1),
-        ("rocks30_long.csv", 0.6),
+        ("leuven_mammal_long.csv", "sem"),
+        ("leuven_sport_long.csv", "auto"),
         ("things48_dissimilarity.csv", 0.15),
+        ("rocks30_long.csv", 0.6),
     ]:
         report(name, load(name), plain, sigma=sigma)
-    for n_items in 30, 60:
-        report("6 planted features", planted(0, n_items, 6)[1], plain, sigma=0.05)
+    report("6 planted features", planted(0, 60, 6)[1], plain, sigma=0.05)
+
+
+def mammals():
+    """the verdict from three seeds: ln Bayes factors for a free ρ, and plain runs by then"""
+    if not has_shared_data():
+        return
+    data = load("leuven_mammal_long.csv")
+    sample(data, sigma=1, draws=8)
+    header("seed", "ρ = 1", "ρ = 0", "mixed", "standing", "posterior", "ρ = 0 and 1", "verdict")
+    for seed in range(3):
+        posterior, sampling = timed(sample, data, random_seed=seed)
+        bridging = timed(posterior.bayes_factor, progressbar=False)[1]
+        verdict, rest = timed(posterior.verdict, progressbar=False)
+        factors = (f"{x:.2f} ± {error:.2f}" for _, x, error in verdict.bayes_factors.itertuples())
+        runs = np.cumsum([sampling, bridging, rest]) / plain_seconds()
+        row(seed, *factors, verdict.standing, *runs.round())
+
+
+def verdicts():
+    """20 data sets at each ρ, of 12 items and 3 planted features, at the true σ of 0.05"""
+    header("true ρ", "right", "undecided", "wrong", "not converged", "truth ruled out")
+    for rho, truth in (0, "distinctive"), (0.5, "between"), (1, "common"):
+        found = [
+            sample(planted(seed, 12, 3, rho)[1], sigma=0.05, random_seed=seed).verdict(
+                progressbar=False
+            )
+            for seed in range(20)
+        ]
+        decisions = [own.decision for own in found]
+        right, undecided, none = map(decisions.count, (truth, "undecided", None))
+        out = sum(truth not in own.standing for own in found if own.decision)
+        row(rho, right, undecided, 20 - right - undecided - none, none, out)
+
+
+def countries():
+    """as Navarro and Griffiths (2008) fitted them: σ 0.1, ρ 1"""
+    if has_shared_data():
+        data = load("countries_lower_triangle.txt")
+        posterior = sample(data, sigma=0.1, rho=1, random_seed=0)
+        residuals = data.values - posterior.predict().to_numpy()
+        print(posterior, f"VAF {1 - np.nanvar(residuals) / np.nanvar(data.values):.1%}", sep="\n")
 
 
 def from_the_prior(rng, n_items=12, most_features=6):
@@ -105,4 +145,4 @@ def validation():
         row(seed, picked, best, f"{np.sqrt(errors[picked] / errors[best]) - 1:+.1%}")
 
 
-PARTS = [mixing, coverage, validation]
+PARTS = [mixing, mammals, verdicts, countries, coverage, validation]

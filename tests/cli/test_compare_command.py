@@ -48,3 +48,14 @@ def test_the_command_prints_two_tables_and_says_that_they_are_conditional(sortin
     assert "chosen after seeing the data" in first
     assert f"{fit.gcc:.2f}*" in second
     assert "conditional on features" in result.stderr
+
+
+def test_a_comparison_is_kept_and_says_that_it_is_conditional(tmp_path, sortings, table_1):
+    options = ["--sigma", "0.15", "--effort", "0.05", "--json", "--out", str(tmp_path)]
+    printed = CliRunner().invoke(app, ["compare", "--example", "kinship", *options]).stdout
+    assert json.loads((tmp_path / "comparison.json").read_text()) == json.loads(printed)
+    assert "conditional on these features" in (tmp_path / "report.html").read_text("utf-8")
+    fit = bc.evaluate(sortings, table_1, rho=0.4, sigma=0.09)
+    bc.report(bc.compare({"<i>": fit, "other": fit.refit(rho=1)}), tmp_path / "mine.html")
+    page = (tmp_path / "mine.html").read_text("utf-8")
+    assert ("83.86" in page, "&lt;i&gt;" in page, "<i>" in page) == (True, True, False)

@@ -29,6 +29,9 @@ def test_the_command_prints_what_the_library_computes(tmp_path):
     )
     factor = posterior.bayes_factor()["log_bayes_factor"].iloc[0]
     assert record["bayes_factors"][0]["log_bayes_factor"] == factor
-    text = CliRunner().invoke(app, command).stdout
-    assert f"{factor:.2f} ±" in text
+    assert record["verdict"]["text"] == posterior.verdict().text
+    text = CliRunner().invoke(app, [*command, "--out", str(tmp_path / "out")]).stdout
+    assert f"{factor:z.1f} ±" in text
     assert f"mean {posterior.idata.posterior['rho'].mean():.3g}" in text
+    assert repr(bc.load(tmp_path / "out/structures.json")) == repr(posterior)
+    assert "The verdict on ρ" in (tmp_path / "out/report.html").read_text("utf-8")

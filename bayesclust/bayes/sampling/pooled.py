@@ -10,6 +10,7 @@ from bayesclust.bayes.pymc_model import build_model, pair_names
 from bayesclust.bayes.sampling.bootstrap import bootstrap_notices, resample
 from bayesclust.bayes.sampling.diagnostics import missed_peak_notices
 from bayesclust.bayes.sampling.nuts import run_nutpie, run_pymc, sampler_density
+from bayesclust.bayes.sampling.peaks import across_peaks
 from bayesclust.bayes.sampling.predictive import pointwise_log_likelihood
 from bayesclust.bayes.stacks import add_group, from_groups
 from bayesclust.errors import Notice
@@ -29,7 +30,11 @@ def sample_pooled(
     """The ArviZ data, the library that drew them, and what to know about them."""
     problem, n_features = Problem.of(fit, priors), fit.n_features
     size = n_features + 1 + len(problem.scalars)
-    if fast := run_nutpie(partial(sampler_density, problem), size, seed, progressbar, options):
+
+    def run(start: Problem, own_seed: int) -> Any:
+        return run_nutpie(partial(sampler_density, start), size, own_seed, progressbar, options)
+
+    if fast := across_peaks(problem, run, seed):
         values, statistics = fast
         posterior = {"weight": values[..., :n_features]} if n_features else {}
         for at, name in enumerate(["constant", *problem.scalars], start=n_features):
@@ -53,7 +58,7 @@ def sample_pooled(
     for group in groups.keys() & {"observed_data", "log_likelihood"}:
         idata[group].coords["pair"] = pairs
     notices: list[Notice] = []
-    if fit.rho_free and fit.solution.model.is_conjugate:
+    if not fast and fit.rho_free and fit.solution.model.is_conjugate:
         notices += missed_peak_notices(problem, posterior["rho"])
     if resampled := resample(fit, resamples, seed, progressbar):
         dims = "resample", "feature"

@@ -1,13 +1,14 @@
 """One independent chain: a ladder of tempered replicas, tuned in warm-up and then left alone."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from bayesclust.bayes.structures import moves
 from bayesclust.bayes.structures.library import Library
+from bayesclust.bayes.structures.path import Stretch, log_evidences
 from bayesclust.bayes.structures.state import Ladder, Replicas, Target, bind
 from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.data.pair_sums import PairSums
@@ -18,7 +19,6 @@ class Schedule(NamedTuple):
     betas: np.ndarray  # where the ladder starts
     n_draws: int
     scans_per_draw: int
-    moves_per_visit: int
 
 
 class Draw(NamedTuple):
@@ -32,6 +32,7 @@ class Draw(NamedTuple):
 class Run(NamedTuple):
     draws: list[Draw]
     swap_rates: np.ndarray
+    log_evidences: np.ndarray  # by block and multiple of σ
 
 
 class Chain:
@@ -42,10 +43,15 @@ class Chain:
         self._rng = np.random.default_rng(seed)
         self._replicas = Replicas.empty(pairs, target, len(schedule.betas), self._rng)
         self._ladder = Ladder.of(schedule.betas.copy(), self._replicas, self._rng)
-        self._learn(Counter())
+        self._seen: Counter[bytes] = Counter()
+        self._learn()
+        self._is_warm = False
+        self.draws: list[Draw] = []
+        self._stretches: list[Stretch] = []
 
-    def _learn(self, seen: Counter[bytes]) -> None:
-        library = Library.of(seen, len(self.pairs.degrees), self._rng)
+    def _learn(self) -> None:
+        library = Library.of(self._seen, len(self.pairs.degrees), self._rng)
+        self._seen.clear()
         self._state = bind(self.pairs, self.target, self._replicas, self._ladder, library)
 
     def step(self, monitor: Monitor) -> None:
@@ -54,31 +60,43 @@ class Chain:
             if monitor.stopped:
                 return
             n_scans = min(TUNING.scans_per_call, self.schedule.scans_per_draw - done)
-            moves.advance(self._state, n_scans, self.schedule.moves_per_visit)
+            moves.advance(self._state, n_scans)
         monitor.advance()
 
     def _features(self, replica: int) -> np.ndarray:
         slots = self._replicas.order[replica, : self._replicas.n_features[replica]]
         return self._replicas.members[replica, slots]
 
-    def _take_swap_rates(self, n_draws: int) -> np.ndarray:
-        rates = self._ladder.swap_totals / (n_draws * self.schedule.scans_per_draw)
-        self._ladder.swap_totals[:] = 0
-        return rates
+    def _swap_rates(self, n_draws: int) -> np.ndarray:
+        return self._ladder.swap_totals / (n_draws * self.schedule.scans_per_draw)
 
-    def warm_up(self, monitor: Monitor) -> None:
-        betas, n_rungs = self._ladder.betas, len(self._ladder.betas)
+    def _look_around(self) -> None:
+        for replica in range(len(self._ladder.betas)):
+            self._seen.update(map(bytes, self._features(replica)))
+
+    def _tune(self, n_draws: int) -> None:
+        """Learn the library, and space the rungs so that all swaps are refused equally often."""
+        self._learn()
+        betas, barrier = (
+            self._ladder.betas,
+            np.append(0, np.cumsum(1.001 - self._swap_rates(n_draws))),
+        )
+        even = np.linspace(0, barrier[-1], len(betas))
+        betas[1:-1] = np.exp(np.interp(even, barrier, np.log(betas)))[1:-1]
+        self._ladder.swap_totals[:] = 0
+
+    def _warm_up(self, monitor: Monitor) -> None:
         for n_draws in TUNING.warm_up_rounds:
-            seen: Counter[bytes] = Counter()
             for _ in range(n_draws):
                 self.step(monitor)
-                for replica in range(n_rungs):
-                    seen.update(map(bytes, self._features(replica)))
-            self._learn(seen)
-            # Space the rungs so that all swaps are refused equally often.
-            barrier = np.append(0, np.cumsum(1.001 - self._take_swap_rates(n_draws)))
-            even = np.linspace(0, barrier[-1], n_rungs)
-            betas[:] = np.exp(np.interp(even, barrier, np.log(betas)))
+                self._look_around()
+            self._tune(n_draws)
+        self._is_warm = True
+
+    def start_again(self) -> None:
+        """Count the draws so far as more warm-up."""
+        self._tune(len(self.draws))
+        self.draws, self._stretches = [], []
 
     def _draw(self) -> Draw:
         replica, replicas, rho = self._ladder.replica_at[0], self._replicas, self.target.fixed_rho
@@ -91,19 +109,27 @@ class Chain:
             float(self._ladder.log_likelihoods[0]),
         )
 
-    def sample(self, monitor: Monitor) -> Run:
-        draws = []
-        for _ in range(self.schedule.n_draws):
-            self.step(monitor)
-            if monitor.stopped:
-                break
-            draws.append(self._draw())
-        return Run(draws, self._take_swap_rates(max(len(draws), 1)))
+    def sample(self, n_rounds: int, monitor: Monitor) -> None:
+        if not self._is_warm:
+            self._warm_up(monitor)
+        ladder, blocks = self._ladder, np.array_split(range(self.schedule.n_draws), TUNING.n_blocks)
+        for length in [*map(len, blocks)] * n_rounds:
+            ladder.bridges[:], ladder.n_empty[:] = -np.inf, 0.5  # so that its logarithm is finite
+            for _ in range(length):
+                self.step(monitor)
+                if monitor.stopped:
+                    return
+                self.draws.append(self._draw())
+                if len(self.draws) < TUNING.n_looks and len(self.draws) % 4 == 0:
+                    self._look_around()
+            share = ladder.n_empty.item() / (2 * length * self.schedule.scans_per_draw + 0.5)
+            self._stretches.append(Stretch(ladder.bridges.copy(), share))
 
+    def result(self) -> Run:
+        """The rounds so far, thinned to one."""
+        draws = self.draws[:: len(self.draws) // self.schedule.n_draws]
+        evidences = log_evidences(self._ladder.betas, self._stretches)
+        return Run(draws, self._swap_rates(len(self.draws)), evidences)
 
-def run_chain(
-    pairs: PairSums, target: Target, schedule: Schedule, seed: Any, monitor: Monitor
-) -> Run:
-    chain = Chain(pairs, target, schedule, seed)
-    chain.warm_up(monitor)
-    return chain.sample(monitor)
+    def unfinished(self) -> Run:
+        return Run(self.draws, self._swap_rates(max(len(self.draws), 1)), np.empty(0))

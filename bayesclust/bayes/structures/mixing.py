@@ -25,6 +25,16 @@ def diagnose(idata: Any) -> pd.DataFrame:
     return diagnose_draws(draws).drop(columns="ess_tail")  # m's quantiles are mostly ties
 
 
+def mixing_shortfall(table: pd.DataFrame, feature_gap: float) -> float:
+    """How many times as long the chains should be. It is at most 1 if they have converged."""
+    ratios = [
+        CHECKS.min_ess / table["ess_bulk"].min(),
+        (table["r_hat"].max() - 1) / (CHECKS.max_r_hat - 1),
+        (feature_gap / TUNING.max_feature_gap) ** 2,
+    ]
+    return float(np.nanmax(ratios))
+
+
 def mixing_notices(table: pd.DataFrame, feature_gap: float, swap_rates: np.ndarray) -> list[Notice]:
     signs, table = [], table.rename(NAMES)
     if table["r_hat"].max() > CHECKS.max_r_hat:
@@ -40,7 +50,7 @@ def mixing_notices(table: pd.DataFrame, feature_gap: float, swap_rates: np.ndarr
         signs.append("some temperatures hardly ever swap")
     text = (
         f"{opening}, so the sampler has not converged and these probabilities cannot be trusted: "
-        f"{'; '.join(signs)}. Try effort=5 (--effort 5) or more. A larger σ, a fixed ρ or fewer "
-        "items also make the chains mix sooner."
+        f'{"; ".join(signs)}. A larger σ, such as sigma="auto" may give, a fixed ρ or fewer '
+        "items make the chains mix sooner. Otherwise try effort=5 (--effort 5) or more."
     )
     return [Notice("not-converged", text)]

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from bayesclust.bayes.structures.state import N_SPARE, State
+from bayesclust.bayes.structures.sweeps import sweep
 from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.bayes.structures.weights import (
     log_likelihood,
@@ -19,7 +20,7 @@ from bayesclust.bayes.structures.weights import (
 from bayesclust.kernels import ZERO, copy, kernel, uniform
 
 # The upper ends of each kind of move's share of the unit interval.
-BIRTH, DEATH, REPLACE, FLIP, TRANSFER, COMPLEMENT, CROSS = np.cumsum(TUNING.move_shares)
+BIRTH, DEATH, REPLACE, FLIP, COMPLEMENT, TWO_COMPLEMENTS, CROSS = np.cumsum(TUNING.move_shares)
 TRIAL = ZERO - 1  # the row of the structure on trial
 KEEP, DRAW = np.array([False, True])
 
@@ -75,11 +76,12 @@ def _log_favour(state: State, members: np.ndarray) -> float:
 
 @kernel
 def _rewrite(state: State, replica: int, position: int, spare: int) -> float:
-    """Give the trial's feature at this position the members in `pattern`."""
+    """Give the trial's feature at this position the members in `pattern`, and either kind."""
     order, m = state.order[TRIAL], state.n_features[TRIAL]
     old, new = order[position], order[m + spare]
     order[position], order[m + spare] = new, old
     measure(state, replica, new, order, m)
+    state.kinds[replica, new] = _below(state, ZERO + 2)
     sizes = state.sizes[replica]
     return state.size_priors[sizes[new]] - state.size_priors[sizes[old]]
 
@@ -93,6 +95,7 @@ def _propose_features(state: State, replica: int, kind: float) -> float:
             return -np.inf
         _draw_feature(state)
         measure(state, replica, order[m], order, m + 1)
+        state.kinds[replica, order[m]] = _below(state, ZERO + 2)
         position = _below(state, m + 1)
         order[position], order[m], state.n_features[TRIAL] = order[m], order[position], m + 1
         return -_log_favour(state, pattern)
@@ -112,18 +115,16 @@ def _propose_features(state: State, replica: int, kind: float) -> float:
     copy(old, pattern)
     item, second = _below(state, n_items), _below(state, m)
     if kind < FLIP:
-        pattern[item] ^= 1
-    elif kind < TRANSFER:
-        if second == position:
-            return -np.inf
-        pattern[item] ^= 1
-        first_ratio = _rewrite(state, replica, position, ZERO)
-        copy(members[order[second]], pattern)
-        pattern[item] ^= 1
-        return first_ratio + _rewrite(state, replica, second, ZERO + 1)
-    elif kind < COMPLEMENT:
+        pattern[item] ^= uniform(state) < 0.5 or not state.is_mixed  # or only the kind changes
+    elif kind < TWO_COMPLEMENTS:
+        # A side matters only through each item's own level, where two changes can cancel.
         for i in range(n_items):
             pattern[i] ^= 1
+        if kind >= COMPLEMENT and second != position:
+            first_ratio = _rewrite(state, replica, position, ZERO)
+            for i in range(n_items):
+                pattern[i] = members[order[second], i] ^ 1
+            return first_ratio + _rewrite(state, replica, second, ZERO + 1)
     else:
         # Exclusive or is its own inverse. It joins disjoint features, and splits nested ones.
         complemented = _below(state, ZERO + 2)
@@ -169,11 +170,11 @@ def _copy_row(state: State, source: int, target: int, n_slots: int) -> None:
 
 
 @kernel
-def explore(state: State, replica: int, beta: float, n_moves: int) -> None:
+def explore(state: State, replica: int, beta: float) -> None:
     has_scalars = math.isnan(state.fixed_rho) or state.sigma_scale > 0
     current = log_normal_evidence(state, replica, replica, beta)
     current += log_positive(state, replica, KEEP)
-    for _ in range(n_moves):
+    for _ in range(TUNING.moves_per_visit):
         n_slots = state.n_features[replica] + N_SPARE
         _copy_row(state, replica, TRIAL, n_slots)
         kind = uniform(state)
@@ -193,7 +194,7 @@ def explore(state: State, replica: int, beta: float, n_moves: int) -> None:
 
 
 @kernel
-def advance(state: State, n_scans: int, n_moves: int) -> None:
+def advance(state: State, n_scans: int) -> None:
     """Each scan moves every replica and offers swaps, twice: for even rungs, then for odd ones.
 
     Alternating keeps a replica travelling one way along the ladder (Syed et al. 2022).
@@ -201,8 +202,14 @@ def advance(state: State, n_scans: int, n_moves: int) -> None:
     betas, at, scores = state.betas, state.replica_at, state.log_likelihoods
     for half in range(2 * n_scans):
         for rung in range(len(betas)):
-            explore(state, at[rung], betas[rung], n_moves)
+            sweep(state, at[rung], betas[rung])
+            explore(state, at[rung], betas[rung])
             scores[rung] = log_likelihood(state, at[rung])
+        state.n_empty[0] += state.n_features[at[-1]] == 0
+        for rung in range(len(betas) - 1):
+            step, bridges = (betas[rung] - betas[rung + 1]) / 2, state.bridges
+            bridges[0, rung] = np.logaddexp(bridges[0, rung], -step * scores[rung])
+            bridges[1, rung] = np.logaddexp(bridges[1, rung], step * scores[rung + 1])
         for rung in range(half % 2, len(betas) - 1, 2):
             log_ratio = (betas[rung] - betas[rung + 1]) * (scores[rung + 1] - scores[rung])
             chance = math.exp(min(log_ratio, 0.0))

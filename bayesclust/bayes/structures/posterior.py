@@ -1,28 +1,42 @@
 """What the draws over structures say."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, gammaincinv
 
-from bayesclust.bayes.sampling.savage_dickey import SavageDickey, inner_products
 from bayesclust.bayes.structures.chain import Draw, Run
+from bayesclust.bayes.structures.factors import Factors
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
+from bayesclust.bayes.structures.running import MIXED, Settings
+from bayesclust.bayes.structures.storage import encode_posterior
 from bayesclust.bayes.structures.tally import Tally
 from bayesclust.bayes.structures.tuning import TUNING
+from bayesclust.bayes.structures.verdict import RIVALS, Verdict, rough_notices, still_standing
 from bayesclust.data.labels import positions
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, Notice, check_count, check_probability, notify
+from bayesclust.errors import (
+    InputError,
+    Notice,
+    as_list,
+    check_count,
+    check_jobs,
+    check_probability,
+    notify,
+)
+from bayesclust.files import check_absent, write_file
+from bayesclust.io.saved import as_document
 from bayesclust.models import criteria
 from bayesclust.models.features import item_lists
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.likelihoods import Gaussian
 from bayesclust.models.priors.half_normal import HalfNormal
-from bayesclust.models.priors.settings import Priors, log_beta, log_half_normal
+from bayesclust.models.priors.settings import log_beta, log_half_normal
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.shown import Shown
 
@@ -53,31 +67,32 @@ class StructurePosterior(Shown):
     def __init__(
         self,
         data: Similarity,
-        sigma: float | None,
+        settings: Settings,
         rho: float | None,
-        max_features: int,
-        priors: Priors,
-        random_seed: int,
         runs: Sequence[Run],
         notices: Sequence[Notice],
         interrupted: bool = False,
+        rivals: dict[Any, np.ndarray] | None = None,
     ) -> None:
-        self.data, self.sigma, self.rho, self.max_features = data, sigma, rho, max_features
-        self.priors, self.random_seed = priors, random_seed
+        self.data, self.settings, self.rho, self.runs = data, settings, rho, runs
+        self.priors, self.random_seed = settings.priors, settings.random_seed
+        self.sigma = settings.sigma if self.priors.sigma_scale is None else None
+        self.max_features, self.interrupted = settings.max_features, interrupted
+        self._said, self._factors = tuple(notices), Factors(data, settings, runs, rivals or {})
         self._draws = [draw for run in runs for draw in run.draws]
         self._tally = Tally(self._draws, len(runs), data.pairs.linked_sets, sideless=rho == 0)
         self.idata = self._as_arviz(len(runs))
         self.diagnostics = diagnose(self.idata)
         self.feature_gap = float(np.ptp(self._tally.by_chain, axis=1).max(initial=0))
         self.swap_rates = np.array([run.swap_rates for run in runs])
-        self._unmixed = mixing_notices(self.diagnostics, self.feature_gap, self.swap_rates)
+        self.unmixed = mixing_notices(self.diagnostics, self.feature_gap, self.swap_rates)
         if interrupted:
             cause = f"The sampler was interrupted after {len(self._draws):,} draws"
-            self._unmixed = [
+            self.unmixed = [
                 Notice("not-converged", f"{cause}, so these probabilities cannot be trusted.")
             ]
-        self.converged = not self._unmixed
-        self.notices = (*self._unmixed, *notices, *self._own_notices())
+        self.converged = not self.unmixed
+        self.notices = (*self.unmixed, *notices, *self._own_notices())
 
     def _own_notices(self) -> Iterator[Notice]:
         for notice in unlinked_notices(self.data.labels, self.data.pairs.linked_sets):
@@ -226,43 +241,66 @@ class StructurePosterior(Shown):
         total = sum(Contrast(d.rho).matrix(d.members, d.parameters) for d in self._draws)
         return pd.DataFrame(total / len(self._draws), self.data.labels, self.data.labels)
 
-    def bayes_factor(self, rho: float | Sequence[float] = (0, 1)) -> pd.DataFrame:
-        """Weigh a free ρ against fixed values, averaged over structures.
+    def _check_free(self) -> None:
+        if self.rho is not None:
+            raise InputError('A Bayes factor for ρ needs structures sampled with rho="free".')
+
+    def bayes_factor(
+        self, rho: Any = (0, 1), *, n_jobs: int | None = -1, progressbar: bool = True
+    ) -> pd.DataFrame:
+        """Weigh a free ρ against fixed values, or the mixed model, averaged over structures.
+
+        A rival that the draws seldom come near is sampled too, which can take several times as
+        long. That work is kept, and saved.
+
+        Parameters
+        ----------
+        rho : float, "mixed", or a sequence of them
+        n_jobs, progressbar
+            As for `sample_structures`.
 
         Returns
         -------
         DataFrame
-            A row per fixed ρ: `log_bayes_factor`, positive where the data favour a free ρ, and its
-            standard `error`. Where too few draws bear on that ρ, `is_lower_bound` is true and the
-            value is a 95% bound, from how few of them fall near it: within 0.05, or within the
-            distance of the nearest 1% of the draws if that is less.
+            A row per rival: `log_bayes_factor`, positive where the data favour a free ρ, and its
+            Monte Carlo `error`. `is_lower_bound` is always false.
         """
-        values = Contrast().check_all("rho", rho)
-        if self.rho is not None:
-            raise InputError('A Bayes factor for ρ needs structures sampled with rho="free".')
-        products = np.array([*self._inner_products()])
-        estimator, rows = SavageDickey(self._values("rho"), products, self.priors), []
-        for value in values:
-            estimate, error = estimator.log_bayes_factor(value)
-            is_bound = bool(np.isnan(estimate))
-            rows.append((self._lower_bound(value) if is_bound else estimate, error, is_bound))
-        notify(*self._unmixed)
-        columns = ["log_bayes_factor", "error", "is_lower_bound"]
-        return pd.DataFrame(rows, index=pd.Index(values, name="rho"), columns=columns)
+        is_mixed = [isinstance(own, str) and own.lower() == MIXED for own in as_list(rho)]
+        numbers = [own for own, mixed in zip(as_list(rho), is_mixed, strict=True) if not mixed]
+        values = Contrast().check_all("rho", numbers) if numbers or not is_mixed else ()
+        self._check_free()
+        if self.interrupted:
+            raise InputError("The sampler was interrupted, so it gives no Bayes factors.")
+        rivals = [*values, *[MIXED] * any(is_mixed)]
+        table = self._factors.table(rivals, check_jobs(n_jobs), progressbar)
+        notify(*self.unmixed, *rough_notices(table["error"]))
+        return table
 
-    def _inner_products(self) -> Iterator[np.ndarray]:
-        pairs, ones = self.data.pairs.indices(), np.ones(self.data.n_pairs)
-        observed, precision = self.data.values[pairs], self.data.pairs.weights()[pairs]
-        for draw in self._draws:
-            weights = np.append(draw.parameters[:-1], 0)
-            low, high = (Contrast(rho).matrix(draw.members, weights)[pairs] for rho in (0, 1))
-            yield inner_products(observed, low, high, ones, precision / draw.sigma**2)
+    def verdict(self, *, n_jobs: int | None = -1, progressbar: bool = True) -> Verdict:
+        """Say in words whether features count as common, as distinctive, or as both.
 
-    def _lower_bound(self, rho: float) -> float:
-        """The prior mass near ρ, over the most posterior mass that could hide there."""
-        distances = np.abs(self._values("rho") - rho)
-        reach = min(TUNING.neighbourhood, np.quantile(distances, 0.01))
-        ess = min(self.diagnostics.loc["rho", "ess_bulk"], distances.size)
-        most_mass = gammaincinv(1 + ess * np.mean(distances <= reach), 0.95) / ess
-        prior_mass = np.ptp(betainc(*self.priors.rho, np.clip([rho - reach, rho + reach], 0, 1)))
-        return float(np.log(prior_mass / min(most_mass, 1)))
+        This samples ρ = 0, ρ = 1 and the mixed model too, unless the sampler has not converged.
+        """
+        self._check_free()
+        rivals, options = RIVALS if self.converged else {}, (check_jobs(n_jobs), progressbar)
+        table = self._factors.table([*rivals.values()], *options).drop(columns="is_lower_bound")
+        table, rows = table.set_axis(pd.Index(rivals, name="against")), {}
+        if rivals and self.sigma is not None:
+            paths = np.array([self._factors.by_path(rho, *options) for rho in rivals.values()])
+            paths[..., 0] = table
+            for multiple, own in zip(TUNING.sigma_multiples, paths.T, strict=True):
+                values, errors = (pd.Series(row, table.index) for row in own)
+                if values.notna().all():
+                    standing = still_standing(values, errors)
+                    rows[multiple * self.sigma] = values.to_dict() | {"standing": standing}
+        by_sigma = pd.DataFrame(rows.values(), pd.Index(rows, name="sigma"), [*RIVALS, "standing"])
+        notify(*self.unmixed, *rough_notices(table["error"]))
+        return Verdict(self, table, by_sigma)
+
+    def as_file(self) -> bytes:
+        return as_document(encode_posterior(self, self._said, self._factors.rivals))
+
+    def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
+        """Write the data, the draws and any Bayes factors so far to one JSON file, for `load`."""
+        check_absent(file := Path(path).expanduser(), overwrite)
+        write_file(file, self.as_file())

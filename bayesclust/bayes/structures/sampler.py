@@ -1,26 +1,31 @@
 """The public sampler: check the options, run the chains, and gather their draws."""
 
+import warnings
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from bayesclust.bayes.structures.chain import Chain, Run, Schedule, run_chain
+from bayesclust.bayes.structures.chain import Run
+from bayesclust.bayes.structures.mixing import mixing_shortfall
 from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.state import Target
+from bayesclust.bayes.structures.running import Chains, Settings
 from bayesclust.bayes.structures.tuning import TUNING
-from bayesclust.data.noise import resolve_sigma
-from bayesclust.data.pair_sums import PairSums
+from bayesclust.data.noise import is_auto, resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity
-from bayesclust.errors import InputError, check_count, check_effort, check_jobs, notify
-from bayesclust.models import criteria
+from bayesclust.errors import (
+    BayesclustWarning,
+    InputError,
+    check_count,
+    check_effort,
+    check_jobs,
+    notify,
+)
 from bayesclust.models.features import check_feature_count
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
-from bayesclust.monitor import Monitor
-from bayesclust.progress import compiling, progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.selection.searching import search
 
 ITEM_LIMIT = 200
 DRAW_LIMIT = 200_000  # over all chains
@@ -61,14 +66,15 @@ def sample_structures(
         At most 200 items.
     model : "contrast"
         No other model is supported.
-    sigma : float, "sem" or "sd", optional
-        The SD of the noise, in the data's own units. See `search`.
+    sigma : float, "auto", "sem" or "sd", optional
+        The SD of the noise, in the data's own units. See `search`, which finds it if "auto".
     rho : float or "free", default "free"
     max_features : int, default 25
     priors : Priors, optional
         With a `sigma_scale`, σ is inferred.
     draws : int, default 1000
-        Kept draws in each chain, after a warm-up as long as 300 more.
+        Kept draws in each chain, after a warm-up as long as 300 more. Chains that have not
+        converged by then run on, up to 80 times as long, and are thinned to this number.
     chains : int, default 4
         At least 2, since only their agreement shows that they have mixed.
     effort : float, default 1
@@ -102,39 +108,40 @@ def sample_structures(
     )
     if draws * chains > DRAW_LIMIT:
         raise InputError(f"chains × draws is limited to {DRAW_LIMIT:,}. Raise effort instead.")
-    sigma, notices = resolve_sigma(data, sigma)
     most, seed = check_feature_count("max_features", max_features), resolve_seed(random_seed)
-    target = make_target(data, sigma, fixed_rho, most, priors)
-    n_scans = int(np.ceil(TUNING.scans_per_draw * check_effort(effort)))
-    schedule = Schedule(_first_ladder(data, target), draws, n_scans, data.n_items)
-    pairs, monitor = PairSums.of(data.pairs), Monitor()
-    parallel = Parallel(check_jobs(n_jobs), prefer="threads")
+    effort, n_jobs = check_effort(effort), check_jobs(n_jobs)
+    if is_auto(sigma):
+        options = {"random_seed": seed, "n_jobs": n_jobs, "progressbar": progressbar}
+        sigma = _found_sigma(data, rho=fixed_rho, max_features=most, **options)
+    sigma, notices = resolve_sigma(data, sigma)
+    settings = Settings(sigma, most, priors, draws, chains, effort, seed)
 
-    with compiling("the structure sampler", progressbar):
-        brief = schedule._replace(scans_per_draw=1)
-        Chain(pairs, target, brief, np.random.SeedSequence(0)).step(monitor)
-    n_steps = chains * (sum(TUNING.warm_up_rounds) + draws)
+    def gather(runs: list[Run], interrupted: bool = False) -> StructurePosterior:
+        said = notices if priors.sigma_scale is None else ()
+        return StructurePosterior(data, settings, fixed_rho, runs, said, interrupted)
 
-    def gather(runs: list[Run]) -> StructurePosterior:
-        inferred = priors.sigma_scale is not None
-        fixed_sigma, said = (None, ()) if inferred else (sigma, notices)
-        return StructurePosterior(
-            data, fixed_sigma, fixed_rho, most, priors, seed, runs, said, monitor.stopped
-        )
+    def shortfall(runs: list[Run]) -> float:
+        own = gather(runs)
+        return mixing_shortfall(own.diagnostics, own.feature_gap)
 
+    running = Chains(data, settings, fixed_rho, progressbar)
     try:
-        with progress_bar("Sampling structures", n_steps, progressbar) as monitor.advance:
-            runs = parallel(
-                delayed(monitor.run)(run_chain, pairs, target, schedule, own_seed, monitor)
-                for own_seed in np.random.SeedSequence(seed).spawn(chains)
-            )
+        posterior = gather(
+            running.run("Sampling structures", n_jobs, shortfall, TUNING.most_rounds)
+        )
     except KeyboardInterrupt:
-        monitor.halt()
-        runs = _equally_long(monitor.results())
-        raise Stopped(gather(runs) if runs else None) from None
-    posterior = gather(runs)
+        runs = _equally_long([chain.unfinished() for chain in running.chains])
+        raise Stopped(gather(runs, interrupted=True) if runs else None) from None
     notify(*posterior.notices)
     return posterior
+
+
+def _found_sigma(data: Similarity, **options: Any) -> float:
+    with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
+        fit = search(data, sigma="auto", **options)
+    if fit.interrupted:
+        raise Stopped(None)
+    return fit.sigma
 
 
 def _equally_long(runs: list[Run]) -> list[Run]:
@@ -149,32 +156,3 @@ def _equally_long(runs: list[Run]) -> list[Run]:
         return [run._replace(draws=run.draws[:length]) for run in runs[:count]]
     half = length // 2
     return [runs[0]._replace(draws=runs[0].draws[at : at + half]) for at in (0, half)]
-
-
-def make_target(
-    data: Similarity, sigma: float, rho: float | None, most_features: int, priors: Priors
-) -> Target:
-    size_priors = -criteria.membership_cost(data.n_items, np.arange(data.n_items + 1))
-    size_priors[[0, 1, -1]] = -np.inf
-    return Target(
-        data.n_pairs,
-        most_features,
-        size_priors,
-        priors.weight_scale,
-        priors.constant_scale,
-        *priors.rho,
-        np.nan if rho is None else rho,
-        sigma / data.scale.width,
-        (priors.sigma_scale or 0) / data.scale.width,
-    )
-
-
-def _first_ladder(data: Similarity, target: Target) -> np.ndarray:
-    """At the hottest rung, a perfect fit would pay for the members of just two features."""
-    if target.sigma_scale:
-        most_gain = 2.0 * data.n_pairs
-    else:
-        most_gain = data.pairs.total_squares / (2 * target.fixed_sigma**2)
-    e_folds = max(0.0, np.log(most_gain / (2 * data.n_items * np.log(2))))
-    n_rungs = 1 + int(np.ceil(TUNING.rungs_per_e_fold * e_folds * np.sqrt(data.n_items / 15)))
-    return np.exp(-np.linspace(0, e_folds, min(n_rungs, TUNING.most_rungs)))

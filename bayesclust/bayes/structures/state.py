@@ -25,6 +25,7 @@ class Target(NamedTuple):
     rho_alpha: float
     rho_beta: float
     fixed_rho: float  # NaN if ρ is free
+    is_mixed: bool  # each feature is then common or distinctive, and `fixed_rho` is unused
     fixed_sigma: float  # where σ starts, if it is inferred
     sigma_scale: float  # 0 if σ is fixed
 
@@ -32,8 +33,9 @@ class Target(NamedTuple):
 class Replicas(NamedTuple):
     """A structure for each temperature, and a last row of scratch space for the one on trial.
 
-    Features live in slots, and `order` lists the slots in use, then the spare ones. With
-    a = (1 − ρ)/2, `gram` and `moments` hold the coefficients of G and XᵀVy in 1, −a and a².
+    Features live in slots, and `order` lists the slots in use, then the spare ones. Feature k's
+    column is P_k − a_k S_k, for the product P and the sum S of a pair's memberships. So `gram`
+    holds P_k·P_l, P_k·S_l and S_k·S_l, and `moments` P_k·y and S_k·y, which serve for any ρ.
     """
 
     n_features: np.ndarray
@@ -43,6 +45,7 @@ class Replicas(NamedTuple):
     log_sigma: np.ndarray
     members: np.ndarray  # replicas × slots × items
     sizes: np.ndarray  # replicas × slots
+    kinds: np.ndarray  # replicas × slots: in the mixed model, 1 for distinctive
     neighbours: np.ndarray  # replicas × slots × items: Σ_j v_ij f_jk; only with pair weights
     gram: np.ndarray  # replicas × slots × slots × 3
     moments: np.ndarray  # replicas × slots × 2
@@ -57,6 +60,7 @@ class Replicas(NamedTuple):
             rng.logistic(size=rows),
             np.full(rows, np.log(target.fixed_sigma)),
             np.zeros((rows, slots, n_items), dtype=np.uint8),
+            np.zeros((rows, slots), dtype=np.int64),
             np.zeros((rows, slots), dtype=np.int64),
             np.zeros((rows, slots, n_items)),
             np.zeros((rows, slots, slots, 3)),
@@ -74,6 +78,9 @@ class Ladder(NamedTuple):
     replica_at: np.ndarray
     log_likelihoods: np.ndarray  # by rung, less a constant
     swap_totals: np.ndarray  # each neighbouring pair's summed chance of swapping
+    bridges: np.ndarray  # 2 × pairs of rungs: ln Σ of the weights to their midpoint, from each side
+    n_empty: np.ndarray  # one number: how often the hottest rung had no feature
+    shares: np.ndarray  # a, for the features of one row in order
     root: np.ndarray  # a Cholesky factor
     pattern: np.ndarray  # the members of a proposed feature
     items: np.ndarray  # the same, as a list
@@ -87,6 +94,9 @@ class Ladder(NamedTuple):
             np.arange(len(betas)),
             np.zeros(len(betas)),
             np.zeros(len(betas) - 1),
+            np.full((2, len(betas) - 1), -np.inf),
+            np.zeros(1),
+            np.zeros(slots),
             np.zeros((slots, slots)),
             np.zeros(n_items, dtype=np.uint8),
             np.zeros(n_items, dtype=np.int64),

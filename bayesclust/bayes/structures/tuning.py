@@ -1,16 +1,23 @@
-"""The constants of the sampler over structures. They change its speed, not its target."""
+"""The constants of the sampler over structures. None changes its target."""
 
 from typing import NamedTuple
 
 
 class Tuning(NamedTuple):
-    rungs_per_e_fold: float = 3.5  # of temperature, at 15 items: so that neighbours swap often
+    rungs_per_e_fold: float = 3.3  # of temperature, to 30 items: so that neighbours swap often
     most_rungs: int = 32  # bounds the time of a scan
     warm_up_rounds: tuple[int, ...] = (20, 40, 80, 160)  # in draws, doubling as the ladder settles
-    scans_per_draw: int = 10  # at effort 1; each scan gives a replica a move per item, twice
+    scans_per_draw: int = 3  # at effort 1; each scan visits every replica twice
+    moves_per_visit: int = 10  # with the weights integrated out, after a sweep with them held
+    most_rounds: int = 80  # each of as many draws as were asked for, which are then thinned
+    most_held: int = 400_000  # draws, before thinning
+    far_off: float = 6.0  # chains that should be so many times as long are tuned again, and restart
+    restarts: tuple[int, ...] = (3, 6)  # with so many rounds
+    n_looks: int = 3000  # the first draws, whose features go into the next library
+    hopeless: float = 2.0  # chains that would need so many times the most rounds are given up
     scans_per_call: int = 4  # between calls Python sees Ctrl-C
-    # Births, deaths, replacements, flips, transfers, complements and crosses; the rest move ρ or σ.
-    move_shares: tuple[float, ...] = (0.2, 0.2, 0.12, 0.25, 0.07, 0.05, 0.06)  # births = deaths
+    # Births, deaths, replacements, flips, one or two complements, crosses; the rest move ρ or σ.
+    move_shares: tuple[float, ...] = (0.22, 0.22, 0.1, 0.06, 0.14, 0.08, 0.08)  # births = deaths
     with_scalars: float = 0.3  # how often ρ and σ move too, as new features may suit other values
     prior_share: float = 0.25  # of new features, so that the library's gaps can be reached
     most_entries: int = 1000  # in the library; rarer features were seen by chance
@@ -19,7 +26,13 @@ class Tuning(NamedTuple):
     largest_step: float = 4.0
     # Four chains of 100 independent draws exceed this gap by chance about 1 time in 40.
     max_feature_gap: float = 0.2
-    neighbourhood: float = 0.05  # the widest over which a bound takes ρ's density to be flat
+    # The evidence
+    most_evidence_rounds: int = 10  # more would seldom change a verdict
+    wanted_error: float = 0.16  # so that two seeds' log Bayes factors are seldom 0.7 apart
+    rough_error: float = 0.5
+    n_blocks: int = 4  # of each chain, whose spread gives the error
+    sigma_multiples: tuple[float, ...] = (1, 1.4, 2)
+    decisive_odds: float = 10.0  # Jeffreys's "strong"
 
 
 TUNING = Tuning()

@@ -48,13 +48,13 @@ def measure(state: State, replica: int, slot: int, order: np.ndarray, n_features
     for position in range(n_features):
         k = order[position]
         if is_weighted:
-            products = mixed = sums = 0.0
+            products = own = others = sums = 0.0
             for at in range(size):
                 i = items[at]
                 sums += neighbours[k, i]
                 if members[k, i]:
                     sums += state.degrees[i]
-                    mixed += neighbours[k, i] + neighbours[slot, i]
+                    own, others = own + neighbours[slot, i], others + neighbours[k, i]
                     for other in range(at):
                         products += members[k, items[other]] * state.weights[i, items[other]]
         else:
@@ -62,29 +62,38 @@ def measure(state: State, replica: int, slot: int, order: np.ndarray, n_features
             for at in range(size):
                 overlap += members[k, items[at]]
             products = overlap * (overlap - 1) / 2
-            mixed = overlap * (size + other_size - 2.0)
+            own, others = overlap * (size - 1.0), overlap * (other_size - 1.0)
             sums = overlap * (n_items - 2.0) + size * other_size
         gram[slot, k, 0] = gram[k, slot, 0] = products
-        gram[slot, k, 1] = gram[k, slot, 1] = mixed
+        gram[slot, k, 1], gram[k, slot, 1] = own, others
         gram[slot, k, 2] = gram[k, slot, 2] = sums
     gram[CONSTANT, slot, 0], gram[CONSTANT, slot, 1] = gram[slot, slot, 0], degree
 
 
 @kernel
-def _normal_equations(state: State, replica: int, row: int, precision: float) -> None:
-    """Fill the lower triangle of `root` with G and then XᵀVy, times the precision."""
-    m, root = state.n_features[row], state.root
-    rho = state.fixed_rho
+def set_shares(state: State, replica: int, row: int) -> None:
+    m, rho = state.n_features[row], state.fixed_rho
     if math.isnan(rho):
         rho = 1 / (1 + math.exp(-state.logit_rho[row]))
-    a, gram, moments = (1 - rho) / 2, state.gram, state.moments
+    for k in range(m):
+        own = state.kinds[replica, state.order[row, k]] if state.is_mixed else 1 - rho
+        state.shares[k] = own / 2
+    state.shares[m] = 0
+
+
+@kernel
+def _normal_equations(state: State, replica: int, row: int, precision: float) -> None:
+    """Fill the lower triangle of `root` with G and then XᵀVy, times the precision."""
+    m, root, order, shares = state.n_features[row], state.root, state.order[row], state.shares
+    gram, moments = state.gram[replica], state.moments[replica]
+    set_shares(state, replica, row)
     for i in range(m + 1):
-        slot = state.order[row, i] if i < m else CONSTANT
+        slot, a = np.uint64(order[i] if i < m else CONSTANT), shares[i]
         for j in range(i + 1):
-            other = state.order[row, j] if j < m else CONSTANT
-            part = gram[replica, slot, other, 1] - a * gram[replica, slot, other, 2]
-            root[i, j] = precision * (gram[replica, slot, other, 0] - a * part)
-        root[m + 1, i] = precision * (moments[replica, slot, 0] - a * moments[replica, slot, 1])
+            other = np.uint64(order[j] if j < m else CONSTANT)
+            part = shares[j] * (gram[slot, other, 1] - a * gram[slot, other, 2])
+            root[i, j] = precision * (gram[slot, other, 0] - a * gram[other, slot, 1] - part)
+        root[m + 1, i] = precision * (moments[slot, 0] - a * moments[slot, 1])
 
 
 @kernel

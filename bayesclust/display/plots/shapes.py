@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from bayesclust.bayes.evidence.integration import shape_density
 from bayesclust.bayes.problem import Problem
 from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.bayes.structures.verdict import Verdict
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError
 from bayesclust.models.draws import check_sampled_under
@@ -22,7 +23,7 @@ def rho(posterior: Any, *, priors: Priors | None = None, ax: Axes | None = None)
 
     Parameters
     ----------
-    posterior : Fit, StructurePosterior, ArviZ data, or a dict of them by name
+    posterior : Fit, StructurePosterior or its verdict, ArviZ data, or a dict of them by name
         For a Fit, the curve needs no draws, and is conditional on its features. For the others it
         is a histogram of the draws.
     priors : Priors, optional
@@ -40,6 +41,7 @@ def asymmetry(posterior: Any, *, priors: Priors | None = None, ax: Axes | None =
 
 def _draw(shape: str, posterior: Any, priors: Priors | None, ax: Axes | None) -> Axes:
     if not isinstance(posterior, dict):
+        posterior = posterior.posterior if isinstance(posterior, Verdict) else posterior
         averaged = isinstance(posterior, StructurePosterior)
         posterior = {"averaged over structures" if averaged else "given the features": posterior}
     own = (one.priors for one in posterior.values() if isinstance(one, StructurePosterior))

@@ -1,0 +1,96 @@
+"""Bayes factors for ρ, averaged over structures."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.bayes.sampling.savage_dickey import SavageDickey, inner_products
+from bayesclust.bayes.structures.chain import Run
+from bayesclust.bayes.structures.path import estimate
+from bayesclust.bayes.structures.running import MIXED, Chains, Settings
+from bayesclust.bayes.structures.tuning import TUNING
+from bayesclust.data.similarity import Similarity
+from bayesclust.models.rules.contrast import Contrast
+
+
+def rival_name(rho: Any) -> str:
+    return "the mixed model" if rho == MIXED else f"ρ = {rho:g}"
+
+
+def _by_block(runs: Sequence[Run]) -> np.ndarray:
+    return np.array([run.log_evidences for run in runs])
+
+
+def _shortfall(runs: Sequence[Run]) -> float:
+    return float(estimate(_by_block(runs))[1][0] / TUNING.wanted_error) ** 2
+
+
+class Factors:
+    """A free ρ's chains, and the evidence of each rival that has been run, by chain and block."""
+
+    def __init__(
+        self,
+        data: Similarity,
+        settings: Settings,
+        runs: Sequence[Run],
+        rivals: dict[Any, np.ndarray],
+    ) -> None:
+        self.data, self.settings, self.runs, self.rivals = data, settings, runs, rivals
+
+    def _inner_products(self) -> Iterator[np.ndarray]:
+        pairs, ones = self.data.pairs.indices(), np.ones(self.data.n_pairs)
+        observed, precision = self.data.values[pairs], self.data.pairs.weights()[pairs]
+        for draw in (draw for run in self.runs for draw in run.draws):
+            weights = np.append(draw.parameters[:-1], 0)
+            low, high = (Contrast(rho).matrix(draw.members, weights)[pairs] for rho in (0, 1))
+            yield inner_products(observed, low, high, ones, precision / draw.sigma**2)
+
+    @cached_property
+    def _savage_dickey(self) -> Callable[[float], tuple[float, float]]:
+        rhos = np.array([[draw.rho for draw in run.draws] for run in self.runs])
+        products = np.array([*self._inner_products()])
+        return SavageDickey(rhos, products, self.settings.priors).log_bayes_factor
+
+    def _evidence(self, rho: Any, n_jobs: int | None, progressbar: bool) -> tuple[Any, Any]:
+        if rho not in self.rivals:
+            chains, task = Chains(self.data, self.settings, rho, progressbar), rival_name(rho)
+            runs = chains.run(f"Weighing {task}", n_jobs, _shortfall, TUNING.most_evidence_rounds)
+            self.rivals[rho] = _by_block(runs)
+        return estimate(self.rivals[rho])
+
+    def _free_evidence(self, n_jobs: int | None, progressbar: bool) -> tuple[Any, Any]:
+        """By way of a likely ρ, unless the posterior's own ladder is precise enough.
+
+        A free ρ can jump as σ grows, and a ladder that crosses the jump gives a noisy evidence.
+        """
+        own = _by_block(self.runs)
+        if _shortfall(self.runs) <= 1:
+            return estimate(own)
+        likely = float(f"{np.median([draw.rho for run in self.runs for draw in run.draws]):.3f}")
+        factor, error = self._savage_dickey(likely)
+        if not error < estimate(own)[1][0]:
+            return estimate(own)
+        fixed, fixed_error = self._evidence(likely, n_jobs, progressbar)
+        changes, change_errors = estimate(own - own[..., :1])
+        errors = np.sqrt(error**2 + fixed_error[0] ** 2 + change_errors**2)
+        return fixed[0] + factor + changes, errors
+
+    def by_path(self, rho: Any, n_jobs: int | None, progressbar: bool) -> tuple[Any, Any]:
+        """The log Bayes factor at each multiple of σ, and its error, from the rival's chains."""
+        free, error = self._free_evidence(n_jobs, progressbar)
+        rival, rival_error = self._evidence(rho, n_jobs, progressbar)
+        return free - rival, np.hypot(error, rival_error)
+
+    def table(self, rhos: Sequence[Any], n_jobs: int | None, progressbar: bool) -> pd.DataFrame:
+        """Where the free chains come near a value often enough, it needs no chains of its own."""
+        rows = []
+        for rho in rhos:
+            value, error = (np.nan, np.nan) if rho == MIXED else self._savage_dickey(rho)
+            if not error <= TUNING.wanted_error:
+                value, error = (own[0] for own in self.by_path(rho, n_jobs, progressbar))
+            rows.append((value, error, False))
+        columns = ["log_bayes_factor", "error", "is_lower_bound"]
+        return pd.DataFrame(rows, index=pd.Index(rhos, name="rho"), columns=columns)

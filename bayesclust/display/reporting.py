@@ -1,0 +1,75 @@
+"""The public `report`: which page a result gets."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bayesclust.analysis.result import Analysis
+from bayesclust.bayes.evidence.marginal import compute_evidence
+from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.bayes.structures.verdict import Verdict
+from bayesclust.display.calls import analyse_call, fit_call, structures_call
+from bayesclust.display.comparisons import table_blocks
+from bayesclust.display.page import page_html
+from bayesclust.display.pages import comparison_page, structures_page
+from bayesclust.errors import InputError
+from bayesclust.files import check_absent, write_file
+from bayesclust.models.draws import check_posterior, check_sampled_under, posterior_notices
+from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.priors.settings import Priors, as_priors
+
+
+def report(
+    fit: Any,
+    path: str | os.PathLike,
+    *,
+    posterior: Any = None,
+    priors: Priors | None = None,
+    overwrite: bool = False,
+    title: str | None = None,
+) -> None:
+    """Write one HTML page with a result's tables, plots and diagnostics, and what they mean.
+
+    Parameters
+    ----------
+    fit : Fit, or the result of `analyse`, `sample_structures` or `compare`
+        With ρ free, a posterior over structures gets its `verdict`, if it has none yet.
+    path : path-like
+    posterior : ArviZ data, optional
+        The result of ``sample(fit)``. Without it a fit's page has no intervals or predictive check.
+    priors : Priors, optional
+        For a fit's evidence. They must be those of the posterior.
+    overwrite : bool, default False
+    title : str, optional
+    """
+    check_absent(file := Path(path).expanduser(), overwrite)
+    result = fit.posterior if isinstance(fit, Verdict) else fit
+    is_comparison = isinstance(result, pd.DataFrame) and {"gcc_fit", "rank_gcc"} <= {*result}
+    if not is_comparison and not isinstance(result, Analysis | StructurePosterior):
+        check_fit(result)
+        page = _fit_page(result, posterior, as_priors(priors), title)
+    elif posterior is not None or priors is not None:
+        raise InputError("This result has its own posterior and priors. For others, pass a fit.")
+    elif isinstance(result, Analysis):
+        notices = *result.fit.data.notices, *result.notices
+        page = page_html(result, notices, analyse_call(result), title)
+    elif isinstance(result, StructurePosterior):
+        verdict = result.verdict() if result.rho is None else None
+        notices = *result.data.notices, *(verdict or result).notices
+        page = structures_page(result, verdict, notices, structures_call(result), title)
+    else:
+        page = comparison_page(table_blocks(result), result, None, None, title)
+    write_file(file, page.encode())
+
+
+def _fit_page(fit: Fit, posterior: Any, priors: Priors, title: str | None) -> str:
+    if posterior is not None:
+        check_posterior(fit, posterior)
+        check_sampled_under(posterior, priors)
+    evidence = None if fit.by else compute_evidence(fit, priors)
+    notices = [*fit.data.notices, *fit.notices, *posterior_notices(posterior)]
+    notices += evidence.notices if evidence else ()
+    call = fit_call(fit, posterior, priors)
+    return page_html(Analysis(fit, evidence, posterior), notices, call, title)
