@@ -11,7 +11,9 @@ class Tuning(NamedTuple):
     moves_per_visit: int = 10  # with the weights integrated out, after a sweep with them held
     most_rounds: int = 80  # each of as many draws as were asked for, which are then thinned
     most_held: int = 400_000  # draws, before thinning
-    far_off: float = 6.0  # chains that should be so many times as long are tuned again, and restart
+    far_off: float = (
+        10.0  # chains that should be so many times as long are tuned again, and restart
+    )
     restarts: tuple[int, ...] = (3, 6)  # with so many rounds
     n_looks: int = 3000  # the first draws, whose features go into the next library
     hopeless: float = 2.0  # chains that would need so many times the most rounds are given up
@@ -27,7 +29,7 @@ class Tuning(NamedTuple):
     # Four chains of 100 independent draws exceed this gap by chance about 1 time in 40.
     max_feature_gap: float = 0.2
     # The evidence
-    most_evidence_rounds: int = 10  # more would seldom change a verdict
+    most_evidence_rounds: int = 4  # more would seldom change a verdict
     wanted_error: float = 0.16  # so that two seeds' log Bayes factors are seldom 0.7 apart
     rough_error: float = 0.5
     n_blocks: int = 4  # of each chain, whose spread gives the error
