@@ -57,7 +57,7 @@ def compare_command(
 ) -> None:
     """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ."""
     if out is not None:
-        output.check_destination(out, overwrite)
+        output.check_destination(out, overwrite, output.OF_A_COMPARISON)
     priors = Priors(weight_scale=weight_scale)
     rivals = [rule_named(name.strip()) for name in model.split(",")] if model else []
     for rule in rivals:
@@ -93,8 +93,8 @@ def compare_command(
         if out is not None:
             blocks += notice_blocks(notices)
             page = comparison_page(blocks, same_features, data, options.command_line(context), None)
-            files: output.Files = {output.REPORT: page.encode()}
-            files[output.COMPARISON] = records.to_json(record).encode()
+            contents = page.encode(), records.to_json(record).encode()
+            files: output.Files = dict(zip(output.OF_A_COMPARISON, contents, strict=True))
             output.keep(files, out, overwrite, searched.interrupted)
     if searched.interrupted:
         raise typer.Exit(console.INTERRUPTED)

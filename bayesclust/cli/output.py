@@ -1,6 +1,7 @@
 """``--out DIR``: a folder of results that belong together."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -16,19 +17,20 @@ from bayesclust.io.saved import as_document
 from bayesclust.models.storage import encode_fit
 
 Files = dict[str, bytes | None]  # None removes the file
-NAMES = "report.html", "fit.json", "features.csv", "posterior.nc", "analysis.json"
-REPORT, FIT, FEATURES, POSTERIOR, ANALYSIS = NAMES
-PEOPLE, GROUPS = "individual-weights.csv", "group-differences.csv"
-STRUCTURES, COMPARISON = "structures.json", "comparison.json"
-ALL = *NAMES, PEOPLE, GROUPS, STRUCTURES, COMPARISON
+REPORT, FIT, FEATURES, POSTERIOR = "report.html", "fit.json", "features.csv", "posterior.nc"
+ANALYSIS, PEOPLE, GROUPS = "analysis.json", "individual-weights.csv", "group-differences.csv"
+# A command replaces or removes only the files of its own kind.
+OF_A_FIT = REPORT, FIT, FEATURES, POSTERIOR, ANALYSIS, PEOPLE, GROUPS
+OF_STRUCTURES = REPORT, "structures.json", "feature-probabilities.csv"
+OF_A_COMPARISON = REPORT, "comparison.json"
 UNFINISHED = "interrupted"  # the subfolder for a stopped run that would replace results
 
 
-def earlier_results(folder: Path) -> list[str]:
-    return [name for name in ALL if (folder / name).exists()]
+def earlier_results(folder: Path, names: Iterable[str]) -> list[str]:
+    return [name for name in names if (folder / name).exists()]
 
 
-def check_destination(folder: Path, overwrite: bool) -> None:
+def check_destination(folder: Path, overwrite: bool, names: Iterable[str] = OF_A_FIT) -> None:
     """Find out now, and not after the search, whether the results can be kept."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -36,7 +38,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
     except OSError as error:
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"Cannot write to the folder {folder}: {cause}.") from None
-    earlier = earlier_results(folder)
+    earlier = earlier_results(folder, names)
     if blocked := [name for name in earlier if (folder / name).is_dir()]:
         raise InputError(f"Cannot write {listed(blocked)} in {folder}: a folder has that name.")
     if earlier and not overwrite:
@@ -50,7 +52,7 @@ def fit_files(
 ) -> Files:
     """Make every file in memory before replacing any."""
     fit, posterior = result.fit, result.posterior
-    files: Files = {
+    files: Files = dict.fromkeys(OF_A_FIT) | {  # earlier ones belong to the fit that is replaced
         REPORT: page_html(result, notices, command, title).encode(),
         FIT: as_document(encode_fit(fit)),
         FEATURES: table_csv(result.summary() if result.stability else fit.summary(posterior)),
@@ -71,9 +73,9 @@ def analysis_files(result: Analysis, notices: list[str], command: str, title: st
 
 
 def keep(files: Files, folder: Path, overwrite: bool, interrupted: bool) -> None:
-    if interrupted and earlier_results(folder):
+    if interrupted and earlier_results(folder, files):
         folder, overwrite = folder / UNFINISHED, True  # they may be finished ones
-    check_destination(folder, overwrite)  # another run may have finished meanwhile
-    write_together(folder, dict.fromkeys(ALL) | files)  # earlier ones go with the earlier result
+    check_destination(folder, overwrite, files)  # another run may have finished meanwhile
+    write_together(folder, files)
     names = ", ".join(name for name, content in files.items() if content is not None)
     console.remark(f"Wrote {names} to {folder if folder.name else folder.resolve()}.")

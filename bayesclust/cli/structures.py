@@ -36,7 +36,7 @@ def structures_command(
 ) -> None:
     """Average over structures: each feature's probability, and a verdict on ρ."""
     if out is not None:
-        output.check_destination(out, overwrite)
+        output.check_destination(out, overwrite, output.OF_STRUCTURES)
     shared: dict[str, Any] = {"sigma": options.values(sigma), "random_seed": seed, "n_jobs": jobs}
     interrupted = False
     try:
@@ -58,8 +58,8 @@ def structures_command(
         if posterior.rho is None and not interrupted:
             verdict = posterior.verdict(n_jobs=jobs)
             record["verdict"] = records.verdict_record(verdict)
-            factors = records.rows(posterior.bayes_factor()) if posterior.converged else []
-            record["bayes_factors"] = factors
+            if as_json:
+                record["bayes_factors"] = records.rows(posterior.bayes_factor(n_jobs=jobs))
         if support and not interrupted:
             fit = search(data, rho=posterior.rho, **shared)
             if fit.interrupted:
@@ -79,9 +79,8 @@ def structures_command(
         if out is not None:
             call = options.command_line(context)
             page = structures_page(posterior, verdict, notices, call, None, matched)
-            files: output.Files = {output.REPORT: page.encode()}
-            files[output.STRUCTURES] = posterior.as_file()
-            files[output.FEATURES] = table_csv(posterior.summary())
+            contents = page.encode(), posterior.as_file(), table_csv(posterior.summary())
+            files: output.Files = dict(zip(output.OF_STRUCTURES, contents, strict=True))
             output.keep(files, out, overwrite, interrupted)
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

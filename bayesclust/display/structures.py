@@ -1,5 +1,7 @@
 """What is shown of a posterior over structures, and of a cross-validation."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -60,14 +62,12 @@ def verdict_blocks(verdict: Verdict) -> list[Block]:
     if verdict.decision is None:
         return blocks
     larger, factors = verdict.by_sigma.iloc[1:], verdict.bayes_factors
-    rows = [
-        [
-            rival_name(RIVALS[name]),
-            f"{value:z.1f} ± {error:.1f}",
-            *(f"{x:z.1f}" for x in larger[name]),
-        ]
-        for name, value, error in factors.itertuples()
-    ]
+
+    def cells(name: Any, value: float, error: float) -> list[str]:
+        pairs = (value, error), *zip(larger[name], larger[f"{name}_error"], strict=True)
+        return [rival_name(RIVALS[name]), *(f"{number(x, 1)} ± {number(e, 1)}" for x, e in pairs)]
+
+    rows = [cells(*row[:3]) for row in factors.itertuples()]
     header = ["A free ρ against", "ln Bayes factor", *(f"at σ = {own:.3g}" for own in larger.index)]
     note = "Positive favours a free ρ, and 2.3 is ten to one. ± is the Monte Carlo error"
     spread = Facts({"A free ρ": describe_draws(verdict.posterior.idata, "rho", ".2f")})

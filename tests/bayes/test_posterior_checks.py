@@ -173,7 +173,7 @@ def test_two_peaks_of_rho_are_sampled_in_their_proportion():
     for end in 0, 1:
         at_end = weight[abs(rho - end) < 0.5].mean(axis=0)
         assert_allclose(at_end, fit.refit(rho=end).weights, atol=0.01)
-    assert "r-hat" not in draws.attrs["notice_codes"]
+    assert "missed-peak" not in draws.attrs["notice_codes"]
 
 
 def test_a_posterior_of_other_features_or_another_sigma_is_refused():

@@ -103,7 +103,7 @@ def test_the_paths_match_exhaustive_enumeration_at_each_sigma(name):
         free = exact((nodes + 1) / 2, np.log(masses / 2))
         for rival, rho in ("common", 1.0), ("distinctive", 0.0), ("mixed", "mixed"):
             expected = free - exact(rho if rho == "mixed" else [rho], [0])
-            value, error = (own[at] for own in posterior._factors.by_path(rho, 1, False))
+            value, error = (own[at] for own in posterior._factors.by_path(rho, 1, False)[:2])
             assert error < 0.1
             assert value == pytest.approx(expected, abs=3 * error + 0.01)
             assert verdict.by_sigma[rival].iloc[at] == pytest.approx(expected, abs=0.3)
@@ -111,10 +111,10 @@ def test_the_paths_match_exhaustive_enumeration_at_each_sigma(name):
 
 def test_the_way_round_by_a_likely_rho_gives_the_same_evidence(monkeypatch):
     factors = case("free").posterior._factors
-    direct, error = factors._free_evidence(1, False)
+    direct, error, _ = factors._free_evidence(1, False)
     monkeypatch.setattr("bayesclust.bayes.structures.factors._shortfall", lambda runs: 1.01)
     before = len(factors.rivals)
-    other, other_error = factors._free_evidence(1, False)
+    other, other_error, _ = factors._free_evidence(1, False)
     assert len(factors.rivals) == before + 1
     assert (abs(other - direct) < 3 * np.hypot(error, other_error))[0]
 

@@ -2,11 +2,12 @@
 
 import functools
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import bayesclust as bc
-from bayesclust.bayes.structures.verdict import still_standing
+from bayesclust.bayes.structures.verdict import RIVALS, rough_notices, still_standing
 from problems import planted, planted_model
 
 sample = functools.partial(bc.sample_structures, sigma=0.05, random_seed=0, progressbar=False)
@@ -25,8 +26,22 @@ pytestmark = pytest.mark.posterior
     ],
 )
 def test_an_account_falls_at_ten_to_one_beyond_the_error(factors, errors, standing):
-    names = ["common", "distinctive", "mixed"]
-    assert still_standing(pd.Series(factors, names), pd.Series(errors, names)) == standing
+    table = pd.DataFrame({"log_bayes_factor": factors, "error": errors}, [*RIVALS])
+    assert still_standing(table.assign(settled=True)) == standing
+
+
+def test_an_unsettled_or_unknown_rival_falls_only_far_behind():
+    table = pd.DataFrame({"log_bayes_factor": [5, 40, None], "error": [0.1, 0.1, None]}, [*RIVALS])
+    assert still_standing(table.assign(settled=False)) == ["between", "common", "mixed"]
+    (notice,) = rough_notices(table.assign(settled=[True, False, True]))
+    assert "against ρ = 0 and the mixed model" in notice
+
+
+@slow
+@pytest.mark.parametrize("priors", [bc.Priors(sigma_scale=0.01), bc.Priors(constant_scale=0.02)])
+def test_tight_priors_leave_the_evidence_anchored(priors):
+    posterior = sample(planted(0, 8, 2, sigma=0.02)[1], priors=priors, max_features=3, effort=0.3)
+    assert all(np.isfinite(run.log_evidences[:, 0]).all() for run in posterior.runs)
 
 
 @slow

@@ -60,7 +60,9 @@ def mammals():
         posterior, sampling = timed(sample, data, random_seed=seed)
         bridging = timed(posterior.bayes_factor, progressbar=False)[1]
         verdict, rest = timed(posterior.verdict, progressbar=False)
-        factors = (f"{x:.2f} ± {error:.2f}" for _, x, error in verdict.bayes_factors.itertuples())
+        factors = (
+            f"{x:.2f} ± {error:.2f}" for _, x, error, _ in verdict.bayes_factors.itertuples()
+        )
         runs = np.cumsum([sampling, bridging, rest]) / plain_seconds()
         row(seed, *factors, verdict.standing, *runs.round())
 

@@ -52,8 +52,10 @@ def test_the_command_prints_two_tables_and_says_that_they_are_conditional(sortin
 
 def test_a_comparison_is_kept_and_says_that_it_is_conditional(tmp_path, sortings, table_1):
     options = ["--sigma", "0.15", "--effort", "0.05", "--json", "--out", str(tmp_path)]
+    (tmp_path / "fit.json").write_text("kept")
     printed = CliRunner().invoke(app, ["compare", "--example", "kinship", *options]).stdout
     assert json.loads((tmp_path / "comparison.json").read_text()) == json.loads(printed)
+    assert (tmp_path / "fit.json").read_text() == "kept"
     assert "conditional on these features" in (tmp_path / "report.html").read_text("utf-8")
     fit = bc.evaluate(sortings, table_1, rho=0.4, sigma=0.09)
     bc.report(bc.compare({"<i>": fit, "other": fit.refit(rho=1)}), tmp_path / "mine.html")

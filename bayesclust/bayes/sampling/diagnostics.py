@@ -84,6 +84,6 @@ def missed_peak_notices(problem: Problem, rho: np.ndarray) -> Iterator[Notice]:
             yield Notice(
                 "missed-peak",
                 f"ρ's posterior has separate peaks, near {places}, "
-                f"which the sampler does not cross: its mean ρ is {rho.mean():.2f}, and the exact "
+                f"which the draws weigh wrongly: their mean is {rho.mean():.2f}, and the exact "
                 f"one is {exact.rho_mean:.2f}. Sample at a fixed ρ near each peak instead.",
             )

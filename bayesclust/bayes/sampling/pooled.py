@@ -58,7 +58,7 @@ def sample_pooled(
     for group in groups.keys() & {"observed_data", "log_likelihood"}:
         idata[group].coords["pair"] = pairs
     notices: list[Notice] = []
-    if not fast and fit.rho_free and fit.solution.model.is_conjugate:
+    if fit.rho_free and fit.solution.model.is_conjugate:
         notices += missed_peak_notices(problem, posterior["rho"])
     if resampled := resample(fit, resamples, seed, progressbar):
         dims = "resample", "feature"

@@ -114,7 +114,7 @@ class Chain:
             self._warm_up(monitor)
         ladder, blocks = self._ladder, np.array_split(range(self.schedule.n_draws), TUNING.n_blocks)
         for length in [*map(len, blocks)] * n_rounds:
-            ladder.bridges[:], ladder.n_empty[:] = -np.inf, 0.5  # so that its logarithm is finite
+            ladder.bridges[:], ladder.n_empty[:] = -np.inf, 0
             for _ in range(length):
                 self.step(monitor)
                 if monitor.stopped:
@@ -122,8 +122,8 @@ class Chain:
                 self.draws.append(self._draw())
                 if len(self.draws) < TUNING.n_looks and len(self.draws) % 4 == 0:
                     self._look_around()
-            share = ladder.n_empty.item() / (2 * length * self.schedule.scans_per_draw + 0.5)
-            self._stretches.append(Stretch(ladder.bridges.copy(), share))
+            n_visits = 2 * length * self.schedule.scans_per_draw
+            self._stretches.append(Stretch(ladder.bridges.copy(), ladder.n_empty.item(), n_visits))
 
     def result(self) -> Run:
         """The rounds so far, thinned to one."""

@@ -50,7 +50,7 @@ def mixing_notices(table: pd.DataFrame, feature_gap: float, swap_rates: np.ndarr
         signs.append("some temperatures hardly ever swap")
     text = (
         f"{opening}, so the sampler has not converged and these probabilities cannot be trusted: "
-        f'{"; ".join(signs)}. A larger σ, such as sigma="auto" may give, a fixed ρ or fewer '
-        "items make the chains mix sooner. Otherwise try effort=5 (--effort 5) or more."
+        f"{'; '.join(signs)}. A larger σ or fewer items make the chains mix sooner. Otherwise "
+        "take at least 1,000 draws, and try effort=5 (--effort 5) or more."
     )
     return [Notice("not-converged", text)]

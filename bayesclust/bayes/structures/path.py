@@ -20,21 +20,27 @@ class Stretch(NamedTuple):
     """What a ladder adds up over some draws."""
 
     bridges: np.ndarray
-    empty_share: float
+    n_empty: float
+    n_visits: int
 
 
 def log_evidences(betas: np.ndarray, stretches: list[Stretch]) -> np.ndarray:
-    """A row for each of a few blocks of one chain, and a column for each multiple of σ."""
+    """A row for each of a few blocks of one chain, and a column for each multiple of σ.
+
+    It is NaN if the hottest rung hardly ever lost all its features.
+    """
     rows, wanted = [], np.array(TUNING.sigma_multiples) ** -2.0
     for block in np.array_split(np.arange(len(stretches)), TUNING.n_blocks):
         colder, hotter = logsumexp([stretches[at].bridges for at in block], axis=0)
-        empty = np.mean([stretches[at].empty_share for at in block])
+        n_empty, n_visits = np.sum([stretches[at][1:] for at in block], axis=0)
+        empty = (n_empty + 0.5) / (n_visits + 0.5)
         by_rung = np.append(0, np.cumsum((hotter - colder)[::-1])) - np.log(empty)
         if len(betas) > 1:
             rows.append(CubicSpline(betas[::-1], by_rung, extrapolate=False)(wanted))
         else:
             rows.append(np.where(wanted == 1, by_rung, np.nan))
-    return np.array(rows)
+    is_anchored = sum(own.n_empty for own in stretches) >= TUNING.fewest_empty
+    return np.where(is_anchored, rows, np.nan)
 
 
 def estimate(by_block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

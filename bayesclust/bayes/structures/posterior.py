@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.bayes.structures.chain import Draw, Run
-from bayesclust.bayes.structures.factors import Factors
+from bayesclust.bayes.structures.factors import Factors, Rival
 from bayesclust.bayes.structures.mixing import diagnose, mixing_notices
 from bayesclust.bayes.structures.running import MIXED, Settings
 from bayesclust.bayes.structures.storage import encode_posterior
 from bayesclust.bayes.structures.tally import Tally
-from bayesclust.bayes.structures.tuning import TUNING
-from bayesclust.bayes.structures.verdict import RIVALS, Verdict, rough_notices, still_standing
+from bayesclust.bayes.structures.verdict import RIVALS, Verdict, by_sigma, rough_notices
 from bayesclust.data.labels import positions
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
@@ -72,7 +71,7 @@ class StructurePosterior(Shown):
         runs: Sequence[Run],
         notices: Sequence[Notice],
         interrupted: bool = False,
-        rivals: dict[Any, np.ndarray] | None = None,
+        rivals: dict[Any, Rival] | None = None,
     ) -> None:
         self.data, self.settings, self.rho, self.runs = data, settings, rho, runs
         self.priors, self.random_seed = settings.priors, settings.random_seed
@@ -263,18 +262,17 @@ class StructurePosterior(Shown):
         -------
         DataFrame
             A row per rival: `log_bayes_factor`, positive where the data favour a free ρ, and its
-            Monte Carlo `error`. `is_lower_bound` is always false.
+            Monte Carlo `error`. A notice says if the chains behind one disagree.
+            `is_lower_bound` is always false.
         """
         is_mixed = [isinstance(own, str) and own.lower() == MIXED for own in as_list(rho)]
         numbers = [own for own, mixed in zip(as_list(rho), is_mixed, strict=True) if not mixed]
         values = Contrast().check_all("rho", numbers) if numbers or not is_mixed else ()
         self._check_free()
-        if self.interrupted:
-            raise InputError("The sampler was interrupted, so it gives no Bayes factors.")
         rivals = [*values, *[MIXED] * any(is_mixed)]
         table = self._factors.table(rivals, check_jobs(n_jobs), progressbar)
-        notify(*self.unmixed, *rough_notices(table["error"]))
-        return table
+        notify(*self.unmixed, *rough_notices(table))
+        return table.drop(columns="settled")
 
     def verdict(self, *, n_jobs: int | None = -1, progressbar: bool = True) -> Verdict:
         """Say in words whether features count as common, as distinctive, or as both.
@@ -284,18 +282,11 @@ class StructurePosterior(Shown):
         self._check_free()
         rivals, options = RIVALS if self.converged else {}, (check_jobs(n_jobs), progressbar)
         table = self._factors.table([*rivals.values()], *options).drop(columns="is_lower_bound")
-        table, rows = table.set_axis(pd.Index(rivals, name="against")), {}
-        if rivals and self.sigma is not None:
-            paths = np.array([self._factors.by_path(rho, *options) for rho in rivals.values()])
-            paths[..., 0] = table
-            for multiple, own in zip(TUNING.sigma_multiples, paths.T, strict=True):
-                values, errors = (pd.Series(row, table.index) for row in own)
-                if values.notna().all():
-                    standing = still_standing(values, errors)
-                    rows[multiple * self.sigma] = values.to_dict() | {"standing": standing}
-        by_sigma = pd.DataFrame(rows.values(), pd.Index(rows, name="sigma"), [*RIVALS, "standing"])
-        notify(*self.unmixed, *rough_notices(table["error"]))
-        return Verdict(self, table, by_sigma)
+        table = table.set_axis(pd.Index(rivals, name="against"))
+        rhos = () if self.sigma is None else rivals.values()
+        paths = [self._factors.by_path(rho, *options) for rho in rhos]
+        notify(*self.unmixed, *rough_notices(table))
+        return Verdict(self, table, by_sigma(self.sigma, table, paths))
 
     def as_file(self) -> bytes:
         return as_document(encode_posterior(self, self._said, self._factors.rivals))

@@ -53,10 +53,11 @@ def make_target(data: Similarity, settings: Settings, rho: Any) -> Target:
 
 def _first_ladder(data: Similarity, target: Target) -> np.ndarray:
     """At the hottest rung, a perfect fit would just pay for the members of a feature of two."""
-    if target.sigma_scale:
-        most_gain = 2.0 * data.n_pairs
-    else:
-        most_gain = data.pairs.total_squares / (2 * target.fixed_sigma**2)
+    pairs, sigma = data.pairs, target.sigma_scale or target.fixed_sigma
+    mean = np.nansum(pairs.values * pairs.counts) / pairs.counts.sum()
+    beyond = mean - np.clip(mean, 0, 2 * target.constant_scale)  # what features must make up for
+    most_gain = (pairs.total_squares + data.n_pairs * beyond**2) / (2 * sigma**2)
+    most_gain = max(most_gain, 2.0 * data.n_pairs * bool(target.sigma_scale))
     e_folds = max(0.0, np.log(most_gain / (2 * np.log(data.n_items))))
     n_rungs = 1 + int(
         np.ceil(TUNING.rungs_per_e_fold * e_folds * np.sqrt(max(data.n_items / 30, 1)))

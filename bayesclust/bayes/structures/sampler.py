@@ -15,6 +15,7 @@ from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import (
     BayesclustWarning,
     InputError,
+    Notice,
     check_count,
     check_effort,
     check_jobs,
@@ -74,7 +75,7 @@ def sample_structures(
         With a `sigma_scale`, σ is inferred.
     draws : int, default 1000
         Kept draws in each chain, after a warm-up as long as 300 more. Chains that have not
-        converged by then run on, up to 80 times as long, and are thinned to this number.
+        converged by then run on, for up to 80 times as many, and are thinned to this number.
     chains : int, default 4
         At least 2, since only their agreement shows that they have mixed.
     effort : float, default 1
@@ -112,8 +113,9 @@ def sample_structures(
     effort, n_jobs = check_effort(effort), check_jobs(n_jobs)
     if is_auto(sigma):
         options = {"random_seed": seed, "n_jobs": n_jobs, "progressbar": progressbar}
-        sigma = _found_sigma(data, rho=fixed_rho, max_features=most, **options)
-    sigma, notices = resolve_sigma(data, sigma)
+        sigma, notices = _found_sigma(data, rho=fixed_rho, max_features=most, **options)
+    else:
+        sigma, notices = resolve_sigma(data, sigma)
     settings = Settings(sigma, most, priors, draws, chains, effort, seed)
 
     def gather(runs: list[Run], interrupted: bool = False) -> StructurePosterior:
@@ -136,12 +138,14 @@ def sample_structures(
     return posterior
 
 
-def _found_sigma(data: Similarity, **options: Any) -> float:
+def _found_sigma(data: Similarity, **options: Any) -> tuple[float, tuple[Notice, ...]]:
     with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
         fit = search(data, sigma="auto", **options)
     if fit.interrupted:
         raise Stopped(None)
-    return fit.sigma
+    text = f"σ ({fit.sigma:.3g}) was found by a search of the same data, and is taken as known."
+    about_sigma = (own for own in fit.notices if own.code in ("few-items", "no-features"))
+    return fit.sigma, (Notice("sigma-found", text), *about_sigma)
 
 
 def _equally_long(runs: list[Run]) -> list[Run]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayesclust.bayes.structures.chain import Draw, Run
+from bayesclust.bayes.structures.factors import Rival
 from bayesclust.bayes.structures.running import Settings
 from bayesclust.io import saved as keys
 from bayesclust.models.priors.settings import Priors
@@ -30,7 +31,7 @@ def _decode_draw(saved: dict[str, Any], n_items: int) -> Draw:
     return Draw(members, np.array(saved["parameters"]), **keys.decode(saved, keys.DRAW_KEYS))
 
 
-def encode_posterior(posterior: Any, said: Any, rivals: dict[Any, np.ndarray]) -> dict[str, Any]:
+def encode_posterior(posterior: Any, said: Any, rivals: dict[Any, Rival]) -> dict[str, Any]:
     chains = [
         {
             "draws": [*map(_encode_draw, run.draws)],
@@ -45,7 +46,10 @@ def encode_posterior(posterior: Any, said: Any, rivals: dict[Any, np.ndarray]) -
         **keys.encode_notices("sigma_notice", said),
         "priors": asdict(posterior.priors),
         "runs": chains,
-        "rivals": [{"rho": rho, "log_evidences": _with_nulls(own)} for rho, own in rivals.items()],
+        "rivals": [
+            {"rho": rho, "log_evidences": _with_nulls(own.log_evidences), "settled": own.is_settled}
+            for rho, own in rivals.items()
+        ],
     }
     return {"structures": structures, "data": keys.encode_data(posterior.data)}
 
@@ -61,6 +65,9 @@ def decode_posterior(content: dict[str, Any]) -> tuple[Any, ...]:
         )
         for run in saved["runs"]
     ]
-    rivals = {own["rho"]: np.array(own["log_evidences"], dtype=float) for own in saved["rivals"]}
+    rivals = {
+        own["rho"]: Rival(np.array(own["log_evidences"], dtype=float), own["settled"])
+        for own in saved["rivals"]
+    }
     said = keys.decode_notices("sigma_notice", saved)
     return data, settings, saved["rho"], runs, said, saved["interrupted"], rivals

@@ -31,6 +31,9 @@ class Tuning(NamedTuple):
     # The evidence
     most_evidence_rounds: int = 4  # more would seldom change a verdict
     wanted_error: float = 0.16  # so that two seeds' log Bayes factors are seldom 0.7 apart
+    fewest_empty: int = 20  # visits of a chain's hottest rung to no feature, for an anchor
+    rival_r_hat: float = 1.05  # above it, a rival's chains may all have missed better structures
+    unsettled_error: float = 2.0  # so this is the least that the verdict then allows for
     rough_error: float = 0.5
     n_blocks: int = 4  # of each chain, whose spread gives the error
     sigma_multiples: tuple[float, ...] = (1, 1.4, 2)

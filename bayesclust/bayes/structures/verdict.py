@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.bayes.structures.factors import Estimate, rival_name
 from bayesclust.bayes.structures.running import MIXED
 from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.errors import Notice
@@ -24,12 +25,24 @@ INDEPENDENT = (
 )
 
 
-def still_standing(log_factors: pd.Series, errors: pd.Series) -> list[str]:
-    """The accounts that the best one does not clearly beat, best first."""
-    behind = pd.concat([pd.Series({"between": 0.0}), log_factors]).sort_values(kind="stable")
-    error = errors.reindex(behind.index, fill_value=0)
+def still_standing(factors: pd.DataFrame) -> list[str]:
+    """The accounts that the best one does not clearly beat, best first. NaN rules out nothing."""
+    behind = pd.concat([pd.Series({"between": 0.0}), factors["log_bayes_factor"]])
+    behind = behind.sort_values(kind="stable")
+    least = TUNING.unsettled_error * ~factors["settled"]
+    error = np.maximum(factors["error"], least).reindex(behind.index, fill_value=0)
     margin = np.log(TUNING.decisive_odds) + 2 * np.hypot(error, error.iloc[0])
-    return list(behind.index[behind - behind.iloc[0] < margin])
+    return list(behind.index[~(behind - behind.iloc[0] >= margin)])
+
+
+def by_sigma(sigma: Any, factors: pd.DataFrame, paths: list[Estimate]) -> pd.DataFrame:
+    rows, errors = {}, [f"{name}_error" for name in RIVALS]
+    for at, multiple in enumerate(TUNING.sigma_multiples if paths else ()):
+        there = [(value[at], error[at], is_settled) for value, error, is_settled in paths]
+        own = pd.DataFrame(there, factors.index, factors.columns) if at else factors
+        if own.notna().all(axis=None):
+            rows[multiple * sigma] = [*own["log_bayes_factor"], *own["error"], still_standing(own)]
+    return pd.DataFrame(rows.values(), pd.Index(rows, name="sigma"), [*RIVALS, *errors, "standing"])
 
 
 def _joined(accounts: list[str], word: str) -> str:
@@ -52,10 +65,11 @@ class Verdict(Shown):
     text : str
     bayes_factors : DataFrame
         A row for "common", "distinctive" and "mixed": `log_bayes_factor`, which is positive where
-        the data favour a free ρ, and its Monte Carlo `error`.
+        the data favour a free ρ, its Monte Carlo `error`, and `settled`. Where that is false, the
+        decision allows for an error of 2.
     by_sigma : DataFrame
-        The same log Bayes factors, a row for σ and for larger values, with what is `standing`.
-        Empty if σ was inferred.
+        The same log Bayes factors, a row for σ and for larger values, with their errors and what is
+        `standing`. Empty if σ was inferred.
     posterior : StructurePosterior
     notices : tuple of str
     """
@@ -68,7 +82,7 @@ class Verdict(Shown):
     def standing(self) -> list[str]:
         if not self.posterior.converged:
             return []
-        return still_standing(self.bayes_factors["log_bayes_factor"], self.bayes_factors["error"])
+        return still_standing(self.bayes_factors)
 
     @property
     def decision(self) -> str | None:
@@ -82,9 +96,9 @@ class Verdict(Shown):
             if set(standing) != set(self.standing):
                 then = "nothing is ruled out" if len(standing) == len(MEANINGS) else None
                 then = then or f"the data point to {_joined(standing, 'or')}"
-                return f"{opening}, and depends on that: at {sigma:.3g}, {then}."
-        if len(self.by_sigma) < 2:
-            return f"{opening}, which leaves hardly anything to explain."
+                return f"{opening}, and may depend on that: at {sigma:.3g}, {then}."
+        if len(self.by_sigma) < 2 or len(self.standing) == len(MEANINGS):
+            return f"{opening}."
         return (
             f"{opening}, and holds up to {self.by_sigma.index[-1]:.3g}. A smaller σ was not tried."
         )
@@ -106,14 +120,16 @@ class Verdict(Shown):
 
     @property
     def notices(self) -> tuple[Notice, ...]:
-        return (*self.posterior.notices, *rough_notices(self.bayes_factors["error"]))
+        return (*self.posterior.notices, *rough_notices(self.bayes_factors))
 
 
-def rough_notices(errors: pd.Series) -> list[Notice]:
-    if not errors.max() > TUNING.rough_error:
+def rough_notices(factors: pd.DataFrame) -> list[Notice]:
+    is_rough = ~(factors["error"] <= TUNING.rough_error) | ~factors["settled"].astype(bool)
+    if not is_rough.any():
         return []
+    names = " and ".join(rival_name(RIVALS.get(own, own)) for own in factors.index[is_rough])
     text = (
-        f"A log Bayes factor has a Monte Carlo error of {errors.max():.1f}, which may itself be "
-        "too low. If that could matter, raise effort (--effort)."
+        f"The chains behind the Bayes factor against {names} have not settled, so it may be "
+        "further off than its error says. Unless it is far from zero, raise effort (--effort)."
     )
     return [Notice("rough-evidence", text)]
