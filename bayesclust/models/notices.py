@@ -102,7 +102,7 @@ CONDITIONAL = Notice(
     "conditional",
     "Conclusions about ρ are conditional on features that were searched for in the same data. "
     "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ. "
-    "For the contrast model, the verdict of sample_structures (bayesclust structures) is one.",
+    "For the contrast model, sample_structures (bayesclust structures) gives one.",
 )
 
 

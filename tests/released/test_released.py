@@ -89,3 +89,12 @@ def test_saved_posteriors_still_match_their_fits_and_no_other(name, fingerprint)
     idata.posterior.attrs["fingerprint"] = fingerprint[::-1]
     with pytest.raises(bc.InputError, match="for this fit"):
         fit.summary(idata)
+
+
+@pytest.mark.posterior
+def test_a_saved_posterior_over_structures_opens_whole():
+    posterior = bc.load(Path(__file__).parent / "structures-v3.json")
+    first, factor = posterior.summary().iloc[0], posterior.bayes_factor("mixed").iloc[0]
+    assert first["items"] == ["a", "b", "c"]
+    found = [first["probability"], first["weight"], factor["log_bayes_factor"]]
+    assert_holds(found, [1.000, 0.4803519, -0.3073945])

@@ -113,5 +113,5 @@ def test_sigma_does_not_fall_below_the_participants_noise():
 
 
 def test_only_a_search_can_find_sigma(sortings):
-    with pytest.raises(bc.InputError, match="only search and analyse"):
+    with pytest.raises(bc.InputError, match="only search, analyse and sample_structures"):
         bc.evaluate(sortings, [["aunt", "uncle"]], sigma="auto")
