@@ -60,6 +60,18 @@ def test_no_folder_imports_a_later_one():
     assert [(a, b) for a in GRAPH for b in GRAPH[a] if rank(b) > rank(a)] == []
 
 
+def test_pytensor_is_loaded_in_one_place():
+    """Where the home folder cannot be written to, it must first be given another."""
+    users = {
+        module
+        for module, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        and ast.unparse(node).startswith(("import pytensor", "from pytensor"))
+    }
+    assert users == {"bayesclust.bayes.stacks"}
+
+
 def test_no_folder_uses_anothers_private_names():
     defined, used = {}, set()
     for module, tree in TREES.items():

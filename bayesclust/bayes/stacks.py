@@ -41,8 +41,20 @@ with warnings.catch_warnings(), _a_writable_home():
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
     import arviz as az
     import pymc as pm
+    import pytensor
+    import pytensor.tensor as pt
 
-__all__ = ["add_group", "az", "from_groups", "from_netcdf_bytes", "loo", "netcdf_bytes", "pm"]
+__all__ = [
+    "add_group",
+    "az",
+    "from_groups",
+    "from_netcdf_bytes",
+    "loo",
+    "netcdf_bytes",
+    "pm",
+    "pt",
+    "pytensor",
+]
 
 _IS_OLD = az.__version__.startswith("0.")
 

@@ -6,9 +6,7 @@ Softplus is linear where the posterior is, and logarithmic only near zero.
 
 from typing import Any
 
-import pytensor.tensor as pt
-
-from bayesclust.bayes.stacks import pm
+from bayesclust.bayes.stacks import pm, pt
 
 
 class Softplus(pm.distributions.transforms.Transform):

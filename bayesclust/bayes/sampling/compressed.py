@@ -13,14 +13,11 @@ from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 
 import numpy as np
-import pytensor
-import pytensor.tensor as pt
-from pytensor.compile import get_mode
 from scipy.special import betaln, logit
 
 from bayesclust.bayes.problem import Problem
 from bayesclust.bayes.pymc_model import precision
-from bayesclust.bayes.stacks import pm
+from bayesclust.bayes.stacks import pm, pt, pytensor
 from bayesclust.models.priors.settings import log_half_normal
 
 _compiled: list[Callable] = []
@@ -125,7 +122,7 @@ def compiled_density(problem: Problem) -> Callable:
                 givens=arguments,
                 # Shape inference orders the graph differently from process to process, and each
                 # order would miss the cache and be compiled again.
-                mode=get_mode("NUMBA").excluding("ShapeOpt"),
+                mode=pytensor.compile.get_mode("NUMBA").excluding("ShapeOpt"),
             )
         _compiled.append(function.vm.jit_fn)  # internal, but spares most of a call's cost
     density, values = _compiled[0], tuple(inputs.values())
