@@ -15,7 +15,7 @@ class Softplus(pm.distributions.transforms.Transform):
     name = "softplus"
 
     def __init__(self, centre: Any, unit: Any) -> None:
-        self.offset, self.unit = pm.floatX(centre / unit), pm.floatX(unit)
+        self.offset, self.unit = pm.pytensorf.floatX(centre / unit), pm.pytensorf.floatX(unit)
 
     def backward(self, value: Any, *inputs: Any) -> Any:
         return self.unit * pt.softplus(self.offset + value)
