@@ -8,8 +8,8 @@ import pandas as pd
 
 from bayesclust.analysis.result import load_fit
 from bayesclust.data.labels import as_labels
+from bayesclust.io.readers.containers.text import read_text
 from bayesclust.io.readers.table import Table, to_number
-from bayesclust.io.readers.text import read_text
 from bayesclust.io.reading import about_file, check_file_size
 
 

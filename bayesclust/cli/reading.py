@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,13 +14,25 @@ from bayesclust.cli import console
 from bayesclust.data.groups import check_participants
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_choice, listed
-from bayesclust.io.readers.columns import ROLES
-from bayesclust.io.readers.layouts import LAYOUTS
+from bayesclust.io.readers.options import ROLES
+from bayesclust.io.readers.recognition import LAYOUTS
+from bayesclust.io.readers.table import is_missing, to_number
 from bayesclust.io.reading import read, read_groups
 
-# Each option's type and description. From the third to `encoding`, they are the keywords of `read`.
+# Each option's type and description. From `dissimilarity` to `encoding`, they are those of `read`.
 OPTIONS: dict[str, tuple[Any, Any]] = {
-    "file": (Path, Argument(help="The similarity data.", metavar="[FILE]", show_default=False)),
+    "file": (
+        Path,
+        Argument(
+            help="The data: a file, or a folder of them.", metavar="[FILE]", show_default=False
+        ),
+    ),
+    "more_files": (
+        list[Path],
+        Argument(
+            help="More files, such as one per participant.", metavar="[MORE]...", show_default=False
+        ),
+    ),
     "example": (
         str,
         Option(metavar="NAME", help="Bundled data in place of FILE: kinship or consonants."),
@@ -43,12 +56,16 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         Option(
             "--column",
             metavar="ROLE=NAME",
-            help=f"A long table's column for a role: {', '.join(ROLES)}.",
+            help=f"The column for a role: {', '.join(ROLES)}.",
         ),
     ),
     "where": (
         list[str],
         Option(metavar="COLUMN=VALUE", help="Keep only such rows. Repeat it for more values."),
+    ),
+    "recode": (
+        list[str],
+        Option(metavar="ANSWER=NUMBER", help="A number, or NA, for an answer. Repeat it for more."),
     ),
     "labels": (
         str,
@@ -63,7 +80,7 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         ),
     ),
     "sheet": (str, Option(metavar="NAME", help="A workbook's sheet.")),
-    "variable": (str, Option(metavar="NAME", help="A MATLAB file's variable.")),
+    "variable": (str, Option(metavar="NAME", help="A MATLAB or R file's variable.")),
     "encoding": (str, Option(metavar="NAME", help="A text file's encoding, such as cp1251.")),
     "groups": (Path, Option(metavar="FILE", help="A table of participants and their groups.")),
     "only": (
@@ -115,8 +132,18 @@ def _chosen(data: Similarity, names: list[str]) -> set[str]:
     return chosen
 
 
+def _recoding(entry: str) -> tuple[str, float | None]:
+    answer, equals, number = entry.rpartition("=")
+    if is_missing(number := number.strip()) and equals:
+        return answer, None
+    if not equals or math.isnan(to_number(number)):
+        raise InputError(f"--recode takes ANSWER=NUMBER, not {entry!r}.")
+    return answer, to_number(number)
+
+
 def _load(
     file: Path | None,
+    more_files: list[Path] | None,
     example: str | None,
     groups: Path | None,
     only: list[str] | None,
@@ -132,8 +159,9 @@ def _load(
     reading["where"] = where or None
     roles = [entry.partition("=") for entry in reading["columns"] or ()]
     reading["columns"] = {role: name for role, _, name in roles} or None
+    reading["recode"] = dict(map(_recoding, reading["recode"] or ())) or None
     if example is None and file is not None:
-        data = read(file, **reading)
+        data = read([file, *more_files] if more_files else file, **reading)
     elif example is None or file is not None:
         raise InputError("Give either a FILE or --example (kinship or consonants).")
     elif given := [name for name, value in reading.items() if value is not None]:
@@ -147,5 +175,5 @@ def _load(
     if only or exclude:
         kept = _chosen(data, only) if only else set(data.participants)
         data = data.subset(participants=kept - _chosen(data, exclude or []))
-    console.remark(f"Read {example or file}: {data}.")
+    console.remark(f"Read {example or file}{' and more' * bool(more_files)}: {data}.")
     return data

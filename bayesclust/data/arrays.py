@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
+from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count, items_in_pairs
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
@@ -26,6 +26,8 @@ class Parsed:
     sigma: float | None = None  # the source's own estimate of the noise
     rows: np.ndarray | None = None  # the file's row for each raw value, for error messages
     notices: tuple[Notice, ...] = ()
+    is_similarity: bool = False  # the layout, or the name of the values, says that they are
+    participant_column: str = ""  # if one named them
 
 
 def parse_array(
@@ -74,8 +76,7 @@ def _count_items(shape: tuple[int, ...], values: Any) -> int:
         advice = " To open a file, use bayesclust.read." if isinstance(values, str) else ""
         raise InputError(f"The data must be a square array, not a {type(values).__name__}.{advice}")
     if len(shape) == 1:
-        n_items = round((1 + (1 + 8 * shape[0]) ** 0.5) / 2)
-        if n_items * (n_items - 1) != 2 * shape[0]:
+        if not (n_items := items_in_pairs(shape[0])) and shape[0]:
             raise InputError(
                 f"A condensed vector holds n(n−1)/2 values for n items, but this has {shape[0]}."
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.observations.base import Observations
-from bayesclust.data.scale import UnitScale
+from bayesclust.data.scale import NARROW, UnitScale
 from bayesclust.errors import InputError, Notice, counted, listed
 
 # Two directions of a pair that differ by no more than this, on the unit scale, differ by rounding.
@@ -47,6 +47,26 @@ def asymmetry_notices(source: Observations, scale: UnitScale) -> Iterator[Notice
 
 
 def scale_notices(raw: np.ndarray, scale: UnitScale) -> Iterator[Notice]:
+    low, high = float(np.nanmin(raw)), float(np.nanmax(raw))
+    is_within_unit = low >= 0 and high <= 1
+    if scale.origin == "observed" and not is_within_unit:
+        yield from _stretch_notices(raw, scale)
+    elif scale.origin == "observed":
+        yield Notice(
+            "narrow-range",
+            f"The dissimilarities reach only {high:.3g}, so their range was stretched to run from "
+            "0 to 1. scale=(0, 1) (--scale 0 1) keeps them as they are.",
+        )
+    elif scale.origin == "unit" and high - low < NARROW:
+        yield Notice(
+            "narrow-range",
+            f"The values run only from {low:.3g} to {high:.3g}, and were used as they are, so a "
+            f"usual σ will hide their structure. scale=({low!r}, {high!r}) (--scale {low!r} "
+            f"{high!r}) stretches them to run from 0 to 1.",
+        )
+
+
+def _stretch_notices(raw: np.ndarray, scale: UnitScale) -> Iterator[Notice]:
     """A code for no answer, or a few slips, can squeeze the ratings into part of the unit scale."""
     values, codes = np.unique(raw[~np.isnan(raw)]), []
     if len(values) > 3:  # a code lies far from all the ratings, or is the only negative value

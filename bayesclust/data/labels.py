@@ -21,6 +21,12 @@ def check_item_count(n_items: int) -> None:
         )
 
 
+def items_in_pairs(n_pairs: int) -> int:
+    """How many items have this many pairs, or zero if no number does."""
+    n_items = round((2 * n_pairs) ** 0.5 + 0.5)
+    return n_items if n_items * (n_items - 1) == 2 * n_pairs else 0
+
+
 def as_labels(labels: Iterable[object], noun: str = "item") -> tuple[str, ...]:
     """Return the labels as distinct, non-empty strings."""
     if isinstance(labels, str) or not isinstance(labels, Iterable):

@@ -1,7 +1,8 @@
 """The linear map from the data's own units to the unit scale.
 
 The GCC takes weights to lie in [0, 1], so units matter. Data within [0, 1] stay as they are:
-stretching them would change which features are selected.
+stretching them would change which features are selected. Very small dissimilarities are the
+exception, as they would all become similarities of nearly 1.
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from bayesclust.errors import InputError, is_number
 
+NARROW = 0.1  # of the unit scale
 ScaleOption = tuple[float, float] | Literal["identity"] | None
 
 
@@ -29,7 +31,7 @@ class UnitScale:
     ) -> "UnitScale":
         """Apply the unit-scale rule to raw ratings that run from `smallest` to `largest`."""
         if option is None:
-            if smallest >= 0 and largest <= 1:
+            if smallest >= 0 and largest <= 1 and not (dissimilarity and largest < NARROW):
                 return cls(0.0, 1.0, dissimilarity, "unit")
             return cls(smallest, largest, dissimilarity, "observed")
         if isinstance(option, str) and option == "identity":

@@ -89,8 +89,7 @@ class Similarity:
         self._set(checks.counting_people_once(parsed), unit)
         notices = [*self.notices, *checks.asymmetry_notices(self.observations, unit)]
         notices += unlinked_notices(self.labels, self.pairs.linked_sets)
-        if unit.origin == "observed":
-            notices += checks.scale_notices(raw, unit)
+        notices += checks.scale_notices(raw, unit)
         if parsed.distance_clue and dissimilarity is None and not reverse:
             text = (
                 f"The data have {parsed.distance_clue}, as distances do, but were read as "

@@ -1,31 +1,61 @@
-"""Read similarity data from a file, as it is."""
+"""Read similarity data as they are: from a file, a folder, a list of files or a DataFrame."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from bayesclust.data.arrays import Parsed, without_code
 from bayesclust.data.labels import MAX_BYTES
 from bayesclust.data.scale import ScaleOption
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, check_choice
-from bayesclust.io.readers.binary import read_mat, read_npy
-from bayesclust.io.readers.columns import check_columns
-from bayesclust.io.readers.layouts import LAYOUTS, MATRICES, Hints, parse_table
-from bayesclust.io.readers.matrices import LABEL_SIDES
-from bayesclust.io.readers.people import check_where, parse_groups
-from bayesclust.io.readers.text import read_text
-from bayesclust.io.readers.workbook import read_workbook
+from bayesclust.errors import InputError, check_choice, listed
+from bayesclust.io.readers import direction
+from bayesclust.io.readers.containers.folder import Source, files_in, read_files
+from bayesclust.io.readers.containers.frame import read_frame
+from bayesclust.io.readers.containers.json_trials import read_json
+from bayesclust.io.readers.containers.matlab import read_mat
+from bayesclust.io.readers.containers.npy import read_npy
+from bayesclust.io.readers.containers.old_workbook import read_old_workbook
+from bayesclust.io.readers.containers.r import read_r
+from bayesclust.io.readers.containers.spss import read_sav
+from bayesclust.io.readers.containers.text import PHYLIP, read_delimited, read_text
+from bayesclust.io.readers.containers.workbook import read_workbook
+from bayesclust.io.readers.groups import parse_groups
+from bayesclust.io.readers.layouts.matrix import LABEL_SIDES
+from bayesclust.io.readers.options import Options, check_columns, check_recode, check_where
+from bayesclust.io.readers.recognition import LAYOUTS
 
-WORKBOOKS = (".xlsx", ".xlsm")
-UNSUPPORTED = re.compile(r"\.(xls|ods|pkl|pickle|npz|rda|rds|rdata|sav|json|zip|gz)")
+PathLike = str | os.PathLike
+Container = tuple[Callable[[Path, Options], Parsed], set[str]]  # with the options that it takes
+
+TEXT: Container = (read_delimited, {"encoding"})
+# Any other suffix is text too, but is passed over in a folder.
+CONTAINERS: dict[str, Container] = {
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".tab", ".dat", *PHYLIP], TEXT),
+    **dict.fromkeys([".xlsx", ".xlsm"], (read_workbook, {"sheet"})),
+    **dict.fromkeys([".xls", ".xlsb", ".ods"], (read_old_workbook, {"sheet"})),
+    **dict.fromkeys([".rds", ".rda", ".rdata"], (read_r, {"variable", "encoding"})),
+    **dict.fromkeys([".sav", ".zsav"], (read_sav, {"encoding"})),
+    ".json": (read_json, set()),
+    ".mat": (read_mat, {"variable"}),
+    ".npy": (read_npy, set()),
+}
+APPLIES_TO = {
+    "sheet": "an .xlsx or other workbook",
+    "variable": "a .mat file or R data",
+    "encoding": "a text file, or R or SPSS data",
+}
+UNSUPPORTED = re.compile(r"\.(pkl|pickle|npz|zip|gz)")
 
 
 def read(
-    path: str | os.PathLike,
+    path: PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame],
     *,
     dissimilarity: bool | None = None,
     scale: ScaleOption = None,
@@ -33,33 +63,40 @@ def read(
     missing: float | None = None,
     columns: Mapping[str, str] | None = None,
     where: Mapping[str, Any] | None = None,
+    recode: Mapping[Any, float | None] | None = None,
     labels: str | None = None,
     diagonal: bool | None = None,
     sheet: str | None = None,
     variable: str | None = None,
     encoding: str | None = None,
 ) -> Similarity:
-    """Read a matrix, a triangle, a list of pairs or free sortings.
+    """Read matrices, ratings, free sortings, confusions or arrangements.
 
     Printing the result shows in one line what was understood. The options after `scale` are only
     for files that leave something unclear, and the error then names the one to use.
 
     Parameters
     ----------
-    path : path-like
-        Delimited text (any extension), ``.xlsx``, ``.npy`` or MATLAB ``.mat``.
+    path : path-like, DataFrame, or a list of those
+        Delimited text (any extension), a workbook, JSON trials, ``.npy``, or MATLAB, R or SPSS
+        data. A folder or a list is joined, and a file without participants counts as one.
     dissimilarity, scale
         As for `Similarity`.
     layout : str, optional
-        "square"; "lower" or "upper", which ignore the other half; "pairs"; "sortings-by-row" or
-        "sortings-by-column", for a row or a column per participant; or "sortings-long".
+        "square"; "lower" or "upper", which ignore the other half; "stack", for a matrix per
+        participant; "pairs"; "wide", for a column per pair or per participant; "sortings-by-row"
+        or "sortings-by-column", for a row or a column per participant; "sortings-long"; "piles";
+        "confusions"; or "coordinates".
     missing : float, optional
         A number that stands for no answer, such as -99. Blanks and NA always do.
     columns : dict, optional
-        Column names by role: "item1", "item2", "value" and "participant" in a list of pairs, or
-        "participant", "item" and "pile" in long sortings; and "group", for participants' groups.
+        Column names by role: "participant" and "group"; "item1" and "item2", or "pair", and
+        "value" in a list of pairs; "item" and "pile" in sortings; "item", "x", "y" and "z" in
+        coordinates. {"participant": "file"} names each participant after the file.
     where : dict, optional
         Keep only the rows that have this value, or one in this list, in each column named.
+    recode : dict, optional
+        A number for each answer in words, or None for no answer. Letter case does not matter.
     labels : "both", "rows", "columns" or "none", optional
         Which sides of a matrix are labelled.
     diagonal : bool, optional
@@ -67,80 +104,97 @@ def read(
     sheet : str, optional
         A workbook's sheet.
     variable : str, optional
-        A MATLAB file's variable.
+        A MATLAB or R file's variable. A struct's field is named as in "study.ratings".
     encoding : str, optional
         A text file's encoding, such as "cp1251", if it is not UTF-8, UTF-16 or Windows-1252.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(
-            f"read takes a file's path, not a {type(path).__name__}. For data in memory, use "
-            "bayesclust.Similarity."
-        )
-    hints = Hints(
+    options = Options(
         layout if layout is None else check_choice("layout", layout, LAYOUTS),
         labels if labels is None else check_choice("labels", labels, LABEL_SIDES),
         diagonal if diagonal is None else bool(diagonal),
         check_columns({} if columns is None else columns),
         check_where({} if where is None else where),
+        check_recode({} if recode is None else recode),
+        missing,
+        dissimilarity,
+        sheet,
+        variable,
+        encoding,
     )
-    with about_file(path):
-        file = Path(path).expanduser()
-        parsed = _parse_file(file, hints, sheet, variable, encoding, dissimilarity)
+    is_several = isinstance(path, list | tuple | Iterator)
+    sources = [*map(_as_source, path if is_several else [path])]  # type: ignore[arg-type]
+    if not sources:
+        raise InputError("The list of files is empty.")
+    with about_file(path if isinstance(path, PathLike) else None):
+        parsed = _parse_all(sources, is_several, options)
         parsed = parsed if missing is None else without_code(parsed, missing)
+        if dissimilarity is None:
+            parsed = direction.with_shape_as_clue(parsed)
         return Similarity(parsed, dissimilarity=dissimilarity, scale=scale)
+
+
+def _as_source(source: object) -> Source:
+    if isinstance(source, PathLike):
+        return Path(source).expanduser()
+    if isinstance(source, pd.DataFrame):
+        return source
+    raise InputError(
+        f"read takes a path, a DataFrame or a list of those, not a {type(source).__name__}. For an "
+        "array, use bayesclust.Similarity."
+    )
+
+
+def _parse_all(sources: list[Source], is_several: bool, options: Options) -> Parsed:
+    if is_several:
+        return read_files(sources, _parse, options)
+    if isinstance(folder := sources[0], Path) and folder.is_dir():
+        files, notices = files_in(folder, CONTAINERS)
+        parsed = direction.with_name_as_clue(read_files(files, _parse, options), folder.name)
+        return replace(parsed, notices=notices + parsed.notices)
+    return _parse(sources[0], options)
+
+
+def _parse(source: Source, options: Options) -> Parsed:
+    if isinstance(source, pd.DataFrame):
+        _check_applies(options, set())
+        return read_frame(source, options)
+    check_file_size(source)
+    if UNSUPPORTED.fullmatch(suffix := source.suffix.lower()):
+        raise InputError(
+            f"{suffix} files are not read. Unpack it, or save it as text or as one of "
+            f"{listed([name for name in CONTAINERS if CONTAINERS[name] != TEXT], len(CONTAINERS))}."
+        )
+    parse, taken = CONTAINERS.get(suffix, TEXT)
+    _check_applies(options, taken)
+    return direction.with_name_as_clue(parse(source, options), source.name)
+
+
+def _check_applies(options: Options, taken: set[str]) -> None:
+    for name, what in APPLIES_TO.items():
+        if getattr(options, name) is not None and name not in taken:
+            raise InputError(f"{name} applies only to {what}.")
 
 
 def read_groups(path: Path, data: Similarity, encoding: str | None) -> Similarity:
     """Put the participants in the groups that a text file gives them."""
     with about_file(path):
         check_file_size(path)
-        if path.suffix.lower() in WORKBOOKS:
+        if CONTAINERS.get(path.suffix.lower(), TEXT) != TEXT:
             raise InputError("A table of groups must be text. Save it as CSV.")
         return data.with_groups(parse_groups(read_text(path, encoding), data.participants))
 
 
 @contextmanager
-def about_file(path: str | os.PathLike) -> Iterator[None]:
+def about_file(path: PathLike | None) -> Iterator[None]:
     """Name the file in any error."""
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from None
+        raise InputError(f"{path or error.filename}: {error.strerror or error}.") from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}" if path else str(error)) from None
 
 
 def check_file_size(path: Path, limit: int = MAX_BYTES) -> None:
     if path.stat().st_size > limit:
         raise InputError(f"It is over {limit // 10**6:,} MB, which is the limit.")
-
-
-def _parse_file(
-    path: Path,
-    hints: Hints,
-    sheet: str | None,
-    variable: str | None,
-    encoding: str | None,
-    dissimilarity: bool | None,
-) -> Parsed:
-    suffix = path.suffix.lower()
-    check_file_size(path)
-    if UNSUPPORTED.fullmatch(suffix):
-        raise InputError(f"{suffix} files are not read. Save it as CSV, .xlsx, .npy or .mat.")
-    if sheet is not None and suffix not in WORKBOOKS:
-        raise InputError("sheet applies only to an .xlsx workbook.")
-    if variable is not None and suffix != ".mat":
-        raise InputError("variable applies only to a .mat file.")
-    if encoding is not None and suffix in (*WORKBOOKS, ".npy", ".mat"):
-        raise InputError("encoding applies only to a text file.")
-    if suffix in WORKBOOKS:
-        return read_workbook(path, sheet, lambda table: parse_table(table, hints))
-    if suffix not in (".npy", ".mat"):
-        return parse_table(read_text(path, encoding), hints)
-    if hints.layout not in (None, *MATRICES) or hints.columns or hints.where or hints.labels:
-        raise InputError(
-            f"A {suffix} file is read as a matrix, a condensed vector or a stack of matrices."
-        )
-    if suffix == ".npy":
-        return read_npy(path, hints.triangle)
-    return read_mat(path, variable, dissimilarity, hints.triangle)

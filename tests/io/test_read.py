@@ -238,7 +238,7 @@ def test_awkward_files(read, text, options, labels):
         (
             ",ann,bob,cy / a,1,1,2 / b,1,2,2 / c,2,2,1 / d,2,1,1",
             {},
-            "layout=.*'sortings-by-column'",
+            'layout="sortings-by-column" .* would read 4 items',
         ),
         ("subject,a,b,c,d / 1,7,3,3,5 / 2,2,6,6,4 / 3,7,7,1,4", {}, "layout is unclear"),
         (
@@ -248,7 +248,7 @@ def test_awkward_files(read, text, options, labels):
         ),
         ("subject,a,b,c,d / 1,1,1,2,2 / 2,1,#REF!,1,2", {}, "Row 3, column 'b' holds '#REF!'"),
         (",70,,50,90 / 70,,.1,.2,.3 / 30,.1,,.4,.5 / 50,.2,.4,,.6 / 90,.3,.5,.6,", {}, "labels or"),
-        (SQUARE, {"layout": "wide"}, "layout must be one of"),
+        (SQUARE, {"layout": "round"}, "layout must be one of"),
         (SQUARE, {"sheet": "x"}, "only to an .xlsx"),
     ],
 )

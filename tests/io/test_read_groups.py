@@ -92,5 +92,5 @@ def test_unclear_groups_and_rows_are_refused(read, lines, changes, options, mess
 
 
 def test_two_sortings_by_one_person_name_the_column_that_parts_them(read):
-    with pytest.raises(bc.InputError, match='--where "age=young"'):
+    with pytest.raises(bc.InputError, match="--where age=young"):
         read(CARDS, ("p2", "p1"))

@@ -87,13 +87,37 @@ def test_sortings(shared, sortings):
 
     check("kinship_sortings.csv", pd.read_csv(shared / "kinship_sortings.csv", index_col=0).T)
     check("spices_sortings.csv", pd.read_csv(shared / "spices_sortings.csv", index_col=0))
-    check("juice_sortings.xlsx", pd.read_excel(shared / "juice_sortings.xlsx", index_col=0))
+    check(
+        "juice_sortings.xlsx",
+        pd.read_excel(shared / "juice_sortings.xlsx", index_col=0, engine="openpyxl"),
+    )
     export = pd.read_csv(shared / "cardsort_kardsort.csv")
     check(
         "cardsort_kardsort.csv",
         export.pivot(index="card_label", columns="user_id", values="category_label"),
     )
     assert bc.read(shared / "kinship_sortings.csv") == sortings
+
+
+def test_confusions(shared):
+    table = pd.read_csv(shared / "confusions_vowels_long.csv")
+    shares = pd.crosstab(
+        table["spoken"], table["heard"], table["count"], aggfunc="sum", normalize="index"
+    )
+    right = np.diagonal(shares)
+    data = bc.read(shared / "confusions_vowels_long.csv", layout="confusions")
+    assert_same(data, (shares + shares.T) / np.add.outer(right, right))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["morse_asymmetric_dissimilarity", "things48_dissimilarity", "photos_animals", "kinship_mean"],
+)
+def test_the_values_alone_give_distances_away(shared, tmp_path, name):
+    table = pd.read_csv(shared / f"{name}.csv", index_col=0, keep_default_na=False)
+    table = table.mask(np.eye(len(table), dtype=bool))
+    for values, are_distances in (table, "dissim" in name), (1 - table, "dissim" not in name):
+        assert ("distances" in [x.code for x in bc.read(values).notices]) == are_distances
 
 
 def test_the_triangle(shared):

@@ -1,1 +1,1 @@
-"""Files become a `Table` of text cells, or an array. Layouts turn a table into observations."""
+"""A container becomes a `Table` of text cells, or an array. A layout turns a table into data."""

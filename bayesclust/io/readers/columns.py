@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.errors import InputError, Notice, listed
-from bayesclust.io.readers.table import TOP, Table, spelling_key
+from bayesclust.io.readers.options import to_paste
+from bayesclust.io.readers.table import NUMBER, TOP, Table, spelling_key
 
-ROLES = ("item1", "item2", "value", "participant", "item", "pile", "group")
 PERSON = "participant|subject|subj|sub|rater|judge|user|respondent|sorter|assessor|worker|observer"
 THING = "item|card|stimulus|stimuli|stim|object|word|term|product|sample"
 PILE = "pile|category|group|cluster"
@@ -23,16 +23,32 @@ NAMES = {
         f"({PERSON})(name)?",
         "pid|ppt|pp|person",
         "id",
-        "condition",
+        # What survey, recruiting and experiment platforms call them:
+        "prolificp?id|participantprivateid|sonaid|mturkid",
+        "uniqu?e?id|runid|participantpublicid",
     ],
     "value": [
         "(mean|average|avg)?((dis)?sim(ilarity|ilarities)?|dist(ances?)?|proximity)(rating|score)?",
         "(mean|average|avg)?(rating|score|value|response|judge?ment)s?",
     ],
+    "pair": [f"({THING})?pairs?(name|label)?|comparison"],
     "item": [f"({THING})(label|name|title)?", f"({THING}){_ID}"],
     "group": ["group"],
     "pile": [f"({PILE}){_ID}", f"({PILE})(label|name|title)?"],
+    **{axis: [f"(pos|position|coord|final|end)?{axis}(pos|position|coord)?"] for axis in "xyz"},
 }
+# A column with such a word in its name describes the trial or the person, and is no judgement.
+BOOKKEEPING = re.compile(
+    "rts?|ms|msec|secs?|seconds|time|timestamp|latency|duration|elapsed|started|stopped|onset|date|"
+    "trials?|trial(n|num|no|nr|number|index|id)|(reaction|response)time|order|block|session|run|"
+    "row|id|this|age|sex|gender|progress|condition|correct|confidence|unnamed"
+)
+NUMBERING = re.compile("(pair|item)?(index|idx|no|nr|num|number)")
+TOTAL = re.compile("(grand|row|col|column)?(totals?|sums?)")
+SUMMARY = re.compile(
+    f"{TOTAL.pattern}|all|overall|n|(row|col|column|human)?(means?|average|avg|median)(rating)?|"
+    "sd|std|stdev|sem?"
+)
 COUNTERPARTS = [
     *[("1", "2"), ("a", "b"), ("i", "j"), ("x", "y"), ("left", "right"), ("first", "second")],
     *[("from", "to"), ("source", "target"), ("row", "col"), ("row", "column")],
@@ -43,12 +59,22 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def check_columns(columns: object) -> dict[str, str]:
-    if not isinstance(columns, Mapping) or not set(columns) <= set(ROLES):
-        raise InputError(
-            f"columns must map some of the roles {listed(ROLES, 7)} to names, not {columns!r}."
-        )
-    return {role: str(name) for role, name in columns.items()}
+def words_of(name: str) -> list[str]:
+    """Split at punctuation and at camelCase's humps."""
+    return re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_bookkeeping(name: str) -> bool:
+    words = words_of(name)
+    return any(map(BOOKKEEPING.fullmatch, words)) or bool(NUMBERING.fullmatch("".join(words)))
+
+
+def is_summary(name: str) -> bool:
+    return bool(SUMMARY.fullmatch(squeezed(name)))
+
+
+def plays(role: str, name: str) -> bool:
+    return any(re.fullmatch(pattern, squeezed(name)) for pattern in NAMES[role])
 
 
 def find_column(header: list[str], role: str, given: Mapping[str, str]) -> int | None:
@@ -74,14 +100,15 @@ def find_column(header: list[str], role: str, given: Mapping[str, str]) -> int |
 
 
 def how_to_name(*roles: str) -> str:
-    mapping = ", ".join(f'"{role}": ...' for role in roles)
-    flags = " ".join(f"--column {role}=NAME" for role in roles)
-    return f"Say which with columns={{{mapping}}} ({flags})."
+    return f"Say which with {to_paste(columns=dict.fromkeys(roles, ...))}."
 
 
-def several_columns(what: str, names: Iterable[str], *roles: str) -> InputError:
+def several_columns(what: str, names: Iterable[str], role: str) -> InputError:
+    names = list(names)
+    choices = " or ".join(to_paste(columns={role: name}) for name in names[:3])
     return InputError(
-        f"The {what} could be in any of the columns {listed(names)}. {how_to_name(*roles)}"
+        f"The {what} could be in any of the columns {listed(names, 10)}. Say which, as in "
+        f"{choices}."
     )
 
 
@@ -103,10 +130,54 @@ def row_with_names(table: Table, given: Mapping[str, str]) -> int | None:
     return next((at for at, row in rows if wanted & {squeezed(cell) for cell in row if cell}), None)
 
 
+def locate(table: Table, name: str) -> tuple[int, int]:
+    """The row and the column of the header's cell with this name."""
+    if (row := row_with_names(table, {"named": name})) is None:
+        raise InputError(f"There is no column {name!r}.")
+    return row, find_column(list(table.cells[row]), "named", {"named": name}) or 0
+
+
+def take_column(table: Table, name: str) -> tuple[Table, np.ndarray]:
+    """The table without this column, and its cells under the header."""
+    header, column = locate(table, name)
+    is_body = (table.cells != table.cells[header]).any(axis=1) & (table.rows > table.rows[header])
+    return table.without_column(column), table.cells[is_body, column]
+
+
+def row_with_role(table: Table, role: str, given: Mapping[str, str]) -> int | None:
+    """The header: the row with a name that the user gave, or else one for this role."""
+    if (row := row_with_names(table, given)) is not None:
+        return row
+    rows = enumerate(table.cells[:TOP])
+    return next((at for at, row in rows if any(plays(role, cell) for cell in row[:200])), None)
+
+
+def skipped_columns(names: Iterable[str], reason: str) -> tuple[Notice, ...]:
+    text = listed(name or "(no name)" for name in names)
+    return (Notice("columns-skipped", f"Column {text} was skipped: {reason}."),) if text else ()
+
+
 @dataclass(frozen=True)
 class LongTable:
     header: list[str]
     body: Table
+
+    def keeping(self, rows: slice | np.ndarray) -> "LongTable":
+        return LongTable(self.header, self.body.keeping(rows))
+
+    def without_more_headers(self) -> "LongTable":
+        """Surveys put the questions' wording, and Qualtrics their codes, under the names."""
+        names, start = np.array([*map(squeezed, self.header)], dtype=object), 0
+        for at, row in enumerate(self.body.cells[:2]):
+            repeats = (names == np.array([*map(squeezed, row)], dtype=object)) & (names != "")
+            is_wording = repeats.any() and not any(map(NUMBER.fullmatch, row[repeats]))
+            if any(cell.lower().startswith('{"importid"') for cell in row) or (
+                is_wording and not at
+            ):
+                start = at + 1
+        if start == len(self.body.cells):
+            raise InputError("There are no data under the header.")
+        return self.keeping(slice(start, None))
 
     def required(self, column: int) -> np.ndarray:
         cells = self.body.cells[:, column]

@@ -1,14 +1,16 @@
 """A sheet of text cells, and what counts as a number in it."""
 
+import json
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.labels import MAX_CELLS
+from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS, check_item_count
 from bayesclust.errors import InputError, Notice, counted, listed
 
 MISSING = frozenset(["na", "n/a", "nan", "#n/a", "<na>", "null", "none", "."])
@@ -17,6 +19,7 @@ NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 RULE = re.compile(f"[{DASHES}_=:+*]*")
 TOP = 30  # a header is sought in this many rows
+SAMPLE = 500  # rows that show what a column holds
 
 
 def is_missing(cell: str) -> bool:
@@ -49,6 +52,41 @@ def too_many_cells() -> InputError:
     )
 
 
+def check_shape(shape: Sequence[int], could_be_square: bool = True) -> None:
+    """Refuse a table or an array by its shape, before its cells are touched."""
+    if could_be_square and len(shape) > 1 and shape[-1] == shape[-2] > MAX_ITEMS + TOP:
+        check_item_count(shape[-1])
+    if math.prod(shape) > MAX_CELLS:
+        raise too_many_cells()
+
+
+def as_text(value: Any) -> str:
+    """As a file would hold it. Participant 1.0 is participant 1."""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, tuple):
+        return " - ".join(filter(None, map(as_text, value)))
+    if value is None or pd.isna(value) is True:
+        return ""
+    return (
+        str(value).removesuffix(".0")
+        if isinstance(value, float | np.floating)
+        else str(value).strip()
+    )
+
+
+def _column_text(column: pd.Series) -> np.ndarray:
+    if column.dtype == object:
+        return np.array([*map(as_text, column)], dtype=object)
+    codes, distinct = pd.factorize(column)
+    return np.array([*map(as_text, distinct.to_numpy()), ""], dtype=object)[codes]
+
+
+def _only_numbers(index: pd.Index) -> bool:
+    """Whether pandas or R made up this index, in which rows may since have been dropped."""
+    return index.name is None and index.nlevels == 1 and index.inferred_type in ("integer", "empty")
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Stripped cells, padded with "" to a rectangle, without its empty rows and columns."""
@@ -78,6 +116,30 @@ class Table:
             target[: len(cells)] = cells
         return cls(grid, np.array(numbers), np.array([*map(len, kept)]), decimal_mark).below(0)
 
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Self:
+        """As if it were saved with whatever labels it has. Its first row of data is row 1."""
+        has_header = not (
+            _only_numbers(frame.columns) and frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+        )
+        is_square = has_header and set(map(str, frame.index)) == set(map(str, frame.columns))
+        levels = range(frame.index.nlevels if is_square or not _only_numbers(frame.index) else 0)
+        columns = [frame.index.get_level_values(at).to_series() for at in levels]
+        header = [as_text(column.name) for column in columns]
+        header += [re.sub(r"^Unnamed: \d+$", "", as_text(name)) for name in frame.columns]
+        columns += [column for _, column in frame.items()]
+        if frame.empty:
+            raise InputError("There are no data in it.")
+        cells = np.vstack(
+            [np.array(header, dtype=object), np.column_stack([*map(_column_text, columns)])]
+        )
+        table = cls(cells, np.arange(len(cells)), np.full(len(cells), cells.shape[1]))
+        is_kept = (cells != "").any(axis=1)
+        is_kept[0] &= has_header
+        if not is_kept.any():
+            raise InputError("There are no data in it.")
+        return table.keeping(is_kept).below(0)
+
     def below(self, start: int) -> Self:
         """The table from this row on, without any column that is then empty."""
         used = (self.cells[start:] != "").any(axis=0)
@@ -91,8 +153,26 @@ class Table:
             self, cells=self.cells[rows], rows=self.rows[rows], lengths=self.lengths[rows]
         )
 
-    def without_first_column(self) -> Self:
-        return replace(self, cells=self.cells[:, 1:], lengths=self.lengths - 1)
+    def with_columns(self, kept: np.ndarray) -> Self:
+        """Only the columns that this mask marks."""
+        lengths = np.append(0, kept.cumsum())[self.lengths]
+        return replace(self, cells=self.cells[:, kept], lengths=lengths)
+
+    def without_column(self, column: int) -> Self:
+        return self.with_columns(np.arange(self.cells.shape[1]) != column)
+
+    def noting(self, *notices: Notice) -> Self:
+        return replace(self, notices=(*self.notices, *notices))
+
+    def text_columns(self) -> list[int]:
+        """The columns that hold more words than numbers. A log's are blank in many rows."""
+        sample = self.cells[np.random.default_rng(0).permutation(len(self.cells))[:SAMPLE]]
+        least = min(len(sample), 4)  # so that a header alone makes no column of words
+        return [
+            at
+            for at, cells in enumerate(sample.T)
+            if 2 * sum(map(is_text, cells)) > max(sum(not is_missing(x) for x in cells), least)
+        ]
 
     def without_rules(self, shortest: int = 1) -> Self:
         """Drop the rows of dashes. In a matrix, short ones may stand for missing values."""
@@ -115,8 +195,7 @@ class Table:
             return self
         notes = listed("".join(row)[:40] for row in self.cells[end:])
         text = f"From row {self.rows[end]} on, {notes} was skipped as a note under the table."
-        notice = Notice("notes-skipped", text)
-        return replace(self.keeping(slice(end)).below(0), notices=(*self.notices, notice))
+        return self.keeping(slice(end)).below(0).noting(Notice("notes-skipped", text))
 
     def filled(self) -> np.ndarray:
         return (self.cells != "").sum(axis=1)

@@ -3,18 +3,21 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bayesclust.data.arrays import Parsed
-from bayesclust.data.labels import MAX_BYTES
-from bayesclust.errors import InputError, Notice, listed
-from bayesclust.io.readers.table import Table, is_text
+from bayesclust.errors import InputError, Notice
+from bayesclust.io.readers.containers.opening import check_archive
+from bayesclust.io.readers.containers.parts import read_parts
+from bayesclust.io.readers.containers.sheet import Row, sheet_table
+from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.recognition import parse_table
+from bayesclust.io.readers.table import Table
 
 SAVE_AGAIN = "Open it in a spreadsheet program and save it as a plain Excel workbook, or as CSV."
 # openpyxl's streaming reader reports none of these, so they are sought in the XML.
@@ -23,10 +26,8 @@ NEVER_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 HIDDEN = re.compile(rb"""[<:](row|col)\s[^>]*hidden=["'](1|true)""")
 
-Row = tuple[int, list[str]]
 
-
-def read_workbook(path: Path, sheet: str | None, parse: Callable[[Table], Parsed]) -> Parsed:
+def read_workbook(path: Path, options: Options) -> Parsed:
     """Read the named sheet, or the only visible one that holds similarity data."""
     from openpyxl import load_workbook
 
@@ -39,14 +40,14 @@ def read_workbook(path: Path, sheet: str | None, parse: Callable[[Table], Parsed
                 for only in (True, False)
             )
 
-        def parse_sheet(name: str) -> Parsed:
+        def parse_sheet(name: str, own: Options) -> Parsed:
             uncomputed: list[str] = []
 
             def parse_with(stand_in: str) -> Parsed:
                 with _naming_the_damage():
                     rows = _rows(values[name], formulas[name], calculated, stand_in, uncomputed)
                     table = _table(rows, archive.read(values[name]._worksheet_path))
-                return parse(table)
+                return parse_table(table, own)
 
             try:
                 parsed = parse_with("0")
@@ -61,7 +62,7 @@ def read_workbook(path: Path, sheet: str | None, parse: Callable[[Table], Parsed
             )
 
         visible = {own.title: own.sheet_state == "visible" for own in values.worksheets}
-        return _choose(visible, sheet, parse_sheet)
+        return read_parts(visible, "sheet", options.sheet, parse_sheet, options)
 
 
 def _agree(one: Parsed, other: Parsed) -> bool:
@@ -87,8 +88,7 @@ def _naming_the_damage() -> Iterator[None]:
 
 
 def _checked_settings(archive: zipfile.ZipFile) -> bytes:
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise InputError(f"It unpacks to over {MAX_BYTES // 10**6} MB, which is the limit.")
+    check_archive(archive)
     parts = [name for name in archive.namelist() if re.search(r"workbook\d*\.xml$", name)]
     if not parts:
         raise zipfile.BadZipFile
@@ -97,50 +97,15 @@ def _checked_settings(archive: zipfile.ZipFile) -> bytes:
     return settings
 
 
-def _choose(visible: dict[str, bool], sheet: str | None, parse: Callable[[str], Parsed]) -> Parsed:
-    if sheet is None:
-        wanted = [name for name in visible if visible[name]]
-    else:
-        wanted = [name for name in visible if name.casefold() == str(sheet).casefold()]
-        if not wanted:
-            raise InputError(f"It has no sheet {sheet!r}. Its sheets are {listed(visible, 20)}.")
-    readable, failures = {}, {}
-    for name in wanted:
-        try:
-            readable[name] = parse(name)
-        except InputError as error:
-            failures[name] = f"Sheet {name!r}: {error}"
-    if not readable:
-        causes = list(failures.values())[:3]
-        if sheet is None and (hidden := [name for name in visible if not visible[name]]):
-            causes.append(f"To read the hidden sheet {listed(hidden)}, pass sheet= (--sheet).")
-        raise InputError(" ".join(causes))
-    if len(readable) > 1:
-        raise InputError(
-            f"Several sheets hold similarity data: {listed(readable, 20)}. Choose one with sheet= "
-            "(--sheet)."
-        )
-    [(name, parsed)] = readable.items()
-    if failures:
-        notice = Notice(
-            "sheet-chosen",
-            f"Sheet {name!r} was read, as {listed(failures)} could not be. To choose a sheet, pass "
-            f"sheet= (--sheet). {next(iter(failures.values()))}",
-        )
-        parsed = replace(parsed, notices=(*parsed.notices, notice))
-    return parsed
-
-
 def _table(rows: Iterator[Row], xml: bytes) -> Table:
     from openpyxl.utils import range_boundaries
 
     merged = [range_boundaries(cells.decode()) for cells in MERGED.findall(xml)]
-    table = Table.from_rows(_unmerged(list(rows), merged) if merged else rows)
+    table = sheet_table(rows, merged)
     if b"hidden=" in xml and HIDDEN.search(xml):
         text = "The sheet has hidden rows or columns. They were read like the others."
-        table = replace(table, notices=(Notice("hidden-cells", text),))
-    # A sheet's cells cannot slip sideways, so no row is short.
-    return replace(table, lengths=np.full_like(table.lengths, table.cells.shape[1]))
+        return table.noting(Notice("hidden-cells", text))
+    return table
 
 
 def _rows(
@@ -166,24 +131,6 @@ def _is_computed(result: Any, calculated: bool) -> bool:
     if result.value is None:
         return result.data_type == "str"  # the result is ""
     return calculated or result.value != 0
-
-
-def _unmerged(rows: list[Row], merged: list[tuple[int, ...]]) -> list[Row]:
-    """Repeat a merged cell's content in all that it covers, unless it is a heading or a remark."""
-    counts = [sum(map(bool, row)) for _, row in rows]
-    used = {at for _, row in rows for at, text in enumerate(row) if text}
-    spread = {top for left, top, right, _ in merged if right > left}
-    full = (number for number, _ in rows if counts[number - 1] > 2 and number not in spread)
-    header = next(full, len(rows))
-    for left, top, right, bottom in merged:
-        text = "".join(rows[top - 1][1][left - 1 : left]) if top <= len(rows) else ""
-        if text and is_text(text) and (top < header or counts[top - 1] < 3):
-            right = left
-        for number, row in rows[top - 1 : bottom]:
-            for at in (at for at in used if left <= at + 1 <= right and counts[number - 1]):
-                row += [""] * (at + 1 - len(row))
-                row[at] = text
-    return rows
 
 
 def _text(value: Any, cell: Any) -> str:

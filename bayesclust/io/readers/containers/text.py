@@ -12,8 +12,12 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS
 from bayesclust.errors import InputError, Notice, listed
+from bayesclust.io.readers.direction import by_convention
+from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.recognition import parse_table
 from bayesclust.io.readers.table import NUMBER, TOP, Table, too_many_cells
 
 # In order of preference. Nearly any bytes are valid Windows-1252, so it comes last.
@@ -21,9 +25,19 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NAME_THE_ENCODING = "name its encoding with encoding= (--encoding)"
 # In order of preference, since a file split by an earlier one may hold the later.
 SEPARATORS = "\t;,|"
+QUOTED_CELL = re.compile(r'(?<=[\t;,|])"[^"]*(?:""[^"]*)*"(?=[\t;,|\r\n])')
+PHYLIP = (".phy", ".phylip")
 
 
-def read_text(path: Path, encoding: str | None = None) -> Table:
+def read_delimited(path: Path, options: Options) -> Parsed:
+    parsed = parse_table(read_text(path, options.encoding, options.layout == "piles"), options)
+    if path.suffix.lower() in PHYLIP:
+        return by_convention(parsed, "The PHYLIP matrix", options.dissimilarity)
+    return parsed
+
+
+def read_text(path: Path, encoding: str | None = None, is_lists: bool = False) -> Table:
+    """In lists, most lines may hold one entry, and so no separator."""
     _refuse_too_many_items(path)
     raw = path.read_bytes()
     used = encoding or _likely_encoding(raw)
@@ -36,7 +50,7 @@ def read_text(path: Path, encoding: str | None = None) -> Table:
     if "\0" in text:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"It is not text in {tried}. Save it in UTF-8, or {NAME_THE_ENCODING}.")
-    separator = _find_separator(text)
+    separator = _find_separator(text, 0.1 if is_lists else 0.5)
     if separator != " " and text.count(separator) > MAX_CELLS:
         raise too_many_cells()
     table = Table.from_rows(_split(text, separator), "," if separator == ";" else ".")
@@ -82,8 +96,8 @@ def _lines(text: str) -> Iterator[str]:
     return iter(io.StringIO(re.sub(r'\A"?sep=."?', "", text), newline=None))
 
 
-def _find_separator(text: str) -> str:
-    lines = list(islice(filter(str.strip, _lines(text[:2_000_000])), 100))
+def _find_separator(text: str, share_of_lines: float = 0.5) -> str:
+    lines = list(islice(filter(str.strip, _lines(QUOTED_CELL.sub("x", text[:2_000_000]))), 100))
     unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines]
     for separator in SEPARATORS:
         split = [line for line in unquoted if separator in line]
@@ -92,11 +106,18 @@ def _find_separator(text: str) -> str:
                 line
                 for line in split
                 if ", " in line
+                or " " not in line
                 or not all(NUMBER.fullmatch(word) for word in line.split() if "," in word)
             ]
-        if 2 * len(split) > len(lines):
+        if len(split) > share_of_lines * len(lines):
             return separator
     return " "
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Instructions may run over many lines, but those do not look like rows of the table."""
+    lines = max(row, key=lambda cell: cell.count("\n")).splitlines()
+    return 2 * sum(line.count(separator) >= len(row) - 1 for line in lines) > len(lines)
 
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -107,7 +128,7 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     start = 1
     try:
         for row in reader:
-            if reader.line_num > start + 5:
+            if reader.line_num > start + 5 and _swallows_rows(row, separator):
                 raise InputError(f"Row {start} opens a quotation mark that is not closed.")
             yield start, row
             start = reader.line_num + 1

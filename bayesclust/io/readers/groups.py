@@ -1,42 +1,16 @@
-"""The rows of a table that the user wants, and the column that puts its participants in groups."""
+"""The column, or the second file, that puts participants in groups."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, Notice, as_list, listed
-from bayesclust.io.readers.columns import LongTable, find_column, row_with_names
+from bayesclust.errors import InputError, Notice, listed
+from bayesclust.io.readers.columns import LongTable, find_column, locate, row_with_names
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import Table, spelling_key
-
-
-def check_where(where: Any) -> dict[str, list[str]]:
-    if not isinstance(where, Mapping):
-        raise InputError(f"where must map columns to the values to keep, not {where!r}.")
-    return {str(name): [*map(str, as_list(values))] for name, values in where.items()}
-
-
-def _with_column(table: Table, name: str) -> tuple[int, int]:
-    """The row and the column of the header's cell with this name."""
-    if (row := row_with_names(table, {"named": name})) is None:
-        raise InputError(f"There is no column {name!r}.")
-    return row, find_column(list(table.cells[row]), "named", {"named": name}) or 0
-
-
-def rows_where(table: Table, where: Mapping[str, list[str]]) -> Table:
-    for name, wanted in where.items():
-        header, column = _with_column(table, name)
-        codes, distinct = pd.factorize(table.cells[header + 1 :, column])
-        keys = [*map(spelling_key, distinct)]
-        if absent := [value for value in wanted or [""] if spelling_key(value) not in keys]:
-            only = listed(filter(None, distinct), 10)
-            raise InputError(f"Column {name!r} has no {listed(absent)}, only {only}.")
-        is_wanted = np.isin(keys, [*map(spelling_key, wanted)])[codes]
-        table = table.keeping(np.append(np.ones(header + 1, dtype=bool), is_wanted))
-    return table
 
 
 def _by_participant(rater: np.ndarray, cells: np.ndarray) -> pd.Series:
@@ -61,20 +35,21 @@ def group_column(long: LongTable, who: int | None, given: Mapping[str, str]) -> 
 
 
 def with_any_groups(
-    parsed: Parsed, long: LongTable, who: int, column: int | None, given: Mapping[str, str]
+    parsed: Parsed, long: LongTable, rater: np.ndarray, column: int | None, options: Options
 ) -> Parsed:
     """With the groups in this column. One that the user did not name may fail, with a notice."""
     if column is None:
         return parsed
-    cells, name = long.body.cells[:, column], long.header[column]
+    cells, name, given = long.body.cells[:, column], long.header[column], options.columns
     try:
-        grouped = with_groups(parsed, long.participants(who)[0], cells, name)
+        grouped = with_groups(parsed, rater, cells, name)
     except InputError as error:
         if "group" in given:
             raise
         notice = Notice("groups-unused", f"The participants were not put in groups. {error}")
         return replace(parsed, notices=(*parsed.notices, notice))
-    return grouped if "group" in given or len(set(grouped.observations.groups)) > 1 else parsed
+    divides = len(set(grouped.observations.groups)) > 1
+    return grouped if divides or "group" in given or options.is_part else parsed
 
 
 def with_groups(parsed: Parsed, rater: np.ndarray, cells: np.ndarray, name: str) -> Parsed:
@@ -93,17 +68,6 @@ def with_groups(parsed: Parsed, rater: np.ndarray, cells: np.ndarray, name: str)
     return replace(parsed, observations=replace(parsed.observations, groups=named))
 
 
-def take_column(table: Table, name: str) -> tuple[Table, np.ndarray]:
-    """The table without this column, and its cells under the header."""
-    header, column = _with_column(table, name)
-    cells, lengths = (
-        np.delete(table.cells, column, axis=1),
-        table.lengths - (table.lengths > column),
-    )
-    is_body = (table.cells != table.cells[header]).any(axis=1) & (table.rows > table.rows[header])
-    return replace(table, cells=cells, lengths=lengths), table.cells[is_body, column]
-
-
 def parse_groups(table: Table, participants: list[str]) -> pd.Series:
     """From two columns, or from wider ones with a column headed "group". Other rows are ignored."""
     names = {name.casefold(): name for name in participants} | {name: name for name in participants}
@@ -112,7 +76,7 @@ def parse_groups(table: Table, participants: list[str]) -> pd.Series:
     )
     counts = np.array([len(set(own) - {""}) for own in people.T])
     if (row := row_with_names(table, {"group": "group"})) is not None:
-        column = _with_column(table, "group")[1]
+        column = locate(table, "group")[1]
         who = find_column(list(table.cells[row]), "participant", {})
         counts[column] = -1
     elif len(counts) == 2:

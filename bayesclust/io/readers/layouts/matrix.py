@@ -8,6 +8,15 @@ import numpy as np
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.labels import MAX_ITEMS, as_labels, check_item_count
 from bayesclust.errors import InputError, Notice, listed
+from bayesclust.io.readers.answers import how_to_recode, recoded, with_plain_numbers
+from bayesclust.io.readers.layouts.matrix_edges import plain_matrix
+from bayesclust.io.readers.layouts.triangle import (
+    complete_triangle,
+    find_triangle,
+    is_ragged_upper,
+    mark_gaps,
+)
+from bayesclust.io.readers.options import Options, to_paste
 from bayesclust.io.readers.table import (
     NUMBER,
     TOP,
@@ -17,12 +26,6 @@ from bayesclust.io.readers.table import (
     is_text,
     spelling_key,
     to_number,
-)
-from bayesclust.io.readers.triangles import (
-    complete_triangle,
-    find_triangle,
-    is_ragged_upper,
-    mark_gaps,
 )
 
 LABEL_SIDES = ("both", "rows", "columns", "none")
@@ -80,6 +83,8 @@ def _text_header(table: Table) -> int | None:
             len(cells) > 2 and _heads(table, at)
         )
         if wordy and filled[at] >= filled[at:].max() - 2:
+            if found is None and 2 * len({*cells} & {*table.cells[at + 1 :, 0]}) > len(cells):
+                return at  # though the values under it may be words too
             found = at
         elif n_numbers and (found is not None or filled[at] > 2):
             break
@@ -148,7 +153,12 @@ def _may_hide_labels(table: Table) -> bool:
     )
 
 
-def take_apart(table: Table, sides: str | None) -> Frame:
+def take_apart(table: Table, options: Options) -> Frame:
+    table = with_plain_numbers(table, options.recode)
+    return _take_apart(table if options.labels == "none" else plain_matrix(table), options.labels)
+
+
+def _take_apart(table: Table, sides: str | None) -> Frame:
     """Skip any title, and split off the labels, on the given sides or wherever they seem to be."""
     start = _text_header(table) if sides in (None, "both", "columns") else None
     has_header, lone_label = start is not None or sides in ("both", "columns"), None
@@ -198,7 +208,7 @@ def take_apart(table: Table, sides: str | None) -> Frame:
         if is_index(header[1:]):
             return replace(frame, column_labels=None)
         if is_index(down):
-            return Frame(None, header[1:], body.without_first_column())
+            return Frame(None, header[1:], body.without_column(0))
     return frame
 
 
@@ -215,7 +225,7 @@ def _refuse_text(frame: Frame, bad: np.ndarray) -> None:
         under = repr(frame.column_labels[column]) if frame.column_labels else column + 1
         raise InputError(
             f"Row {frame.body.rows[row]}{item}, column {under} holds {frame.cells[row, column]!r}, "
-            "which is not a finite number."
+            f"which is not a finite number.{how_to_recode(frame.cells[bad])}"
         )
 
 
@@ -280,7 +290,35 @@ def is_plainly_matrix(frame: Frame) -> bool:
     )
 
 
-def parse_matrix(frame: Frame, triangle: str | None, diagonal: bool | None) -> Parsed:
+def read_matrix(table: Table, options: Options) -> Parsed:
+    return parse_matrix(take_apart(table, options), options)
+
+
+def parse_matrix(frame: Frame, options: Options) -> Parsed:
+    matrix, labels, notices = square_up(frame, options)
+    parsed = parse_array(matrix, labels, triangle=options.triangle)
+    side = find_triangle(parsed.observations.raw_values())
+    if options.layout is None and _looks_like_confusions(matrix):
+        text = (
+            "The values look like counts of confusions, but were read as they are. To turn them "
+            f"into similarities, pass {to_paste(layout='confusions')}."
+        )
+        notices += (Notice("counts", text),)
+    return replace(parsed, layout=f"{side} triangle" if side else "square matrix", notices=notices)
+
+
+def _looks_like_confusions(matrix: np.ndarray) -> bool:
+    """Asymmetric, and with right answers that vary in number and outweigh the wrong ones."""
+    right = matrix.diagonal()
+    if not np.ptp(right) > 0 or not (np.nansum(matrix, axis=1) < 3 * right).mean() > 0.5:
+        return False
+    return bool(np.nanmin(matrix) >= 0 and (np.abs(matrix - matrix.T) > 0).any())
+
+
+def square_up(
+    frame: Frame, options: Options
+) -> tuple[np.ndarray, list[str] | None, tuple[Notice, ...]]:
+    """The values with their diagonal, the labels and any notices."""
     notices: tuple[Notice, ...] = ()
     labels: list[str] | None
     if frame.row_labels is not None and frame.column_labels is not None:
@@ -296,11 +334,9 @@ def parse_matrix(frame: Frame, triangle: str | None, diagonal: bool | None) -> P
             if side == "lower":
                 _check_steps(frame.body)
             first = frame.lone_label if frame.row_labels else None
-            matrix, labels, notices = complete_triangle(matrix, labels, first, diagonal)
+            matrix, labels, notices = complete_triangle(matrix, labels, first, options.diagonal)
         else:
             _refuse_text(frame, bad & ~np.eye(len(bad), bad.shape[1], dtype=bool))
             width = frame.body.cells.shape[1]
             frame.body.check_lengths(width - (np.arange(len(matrix)) == matrix.shape[1] - 1))
-    parsed = parse_array(matrix, labels, triangle=triangle)
-    side = find_triangle(parsed.observations.raw_values())
-    return replace(parsed, layout=f"{side} triangle" if side else "square matrix", notices=notices)
+    return recoded(matrix, options.recode), labels, frame.body.notices + notices

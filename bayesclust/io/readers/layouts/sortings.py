@@ -1,33 +1,32 @@
-"""Free sortings: wide in either direction, or a card-sorting tool's long export."""
+"""Free sortings, with a row or a column for each participant."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.data.arrays import Parsed
-from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
+from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count, items_in_pairs
 from bayesclust.data.observations.sortings import Sortings
 from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.columns import (
-    NAMES,
     PILE,
     THING,
+    TOTAL,
     LongTable,
-    find_column,
-    identify_items,
-    row_with_names,
-    several_columns,
+    plays,
     squeezed,
+    take_column,
 )
-from bayesclust.io.readers.people import group_column, take_column, with_any_groups, with_groups
+from bayesclust.io.readers.groups import with_groups
+from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, to_paste
+from bayesclust.io.readers.pair_names import split_pairs
+from bayesclust.io.readers.rows import skipped_summaries, without_summaries
 from bayesclust.io.readers.table import (
     NUMBER,
-    TOP,
     Table,
     is_index,
     is_missing,
@@ -36,16 +35,15 @@ from bayesclust.io.readers.table import (
     to_number,
 )
 
-BY_ROW, BY_COLUMN = "sortings-by-row", "sortings-by-column"
 SERIAL = re.compile(r"[^\W\d]{0,12}[ _.-]?\d+")  # 7, J12, subject_3
 UNNAMED = re.compile(rf"(new|unnamed|untitled)?({PILE})?[a-z]?\d*")
-PILE_ID, PILE_NAME = NAMES["pile"]
 NO_PILE = {"unsorted", "uncategorized", "uncategorised"}
 NOT_ITEMS = re.compile("age|sex|gender|group|condition|date|duration|(n|numberof)(piles|groups)")
+QUESTION = re.compile(r"(q|qid|question|pair|trial|rating|sim|similarity)\d+")
 MAX_JUDGEMENTS = 5_000_000_000  # participants × items², the work of counting the pairs
 
 
-def _check_size(n_participants: int, n_items: int) -> None:
+def check_size(n_participants: int, n_items: int) -> None:
     check_item_count(n_items)
     if n_participants > (most := min(MAX_CELLS // n_items, MAX_JUDGEMENTS // n_items**2)):
         raise InputError(
@@ -53,93 +51,18 @@ def _check_size(n_participants: int, n_items: int) -> None:
         )
 
 
-def _pile_codes(cells: np.ndarray) -> np.ndarray:
+def pile_codes(cells: np.ndarray) -> np.ndarray:
     """Equal codes for equal pile names, and −1 for none."""
     codes, names = pd.factorize(cells.ravel())
     keys = [None if is_missing(x) or squeezed(x) in NO_PILE else spelling_key(x) for x in names]
     return pd.factorize(np.array(keys, dtype=object))[0][codes].reshape(cells.shape)
 
 
-def _pile_names(cells: np.ndarray) -> np.ndarray | None:
+def pile_names(cells: np.ndarray) -> np.ndarray | None:
     """The cells that say something, unlike "3", "B" or "Group 2"; None if none does."""
     codes, names = pd.factorize(cells.ravel())
     kept = [x if is_text(x) and not UNNAMED.fullmatch(squeezed(x)) else "" for x in names]
     return np.array(kept, dtype=object)[codes].reshape(cells.shape) if any(kept) else None
-
-
-def find_card_export(table: Table, given: Mapping[str, str]) -> tuple[LongTable, list[Any]] | None:
-    """Return the table and its participant, item, pile and any group columns, if it has them."""
-    start = row_with_names(table, given)
-    for at in range(min(TOP, len(table.cells))) if start is None else [start]:
-        names = list(table.cells[at])
-        if not any(re.match(PILE, squeezed(name)) for name in names) and "pile" not in given:
-            continue
-        if all(find_column(names, role, given) is not None for role in ("item", "participant")):
-            long = LongTable(*table.split_header(at))
-            who, what = (find_column(long.header, role, given) for role in ("participant", "item"))
-            group = group_column(long, who, given)
-            if "group" not in given and group == _only_pile_column(long.header, given):
-                group = None
-            header = [name * (column != group) for column, name in enumerate(long.header)]
-            if (where := find_column(header, "pile", given)) is None:
-                continue
-            kinds = {found[0]: name for name in header if (found := re.match(PILE, squeezed(name)))}
-            if len(kinds) > 1 and "pile" not in given:  # group_id may be an experimental group
-                raise several_columns("pile", kinds.values(), "pile")
-            return long, [who, what, where, group]
-    return None
-
-
-def _only_pile_column(header: list[str], given: Mapping[str, str]) -> int | None:
-    if "pile" in given:
-        return find_column(header, "pile", given)
-    named = [at for at, name in enumerate(header) if re.match(PILE, squeezed(name))]
-    return named[0] if len(named) == 1 else None
-
-
-def parse_card_export(long: LongTable, columns: Sequence[Any], given: Mapping[str, str]) -> Parsed:
-    long.body.check_fits_under(long.header)
-    who, what, where, group = columns
-    rater, participants = long.participants(who)
-    item, labels, notices = identify_items(long.required(what), rater)
-    _check_size(len(participants), len(labels))
-    placed = pd.DataFrame(
-        {"rater": rater, "item": item, "pile": _pile_codes(long.body.cells[:, where])}
-    )
-    placed = placed[placed["pile"] >= 0].drop_duplicates()
-    if (twice := placed.duplicated(["rater", "item"])).any():
-        row = twice.idxmax()
-        same = (placed["rater"] == rater[row]) & (placed["item"] == item[row])
-        raise InputError(
-            f"Row {long.body.rows[row]} puts {labels[item[row]]!r} in a second pile for "
-            f"participant {participants[rater[row]]!r}. Each sorting may place an item once."
-            + _how_to_choose(long, placed.index[same], where)
-        )
-    piles = np.full((len(participants), len(labels)), -1)
-    piles[placed["rater"], placed["item"]] = placed["pile"]
-    # Beside a column of the piles' numbers, another often has their names.
-    named = (at for at, name in enumerate(long.header) if re.fullmatch(PILE_NAME, squeezed(name)))
-    named = (at for at in named if at != group)
-    column = next(named, where) if re.fullmatch(PILE_ID, squeezed(long.header[where])) else where
-    names = np.full(piles.shape, "", dtype=object)
-    names[placed["rater"], placed["item"]] = long.body.cells[placed.index, column]
-    sortings = Sortings(labels, participants, piles, pile_names=_pile_names(names))
-    layout = f"card-sorting export (piles in {long.header[where]!r})"
-    return with_any_groups(Parsed(sortings, layout, notices=notices), long, who, group, given)
-
-
-def _how_to_choose(long: LongTable, rows: Any, pile: int) -> str:
-    """Name a column that tells one person's sortings apart, if there is one."""
-    for column, name in enumerate(long.header):
-        cells = long.body.cells[:, column]
-        values = pd.unique(cells)
-        is_pile = column == pile or re.match(PILE, squeezed(name))
-        if len(set(cells[rows])) > 1 and len(values) <= 5 and not is_pile:
-            return (
-                f" If column {name!r} tells the sortings apart, keep one of {listed(values)}, as "
-                f'in where={{"{name}": "{values[-1]}"}} (--where "{name}={values[-1]}").'
-            )
-    return ""
 
 
 def _split(table: Table) -> tuple[list[str], Table]:
@@ -148,7 +71,7 @@ def _split(table: Table) -> tuple[list[str], Table]:
     if len(header) > 1 and not header[0] and is_index(body.cells[:, 0]):
         second = body.cells[:, 1]
         if _names_people(header[1]) or len(set(filter(is_text, second))) == len(second) > 3:
-            return header[1:], body.without_first_column()  # R's and pandas' row numbers
+            return header[1:], body.without_column(0)  # R's and pandas' row numbers
     at = next((at for at, name in enumerate(header) if _names_people(name)), 0)
     is_item = header[0] and not _names_items(header[0])
     if at and is_item and len(set(body.cells[:, at])) == len(body.cells) > 2:
@@ -158,14 +81,14 @@ def _split(table: Table) -> tuple[list[str], Table]:
 
 
 def _names_people(corner: str) -> bool:
-    return any(re.fullmatch(pattern, squeezed(corner)) for pattern in NAMES["participant"])
+    return plays("participant", corner) or squeezed(corner) in ("condition", "responseid")
 
 
 def _names_items(corner: str) -> bool:
     return bool(re.fullmatch(f"({THING})(s|label|name|id)?", squeezed(corner)))
 
 
-def _could_be_piles(cells: np.ndarray) -> bool:
+def could_be_piles(cells: np.ndarray) -> bool:
     """Whether most rows name their piles, or number them without gaps, which ratings seldom do."""
 
     def plausible(row: np.ndarray) -> bool:
@@ -198,7 +121,7 @@ def wide_direction(table: Table) -> str | None:
         return None
     cells = body.cells[:, 1:]
     return (
-        (BY_ROW if by_row else BY_COLUMN) if _could_be_piles(cells if by_row else cells.T) else None
+        (BY_ROW if by_row else BY_COLUMN) if could_be_piles(cells if by_row else cells.T) else None
     )
 
 
@@ -217,7 +140,11 @@ def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> No
 
 
 def parse_wide_sortings(table: Table, layout: str) -> Parsed:
-    header, body = _split(table)
+    header, body = _split(replace(table, notices=()))
+    if layout == BY_ROW:
+        body = without_summaries(LongTable(header, body), 0).body
+    elif TOTAL.fullmatch(squeezed(last := body.cells[-1, 0])) and len(body.cells) > 1:
+        body = body.keeping(slice(-1)).noting(skipped_summaries([last]))
     body.check_fits_under(header)
     body.check_lengths(len(header))
     by_row, down = layout == BY_ROW, list(body.cells[:, 0])
@@ -227,16 +154,48 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     if not named:
         down = [str(number) for number in range(1, len(down) + 1)]
     people, items = (down, across) if by_row else (across, down)
-    _check_size(len(people), len(items))
+    if not people:
+        raise InputError("There are no columns of participants beside the items.")
+    check_size(len(people), len(items))
     _refuse_stray_words(body, across, cells)
     cells, labels = (
         cells if by_row else cells.T,
         (as_labels(items), as_labels(people, "participant")),
     )
-    sortings = Sortings(*labels, _pile_codes(cells), pile_names=_pile_names(cells))
+    sortings = Sortings(*labels, pile_codes(cells), pile_names=pile_names(cells))
     first_column = header[0] if by_row and named else ""
     layout = f"sortings (a {'row' if by_row else 'column'} per participant)"
-    return Parsed(sortings, layout, notices=tuple(_doubts(sortings, first_column)))
+    notices = (*body.notices, *_doubts(sortings, first_column))
+    named_by = first_column if _names_people(first_column) else ""
+    return Parsed(
+        sortings, layout, notices=notices, is_similarity=True, participant_column=named_by
+    )
+
+
+def unless_ratings(parsed: Parsed, layout: str) -> Parsed:
+    """For a guessed layout. Ratings from 1 to 5 look just like piles, and only names tell."""
+    labels, people = parsed.observations.labels, parsed.observations.participants
+    keep = f"For sortings, pass {to_paste(layout=layout)}."
+    if any(plays("x", name) for name in people) and all(
+        re.fullmatch(r"[xyz]\d*", squeezed(x)) for x in people
+    ):
+        raise InputError(
+            f"{listed(people)} could be axes. Pass {to_paste(layout='coordinates')}. {keep}"
+        )
+    rated = f"could be items that were sorted, or pairs that were rated. {keep} For ratings,"
+    if 2 * len(pairs := split_pairs(labels)) > len(labels):
+        raise InputError(
+            f"{listed([labels[at] for at in pairs], 3)} {rated} pass {to_paste(layout='wide')}."
+        )
+    doubt = (
+        f"{listed(labels, 3)} {rated} name each after its two items, as in 'cup_mug', and pass "
+        f"{to_paste(layout='wide')}."
+    )
+    if 2 * sum(bool(QUESTION.fullmatch(squeezed(label))) for label in labels) > len(labels):
+        raise InputError(doubt)
+    if items_in_pairs(len(labels)) and all(map(SERIAL.fullmatch, labels)):
+        return replace(parsed, notices=(*parsed.notices, Notice("may-be-ratings", doubt)))
+    return parsed
 
 
 def parse_grouped_sortings(table: Table, layout: str | None, name: str) -> Parsed | None:
@@ -244,7 +203,9 @@ def parse_grouped_sortings(table: Table, layout: str | None, name: str) -> Parse
     rest, cells = take_column(table, name)
     if (layout or wide_direction(rest)) != BY_ROW:
         return None
-    return with_groups(parse_wide_sortings(rest, BY_ROW), np.arange(len(cells)), cells, name)
+    parsed = parse_wide_sortings(rest, BY_ROW)
+    rater = np.arange(len(parsed.observations.participants))
+    return with_groups(parsed, rater, cells[rater], name)
 
 
 def _doubts(sortings: Sortings, first_column: str) -> Iterator[Notice]:

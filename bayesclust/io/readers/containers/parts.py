@@ -1,0 +1,83 @@
+"""A file of several sheets or variables: read the one that holds the data, or all as a stack."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from bayesclust.data.arrays import Parsed
+from bayesclust.errors import InputError, Notice, listed
+from bayesclust.io.readers.columns import is_summary
+from bayesclust.io.readers.direction import with_name_as_clue
+from bayesclust.io.readers.joining import join
+from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.rows import skipped_summaries
+
+Parse = Callable[[str, Options], Parsed]
+
+
+def read_parts(
+    visible: dict[str, bool], noun: str, wanted: str | None, parse: Parse, options: Options
+) -> Parsed:
+    """`noun` is also the option that chooses a part."""
+    names = [name for name in visible if visible[name]]
+    if wanted is not None:
+        alike = [name for name in visible if name.casefold() == str(wanted).casefold()]
+        if not (names := [wanted] if wanted in visible else alike):
+            raise InputError(f"It has no {noun} {wanted!r}. Its {noun}s are {listed(visible, 20)}.")
+    is_by_part = options.columns.get("participant") == noun
+    is_stack = (options.layout == "stack" or is_by_part) and len(names) > 1
+    if is_stack and (stack := _stacked(names, noun, parse, options)):
+        return stack
+
+    failures: dict[str, str] = {}
+    readable = dict(_readable(names, noun, parse, options, failures))
+    if not readable:
+        causes = list(failures.values())[:3] or ["There are no data in it."]
+        if wanted is None and (hidden := [name for name in visible if not visible[name]]):
+            causes.append(f"To read the hidden {noun} {listed(hidden)}, pass {noun}= (--{noun}).")
+        raise InputError(" ".join(causes))
+    if len(readable) > 1:
+        each = {"columns": {"participant": noun}} if options.layout else {"layout": "stack"}
+        raise InputError(
+            f"Several {noun}s hold similarity data: {listed(readable, 20)}. Choose one, as in "
+            f"{to_paste(**{noun: next(iter(readable))})}. If each is a participant's, pass "
+            f"{to_paste(**each)}."
+        )
+    [(name, parsed)] = readable.items()
+    return _noting_failures(with_name_as_clue(parsed, name), noun, repr(name), failures)
+
+
+def _readable(
+    names: list[str], noun: str, parse: Parse, options: Options, failures: dict[str, str]
+) -> Iterator[tuple[str, Parsed]]:
+    for name in names:
+        try:
+            yield name, parse(name, options)
+        except InputError as error:
+            failures[name] = f"{noun.capitalize()} {name!r}: {error}"
+
+
+def _stacked(names: list[str], noun: str, parse: Parse, options: Options) -> Parsed | None:
+    """None if no part can be read by itself, since one of them may hold the whole stack."""
+    summaries = [name for name in names if is_summary(name) and len(name) > 2]
+    failures: dict[str, str] = {}
+    own = replace(
+        options.for_part(noun), layout=None if options.layout == "stack" else options.layout
+    )
+    parts = _readable([x for x in names if x not in summaries], noun, parse, own, failures)
+    if (parsed := join(parts, noun, options)) is None:
+        return None
+    if summaries:
+        parsed = replace(parsed, notices=(*parsed.notices, skipped_summaries(summaries)))
+    read = [name for name in names if name not in (*failures, *summaries)]
+    return _noting_failures(parsed, noun, listed(read), failures)
+
+
+def _noting_failures(parsed: Parsed, noun: str, read: str, failures: dict[str, str]) -> Parsed:
+    if not failures:
+        return parsed
+    notice = Notice(
+        "sheet-chosen",
+        f"{noun.capitalize()} {read} was read, as {listed(failures)} could not be. To choose a "
+        f"{noun}, pass {noun}= (--{noun}). {next(iter(failures.values()))}",
+    )
+    return replace(parsed, notices=(*parsed.notices, notice))

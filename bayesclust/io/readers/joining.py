@@ -1,0 +1,175 @@
+"""Make one data set of several files, sheets, variables or blocks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
+from bayesclust.data.observations.base import Observations
+from bayesclust.data.observations.ratings import Ratings
+from bayesclust.data.observations.sortings import Sortings
+from bayesclust.errors import InputError, Notice, counted, listed
+from bayesclust.io.readers.columns import identify_items
+from bayesclust.io.readers.layouts.confusions import Confusions, from_counts, without_unshown
+from bayesclust.io.readers.layouts.sortings import check_size
+from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.table import spelling_key
+
+Parts = dict[str, Parsed]
+
+
+def join(parts: Iterable[tuple[str, Parsed]], noun: str, options: Options) -> Parsed | None:
+    """A part that names no participants is one, and goes by the part's name. None for no parts."""
+    if not (named := _within_limits(parts, noun)):
+        return None
+    first = next(iter(named.values()))
+    _check_alike(named, noun)
+    labels, items, notices = _common_items(named, noun)
+    notices = (*_notices(named, noun), *notices)
+    layout = f"{counted(len(named), noun)}, {first.layout}"
+    if isinstance(first, Confusions):
+        counts = np.zeros((len(labels),) * 2)
+        for part, own in zip(named.values(), items, strict=True):
+            counts[np.ix_(own, own)] += part.counts  # type: ignore[attr-defined]
+        return without_unshown(replace(from_counts(counts, labels, layout), notices=notices))
+
+    participants, raters = _common_participants(named, noun, options)
+    sources = [part.observations for part in named.values()]
+    gather = _sortings if isinstance(first.observations, Sortings) else _ratings
+    joined = gather(labels, participants, zip(sources, raters, items, strict=True))
+    joined = replace(joined, groups=_groups(sources, raters, participants, options))
+    clue = next(filter(None, (part.distance_clue for part in named.values())), None)
+    is_similarity = all(part.is_similarity for part in named.values())
+    return Parsed(
+        joined, layout, clue, first.dissimilarity, notices=notices, is_similarity=is_similarity
+    )
+
+
+def _within_limits(parts: Iterable[tuple[str, Parsed]], noun: str) -> Parts:
+    """Stop at the first part that passes a limit, before the rest are read."""
+    named: Parts = {}
+    n_values, labels = 0, set[str]()
+    for name, part in parts:
+        as_labels([name, name][: 1 + (name in named)], noun)
+        named[name] = part
+        labels.update(map(spelling_key, part.observations.labels))
+        check_item_count(len(labels))
+        if (n_values := n_values + part.observations.raw_values().size) > MAX_CELLS:
+            raise InputError(f"The {noun}s hold over {MAX_CELLS:,} values, which is the limit.")
+    return named
+
+
+def _check_alike(named: Parts, noun: str) -> None:
+    def kind(part: Parsed) -> str:
+        if isinstance(part, Confusions) or isinstance(part.observations, Sortings):
+            return "confusions" if isinstance(part, Confusions) else "sortings"
+        return "dissimilarities" if part.dissimilarity else "ratings"
+
+    if len(kinds := {kind(part): name for name, part in named.items()}) > 1:
+        held = " but ".join(f"{name!r} holds {what}" for what, name in kinds.items())
+        raise InputError(f"The {noun}s cannot be joined: {held}.")
+
+
+def _common_items(
+    named: Parts, noun: str
+) -> tuple[tuple[str, ...], list[np.ndarray], tuple[Notice, ...]]:
+    own = {name: part.observations.labels for name, part in named.items()}
+    unlabelled = [name for name in own if own[name] == as_labels(range(len(own[name])))]
+    if unlabelled and (odd := [x for x in own if set(own[x]) != set(own[unlabelled[0]])]):
+        raise InputError(
+            f"The {noun} {unlabelled[0]!r} has {len(own[unlabelled[0]])} items without labels, "
+            f"which cannot be matched with the {len(own[odd[0]])} of {odd[0]!r}."
+        )
+    sizes = [*map(len, own.values())]
+    cells = np.array([*chain(*own.values())], dtype=object)
+    codes, labels, notices = identify_items(cells, np.repeat(range(len(own)), sizes))
+    check_item_count(len(labels))
+    return labels, np.split(codes, np.cumsum(sizes)[:-1]), notices
+
+
+def _common_participants(
+    named: Parts, noun: str, options: Options
+) -> tuple[tuple[str, ...], list[np.ndarray]]:
+    position: dict[str, int] = {}
+    found: dict[str, tuple[str, str]] = {}  # each participant's spelling, and first part
+    raters = []
+    for name, part in named.items():
+        people = part.observations.participants
+        if not part.participant_column or options.columns.get("participant") == noun:
+            people = (name,) if len(people) < 2 else tuple(f"{name}/{own}" for own in people)
+        for person in people:
+            _, home = found.setdefault(person.casefold(), (person, name))
+            position.setdefault(person.casefold(), len(position))
+            if home != name and "participant" not in options.columns:
+                one = to_paste(columns={"participant": part.participant_column or ...})
+                raise InputError(
+                    f"Participant {person!r} is in both {home!r} and {name!r}. If that is one "
+                    f"person, pass {one}. If each {noun} is another person, pass "
+                    f"{to_paste(columns={'participant': noun})}."
+                )
+        raters.append(np.array([position[person.casefold()] for person in people]))
+    return tuple(person for person, _ in found.values()), raters
+
+
+def _ratings(labels: tuple[str, ...], people: tuple[str, ...], parts: Iterable[Any]) -> Ratings:
+    entries = []
+    for source, raters, items in parts:
+        if isinstance(source, Ratings):
+            rater, first, second, values = source.rater, source.first, source.second, source.values
+        else:
+            first, second = np.nonzero(~np.isnan(source.values))
+            rater, values = np.zeros_like(first), source.values[first, second]
+        entries.append((raters[rater], items[first], items[second], values))
+    return Ratings(labels, people, *map(np.concatenate, zip(*entries, strict=True)))
+
+
+def _sortings(labels: tuple[str, ...], people: tuple[str, ...], parts: Iterable[Any]) -> Sortings:
+    check_size(len(people), len(labels))
+    piles = np.full((len(people), len(labels)), -1)
+    names = np.full(piles.shape, "", dtype=object)
+    for source, raters, items in parts:
+        if (again := (piles[raters] >= 0).any(axis=1)).any():
+            person = people[raters[again.argmax()]]
+            raise InputError(f"Participant {person!r} has two sortings, and may have one.")
+        piles[np.ix_(raters, items)] = source.piles
+        names[np.ix_(raters, items)] = "" if source.pile_names is None else source.pile_names
+    return Sortings(labels, people, piles, pile_names=names if names.any() else None)
+
+
+def _groups(
+    sources: list[Observations], raters: list[np.ndarray], people: tuple[str, ...], options: Options
+) -> tuple[str, ...]:
+    spellings: dict[str, str] = {}
+    memberships = {
+        (int(rater), spellings.setdefault(spelling_key(group), group))
+        for source, own in zip(sources, raters, strict=True)
+        for rater, group in zip(own, source.groups, strict=False)
+    }
+    counts = Counter(rater for rater, _ in memberships)
+    unplaced = [person for at, person in enumerate(people) if counts[at] != 1]
+    if "group" in options.columns and unplaced:
+        raise InputError(f"Participant {listed(unplaced)} is in no group, or in several.")
+    if unplaced or (len(spellings) < 2 and "group" not in options.columns):
+        return ()
+    return tuple(group for _, group in sorted(memberships))
+
+
+def _notices(named: Parts, noun: str) -> Iterator[Notice]:
+    """One of each kind."""
+    by_code: dict[str, dict[str, Notice]] = {}
+    for name, part in named.items():
+        for notice in part.notices:
+            by_code.setdefault(notice.code, {}).setdefault(name, notice)
+    for code, own in by_code.items():
+        name, *others = own
+        more = f" (and likewise {len(others)} more)" if others else ""
+        yield Notice(code, f"In {noun} {name!r}{more}: {own[name]}")
+    layouts = {part.layout.casefold(): name for name, part in named.items()}
+    if len(layouts) > 1:
+        each = "; ".join(f"{name!r} as {named[name].layout}" for name in [*layouts.values()][:3])
+        yield Notice("mixed-layouts", f"The {noun}s were not all read alike: {each}.")

@@ -1,0 +1,216 @@
+"""How often each stimulus got each response: as a matrix, a list of counts, or a row per trial."""
+
+import re
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+import numpy as np
+
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.labels import as_labels, check_item_count
+from bayesclust.data.observations.matrix import Matrix
+from bayesclust.errors import InputError, Notice, counted, listed
+from bayesclust.io.readers.answers import answers
+from bayesclust.io.readers.columns import (
+    LongTable,
+    find_column,
+    how_to_name,
+    identify_items,
+    squeezed,
+    words_of,
+)
+from bayesclust.io.readers.item_columns import PairTable, share_vocabulary
+from bayesclust.io.readers.layouts.matrix import square_up, take_apart
+from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.rows import refuse_practice
+from bayesclust.io.readers.table import Table, is_missing, spelling_key
+
+COUNT = re.compile("n|counts?|freq(uency)?|times|total|n(trials|responses)")
+SHARE = re.compile("p|prop(ortion)?|percent(age)?|pct|prob(ability)?|share|value")
+SHOWN = re.compile("stim(ulus)?|shown|spoken|presented|target|actual|true|truth|correct|reference")
+ANSWERED = re.compile("resp(onse)?|chosen|choice|heard|answer|predicted|prediction|perceived|guess")
+
+
+@dataclass(frozen=True)
+class Confusions(Parsed):
+    """Keeps its counts, since those of several files are added up."""
+
+    counts: np.ndarray = field(kw_only=True)
+    columns: tuple[str, ...] = ()  # of the stimuli and the responses, in a list
+
+
+def from_counts(counts: np.ndarray, labels: tuple[str, ...], layout: str) -> Confusions:
+    """With p_ij the share of i's trials answered j, the similarity is 2 p_ij / (p_ii + p_jj).
+
+    The mean of a pair's two directions is then (p_ij + p_ji) / (p_ii + p_jj).
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        values = 2 * shares / np.add.outer(shares.diagonal(), shares.diagonal())
+    values[~np.isfinite(values) | np.eye(len(values), dtype=bool)] = np.nan
+    return Confusions(Matrix(labels, (), values), layout, is_similarity=True, counts=counts)
+
+
+def parse_confusion_matrix(
+    matrix: np.ndarray, labels: tuple[str, ...], options: Options
+) -> Confusions:
+    """The rows are the stimuli, unless only the columns' totals are equal. A blank is zero."""
+    counts = np.where(np.isnan(matrix) | (matrix == options.missing), 0, matrix)
+    by_column = _is_balanced(counts.sum(axis=0)) and not _is_balanced(counts.sum(axis=1))
+    layout = f"confusions (a {'column' if by_column else 'row'} per stimulus)"
+    return _checked(counts.T if by_column else counts, labels, layout, options)
+
+
+def _is_balanced(totals: np.ndarray) -> bool:
+    shown = totals[totals > 0]
+    return len(shown) > 0 and bool(np.ptp(shown) <= 0.02 * shown.max())
+
+
+def _checked(
+    counts: np.ndarray, labels: tuple[str, ...], layout: str, options: Options
+) -> Confusions:
+    if (counts < 0).any():
+        raise InputError(f"Confusions are counts or shares, but one is {counts.min():g}.")
+    if not counts.diagonal().any():
+        raise InputError("Confusions need the right answers too, on the diagonal, and have none.")
+    if options.is_part:
+        return from_counts(counts, labels, layout)
+    return without_unshown(from_counts(counts, labels, layout))
+
+
+def without_unshown(parsed: Confusions) -> Confusions:
+    """A response such as "other" counts among its stimulus's trials, but is no item."""
+    shown, labels = parsed.counts.any(axis=1), np.array(parsed.observations.labels)
+    if shown.all():
+        return parsed
+    check_item_count(int(shown.sum()))
+    text = f"{listed(labels[~shown])} was a response but never a stimulus, and so is no item."
+    items = parsed.observations.subset(np.flatnonzero(shown).tolist())
+    return replace(parsed, observations=items, notices=(*parsed.notices, Notice("unshown", text)))
+
+
+def parse_confusion_table(table: Table, options: Options) -> Confusions:
+    frame = take_apart(table, options)
+    down = {*map(spelling_key, frame.row_labels or ())}
+    others = [name for name in frame.column_labels or () if spelling_key(name) not in down]
+    if frame.row_labels and len(frame.column_labels or ()) == len(down) + len(others):
+        # Responses that were never shown get rows of zeros, which make the table square.
+        body, blank = frame.body, ["0"] * frame.cells.shape[1]
+        body = replace(
+            body,
+            cells=np.vstack([body.cells, *([name, *blank] for name in others)]),
+            rows=np.pad(body.rows, (0, len(others)), "edge"),
+            lengths=np.pad(body.lengths, (0, len(others)), "maximum"),
+        )
+        frame = replace(frame, row_labels=frame.row_labels + others, body=body)
+    counts, labels, notices = square_up(frame, options)
+    if counts.shape[0] != counts.shape[1]:
+        raise InputError(
+            f"The confusions are {counts.shape[0]} × {counts.shape[1]}, and not square. In a list, "
+            f"no stimuli (item1) and responses (item2) were found. {how_to_name('item1', 'item2')}"
+        )
+    check_item_count(len(counts))
+    parsed = parse_confusion_matrix(counts, as_labels(labels or range(len(counts))), options)
+    return replace(parsed, notices=notices + parsed.notices)
+
+
+def find_trials(table: Table) -> PairTable | None:
+    """Two columns that often agree, though the items be numbers or the table have no others."""
+    start = int(np.argmax(table.filled() >= 2))
+    if len(table.cells) - start <= 2 * table.cells.shape[1] + 4:
+        return None  # a matrix
+    if table.cells.shape[1] == 2 and table.cells[start, 0] in table.cells[start + 1 :, 0]:
+        return PairTable(LongTable(["item1", "item2"], table.keeping(slice(start, None))), (0, 1))
+    long = LongTable(*table.split_header(start))
+    named = [at for at, name in enumerate(long.header) if _side(name)]
+    pairs = [
+        pair
+        for pair in combinations(named if len(named) > 1 else range(len(long.header))[:30], 2)
+        if share_vocabulary(long.body, pair) and len({*long.body.cells[:, pair[0]]}) > 3
+    ]
+    return PairTable(long, pairs[0]) if len(pairs) == 1 else None
+
+
+def _side(name: str) -> int:
+    """1 for a name of stimuli, −1 for one of responses, and 0 for both or neither."""
+    words = words_of(name)
+    return any(map(SHOWN.fullmatch, words)) - any(map(ANSWERED.fullmatch, words))
+
+
+def how_to_swap(parsed: Parsed) -> str:
+    if not isinstance(parsed, Confusions) or not parsed.columns:
+        return ""
+    roles = dict(zip(("item1", "item2"), parsed.columns, strict=True))
+    return f", with stimuli and responses as in {to_paste(columns=roles)}"
+
+
+def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
+    found.long.body.check_fits_under(found.long.header)
+    found = found.without_other_rows()
+    long, column = found.long, _count_column(found, options)
+    refuse_practice(long, None, [*found.pair, column], options)
+    cells = long.body.cells[:, found.pair]
+    weights = np.ones(len(cells))
+    if column is not None:
+        weights, bad = answers(long.body, long.body.cells[:, column], options.recode)
+        if bad.any():
+            row = bad.argmax()
+            raise InputError(
+                f"Row {long.body.rows[row]} holds {long.body.cells[row, column]!r} "
+                f"in column {long.header[column]!r}, which is not a count."
+            )
+        weights = np.where(np.isnan(weights) | (weights == options.missing), 0, weights)
+    # "NA" is no answer, unless it is on both sides, as a label would be.
+    gaps = {cell for cell in {*cells[:, 0]} ^ {*cells[:, 1]} if is_missing(cell)} | {""}
+    is_kept = np.array([not gaps & {*row} for row in cells])
+    if not is_kept.any():
+        raise InputError(f"No row has something in both of {listed(found.names)}.")
+    codes, labels, notices = identify_items(cells[is_kept].ravel(), np.arange(2 * is_kept.sum()))
+    check_item_count(len(labels))
+    counts = np.zeros((len(labels),) * 2)
+    np.add.at(counts, tuple(codes.reshape(-1, 2).T), weights[is_kept])
+
+    step = 1 if _stimulus_comes_first(found.names, counts, options) else -1
+    shown, answered = found.names[::step]
+    how = counted(int(is_kept.sum()), "trial") if column is None else repr(long.header[column])
+    layout = f"confusions (stimuli in {shown!r}, responses in {answered!r}, counts from {how})"
+    parsed = _checked(counts if step == 1 else counts.T, labels, layout, options)
+    return replace(parsed, notices=notices + parsed.notices, columns=(shown, answered))
+
+
+def _count_column(found: PairTable, options: Options) -> int | None:
+    """None where each row is one trial."""
+    long = found.long
+    if "value" in options.columns:
+        return find_column(long.header, "value", options.columns)
+    free = [at for at, name in enumerate(long.header) if name and at not in found.pair]
+    for pattern in COUNT, SHARE:
+        if named := [at for at in free if pattern.fullmatch(squeezed(long.header[at]))]:
+            return named[0]
+    # Among trials the right answers recur. If they do not stand out, this is a table of counts.
+    first, second = long.body.cells[:, found.pair].T
+    numeric = [long.header[at] for at in free if at not in long.body.text_columns()]
+    if numeric and (first == second).mean() <= 2.01 / (len({*first}) + 1):
+        raise InputError(
+            "No column of counts was recognised, and the rows do not look like trials. Say which, "
+            f"as in {to_paste(columns={'value': numeric[-1]})}."
+        )
+    return None
+
+
+def _stimulus_comes_first(names: list[str], counts: np.ndarray, options: Options) -> bool:
+    """By the user's word, by the columns' names, or by which was shown equally often."""
+    if "item1" in options.columns or [*map(squeezed, names)] == ["item1", "item2"]:
+        return True
+    one, other = map(_side, names)
+    if one == other:
+        one, other = (_is_balanced(counts.sum(axis=axis)) for axis in (1, 0))
+    if one == other:
+        choices = [
+            to_paste(columns=dict(zip(("item1", "item2"), order, strict=True)))
+            for order in (names, names[::-1])
+        ]
+        raise InputError(
+            f"Which column holds the stimuli is unclear. Make it item1: {' or '.join(choices)}."
+        )
+    return one > other

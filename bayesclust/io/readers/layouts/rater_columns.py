@@ -1,0 +1,96 @@
+"""A row for each pair, and a column for each participant."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.arrays import Parsed
+from bayesclust.data.labels import as_labels, check_item_count
+from bayesclust.data.observations.ratings import Ratings
+from bayesclust.errors import InputError
+from bayesclust.io.readers.answers import answers, how_to_recode
+from bayesclust.io.readers.columns import (
+    PERSON,
+    identify_items,
+    is_bookkeeping,
+    is_summary,
+    plays,
+    skipped_columns,
+    squeezed,
+)
+from bayesclust.io.readers.item_columns import PairTable
+from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.rows import refuse_practice
+from bayesclust.io.readers.table import is_index
+from bayesclust.io.readers.value_column import numeric_columns
+
+RATER = re.compile(rf"({PERSON}|annotator|rating|pp|[psrjvx])?\d+")
+
+
+def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
+    """None, unless the layout is declared or the table shows it."""
+    header, is_declared = found.long.header, options.layout == "wide"
+    has_value = any(plays("value", name) for name in header) or "value" in options.columns
+    has_people = any(plays("participant", name) and squeezed(name) != "id" for name in header)
+    if (
+        has_people
+        or {"participant", "group"} & {*options.columns}
+        or (has_value and not is_declared)
+    ):
+        return None
+    found = found.without_other_rows()
+    long = found.long
+    numeric = numeric_columns(long, found.pair, options)
+    numbered = [at for at, name in enumerate(header) if RATER.fullmatch(squeezed(name))]
+    numbered = [at for at in numbered if at not in found.pair]
+    columns = [
+        at
+        for at in numeric
+        if not (is_bookkeeping(header[at]) or is_summary(header[at]) or plays("value", header[at]))
+        and not is_index(long.body.cells[:, at])
+    ]
+    is_plain = len(numbered) > 1 and {*columns} <= {*numbered}
+    columns = numbered if is_plain or (is_declared and len(numbered) > 2) else columns
+    if len(columns) < 2:
+        return None
+    cells = long.body.cells[:, columns]
+    values, bad = answers(long.body, cells, options.recode)
+    if (mean := _mean_column(values)) is not None:
+        del columns[mean]
+        cells, values, bad = (np.delete(own, mean, axis=1) for own in (cells, values, bad))
+    elif not is_plain and not is_declared:
+        return None
+    if bad.any():
+        row, column = np.argwhere(bad)[0]
+        raise InputError(
+            f"Row {long.body.rows[row]}, column {header[columns[column]]!r} holds "
+            f"{cells[row, column]!r}, which is not a finite number.{how_to_recode(cells[bad])}"
+        )
+    long.body.check_fits_under(header)
+    long.body.check_lengths(columns[-1] + 1)
+    refuse_practice(long, None, [*found.pair, *columns], options)
+
+    items = np.column_stack([long.required(at) for at in found.pair])
+    codes, labels, notices = identify_items(items.ravel(), np.arange(items.size) // 2)
+    check_item_count(len(labels))
+    first, second = codes.reshape(-1, 2).T
+    row, rater = np.nonzero(~np.isnan(values) & (first != second)[:, None])
+    people = as_labels([header[at] for at in columns], "participant")
+    unused = [header[at] for at in numeric if at not in columns]
+    return Parsed(
+        Ratings(labels, people, rater, first[row], second[row], values[row, rater]),
+        f"pair list ({found.items_in}a column per participant, {people[0]!r} to {people[-1]!r})",
+        rows=long.body.rows[row],
+        notices=notices + skipped_columns(unused, "it is no participant's"),
+    )
+
+
+def _mean_column(values: np.ndarray) -> int | None:
+    """The first or the last, if it is the mean of the others, to within its rounding."""
+    for at in (0, values.shape[1] - 1) if values.shape[1] > 2 else ():
+        others = pd.DataFrame(np.delete(values, at, axis=1))
+        gaps = (others.mean(axis=1) - values[:, at]).abs()
+        if gaps.max() <= 0.011 * np.ptp(values[~np.isnan(values)]) < others.std(axis=1).mean() / 4:
+            return at
+    return None
