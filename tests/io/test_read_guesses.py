@@ -165,7 +165,8 @@ def test_a_pairs_column_with_a_slip_is_named():
         ",a,b,c,d / a,,,, / b,8,,, / c,1,2,, / d,2,1,6, / Total,11,3,6,",
         "a,9,8,1,2 / b,8,9,2,1 / c,1,2,9,6 / d,2,1,6,9 / Total,20,20,18,18",
         "a,9,8,1,2,20 / b,8,9,2,1,20 / c,1,2,9,6,18 / d,2,1,6,9,18 / Total,20,20,18,18,76",
-        ",Total,a,b,c,d / Total,76,20,20,18,18 / a,20,9,8,1,2 / b,20,8,9,2,1 / c,18,1,2,9,6 / d,18,2,1,6,9",
+        ",Total,a,b,c,d / Total,76,20,20,18,18 / a,20,9,8,1,2 / b,20,8,9,2,1 / c,18,1,2,9,6 / "
+        "d,18,2,1,6,9",
     ],
 )
 def test_totals_are_no_items(typed, text):
@@ -174,7 +175,7 @@ def test_totals_are_no_items(typed, text):
 
 
 def test_an_item_may_be_called_mean(typed):
-    text = ",kind,nice,rude,cold,mean / kind,9,8,1,2,1 / nice,8,9,2,1,1 / rude,1,2,9,6,8 / cold,2,1,6,9,7 / mean,1,1,8,7,9"
+    text = ",a,b,c,d,mean / a,9,8,1,2,1 / b,8,9,2,1,1 / c,1,2,9,6,8 / d,2,1,6,9,7 / mean,1,1,8,7,9"
     assert typed(text).labels[-1] == "mean"
 
 

@@ -1,6 +1,8 @@
 """Random data, written in each layout and dialect, read back as they were."""
 
 import json
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,8 @@ import pytest
 from studies import DIALECTS, LAYOUTS, Study, save
 
 import bayesclust as bc
+
+EXPECTED = json.loads((Path(__file__).parents[1] / "cases/expected.json").read_text("utf-8"))
 
 
 def assert_read_or_advised(read, check, options):
@@ -34,7 +38,7 @@ def test_every_layout_in_every_dialect(tmp_path, name):
             if "counts" not in [notice.code for notice in data.notices]:
                 study.check(data, kind)
 
-        assert_read_or_advised(lambda path=path, **given: bc.read(path, **given), check, options)
+        assert_read_or_advised(partial(bc.read, path), check, options)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -44,25 +48,21 @@ def test_every_layout_in_a_data_frame(name):
     study.check(bc.read(pd.DataFrame(list(rows(study))), **options), kind)
 
 
-def test_the_awkward_cases(cases, subtests):
-    for name, expected in json.loads((cases / "expected.json").read_text("utf-8")).items():
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_awkward_cases(cases, name):
+    expected = EXPECTED[name]
 
-        def check(data, expected=expected):
-            assert data.n_items == expected["items"]
-            assert expected["participants"] in (None, len(data.participants))
-            means = pd.DataFrame(data.scale.to_raw(data.values), data.labels, data.labels)
-            for one, other, mean in expected["means"]:
-                assert means.loc[one, other] == pytest.approx(mean, abs=1e-6)
-            assert data.notices or not expected.get("notice")
-            if expected["options"].get("dissimilarity") and not data.scale.dissimilarity:
-                assert "distances" in [notice.code for notice in data.notices]
+    def check(data):
+        assert data.n_items == expected["items"]
+        assert expected["participants"] in (None, len(data.participants))
+        means = pd.DataFrame(data.scale.to_raw(data.values), data.labels, data.labels)
+        for one, other, mean in expected["means"]:
+            assert means.loc[one, other] == pytest.approx(mean, abs=1e-6)
+        assert data.notices or not expected.get("notice")
+        if expected["options"].get("dissimilarity") and not data.scale.dissimilarity:
+            assert "distances" in [notice.code for notice in data.notices]
 
-        with subtests.test(name):
-            assert_read_or_advised(
-                lambda name=name, **given: bc.read(cases / name, **given),
-                check,
-                expected["options"],
-            )
+    assert_read_or_advised(partial(bc.read, cases / name), check, expected["options"])
 
 
 def test_the_two_directions_of_confusions(tmp_path):

@@ -120,7 +120,7 @@ def _without_header(table: Table) -> LongTable | None:
     """Unnamed columns are read in the usual order."""
     body = table.below(int(np.argmax(table.filled() >= 3)))
     width = body.cells.shape[1]
-    if width > 3 and body.text_columns() == [0, 1]:
+    if width > 3 and body.text_columns() == [0, 1] and any(map(NUMBER.fullmatch, body.cells[:, 2])):
         return LongTable(["item1", "item2", *(f"column {at + 1}" for at in range(2, width))], body)
     roles = ["participant", "item1", "item2", "value"]
     return LongTable(roles[-width:], body) if width in (3, 4) else None

@@ -104,5 +104,5 @@ def _recurring(names: dict[int, str], middle: str) -> Pairs:
     pairs = {at: pair for at, pair in pairs.items() if min(uses[pair[0]], uses[pair[1]]) > 1}
     left, right = ({pair[side] for pair in pairs.values()} for side in (0, 1))
     n_labels = len(left | right)
-    is_family = len(pairs) >= FEWEST and n_labels >= 4 and 2 * len(left ^ right) <= n_labels
+    is_family = len(pairs) >= FEWEST and n_labels >= 4 and len(left ^ right) <= max(3, n_labels / 2)
     return pairs if is_family else {}

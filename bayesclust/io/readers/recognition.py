@@ -33,7 +33,7 @@ def parse_table(table: Table, options: Options) -> Parsed:
     except NoRows:
         raise
     except InputError as error:
-        if options.layout or 'layout="' in str(error) or table.cells.size > MOST_TRIED:
+        if options.layout or table.cells.size > MOST_TRIED:
             raise
         raise InputError(_with_advice(error, table, options)) from None
     if options.recode and parsed.observations.kind == "sortings":
@@ -208,7 +208,7 @@ LAYOUTS: dict[str, Reader] = {
 
 def _with_advice(error: InputError, table: Table, options: Options) -> str:
     is_unclear = isinstance(error, Unclear)
-    if readings := " ".join(_readings(table, options, is_unclear)):
+    if readings := " ".join(_readings(table, options, error)):
         return f"{error} {readings}"
     if not any(map(NUMBER.fullmatch, table.cells.flat)) and "recode=" not in str(error):
         return f"{error} For lists of the items in each pile, pass {to_paste(layout='piles')}."
@@ -216,8 +216,9 @@ def _with_advice(error: InputError, table: Table, options: Options) -> str:
     return f"{error}{choices * is_unclear}"
 
 
-def _readings(table: Table, options: Options, is_unclear: bool) -> Iterator[str]:
+def _readings(table: Table, options: Options, error: InputError) -> Iterator[str]:
     """What each layout would make of the table. Some fit nearly any, and so prove little."""
+    is_unclear = isinstance(error, Unclear)
     for layout in (
         "stack",
         "pairs",
@@ -228,7 +229,7 @@ def _readings(table: Table, options: Options, is_unclear: bool) -> Iterator[str]
         BY_ROW,
         BY_COLUMN,
     ):
-        if layout in (BY_ROW, BY_COLUMN) and not is_unclear:
+        if f'layout="{layout}"' in str(error) or (layout in (BY_ROW, BY_COLUMN) and not is_unclear):
             continue
         try:
             parsed = _parse(table, replace(options, layout=layout))

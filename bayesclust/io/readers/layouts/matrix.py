@@ -298,7 +298,7 @@ def parse_matrix(frame: Frame, options: Options) -> Parsed:
     matrix, labels, notices = square_up(frame, options)
     parsed = parse_array(matrix, labels, triangle=options.triangle)
     side = find_triangle(parsed.observations.raw_values())
-    if options.layout is None and _looks_like_confusions(matrix):
+    if options.layout is None and looks_like_confusions(matrix):
         text = (
             "The values look like counts of confusions, but were read as they are. To turn them "
             f"into similarities, pass {to_paste(layout='confusions')}."
@@ -307,7 +307,7 @@ def parse_matrix(frame: Frame, options: Options) -> Parsed:
     return replace(parsed, layout=f"{side} triangle" if side else "square matrix", notices=notices)
 
 
-def _looks_like_confusions(matrix: np.ndarray) -> bool:
+def looks_like_confusions(matrix: np.ndarray) -> bool:
     """Asymmetric, and with right answers that vary in number and outweigh the wrong ones."""
     right = matrix.diagonal()
     if not np.ptp(right) > 0 or not (np.nansum(matrix, axis=1) < 3 * right).mean() > 0.5:
