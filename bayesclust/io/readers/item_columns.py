@@ -11,6 +11,7 @@ from bayesclust.errors import InputError, listed
 from bayesclust.io.readers.columns import (
     LongTable,
     find_column,
+    is_summary,
     named_pairs,
     plays,
     row_with_names,
@@ -18,6 +19,7 @@ from bayesclust.io.readers.columns import (
 )
 from bayesclust.io.readers.options import to_paste
 from bayesclust.io.readers.pair_names import split_pairs
+from bayesclust.io.readers.rows import skipped_summaries
 from bayesclust.io.readers.table import (
     NUMBER,
     TOP,
@@ -51,13 +53,23 @@ class PairTable:
         )
 
     def without_other_rows(self) -> "PairTable":
-        """A log also has rows for its instructions and pauses, which name no item."""
+        """A log has rows for instructions and pauses, which name no item. Nor does a total."""
         codes, distinct = pd.factorize(self.long.body.cells[:, self.pair].ravel())
         is_gap = np.array([cell.casefold() in ("", "na", "null", "nan") for cell in distinct])
         is_trial = ~is_gap[codes].reshape(-1, 2).all(axis=1)
         if not is_trial.any():
             raise InputError(f"Columns {listed(self.names)} are empty.")
-        return replace(self, long=self.long.keeping(is_trial))
+        long = self.long.keeping(is_trial)
+        last = {*long.body.cells[-1, self.pair]} - {""}
+        if (
+            len(last) == 1
+            and is_summary(*last)
+            and not last & {*long.body.cells[:-1, self.pair].flat}
+        ):
+            long = LongTable(
+                long.header, long.body.keeping(slice(-1)).noting(skipped_summaries(last))
+            )
+        return replace(self, long=long)
 
 
 def share_vocabulary(body: Table, pair: tuple[int, int]) -> bool:
@@ -77,7 +89,7 @@ def _numbers_raters(table: Table, at: int) -> bool:
 def _was_title(table: Table, earlier: int, later: int) -> bool:
     """Of two rows of words, whether the later is the header, and not a row of data in words."""
     first, second = (list(filter(None, table.cells[at])) for at in (earlier, later))
-    if named_pairs(first) or len(first) > len(second) + 2:
+    if named_pairs(first) or len(first) > len(second) + 2 or len({*second}) < len(second):
         return False
     others = np.delete(table.cells[earlier + 1 : 1000], later - earlier - 1, axis=0)
     return (

@@ -15,6 +15,7 @@ GAP = re.compile(r"[\W_]+")
 NUMBERING = re.compile(r"^[^\W\d]{0,4}\d+(_\d+)?[\W_]+")  # "3. ", "Q3_"
 HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=^[A-Za-z])(?=[A-Za-z]$)|(?<=\d)(x|vs?)(?=\d)")
 STEM = re.compile(r"^[^\W\d]+(?=\d+[\W_]\d+$)")  # "sim1_2"
+PLAIN = str.maketrans("\u2013\u2014\u2018\u2019\u201c\u201d", "--''\"\"")  # dashes and quotes
 FEWEST = 5  # four items have six pairs, and one may be missing
 LONGEST = 400  # characters in a name
 
@@ -65,7 +66,10 @@ def _middles(name: str) -> Iterator[str]:
 
 def _splits(names: list[str]) -> Iterator[Pairs]:
     # Of the same length, so that positions carry over.
-    folded = [lower if len(lower := name.lower()) == len(name) else name for name in names]
+    folded = [
+        lower if len(lower := name.lower().translate(PLAIN)) == len(name) else name
+        for name in names
+    ]
     sample = folded[:: 1 + len(folded) // 300]
     endings = [ending[::-1] for ending in _beginnings([name[::-1] for name in sample])]
     for before, after in product(_beginnings(sample), endings):

@@ -42,6 +42,8 @@ def parse_table(table: Table, options: Options) -> Parsed:
 
 
 def _parse(table: Table, options: Options) -> Parsed:
+    if table.cells.shape[1] <= len(options.where):
+        raise InputError("It has no columns but those that choose the rows.")
     table = table.without_rules(shortest=3)
     if options.layout != "piles":  # where a line with one word is a pile, and no note
         table = table.without_notes()

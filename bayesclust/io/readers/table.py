@@ -27,8 +27,9 @@ def is_missing(cell: str) -> bool:
 
 
 def to_number(cell: str) -> float:
-    """NaN for anything but a plain number, with a decimal point or comma."""
-    return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else np.nan
+    """NaN for anything but a plain, finite number, with a decimal point or comma."""
+    number = float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else np.nan
+    return number if math.isfinite(number) else np.nan
 
 
 def is_text(cell: str) -> bool:
@@ -43,7 +44,8 @@ def is_index(cells: Iterable[str]) -> bool:
 
 def spelling_key(cell: str) -> str:
     """The same for cells that differ only in case, spacing or the format of a number."""
-    return repr(to_number(cell)) if NUMBER.fullmatch(cell) else " ".join(cell.casefold().split())
+    number = to_number(cell)
+    return " ".join(cell.casefold().split()) if math.isnan(number) else repr(number)
 
 
 def too_many_cells() -> InputError:

@@ -175,7 +175,9 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
     how = counted(int(is_kept.sum()), "trial") if column is None else repr(long.header[column])
     layout = f"confusions (stimuli in {shown!r}, responses in {answered!r}, counts from {how})"
     parsed = _checked(counts if step == 1 else counts.T, labels, layout, options)
-    return replace(parsed, notices=notices + parsed.notices, columns=(shown, answered))
+    return replace(
+        parsed, notices=long.body.notices + notices + parsed.notices, columns=(shown, answered)
+    )
 
 
 def _count_column(found: PairTable, options: Options) -> int | None:

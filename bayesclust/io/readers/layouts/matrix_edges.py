@@ -64,10 +64,11 @@ def _from_phylip(table: Table) -> Table | None:
 
 def _from_diagonal(table: Table) -> Table | None:
     """Card-sorting tools write each label on the diagonal."""
-    size = table.cells.shape[1]
-    if not 3 < size <= len(table.cells):
+    size = len(np.trim_zeros(table.cells[-1] != "", "b"))
+    if not 3 < size <= len(table.cells) or not table.cells[-size, 0]:
         return None
-    block = table.keeping(slice(-size, None))
+    if (block := table.below(len(table.cells) - size)).cells.shape[1] != size:
+        return None
     labels = np.diagonal(block.cells)
     beside = np.append(np.diagonal(block.cells, 1), np.diagonal(block.cells, -1))
     if len(set(labels)) < size or any(map(is_text, beside)) or not any(beside):

@@ -67,7 +67,7 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
 
     entries = rater[kept], first[kept], second[kept], values[kept]
     observations: Observations = Ratings(labels, participants, *entries)
-    rows, notices = trials.body.rows, notices + spellings
+    rows, notices = trials.body.rows, long.body.notices + notices + spellings
     if who is None and len(np.unique(directed)) == len(directed):
         matrix, rows = np.full((len(labels),) * 2, np.nan), np.zeros((len(labels),) * 2, dtype=int)
         matrix.flat[directed], rows.flat[directed] = values[kept], trials.body.rows

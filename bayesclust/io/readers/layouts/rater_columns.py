@@ -56,7 +56,7 @@ def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
         return None
     cells = long.body.cells[:, columns]
     values, bad = answers(long.body, cells, options.recode)
-    if (mean := _mean_column(values)) is not None:
+    if (mean := _mean_column(values)) is not None and not bad[:, mean].any():
         del columns[mean]
         cells, values, bad = (np.delete(own, mean, axis=1) for own in (cells, values, bad))
     elif not is_plain and not is_declared:
@@ -82,7 +82,7 @@ def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
         Ratings(labels, people, rater, first[row], second[row], values[row, rater]),
         f"pair list ({found.items_in}a column per participant, {people[0]!r} to {people[-1]!r})",
         rows=long.body.rows[row],
-        notices=notices + skipped_columns(unused, "it is no participant's"),
+        notices=long.body.notices + notices + skipped_columns(unused, "it is no participant's"),
     )
 
 

@@ -80,7 +80,7 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     if len(people) < len(rater):
         notices += merged_conditions(long, [rater], taken)
     row, column = np.nonzero(~np.isnan(values) & (first != second))
-    by = "" if who is None else f", by {header[who]!r}"
+    by = f", by {header[who]!r}" if who is not None and header[who] else ""
     others = [name for at, name in enumerate(wording) if at not in taken]
     parsed = Parsed(
         Ratings(labels, people, rater[row], first[column], second[column], values[row, column]),
