@@ -51,7 +51,7 @@ APPLIES_TO = {
     "variable": "a .mat file or R data",
     "encoding": "a text file, or R or SPSS data",
 }
-UNSUPPORTED = re.compile(r"\.(pkl|pickle|npz|zip|gz)")
+UNSUPPORTED = re.compile(r"\.(pkl|pickle|npz|zip|gz|h5|hdf5|parquet|feather|dta|psydat)")
 
 
 def read(

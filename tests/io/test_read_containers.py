@@ -174,8 +174,16 @@ def test_spss_labels_name_items_but_do_not_replace_ratings(tmp_path):
     pyreadstat.write_sav(coded, str(path := tmp_path / "data.sav"), variable_value_labels=labels)
     assert bc.read(path) == bc.read(TRIALS)
     survey = pd.DataFrame(map(STUDY.answers, range(len(VECTORS)))).add_prefix("Q")
-    pyreadstat.write_sav(survey, str(path), column_labels=STUDY.pair_names("How alike? {} / {}"))
-    STUDY.check(bc.read(path), "ratings")
+    survey.loc[len(survey)], survey["Status"] = 1, survey.index.size * [0] + [1]
+    labels = {name: {1: "0", 2: "1"} for name in survey} | {
+        "Status": {0: "Real", 1: "Survey Preview"}
+    }
+    wording = [*STUDY.pair_names("How alike? {} / {}"), "Status"]
+    pyreadstat.write_sav(survey, str(path), column_labels=wording, variable_value_labels=labels)
+    with pytest.raises(bc.InputError, match="--where Status=Real"):
+        bc.read(path)
+    for status in "Real", 0:
+        STUDY.check(bc.read(path, where={"Status": status}), "ratings")
 
 
 @pytest.mark.parametrize(

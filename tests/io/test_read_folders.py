@@ -80,6 +80,15 @@ def test_other_files_are_named_and_passed_over(folder):
         STUDY.check(bc.read(folder()), "ratings")
 
 
+def test_people_who_gave_up_do_not_stop_the_rest(folder):
+    (folder() / "P8.csv").write_text("subject,item1,item2,rating")
+    TRIALS[:1].assign(subject="P9").to_csv(folder() / "P9.csv", index=False)
+    TRIALS[:9].to_csv(folder() / "P1_practice.csv", index=False)
+    data = bc.read(folder())
+    assert data.participants == [*STUDY.people, "P9"]
+    assert [notice.code for notice in data.notices] == ["files-skipped"] * 2
+
+
 def test_a_file_that_cannot_be_read_is_named(folder):
     (folder() / "P9.csv").write_text("subject,item1,item2,rating\nP9,cup,mug,high")
     with pytest.raises(bc.InputError, match=r"P9\.csv: Row 2"):

@@ -14,9 +14,10 @@ from bayesclust.cli import app
 
 ITEMS = ["cup", "mug", "fork", "spoon", "hat"]
 PAIRS = list(combinations(ITEMS, 2))
-VALUES = np.array(
+PILES = np.array(
     [[3, 1, 2, 1, 2, 2, 1, 3, 1, 2], [3, 2, 1, 1, 1, 2, 2, 3, 2, 1], [2, 1, 1, 2, 2, 1, 1, 3, 3, 1]]
 )
+VALUES = PILES + 1  # no one numbers piles from 2
 LONG = pd.DataFrame(
     [(f"s{who}", *pair, VALUES[who, at]) for who in range(3) for at, pair in enumerate(PAIRS)],
     columns=["subject", "left", "right", "rating"],
@@ -61,6 +62,12 @@ def typed(tmp_path):
         wide("{} and {}").rename(columns=lambda name: f"{len(name)}. {name}"),
         pd.concat([wide("{}_{}"), wide("{}_{}").mean().to_frame("Mean").T]).rename_axis("subject"),
         wide("{}-{}").T.rename_axis("pair"),
+        wide("{}_{}").assign(practice_hours=[0, 1, 1], hobby=["I practise yoga", "", ""]),
+        pd.concat([wide("{}_{}"), wide("{}_{}").agg(["mean", "std"]).set_axis(["M", "SD"])]),
+        pd.concat([wide("{}_{}"), wide("{}_{}").agg(["sum"])], ignore_index=True),
+        pd.concat([LONG, pd.DataFrame({"left": ["Total"], "rating": 99})]),
+        LONG.assign(notes=np.where(IS_FIRST, "needs practice", "")),
+        LONG.rename(columns={"rating": "trial_slider.response"}).assign(frameRate=59.9),
         LONG.rename(columns={"rating": "likeness"}).assign(trial=TRIAL, RT_ms=TRIAL * 7),
         LONG.rename(columns={"rating": "slider.response"}).assign(frameRate=59.9),
         LONG.assign(category="kitchen", stimulus="<img>", group="A"),
@@ -72,19 +79,21 @@ def test_what_is_plain_needs_no_option(frame):
 
 
 UNRATED = LONG.drop(columns="rating")
-WORDS = LONG["rating"].map({1: "no", 2: "so-so", 3: "yes"})
+WORDS = LONG["rating"].map({2: "no", 3: "so-so", 4: "yes"})
 PRACTICE = LONG[IS_FIRST].assign(rating=1)
 REFUSED = [
     (UNRATED.assign(trial=TRIAL), "'trial' seems to describe the trials"),
     (UNRATED.assign(t=TRIAL), "'t' seems to describe the trials"),
     (UNRATED.assign(reactionTime=TRIAL**2), "'reactionTime' seems to describe the trials"),
+    (UNRATED.assign(resptime=TRIAL**2), "'resptime' seems to describe the trials"),
+    (LONG.assign(trial=["practice", *range(29)]), "marks row 1 as 'practice'"),
     (UNRATED.assign(likeness=TRIAL**2, answer=WORDS), "'likeness', 'answer'"),
     (LONG.assign(rating=WORDS), r'recode=\{"yes": \.\.\., "no": \.\.\., "so-so": \.\.\.\}'),
     (LONG.assign(rating=LONG["rating"].astype(str).mask(IS_FIRST, "0 - don't know")), "don't know"),
     (LONG.assign(rating=np.where(IS_FIRST, "0.5", "75%")), "mix percentages"),
-    (wide("{}_{}").set_axis([f"Q{at}" for at in range(10)], axis=1), "sortings-by-row.*wide"),
-    (wide("{}_{}").iloc[:, 1:], "wide.*sortings-by-row"),
-    (wide("{}-{}").T, "sortings-by-column.*wide"),
+    ((wide("{}_{}") - 1).set_axis([f"Q{at}" for at in range(10)], axis=1), "sortings-by-row.*wide"),
+    (wide("{}-{}") - 1, "wide.*sortings-by-row"),
+    (wide("{}-{}").T - 1, "sortings-by-column.*wide"),
     (pd.DataFrame({"item": ITEMS, "x": [1, 1, 2, 2, 1], "y": [2, 1, 2, 1, 1]}), "coordinates"),
 ]
 
@@ -112,6 +121,8 @@ def test_two_readings_are_refused(frame, message):
             ]
         ).reset_index(),
         UNRATED.assign(likeness=LONG["rating"], loudness=TRIAL**2),
+        LONG.rename(columns={"rating": "slider.response"}).assign(similarity=TRIAL % 2),
+        pd.concat([PRACTICE.assign(**{"practice.thisN": [0, 1, 2]}), LONG]),
         LONG.assign(kind1=LONG["left"].str[-1], kind2=LONG["right"].str[-1]).rename(
             columns={"left": "stim1", "right": "stim2"}
         ),
@@ -130,17 +141,17 @@ def test_the_first_advice_can_be_pasted_into_python_or_a_shell(tmp_path, frame):
 def test_answers_are_recoded_in_any_letter_case_and_only_among_the_values(tmp_path):
     frame = LONG.assign(rating=WORDS.str.upper()).replace("hat", "yes")
     frame.loc[30] = ["s0", "cup", "mug", "pass"]
-    data = bc.read(frame, recode={"no": 1, "So-so": 2, "yes": 3, "pass": None})
+    data = bc.read(frame, recode={"no": 2, "So-so": 3, "yes": 4, "pass": None})
     assert_ratings(data)
     assert data.labels[-1] == "yes"
     frame.to_csv(path := tmp_path / "data.csv", index=False)
-    flags = [x for entry in ("no=1", "so-so=2", "yes=3", "pass=NA") for x in ("--recode", entry)]
+    flags = [x for entry in ("no=2", "so-so=3", "yes=4", "pass=NA") for x in ("--recode", entry)]
     result = CliRunner().invoke(app, ["fit", str(path), *flags, "--rho", "1", "--no-posterior"])
     assert str(data) in " ".join(result.output.split())
 
 
 def test_numbers_can_be_recoded_too(typed):
-    assert_ratings(bc.read(LONG.assign(rating=4 - LONG["rating"]), recode={1: 3, 3: 1}))
+    assert_ratings(bc.read(LONG.assign(rating=6 - LONG["rating"]), recode={2: 4, 4: 2}))
     assert typed(SQUARE.replace("8", "7"), recode={7: 8}) == typed(SQUARE)
     with pytest.raises(bc.InputError, match="recode must map"):
         bc.read(LONG, recode={"yes": "3"})
@@ -177,6 +188,40 @@ def test_totals_are_no_items(typed, text):
 def test_an_item_may_be_called_mean(typed):
     text = ",a,b,c,d,mean / a,9,8,1,2,1 / b,8,9,2,1,1 / c,1,2,9,6,8 / d,2,1,6,9,7 / mean,1,1,8,7,9"
     assert typed(text).labels[-1] == "mean"
+
+
+def test_a_name_alone_makes_no_summary_of_a_sorting(typed):
+    text = "item,P1,P2,P3 / a,1,1,1 / b,2,1,2 / c,2,2,2 / d,2,2,1"
+    assert typed(f"{text} / sum,1,1,1").n_items == 5
+    assert typed(f"{text} / sum,7,6,6", layout="sortings-by-column") == typed(text)
+    data = typed("participant,a,b,c,d / Ann,1,1,2,2 / Ben,1,1,1,2 / Sem,1,2,2,2")
+    assert data.participants[-1] == "Sem"
+
+
+def test_syllables_are_no_pairs(typed):
+    assert typed("subject,ba,da,ga,ab,ad,ag / 1,1,1,1,2,2,2 / 2,1,2,2,1,3,3").n_items == 6
+
+
+def test_piles_names_are_no_items(typed):
+    clean = typed("a,b / c,d / a,b,c / d", layout="piles")
+    text = "Sorter 1 / Pile 1 / a / b / Pile 2 / c, d / Sorter 2 / Pile 1, a, b, c / Pile 2 / d"
+    assert typed(text, layout="piles") == clean
+    assert typed('sorter,items / 1,"a,b" / ,"c,d" / 2,"a,b,c" / ,d', layout="piles") == clean
+    with pytest.warns(bc.BayesclustWarning, match="'Pets', 'Trees' only ever comes first"):
+        typed("1,Pets,a,b / 1,Trees,c,d / 2,Pets,a,b,c / 2,Trees,d", layout="piles")
+
+
+def test_a_series_of_columns_are_the_axes(typed):
+    data = typed(
+        "item,Dim1,Dim2,cluster / a,0,0,1 / b,3,4,9 / c,1,1,1 / d,2,2,1", layout="coordinates"
+    )
+    assert (data.scale.to_raw(data.values)[0, 1], codes(data)) == (5, ["columns-skipped"])
+
+
+def test_a_list_of_pairs_may_have_been_pivoted():
+    means = LONG.pivot_table("rating", "left", "right")
+    data = bc.read(means, scale="identity").subset(ITEMS)
+    np.testing.assert_allclose(data.values[np.triu_indices(5, 1)], VALUES.mean(axis=0))
 
 
 def test_phylip_may_wrap_its_rows_and_have_spaces_in_its_names(typed):

@@ -80,6 +80,8 @@ def test_the_stimuli_are_those_that_were_shown_equally_often():
     by_row, by_column = (bc.read(own, layout="confusions") for own in (frame, frame.T))
     assert (by_row, by_row.values[0, 1]) == (by_column, pytest.approx(3 / 15))
     assert "a column per stimulus" in str(by_column)
+    uneven = frame.mul([1, 2, 3, 4], axis=0).rename_axis(index="stimulus", columns="response")
+    assert bc.read(uneven.T, layout="confusions").values[0, 1] == pytest.approx(3 / 15)
 
 
 def test_a_response_that_was_never_shown_counts_as_a_trial_only():

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -39,16 +39,16 @@ NAMES = {
 }
 # A column with such a word in its name describes the trial or the person, and is no judgement.
 BOOKKEEPING = re.compile(
-    "rts?|ms|msec|secs?|seconds|time|timestamp|latency|duration|elapsed|started|stopped|onset|date|"
-    "trials?|trial(n|num|no|nr|number|index|id)|(reaction|response)time|order|block|session|run|"
-    "row|id|this|age|sex|gender|progress|condition|correct|confidence|unnamed"
+    "t|rts?|ms|msec|secs?|seconds|.*time(stamp|ms|sec)?|latency|duration|elapsed|started|stopped|"
+    "onset|frame(rate)?|date|trial.*|order|block|session|run|row|id|this|age|sex|gender|progress|"
+    "condition|correct|confidence|unnamed"
 )
 NUMBERING = re.compile("(pair|item)?(index|idx|no|nr|num|number)")
 TOTAL = re.compile("(grand|row|col|column)?(totals?|sums?)")
-SUMMARY = re.compile(
-    f"{TOTAL.pattern}|all|overall|n|(row|col|column|human)?(means?|average|avg|median)(rating)?|"
-    "sd|std|stdev|sem?"
+AVERAGE = re.compile(
+    "all|overall|(row|col|column|human|group)?(means?|average|avg|median)(rating)?"
 )
+SUMMARY = re.compile(f"{TOTAL.pattern}|{AVERAGE.pattern}|n|sd|std|stdev|sem?")
 COUNTERPARTS = [
     *[("1", "2"), ("a", "b"), ("i", "j"), ("x", "y"), ("left", "right"), ("first", "second")],
     *[("from", "to"), ("source", "target"), ("row", "col"), ("row", "column")],
@@ -164,6 +164,13 @@ class LongTable:
 
     def keeping(self, rows: slice | np.ndarray) -> "LongTable":
         return LongTable(self.header, self.body.keeping(rows))
+
+    def filled_down(self, column: int) -> "LongTable":
+        """A name may stand only beside the first of its rows."""
+        cells = self.body.cells.copy()
+        named = np.where(cells[:, column] != "", np.arange(len(cells)), 0)
+        cells[:, column] = cells[np.maximum.accumulate(named), column]
+        return LongTable(self.header, replace(self.body, cells=cells))
 
     def without_more_headers(self) -> "LongTable":
         """Surveys put the questions' wording, and Qualtrics their codes, under the names."""

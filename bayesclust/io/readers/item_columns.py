@@ -23,6 +23,7 @@ from bayesclust.io.readers.rows import skipped_summaries
 from bayesclust.io.readers.table import (
     NUMBER,
     TOP,
+    NoRows,
     Table,
     is_missing,
     is_text,
@@ -58,7 +59,7 @@ class PairTable:
         is_gap = np.array([cell.casefold() in ("", "na", "null", "nan") for cell in distinct])
         is_trial = ~is_gap[codes].reshape(-1, 2).all(axis=1)
         if not is_trial.any():
-            raise InputError(f"Columns {listed(self.names)} are empty.")
+            raise NoRows(f"No row names an item in {listed(dict.fromkeys(self.names))}.")
         long = self.long.keeping(is_trial)
         last = {*long.body.cells[-1, self.pair]} - {""}
         if (

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayesclust.data.arrays import Parsed
-from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
+from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, as_labels, check_item_count
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.observations.sortings import Sortings
@@ -58,7 +58,7 @@ def _within_limits(parts: Iterable[tuple[str, Parsed]], noun: str) -> Parts:
         as_labels([name, name][: 1 + (name in named)], noun)
         named[name] = part
         labels.update(map(spelling_key, part.observations.labels))
-        check_item_count(len(labels))
+        check_item_count(max(len(labels), MIN_ITEMS))
         if (n_values := n_values + part.observations.raw_values().size) > MAX_CELLS:
             raise InputError(f"The {noun}s hold over {MAX_CELLS:,} values, which is the limit.")
     return named

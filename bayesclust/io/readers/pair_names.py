@@ -7,13 +7,13 @@ then turn up again and again, on both sides.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import combinations, product
 
 Pairs = dict[int, tuple[str, str]]  # by the position of the name
 
 GAP = re.compile(r"[\W_]+")
 NUMBERING = re.compile(r"^[^\W\d]{0,4}\d+(_\d+)?[\W_]+")  # "3. ", "Q3_"
-HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=^[A-Za-z])(?=[A-Za-z]$)|(?<=\d)(x|vs?)(?=\d)")
+HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(x|vs?)(?=\d)")
 STEM = re.compile(r"^[^\W\d]+(?=\d+[\W_]\d+$)")  # "sim1_2"
 PLAIN = str.maketrans("\u2013\u2014\u2018\u2019\u201c\u201d", "--''\"\"")  # dashes and quotes
 FEWEST = 5  # four items have six pairs, and one may be missing
@@ -24,15 +24,20 @@ def split_pairs(names: Sequence[str]) -> Pairs:
     """The largest family of names that differ only in their two items."""
     plain = [" ".join(name.split()) if len(name) <= LONGEST else "" for name in names]
     unnumbered = [NUMBERING.sub("", name) for name in plain]
-    spaced = [HUMP.sub("_", name) for name in plain]  # "CupMug", "AB", "1x2"
+    spaced = [HUMP.sub("_", name) for name in plain]  # "CupMug", "1x2"
     spellings = [plain, *(own for own in (unnumbered, spaced) if own != plain)]
     if found := max((x for own in spellings for x in _splits(own)), key=_merit, default={}):
         return found
-    # These two fit much else, such as a survey's Q1_1, Q1_2..., so no item may be its own pair.
+    # These two fit much else, such as a survey's Q1_1, Q1_2... or syllables, so they must be exact.
     stemless = [STEM.sub("", name) * bool(STEM.match(name)) for name in plain]
     joined = {at: name for at, name in enumerate(plain) if name.isalpha() and len(name) < 40}
     guesses = [*_splits(stemless), _recurring(joined, "")]
-    return max((x for x in guesses if all(a != b for a, b in x.values())), key=_merit, default={})
+    return max(filter(_has_each_pair_once, guesses), key=_merit, default={})
+
+
+def _has_each_pair_once(pairs: Pairs) -> bool:
+    labels = {label for pair in pairs.values() for label in pair}
+    return sorted(map(sorted, pairs.values())) == [*map(list, combinations(sorted(labels), 2))]
 
 
 def _merit(pairs: Pairs) -> tuple[int, int, int]:

@@ -16,8 +16,8 @@ from bayesclust.io.readers.layouts.rater_columns import parse_rater_columns
 from bayesclust.io.readers.layouts.stack import parse_stack
 from bayesclust.io.readers.layouts.wide import parse_wide
 from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, CARDS, MATRICES, Options, to_paste
-from bayesclust.io.readers.rows import NoRows, rows_where
-from bayesclust.io.readers.table import NUMBER, Table
+from bayesclust.io.readers.rows import rows_where
+from bayesclust.io.readers.table import NUMBER, NoRows, Table
 
 Reader = Callable[[Table, Options], Parsed]
 MOST_TRIED = 300_000  # cells; a larger table is not read again in search of advice
@@ -30,10 +30,8 @@ class Unclear(InputError):
 def parse_table(table: Table, options: Options) -> Parsed:
     try:
         parsed = _parse(table, options)
-    except NoRows:
-        raise
     except InputError as error:
-        if options.layout or table.cells.size > MOST_TRIED:
+        if isinstance(error, NoRows) or options.layout or table.cells.size > MOST_TRIED:
             raise
         raise InputError(_with_advice(error, table, options)) from None
     if options.recode and parsed.observations.kind == "sortings":
@@ -42,6 +40,8 @@ def parse_table(table: Table, options: Options) -> Parsed:
 
 
 def _parse(table: Table, options: Options) -> Parsed:
+    if options.is_part and len(table.cells) == 1 and options.layout != "piles":
+        raise NoRows("It has only one row.")
     if table.cells.shape[1] <= len(options.where):
         raise InputError("It has no columns but those that choose the rows.")
     table = table.without_rules(shortest=3)
@@ -209,28 +209,22 @@ LAYOUTS: dict[str, Reader] = {
 
 
 def _with_advice(error: InputError, table: Table, options: Options) -> str:
-    is_unclear = isinstance(error, Unclear)
-    if readings := " ".join(_readings(table, options, error)):
-        return f"{error} {readings}"
-    if not any(map(NUMBER.fullmatch, table.cells.flat)) and "recode=" not in str(error):
-        return f"{error} For lists of the items in each pile, pass {to_paste(layout='piles')}."
-    choices = f" Say what it is with layout= (--layout): {listed(LAYOUTS, len(LAYOUTS))}."
-    return f"{error}{choices * is_unclear}"
+    advice = list(_readings(table, options, error))
+    header = table.cells[0, :500]
+    if 2 * sum(map(sortings.is_question, header)) > len(header) and "layout=" not in str(error):
+        advice.append("If the questions are pairs, name each after its items, as in 'cup_mug'.")
+    if not advice and isinstance(error, Unclear):
+        advice = [f"Say what it is with layout= (--layout): {listed(LAYOUTS, len(LAYOUTS))}."]
+    if not any(map(NUMBER.fullmatch, table.cells.flat)) and "=" not in f"{error}{advice[:1]}":
+        advice.append(f"For lists of the items in each pile, pass {to_paste(layout='piles')}.")
+    return " ".join([str(error), *advice])
 
 
 def _readings(table: Table, options: Options, error: InputError) -> Iterator[str]:
     """What each layout would make of the table. Some fit nearly any, and so prove little."""
     is_unclear = isinstance(error, Unclear)
-    for layout in (
-        "stack",
-        "pairs",
-        "wide",
-        "piles",
-        "confusions",
-        "coordinates",
-        BY_ROW,
-        BY_COLUMN,
-    ):
+    layouts = ["pairs", "stack", "wide", "piles", "confusions", "coordinates", BY_ROW, BY_COLUMN]
+    for layout in layouts:
         if f'layout="{layout}"' in str(error) or (layout in (BY_ROW, BY_COLUMN) and not is_unclear):
             continue
         try:
@@ -242,6 +236,10 @@ def _readings(table: Table, options: Options, error: InputError) -> Iterator[str
         if codes & {"rare-items", "unshown"} or (
             is_loose and (layout != "coordinates" or not is_unclear)
         ):
+            continue
+        if layout == "pairs":  # a list of numbers can also be cut into small squares
+            layouts.remove("stack")
+        if layout == "piles" and len({bool(NUMBER.fullmatch(x)) for x in source.labels}) > 1:
             continue
         people = f" and {counted(len(source.participants), 'participant')}" * bool(
             source.participants

@@ -1,13 +1,15 @@
 """Which rows count: those that the user chose, and no practice trials or summaries."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.columns import (
+    AVERAGE,
     LongTable,
     is_summary,
     locate,
@@ -15,18 +17,16 @@ from bayesclust.io.readers.columns import (
     words_of,
 )
 from bayesclust.io.readers.options import Options, to_paste
-from bayesclust.io.readers.table import Table, is_missing, spelling_key
+from bayesclust.io.readers.table import NoRows, Table, is_missing, spelling_key
 
 PRACTICE = re.compile(
     r".*(practi[cs]e|preview|warmup).*|"
-    r"(prac|training|demo|example|tutorial|catch|attention(check)?)(trials?|block|phase|round)?\d*"
+    r"(pract?|training|familiari[sz]ation|demo|example|tutorial|catch|attention(check)?)"
+    r"(trials?|block|phase|round|proc|list)?\d*"
 )
-NO = frozenset(["0", "00", "false", "no", "n", "f"])
+REMARKS = re.compile("(note|comment|remark)s?")
+YES, NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
 MOST_KINDS = 12  # a column with more values is no way to choose rows
-
-
-class NoRows(InputError):
-    """None of a table's rows is wanted."""
 
 
 def rows_where(table: Table, options: Options) -> Table:
@@ -81,32 +81,72 @@ def refuse_practice(
     condition, unless there is no `rater` because each row is a person.
     """
     settled = {*map(squeezed, options.where)}
-    for name, cells in _kinds(long, taken):
-        codes, values = pd.factorize(cells)
-        marks = [bool(PRACTICE.fullmatch(squeezed(value))) for value in values]
-        if len(values) == 2 and any(map(PRACTICE.fullmatch, words_of(name))):
-            marks = [not is_missing(value) and squeezed(value) not in NO for value in values]
-        is_practice = np.array(marks)[codes]
-        if squeezed(name) in settled or all(marks) or not any(marks):
+    for at, (name, cells) in enumerate(zip(long.header, long.body.cells.T, strict=True)):
+        if at in taken or squeezed(name) in settled or REMARKS.fullmatch(squeezed(name)):
             continue
-        if rater is None or np.isin(rater[is_practice], rater[~is_practice]).any():
+        codes, values = pd.factorize(cells)
+        is_marked = np.array(_practice_marks(name, values), dtype=bool)[codes]
+        if is_marked.all() or not is_marked.any():
+            continue
+        if rater is None or np.isin(rater[is_marked], rater[~is_marked]).any():
+            row, keep = is_marked.argmax(), ""
+            if len(values) <= MOST_KINDS:
+                keep = f", or keep them with {how_to_keep(name, values)}"
+            how = "where= (--where) and the values to keep, or remove them from the file"
+            if len(set(cells[~is_marked])) <= MOST_KINDS:
+                how = how_to_keep(name, cells[~is_marked])
             raise InputError(
-                f"Column {name!r} marks row {long.body.rows[is_practice.argmax()]} as "
-                f"{cells[is_practice.argmax()]!r}, so it may be no real trial. Leave such rows out "
-                f"with {how_to_keep(name, cells[~is_practice])}, or keep them with "
-                f"{how_to_keep(name, values)}."
+                f"Column {name!r} marks row {long.body.rows[row]} as {cells[row]!r}, so it may be "
+                f"no real trial. Leave such rows out with {how}{keep}."
             )
 
 
-def without_summaries(long: LongTable, names: int) -> LongTable:
-    """Drop the last rows if this column calls them a mean or the like, and not a participant."""
-    cells, end = long.body.cells[:, names], len(long.body.cells)
-    while end > 1 and is_summary(cells[end - 1]) and len(cells[end - 1]) > 2:
+def _practice_marks(name: str, values: np.ndarray) -> list[bool]:
+    """By the value itself, or by a column that is about practice: a flag, or a loop's counter."""
+    words, answers = words_of(name), [squeezed(x) for x in values if not is_missing(x)]
+    is_counter = "this" in words  # as in PsychoPy's practice.thisN
+    if any(word.startswith("prac") for word in words) and (is_counter or {*answers} <= YES | NO):
+        return [not is_missing(x) and (is_counter or squeezed(x) in YES) for x in values]
+    if len(values) > MOST_KINDS:  # such as instructions, which may well mention practice
+        return [x[:4].lower() == "prac" and len(x) < 15 and is_practice(x) for x in values]
+    return [*map(is_practice, values)]
+
+
+def is_practice(name: str) -> bool:
+    return bool(PRACTICE.fullmatch(squeezed(name)))
+
+
+def is_aggregate(name: str) -> bool:
+    """Whether no participant would be called this."""
+    return squeezed(name) in ("total", "totals") or bool(AVERAGE.fullmatch(squeezed(name)))
+
+
+def without_summaries(
+    long: LongTable,
+    names: np.ndarray,
+    columns: Sequence[int],
+    is_sure: Callable[[str], bool] = is_aggregate,
+) -> LongTable:
+    """Drop the last rows that summarise these columns. "Sem" may be a person: the sums decide."""
+    end = len(names)
+    while end > 1 and (is_summary(names[end - 1]) or names[end - 1].casefold() in ("", "m")):
         end -= 1
-    if end == len(cells) or set(cells[end:]) & set(cells[:end]):
+    end = end if names[0] else len(names) - 1  # without names, only a last row of sums shows
+    if not 0 < end < len(names) or set(names[end:]) & set(names[:end]) - {""}:
         return long
-    body = long.body.keeping(slice(end))
-    return LongTable(long.header, body.noting(skipped_summaries(cells[end:])))
+    values = long.body.numbers(long.body.cells[:, columns[:40]])[0]
+    above = pd.DataFrame(values[:end])
+    kinds = ["sum", "mean", "median", "std", "sem", "count"] if names[0] else ["sum"]
+    usual = above.agg(kinds).to_numpy()
+    is_kept = np.ones(len(names), dtype=bool)
+    for at in range(end, len(names)):
+        agrees = np.isclose(values[at], usual, rtol=0, atol=0.051).all(axis=1).any()
+        is_kept[at] = not (is_sure(names[at]) or (end > 1 and agrees))
+    if is_kept.all():
+        return long
+    skipped = [name or f"row {row}" for name, row in zip(names, long.body.rows, strict=True)]
+    body = long.body.keeping(is_kept).noting(skipped_summaries(compress(skipped, ~is_kept)))
+    return LongTable(long.header, body)
 
 
 def skipped_summaries(names: Iterable[str]) -> Notice:

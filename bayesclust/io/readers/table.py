@@ -22,6 +22,10 @@ TOP = 30  # a header is sought in this many rows
 SAMPLE = 500  # rows that show what a column holds
 
 
+class NoRows(InputError):
+    """A table has no rows that count. Of several files, such a one is passed over."""
+
+
 def is_missing(cell: str) -> bool:
     return not cell.strip(DASHES) or cell.casefold() in MISSING
 
@@ -66,8 +70,8 @@ def as_text(value: Any) -> str:
     """As a file would hold it. Participant 1.0 is participant 1."""
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, default=str)
-    if isinstance(value, tuple):
-        return " - ".join(filter(None, map(as_text, value)))
+    if isinstance(value, tuple):  # two levels of a pivoted table's columns
+        return " vs ".join(filter(None, map(as_text, value)))
     if value is None or pd.isna(value) is True:
         return ""
     return (

@@ -21,7 +21,9 @@ from bayesclust.io.readers.item_columns import PairTable
 from bayesclust.io.readers.options import Options, to_paste
 from bayesclust.io.readers.table import SAMPLE, is_index, is_missing, is_text, to_number
 
-ANSWER = re.compile("response|resp|answer|rating|keys?|(dis)?similarity|judge?ment")
+ANSWER = re.compile("response|resp|answer|rating|keys?|(dis)?similarity|judge?ment|choice|button")
+LOGGED = re.compile(r"(.*\.)?response|.*\.keys", re.IGNORECASE)  # by jsPsych or PsychoPy
+OTHER_ANSWER = re.compile("confidence|correct|prac(ti[cs]e)?|training")
 
 
 def participant_column(long: LongTable, options: Options) -> int | None:
@@ -44,7 +46,8 @@ def numeric_columns(long: LongTable, taken: Collection[int | None], options: Opt
 
 
 def _names_answer(name: str) -> bool:
-    return any(map(ANSWER.fullmatch, words_of(name)[-1:] or [""])) and not is_bookkeeping(name)
+    *before, last = words_of(name) or [""]
+    return bool(ANSWER.fullmatch(last)) and not any(map(OTHER_ANSWER.fullmatch, before))
 
 
 def value_column(
@@ -55,13 +58,21 @@ def value_column(
     header = [
         name * (at not in found.pair or "value" in given) for at, name in enumerate(long.header)
     ]
-    if (named := find_column(header, "value", given)) is not None:
+    named = find_column(header, "value", given)
+    logged = [
+        at for at, name in enumerate(header) if LOGGED.fullmatch(name) and _names_answer(name)
+    ]
+    if named is not None and ("value" in given or logged in ([], [named])):
         return named
     numeric = numeric_columns(long, taken, options)
+    if named is not None:  # which may be part of the design, and not what anyone answered
+        if rivals := [header[at] for at in logged if at in numeric and at != named]:
+            raise several_columns("values", [*rivals, header[named]], "value")
+        return named
     likely = [at for at in numeric if not is_bookkeeping(header[at])]
     answers = [at for at, name in enumerate(header) if at not in taken and _names_answer(name)]
-    if len(answers) == 1 and (answers[0] in likely or not likely):
-        return answers[0]
+    if len(answers) == 1 and (answers[0] in numeric or not likely):
+        likely = answers
     if len(candidates := list(dict.fromkeys(likely + answers))) > 1:
         error = several_columns("values", [header[at] for at in candidates], "value")
         raise InputError(f"{error} If each is a participant's, pass {to_paste(layout='wide')}.")

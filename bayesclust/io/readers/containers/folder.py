@@ -13,7 +13,8 @@ from bayesclust.data.labels import MAX_BYTES
 from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.joining import join
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import NoRows
+from bayesclust.io.readers.rows import is_aggregate, is_practice
+from bayesclust.io.readers.table import NoRows
 
 Source: TypeAlias = Path | pd.DataFrame
 MAX_FILES = 10_000
@@ -34,12 +35,13 @@ def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], tuple
         if not path.name.startswith((".", "~$")) and not ABOUT_THE_DATA.match(path.name)
     ]
     files = [path for path in entries if path.suffix.lower() in suffixes and path.is_file()]
+    files = [x for x in files if not (is_aggregate(x.stem) or is_practice(x.stem))] or files
     others = listed(path.name for path in sorted({*entries} - {*files}, key=natural))
     advice = "To read those, pass a list of the files."
     if not files:
         held = f", only {others}. {advice}" if others else "."
         raise InputError(f"The folder holds no data files{held}")
-    text = f"In the folder, {others} was skipped, as no data file. {advice}"
+    text = f"In the folder, {others} was skipped, as no participant's data. {advice}"
     return files, (Notice("files-skipped", text),) if others else ()
 
 
@@ -63,7 +65,7 @@ def read_files(
     if (parsed := join(parts(), "file", options)) is None:
         raise InputError("{}: {}".format(*next(iter(unwanted.items()))))
     if unwanted:
-        text = f"None of the rows asked for is in {listed(unwanted)}."
+        text = f"No row that counts is in {listed(unwanted)}, which was skipped."
         parsed = replace(parsed, notices=(*parsed.notices, Notice("files-skipped", text)))
     return parsed
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.io.readers.columns import is_summary
+from bayesclust.io.readers.layouts.confusions import side_of
 from bayesclust.io.readers.layouts.matrix import looks_like_confusions
 from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.recognition import parse_table
@@ -13,6 +14,9 @@ from bayesclust.io.readers.table import Table, check_shape
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Parsed:
     check_shape(frame.shape)
+    down, across = (side_of(str(axis.name)) for axis in frame.axes)
+    if options.layout == "confusions" and down < across:  # a row per response
+        frame = frame.T
     is_told = options.layout or options.columns or options.recode or options.where
     if not is_told and _is_bare_square(frame):
         return parse_array(frame)  # which spares a large one the way through text

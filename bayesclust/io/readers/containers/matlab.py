@@ -111,6 +111,12 @@ def _read_variable(variables: Variables, name: str, options: Options) -> Parsed:
         notices += (Notice("matlab-objects", OBJECTS),)
     parsed = parse_numbers(array, labels, options)
     people = variables.texts.get(f"{name.rpartition('.')[0]}.name", [])
+    if len(regions := dict.fromkeys(x.split(" | ")[0] for x in people)) not in (1, len(people)):
+        text = (
+            f"The matrices of {listed(regions)} were pooled, each as a participant. To keep some, "
+            "use data.subset(participants=[...]) (--only NAME)."
+        )
+        notices += (Notice("conditions-merged", text),)
     return replace(with_participants(parsed, people), notices=parsed.notices + notices)
 
 

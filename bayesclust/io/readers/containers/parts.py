@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.errors import InputError, Notice, listed
-from bayesclust.io.readers.columns import is_summary
 from bayesclust.io.readers.direction import with_name_as_clue
 from bayesclust.io.readers.joining import join
 from bayesclust.io.readers.options import Options, to_paste
-from bayesclust.io.readers.rows import skipped_summaries
+from bayesclust.io.readers.rows import is_aggregate, skipped_summaries
 
 Parse = Callable[[str, Options], Parsed]
 
@@ -58,7 +57,7 @@ def _readable(
 
 def _stacked(names: list[str], noun: str, parse: Parse, options: Options) -> Parsed | None:
     """None if no part can be read by itself, since one of them may hold the whole stack."""
-    summaries = [name for name in names if is_summary(name) and len(name) > 2]
+    summaries = [name for name in names if is_aggregate(name)]
     failures: dict[str, str] = {}
     own = replace(
         options.for_part(noun), layout=None if options.layout == "stack" else options.layout

@@ -25,6 +25,10 @@ from bayesclust.io.readers.direction import by_convention
 from bayesclust.io.readers.options import Options
 
 OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+UNREADABLE = (
+    "It is not R data, is damaged, or holds something that cannot be read, such as a function. "
+    "Save the data by themselves, with saveRDS."
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Dist:
 
 def read_r(path: Path, options: Options) -> Parsed:
     rdata = optional("rdata", "R's files")
-    with naming_the_damage("It is not R data, or it is damaged."):
+    with naming_the_damage(UNREADABLE):
         # rdata would unpack it without limit.
         with path.open("rb") as file, OPENERS.get(file.read(2), open)(path, "rb") as unpacked:
             check_unpacked_size(len(raw := unpacked.read(MAX_BYTES + 1)))
@@ -73,10 +77,11 @@ def _read_object(value: Any, options: Options) -> Parsed:
     if isinstance(value, Dist):
         parsed = parse_numbers(value.values, value.labels, options)
         return by_convention(parsed, "The 'dist' object", options.dissimilarity)
-    if isinstance(value, list | dict) and value:
-        named = value if isinstance(value, dict) else dict(enumerate(value, start=1))
+    named = dict(enumerate(value, start=1)) if isinstance(value, list) else value
+    # A fitted model is a list too, and holds a copy of its data.
+    if isinstance(named, dict) and named and "call" not in named:
         return _read_list(named, options, options.variable)
-    if np.ndim(value) not in (2, 3):
+    if getattr(value, "ndim", 0) not in (2, 3):
         raise InputError("It is no data frame, matrix, table or 'dist' object.")
     masked = np.ma.asarray(value.data if hasattr(value, "dims") else value)
     array = np.ma.filled(masked.astype(float if masked.dtype.kind in "biuf" else object), np.nan)
@@ -85,7 +90,10 @@ def _read_object(value: Any, options: Options) -> Parsed:
         for axis in getattr(value, "dims", ())
     ] or [None] * array.ndim
     if array.ndim == 2:
-        return read_frame(pd.DataFrame(array, names[0], names[1]), options)
+        frame = pd.DataFrame(array, names[0], names[1])
+        if options.layout == "confusions" and hasattr(value, "dims"):
+            frame = frame.rename_axis(index=value.dims[0], columns=value.dims[1])
+        return read_frame(frame, options)
     if names[0] and names[1] and names[0] != names[1]:
         raise InputError("The rows and the columns of its matrices have different names.")
     parsed = parse_numbers(np.moveaxis(array, -1, 0), names[0] or names[1], options)

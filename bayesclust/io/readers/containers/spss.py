@@ -1,6 +1,7 @@
 """SPSS's .sav files."""
 
 from pathlib import Path
+from typing import Any
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.io.readers.columns import named_pairs, plays, squeezed
@@ -8,7 +9,8 @@ from bayesclust.io.readers.containers.frame import read_frame
 from bayesclust.io.readers.containers.opening import naming_the_damage, optional
 from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.pair_names import split_pairs
-from bayesclust.io.readers.table import check_shape
+from bayesclust.io.readers.rows import is_practice
+from bayesclust.io.readers.table import check_shape, spelling_key
 
 NAMED_BY_LABELS = ("item", "pair", "participant", "group", "pile")
 
@@ -21,15 +23,26 @@ def read_sav(path: Path, options: Options) -> Parsed:
         check_shape((about.number_rows or 0, about.number_columns))
         frame, about = pyreadstat.read_sav(str(path), encoding=options.encoding)
     header = list(frame.columns)
-    given = [name for role, name in options.columns.items() if role != "value"]
-    named = {*map(squeezed, [*given, *options.where])}
-    paired = {at for pair in named_pairs(header) for at in pair}
-    for at, name in enumerate(header):
-        is_name = at in paired or any(plays(role, name) for role in NAMED_BY_LABELS)
-        if (is_name or squeezed(name) in named) and name in about.variable_value_labels:
-            frame[name] = frame[name].astype(object).replace(about.variable_value_labels[name])
     # A survey's pairs are in the variables' labels, while their names are Q1, Q2...
     wording = [label or "" for label in about.column_labels]
-    if not split_pairs(header):
-        frame = frame.rename(columns={header[at]: wording[at] for at in split_pairs(wording)})
-    return read_frame(frame, options)
+    rated = split_pairs(header)
+    worded = {} if rated else split_pairs(wording)
+    for at, name in enumerate(header):
+        labels = about.variable_value_labels.get(name)
+        if labels and at not in rated | worded and _goes_by_labels(at, header, labels, options):
+            frame[name] = frame[name].astype(object).replace(labels)
+    return read_frame(frame.rename(columns={header[at]: wording[at] for at in worded}), options)
+
+
+def _goes_by_labels(at: int, header: list[str], labels: dict[Any, str], options: Options) -> bool:
+    name = squeezed(header[at])
+    for column, wanted in options.where.items():
+        if squeezed(column) == name:  # the user may choose by labels or by codes
+            return bool({*map(spelling_key, wanted)} & {*map(spelling_key, labels.values())})
+    for role, column in options.columns.items():
+        if squeezed(column) == name:
+            return role != "value"
+    is_series = f"{name[:-1]}3" in map(squeezed, header)  # rater1, rater2, rater3...
+    is_item = not is_series and any(at in pair for pair in named_pairs(header))
+    is_name = any(plays(role, name) for role in NAMED_BY_LABELS)
+    return is_item or is_name or any(map(is_practice, labels.values()))

@@ -122,7 +122,7 @@ def find_trials(table: Table) -> PairTable | None:
     if table.cells.shape[1] == 2 and table.cells[start, 0] in table.cells[start + 1 :, 0]:
         return PairTable(LongTable(["item1", "item2"], table.keeping(slice(start, None))), (0, 1))
     long = LongTable(*table.split_header(start))
-    named = [at for at, name in enumerate(long.header) if _side(name)]
+    named = [at for at, name in enumerate(long.header) if side_of(name)]
     pairs = [
         pair
         for pair in combinations(named if len(named) > 1 else range(len(long.header))[:30], 2)
@@ -131,7 +131,7 @@ def find_trials(table: Table) -> PairTable | None:
     return PairTable(long, pairs[0]) if len(pairs) == 1 else None
 
 
-def _side(name: str) -> int:
+def side_of(name: str) -> int:
     """1 for a name of stimuli, −1 for one of responses, and 0 for both or neither."""
     words = words_of(name)
     return any(map(SHOWN.fullmatch, words)) - any(map(ANSWERED.fullmatch, words))
@@ -204,7 +204,7 @@ def _stimulus_comes_first(names: list[str], counts: np.ndarray, options: Options
     """By the user's word, by the columns' names, or by which was shown equally often."""
     if "item1" in options.columns or [*map(squeezed, names)] == ["item1", "item2"]:
         return True
-    one, other = map(_side, names)
+    one, other = map(side_of, names)
     if one == other:
         one, other = (_is_balanced(counts.sum(axis=axis)) for axis in (1, 0))
     if one == other:

@@ -11,7 +11,7 @@ from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
-from bayesclust.errors import InputError, listed
+from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.columns import (
     LongTable,
     find_column,
@@ -19,6 +19,7 @@ from bayesclust.io.readers.columns import (
     identify_items,
     is_bookkeeping,
     row_with_names,
+    skipped_columns,
     squeezed,
 )
 from bayesclust.io.readers.groups import with_any_groups
@@ -60,8 +61,8 @@ def _owned_axes(header: list[str]) -> dict[str, list[int]]:
         if found := OWNED_AXIS.fullmatch(name):
             axis, owner = found[1] or found[5], found[2] or found[3] or found[4]
             owners.setdefault(owner, {})[axis.casefold()] = at
-    whole = {owner: [*map(own.get, sorted(own))] for owner, own in owners.items() if len(own) > 1}
-    return whole if len(whole) > 1 and len({*map(len, whole.values())}) == 1 else {}  # type: ignore[return-value]
+    whole = {owner: [own[x] for x in sorted(own)] for owner, own in owners.items() if len(own) > 1}
+    return whole if len(whole) > 1 and len({*map(len, whole.values())}) == 1 else {}
 
 
 def _positions(long: LongTable, columns: list[int], options: Options) -> np.ndarray:
@@ -85,10 +86,9 @@ def _parse_long(long: LongTable, axes: list[int], options: Options) -> Parsed:
         if len(text) != 1 and header[0]:
             raise InputError(f"No column of items was recognised. {how_to_name('item')}")
         what = text[0] if len(text) == 1 else 0
+    doubts: tuple[Notice, ...] = ()
     if len(axes) < 2:
-        numeric = numeric_columns(long, [what, who], options)
-        axes = [at for at in numeric if not is_bookkeeping(header[at])]
-        axes = [at for at in axes if squeezed(header[at]) not in ("group", "participant")]
+        axes, doubts = _unnamed_axes(long, numeric_columns(long, [what, who], options))
     if not axes:
         raise InputError(f"No coordinates were found. {how_to_name('x', 'y')}")
     long = long.keeping((long.body.cells[:, [what, *axes]] != "").any(axis=1))
@@ -115,11 +115,24 @@ def _parse_long(long: LongTable, axes: list[int], options: Options) -> Parsed:
         _distances(places, labels, people),
         f"coordinates (items in {header[what]!r}, distances from {names}{by})",
         dissimilarity=True,
-        notices=notices,
+        notices=doubts + notices,
         participant_column="" if who is None else header[who],
     )
     group = None if who is None else find_column(header, "group", given)
     return with_any_groups(parsed, long, rater, group, options)
+
+
+def _unnamed_axes(long: LongTable, numeric: list[int]) -> tuple[list[int], tuple[Notice, ...]]:
+    """A numbered series, such as Dim1, Dim2..., or else all the numbers."""
+    names = {at: long.header[at] for at in numeric if not is_bookkeeping(long.header[at])}
+    stems = {at: name.rstrip("0123456789") for at, name in names.items() if name[-1].isdigit()}
+    series = [at for at in stems if stems[at] == stems[max(stems)]]
+    if len(series) > 1:
+        others = (name for at, name in names.items() if at not in series)
+        return series, skipped_columns(others, "it is no axis")
+    axes = [at for at in names if squeezed(names[at]) != "group"]
+    text = f"All of {listed(map(names.get, axes), 20)} were taken as axes. {how_to_name('x', 'y')}"
+    return axes, (Notice("axes-guessed", text),) if len(axes) > 2 else ()
 
 
 def _parse_wide(long: LongTable, owners: dict[str, list[int]], options: Options) -> Parsed:

@@ -259,6 +259,9 @@ def _by_label(frame: Frame, rows: list[str], columns: list[str]) -> tuple[np.nda
         labels = [*rows, columns[-1]]
     elif is_triangle and abs(len(rows) - len(columns)) == 1:
         labels = max(rows, columns, key=len)
+    everyone = list(dict.fromkeys(rows + columns))
+    if len(everyone) > len(labels) and _has_each_pair_once(values, rows, columns):
+        labels, is_triangle = everyone, True  # a list of pairs that was pivoted
     if not {*rows, *columns} <= set(labels) or (not is_triangle and len(rows) != len(columns)):
         strays = [
             f"only the {side} have {listed(extra)}"
@@ -273,6 +276,14 @@ def _by_label(frame: Frame, rows: list[str], columns: list[str]) -> tuple[np.nda
     matrix = np.full((len(labels),) * 2, np.nan)
     matrix[np.ix_([position[name] for name in rows], [position[name] for name in columns])] = values
     return matrix, labels
+
+
+def _has_each_pair_once(values: np.ndarray, rows: list[str], columns: list[str]) -> bool:
+    n_items, (down, across) = len({*rows, *columns}), np.nonzero(~np.isnan(values))
+    if len(down) != n_items * (n_items - 1) // 2:
+        return False
+    pairs = {frozenset((rows[i], columns[j])) for i, j in zip(down, across, strict=True)}
+    return len(pairs) == len(down) and min(map(len, pairs)) == 2
 
 
 def is_plainly_matrix(frame: Frame) -> bool:

@@ -28,7 +28,7 @@ def plain_matrix(table: Table) -> Table:
 
 def _headed(table: Table) -> Table:
     """Totals are found by the labels on both sides, so a square that ends in them gets a header."""
-    if not TOTAL.fullmatch(squeezed(table.cells[-1, 0])):
+    if not TOTAL.fullmatch(squeezed("".join(table.cells[-1, :1]))):
         return table
     width = table.cells.shape[1]
     rows = table.keeping(table.filled() >= width - 1)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.arrays import Parsed
-from bayesclust.data.labels import check_item_count
+from bayesclust.data.labels import MIN_ITEMS, check_item_count
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
@@ -49,7 +49,7 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
     long, values, notices = _trials(found, column, taken, options)
     cells = np.column_stack([long.required(at) for at in pair])
     codes, labels, spellings = identify_items(cells.ravel(), np.arange(cells.size) // 2)
-    check_item_count(len(labels))
+    check_item_count(max(len(labels), MIN_ITEMS * options.is_part))  # someone may have given up
     first, second = codes.reshape(-1, 2).T
     _refuse_stray_rows(long.body, cells, codes)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
@@ -32,6 +33,7 @@ from bayesclust.io.readers.table import Table, is_missing, spelling_key
 INNER = re.compile(r"[,;|\n]")  # between the items in one cell
 MEMBERS = re.compile(f"({THING})s?|members?")
 HEADING = re.compile(rf"({PERSON}|person|sorting|sort|pp|p|s)\d+")
+PILE_HEADING = re.compile(rf"({PILE})\W*(\d+|\b\w)\W*", re.IGNORECASE)
 IN, OUT = {"1", "1.0", "x", "true", "yes"}, {"0", "0.0", "", "false", "no", "na"}
 
 
@@ -50,10 +52,11 @@ def parse_piles(table: Table, options: Options) -> Parsed:
             raise InputError(f"There is no column {listed(options.columns.values())}.")
         piles, notices = _without_header(table)
         parsed = _as_sortings(piles, "piles (a list of items each)")
-        return replace(parsed, notices=notices + parsed.notices)
+        return replace(parsed, notices=(*notices, *parsed.notices, *_may_be_names(piles)))
     long = LongTable(*table.split_header(start)).without_more_headers()
     if (who := find_column(long.header, "participant", options.columns)) is None:
         raise InputError(f"No column of participants was found. {how_to_name('participant')}")
+    long = long.filled_down(who)
     rater, people = long.participants(who)
     group = group_column(long, who, options.columns) if len(people) < len(rater) else None
     header = [name * (at not in (who, group)) for at, name in enumerate(long.header)]
@@ -135,13 +138,43 @@ def _without_header(table: Table) -> tuple[list[Pile], tuple[Notice, ...]]:
     if 3 * n_runs >= len(rows) and not {*firsts} & {cell for row in rows for cell in row[1:]}:
         piles = [_pile(at, row[1:], row[0]) for at, row in zip(numbers, rows, strict=True)]
         return [pile for pile in piles if firsts.count(pile.sorter) > 1 or pile.items], ()
-    return _cut_into_sortings(numbers, rows)
+    return _cut_into_sortings(*_under_pile_headings(numbers, rows))
+
+
+def _under_pile_headings(
+    numbers: list[int], rows: list[list[str]]
+) -> tuple[list[int], list[list[str]], list[bool]]:
+    """The lines under "Pile 1" are one pile. Also say which piles follow an empty line."""
+    gaps = np.diff(numbers, prepend=numbers[0])
+    after_gap = gaps > (gaps[1:].min() if len(gaps) > 1 else 1)
+    merged: dict[int, list[str]] = {}
+    open_pile: list[str] | None = None
+    for at, row in enumerate(rows):
+        if PILE_HEADING.fullmatch(" ".join(row)):
+            merged[at] = open_pile = []
+        elif open_pile is None or after_gap[at] or _is_heading(row):
+            merged[at], open_pile = row, None
+        else:
+            open_pile += row
+    kept = [at for at in merged if merged[at]]
+    return [numbers[at] for at in kept], [merged[at] for at in kept], list(after_gap[kept])
+
+
+def _may_be_names(piles: list[Pile]) -> Iterator[Notice]:
+    firsts = dict.fromkeys(pile.items[0] for pile in piles if pile.items)
+    is_plain = any(pile.name or len(pile.items) < 2 for pile in piles)
+    if not is_plain and not firsts.keys() & {item for pile in piles for item in pile.items[1:]}:
+        yield Notice(
+            "not-an-item",
+            f"{listed(firsts)} only ever comes first in a pile, and was read as an item. If it is "
+            "the pile's name, put a colon after it.",
+        )
 
 
 def _pile(number: int, cells: list[str], sorter: str = "") -> Pile:
     """A name and a colon may stand before the items."""
     name, colon, first = cells[0].partition(":") if cells else ("", "", "")
-    cells = [first, *cells[1:]] if colon else cells
+    cells = [first, *cells[1:]] if colon or PILE_HEADING.fullmatch(name) else cells
     return Pile(number, [*chain(*map(_split, cells))], name.strip() * bool(colon), sorter)
 
 
@@ -157,7 +190,7 @@ def _row_per_sorter(numbers: list[int], rows: list[list[str]]) -> list[Pile]:
 
 
 def _cut_into_sortings(
-    numbers: list[int], rows: list[list[str]]
+    numbers: list[int], rows: list[list[str]], after_gap: list[bool]
 ) -> tuple[list[Pile], tuple[Notice, ...]]:
     """A new sorting starts where an item comes again, if that makes all of them complete.
 
@@ -165,8 +198,7 @@ def _cut_into_sortings(
     """
     piles = [*map(_pile, numbers, rows)]
     keys = [{*map(spelling_key, pile.items)} for pile in piles]
-    uses, gaps = Counter(chain(*keys)), np.diff(numbers, prepend=numbers[0])
-    after_gap = gaps > (gaps[1:].min() if len(gaps) > 1 else 1)
+    uses = Counter(chain(*keys))
     is_lone = [max(uses.values(), default=0) > 1 and all(uses[x] == 1 for x in own) for own in keys]
     is_heading: list[bool] = []
     for at, row in enumerate(rows):

@@ -15,7 +15,6 @@ from bayesclust.errors import InputError, Notice, listed
 from bayesclust.io.readers.columns import (
     PILE,
     THING,
-    TOTAL,
     LongTable,
     plays,
     squeezed,
@@ -24,7 +23,7 @@ from bayesclust.io.readers.columns import (
 from bayesclust.io.readers.groups import with_groups
 from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, to_paste
 from bayesclust.io.readers.pair_names import split_pairs
-from bayesclust.io.readers.rows import skipped_summaries, without_summaries
+from bayesclust.io.readers.rows import is_aggregate, without_summaries
 from bayesclust.io.readers.table import (
     NUMBER,
     Table,
@@ -38,7 +37,10 @@ from bayesclust.io.readers.table import (
 SERIAL = re.compile(r"[^\W\d]{0,12}[ _.-]?\d+")  # 7, J12, subject_3
 UNNAMED = re.compile(rf"(new|unnamed|untitled)?({PILE})?[a-z]?\d*")
 NO_PILE = {"unsorted", "uncategorized", "uncategorised"}
-NOT_ITEMS = re.compile("age|sex|gender|group|condition|date|duration|(n|numberof)(piles|groups)")
+NOT_ITEMS = re.compile(
+    "age|sex|gender|group|condition|date|duration|total|(n|numberof)(piles|groups)"
+)
+NOT_PEOPLE = re.compile("category|type|kind|class|label|description|notes?|comments?|remarks?")
 QUESTION = re.compile(r"(q|qid|question|pair|trial|rating|sim|similarity)\d+")
 MAX_JUDGEMENTS = 5_000_000_000  # participants × items², the work of counting the pairs
 
@@ -141,10 +143,11 @@ def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> No
 
 def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     header, body = _split(replace(table, notices=()))
-    if layout == BY_ROW:
-        body = without_summaries(LongTable(header, body), 0).body
-    elif TOTAL.fullmatch(squeezed(last := body.cells[-1, 0])) and len(body.cells) > 1:
-        body = body.keeping(slice(-1)).noting(skipped_summaries([last]))
+    # An item, unlike a person, may well be called "mean".
+    is_sure = is_aggregate if layout == BY_ROW else lambda _: False
+    if len(header) > 1:
+        long = LongTable(header, body)
+        body = without_summaries(long, body.cells[:, 0], range(1, len(header)), is_sure).body
     body.check_fits_under(header)
     body.check_lengths(len(header))
     by_row, down = layout == BY_ROW, list(body.cells[:, 0])
@@ -172,6 +175,10 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     )
 
 
+def is_question(name: str) -> bool:
+    return bool(QUESTION.fullmatch(squeezed(name)))
+
+
 def unless_ratings(parsed: Parsed, layout: str) -> Parsed:
     """For a guessed layout. Ratings from 1 to 5 look just like piles, and only names tell."""
     labels, people = parsed.observations.labels, parsed.observations.participants
@@ -191,7 +198,7 @@ def unless_ratings(parsed: Parsed, layout: str) -> Parsed:
         f"{listed(labels, 3)} {rated} name each after its two items, as in 'cup_mug', and pass "
         f"{to_paste(layout='wide')}."
     )
-    if 2 * sum(bool(QUESTION.fullmatch(squeezed(label))) for label in labels) > len(labels):
+    if 2 * sum(map(is_question, labels)) > len(labels):
         raise InputError(doubt)
     if items_in_pairs(len(labels)) and all(map(SERIAL.fullmatch, labels)):
         return replace(parsed, notices=(*parsed.notices, Notice("may-be-ratings", doubt)))
@@ -218,6 +225,11 @@ def _doubts(sortings: Sortings, first_column: str) -> Iterator[Notice]:
     elif suspects := [item for item in sortings.labels if NOT_ITEMS.fullmatch(squeezed(item))]:
         text = f"{listed(suspects)} was read as an item. If it is not, remove it from the file."
         yield Notice("not-an-item", text)
+    if suspects := [name for name in sortings.participants if NOT_PEOPLE.fullmatch(squeezed(name))]:
+        text = (
+            f"{listed(suspects)} was read as a participant. If it is not, remove it from the file."
+        )
+        yield Notice("participants-guessed", text)
     if first_column and not _names_people(first_column):
         yield Notice(
             "participants-guessed",

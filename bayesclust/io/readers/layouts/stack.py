@@ -22,6 +22,7 @@ from bayesclust.io.readers.groups import with_any_groups
 from bayesclust.io.readers.joining import join
 from bayesclust.io.readers.layouts.matrix import read_matrix
 from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.rows import is_aggregate, skipped_summaries
 from bayesclust.io.readers.table import NUMBER, Table, is_text, spelling_key
 
 Blocks = list[tuple[str, np.ndarray]]  # each one's name, if it has one, and its rows
@@ -34,20 +35,28 @@ def parse_stack(table: Table, options: Options) -> Parsed:
     start, who = named
     long = LongTable(list(table.cells[start]), table.keeping(slice(start + 1, None)))
     long = long.keeping((long.body.cells != table.cells[start]).any(axis=1))
-    # A name may stand only beside its matrix's first row.
-    cells = long.body.cells.copy()
-    cells[:, who] = pd.Series(cells[:, who]).replace("", None).ffill().fillna("")
-    long = LongTable(long.header, replace(long.body, cells=cells))
+    long = long.filled_down(who)
+    if (
+        is_mean := np.array([*map(is_aggregate, long.body.cells[:, who])])
+    ).any() and not is_mean.all():
+        table = table.noting(skipped_summaries(long.body.cells[is_mean, who]))
+        long = long.keeping(~is_mean)
     rater, people = long.participants(who)
     group = find_column(long.header, "group", options.columns)
-    if group is not None and "group" not in options.columns and long.header[group] in cells:
+    if (
+        group is not None
+        and "group" not in options.columns
+        and long.header[group] in long.body.cells
+    ):
         group = None  # it is an item
     filters = [locate(table, name)[1] for name in options.where]
-    is_kept = ~np.isin(np.arange(cells.shape[1]), [who, -1 if group is None else group, *filters])
+    is_kept = ~np.isin(np.arange(len(long.header)), [who, -1 if group is None else group, *filters])
     own_rows = pd.Series(np.searchsorted(table.rows, long.body.rows)).groupby(rater)
     blocks = [(people[at], np.append(start, rows)) for at, (_, rows) in enumerate(own_rows)]
-    parsed = _joined(table.with_columns(is_kept), blocks, options)
-    parsed = replace(parsed, participant_column=long.header[who])
+    parsed = _joined(replace(table.with_columns(is_kept), notices=()), blocks, options)
+    parsed = replace(
+        parsed, participant_column=long.header[who], notices=table.notices + parsed.notices
+    )
     return with_any_groups(parsed, long, rater, group, options)
 
 
@@ -66,6 +75,8 @@ def _naming_column(table: Table, options: Options) -> tuple[int, int] | None:
 
 
 def _joined(table: Table, blocks: Blocks, options: Options) -> Parsed:
+    summaries = [name for name, _ in blocks if is_aggregate(name)]
+    blocks = [block for block in blocks if block[0] not in summaries]
     names = [name for name, _ in blocks]
     if not all(names) or len(set(names)) < len(names):
         names = [str(at + 1) for at in range(len(blocks))]
@@ -81,6 +92,7 @@ def _joined(table: Table, blocks: Blocks, options: Options) -> Parsed:
         raise InputError("There are no data under the header.")
     # A line that begins every matrix is no title.
     notices = tuple(notice for notice in parsed.notices if notice.code != "title-or-item")
+    notices += (skipped_summaries(summaries),) * bool(summaries)
     return replace(parsed, layout="stack of matrices", notices=notices)
 
 

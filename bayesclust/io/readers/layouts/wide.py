@@ -16,8 +16,10 @@ from bayesclust.io.readers.columns import (
     LongTable,
     find_column,
     identify_items,
+    plays,
     skipped_columns,
     squeezed,
+    words_of,
 )
 from bayesclust.io.readers.groups import with_any_groups
 from bayesclust.io.readers.layouts.sortings import could_be_piles
@@ -32,6 +34,7 @@ from bayesclust.io.readers.rows import (
 from bayesclust.io.readers.table import TOP, Table, is_text, spelling_key
 
 HEADER_ROWS = 3
+TRY_OUTS = {"preview", "surveypreview", "practice"}
 
 
 def parse_wide(table: Table, options: Options) -> Parsed | None:
@@ -44,8 +47,11 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     pairs = _chosen_family(families, table, start, options)
     long = _under_one_header(table, start, pairs, options)
     header, columns = long.header, sorted(pairs)
+    others = [at for at in range(len(header)) if at not in pairs]
+    named = [at for at in others if plays("participant", header[at])] or others
+    names = long.body.cells[:, named[0]] if named else np.full(len(long.body.cells), "", object)
+    long = without_summaries(long, names, columns)
     who = _participant_column(long, pairs, options)
-    long = long if who is None else without_summaries(long, who)
     long.body.check_fits_under(header)
     long.body.check_lengths(columns[-1] + 1)
 
@@ -54,17 +60,20 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     check_item_count(len(labels))
     first, second = codes.reshape(-1, 2).T
     cells = long.body.cells[:, columns]
-    n_pairs = len({*map(frozenset, zip(first, second, strict=True))})
-    is_each_once = len(first) == n_pairs == len(labels) * (len(labels) - 1) // 2
-    if not options.layout and (
-        (first == second).any() or (not is_each_once and could_be_piles(cells))
-    ):
+    # "A-B" could be a morph or a blend, but "A vs B" is a pair.
+    is_worded = bool(words_of(_around(wording[columns[0]], items[0])))
+    is_grid = (first == second).any() and not is_text(labels[0])  # Q1_1_1, Q1_1_2...
+    if not options.layout and (is_grid or (not is_worded and could_be_piles(cells))):
         raise InputError(
             f"Columns such as {wording[columns[0]]!r} could be pairs that were rated or items that "
             f"were sorted. Pass {to_paste(layout='wide')} or {to_paste(layout=BY_ROW)}."
         )
     taken = [who, *(at for family in families for at in family)]
-    refuse_practice(long, None, taken, options)
+    # People's other answers may mention practice, so only the survey's own marks count.
+    plain = [
+        at for at, own in enumerate(long.body.cells.T) if not TRY_OUTS & {*map(squeezed, {*own})}
+    ]
+    refuse_practice(long, None, [*taken, *plain], options)
     values, bad = answers(long.body, cells, options.recode)
     if bad.any():
         row, column = np.argwhere(bad)[0]
@@ -81,13 +90,13 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
         notices += merged_conditions(long, [rater], taken)
     row, column = np.nonzero(~np.isnan(values) & (first != second))
     by = f", by {header[who]!r}" if who is not None and header[who] else ""
-    others = [name for at, name in enumerate(wording) if at not in taken]
+    unused = [name for at, name in enumerate(wording) if at not in taken]
     parsed = Parsed(
         Ratings(labels, people, rater[row], first[column], second[column], values[row, column]),
         f"wide ratings (a column per pair, such as {wording[columns[0]][:80]!r}{by})",
         _distance_clue(wording[columns[0]], items[0]),
         rows=long.body.rows[row],
-        notices=(*long.body.notices, *notices, *_left_out(others, labels)),
+        notices=(*long.body.notices, *notices, *_left_out(unused, labels)),
         participant_column="" if who is None else header[who],
     )
     group = find_column(header, "group", options.columns)
@@ -142,7 +151,9 @@ def _chosen_family(families: list[Pairs], table: Table, start: int, options: Opt
             blocks.append(dict(family))
     names = list(table.cells[start])
     if "value" in options.columns:
-        column = find_column(names, "value", options.columns)
+        short = list(table.cells[start - 1]) if start else []
+        column = find_column([*names, *short], "value", options.columns) or 0
+        column %= len(names)
         blocks = [block for block in blocks if column in block]
         if not blocks:
             raise InputError(f"Column {options.columns['value']!r} names no pair.")
@@ -188,9 +199,14 @@ def _participant_column(long: LongTable, pairs: Pairs, options: Options) -> int 
     return 0 if min(pairs) == 1 and is_full[0] and len({*first}) == len(first) else None
 
 
+def _around(name: str, items: Sequence[str]) -> str:
+    for item in sorted(items, key=len, reverse=True):
+        name = name.replace(item, " ", 1)
+    return name.casefold()
+
+
 def _distance_clue(name: str, items: Sequence[str]) -> str | None:
-    question = name.replace(items[0], "").replace(items[1], "").casefold()
-    asks_difference = re.search(r"dissim|(?<![a-z])(dist|diff)|unlike", question)
+    asks_difference = re.search(r"dissim|(?<![a-z])(dist|diff)|unlike", _around(name, items))
     return f"a column named {name[:80]!r}" if asks_difference else None
 
 
