@@ -72,6 +72,16 @@ def test_links_lead_somewhere(page):
     assert broken == []
 
 
+def test_the_layouts_that_are_shown_whole_can_be_read(tmp_path):
+    page = (PROJECT / "docs/data.md").read_text("utf-8")
+    shown = re.findall(r"^### `([\w-]+)`.*?^```text\n(.*?)^```", page, re.S | re.M)
+    whole = [(layout, text) for layout, text in shown if "..." not in text]
+    assert len(whole) > 5
+    for layout, text in whole:
+        (tmp_path / "data.csv").write_text(text)
+        assert bc.read(tmp_path / "data.csv", layout=layout).labels == ["cat", "dog", "oak", "elm"]
+
+
 def test_every_public_name_is_in_the_manual():
     page = (PROJECT / "docs/python.md").read_text("utf-8")
     assert [name for name in bc.__all__ if f"`{name}" not in page] == []

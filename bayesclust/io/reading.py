@@ -27,7 +27,7 @@ from bayesclust.io.readers.containers.spss import read_sav
 from bayesclust.io.readers.containers.text import PHYLIP, read_delimited, read_text
 from bayesclust.io.readers.containers.workbook import read_workbook
 from bayesclust.io.readers.groups import parse_groups
-from bayesclust.io.readers.layouts.matrix import LABEL_SIDES
+from bayesclust.io.readers.layouts.matrix_labels import LABEL_SIDES
 from bayesclust.io.readers.options import Options, check_columns, check_recode, check_where
 from bayesclust.io.readers.recognition import LAYOUTS
 

@@ -25,6 +25,11 @@ ONE_EACH = {
         "ratings",
         {},
     ),
+    "matrices, as a stack": (
+        lambda s, at: [["", *s.labels], *s.labelled(s.matrix(at))],
+        "ratings",
+        {"layout": "stack"},
+    ),
     "wide": (lambda s, at: [s.pair_names("{} vs {}"), s.answers(at)], "ratings", {}),
     "cards": (
         lambda s, at: [["item", "pile"], *zip(s.labels, s.piles[at], strict=True)],

@@ -1,39 +1,39 @@
 """Recognise a table's layout, or say what would settle it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, counted, listed
+from bayesclust.errors import InputError, listed
+from bayesclust.io.readers.advice import Unclear, advise
 from bayesclust.io.readers.columns import how_to_name, squeezed, take_column
 from bayesclust.io.readers.item_columns import find_pairs
 from bayesclust.io.readers.layouts import cards, confusions, matrix, sortings
 from bayesclust.io.readers.layouts.coordinates import parse_coordinates
+from bayesclust.io.readers.layouts.matrix_labels import Frame, take_apart
 from bayesclust.io.readers.layouts.pairs import parse_pair_list
 from bayesclust.io.readers.layouts.piles import parse_piles
 from bayesclust.io.readers.layouts.rater_columns import parse_rater_columns
 from bayesclust.io.readers.layouts.stack import parse_stack
 from bayesclust.io.readers.layouts.wide import parse_wide
-from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, CARDS, MATRICES, Options, to_paste
+from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, CARDS, MATRICES, Options
 from bayesclust.io.readers.rows import rows_where
-from bayesclust.io.readers.table import NUMBER, NoRows, Table
+from bayesclust.io.readers.table import NoRows, Table
 
 Reader = Callable[[Table, Options], Parsed]
-MOST_TRIED = 300_000  # cells; a larger table is not read again in search of advice
-
-
-class Unclear(InputError):
-    """No layout was recognised, so any that fits is worth naming."""
 
 
 def parse_table(table: Table, options: Options) -> Parsed:
     try:
         parsed = _parse(table, options)
     except InputError as error:
-        if isinstance(error, NoRows) or options.layout or table.cells.size > MOST_TRIED:
+        if isinstance(error, NoRows) or options.layout:
             raise
-        raise InputError(_with_advice(error, table, options)) from None
+        advice = advise(error, table, lambda name: _parse(table, replace(options, layout=name)))
+        if not advice and isinstance(error, Unclear):
+            advice = [f"Say what it is with layout= (--layout): {listed(LAYOUTS, len(LAYOUTS))}."]
+        raise InputError(" ".join([str(error), *advice])) from None
     if options.recode and parsed.observations.kind == "sortings":
         raise InputError("recode applies to ratings, but these are sortings.")
     return parsed
@@ -63,27 +63,22 @@ def _recognise(table: Table, options: Options) -> Parsed:
     if not names_pair and (wide := parse_wide(table, options)):
         return wide
     listing = _listing(table, options)
-    if (
-        not names_pair
-        and "value" not in given
-        and (export := cards.find_card_export(listing, options))
-    ):
+    may_be_cards = not names_pair and "value" not in given
+    if may_be_cards and (export := cards.find_card_export(listing, options)):
         return cards.parse_card_export(*export, options)
     if found := find_pairs(listing, given, declared=bool(given)):
         return parse_rater_columns(found, options) or parse_pair_list(found, options)
     listing = _without_filters(listing, options)
-    if "group" in given and (
-        sorted_ := sortings.parse_grouped_sortings(listing, None, given["group"])
-    ):
-        return sorted_
+    group = given.get("group")
+    if group and (grouped := sortings.parse_grouped_sortings(listing, None, group)):
+        return grouped
     if given:
         raise InputError(
             f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}"
             + f' For sortings, pass layout="{BY_ROW}".' * (set(given) == {"group"})
         )
-    return _matrix_or_sortings(
-        _without_filters(rows_where(table, options), options), listing, options
-    )
+    table = _without_filters(rows_where(table, options), options)
+    return _matrix_or_sortings(table, listing, options)
 
 
 def _listing(table: Table, options: Options) -> Table:
@@ -104,7 +99,7 @@ def _matrix_or_sortings(table: Table, listing: Table, options: Options) -> Parse
     """Matching labels on both sides settle it for the matrix."""
     direction = sortings.wide_direction(listing)
     try:
-        frame = matrix.take_apart(table, options)
+        frame = take_apart(table, options)
     except InputError:
         if direction is None:
             raise
@@ -116,7 +111,7 @@ def _matrix_or_sortings(table: Table, listing: Table, options: Options) -> Parse
     return sortings.unless_ratings(sortings.parse_wide_sortings(listing, direction), direction)
 
 
-def _unclear(frame: matrix.Frame) -> Unclear:
+def _unclear(frame: Frame) -> Unclear:
     n_rows, n_columns = frame.cells.shape
     shape = "not square" if n_rows != n_columns else "not plainly a similarity matrix"
     if frame.row_labels and frame.column_labels:
@@ -160,10 +155,9 @@ def _wide(table: Table, options: Options) -> Parsed:
 
 def _sortings(direction: str, table: Table, options: Options) -> Parsed:
     listing = _without_filters(_listing(table, options), options)
-    if "group" in options.columns and (
-        parsed := sortings.parse_grouped_sortings(listing, direction, options.columns["group"])
-    ):
-        return parsed
+    group = options.columns.get("group")
+    if group and (grouped := sortings.parse_grouped_sortings(listing, direction, group)):
+        return grouped
     _refuse_groups(options)
     return sortings.parse_wide_sortings(listing, direction)
 
@@ -179,9 +173,8 @@ def _cards(table: Table, options: Options) -> Parsed:
 def _confusions(table: Table, options: Options) -> Parsed:
     _refuse_groups(options)
     listing = _listing(table, options)
-    if found := find_pairs(listing, options.columns, declared=False) or confusions.find_trials(
-        listing
-    ):
+    found = find_pairs(listing, options.columns, declared=False) or confusions.find_trials(listing)
+    if found:
         return confusions.parse_confusion_list(found, options)
     if options.columns:
         raise InputError(
@@ -206,47 +199,3 @@ LAYOUTS: dict[str, Reader] = {
     "confusions": _confusions,
     "coordinates": partial(_chosen_rows, parse_coordinates),
 }
-
-
-def _with_advice(error: InputError, table: Table, options: Options) -> str:
-    advice = list(_readings(table, options, error))
-    header = table.cells[0, :500]
-    if 2 * sum(map(sortings.is_question, header)) > len(header) and "layout=" not in str(error):
-        advice.append("If the questions are pairs, name each after its items, as in 'cup_mug'.")
-    if not advice and isinstance(error, Unclear):
-        advice = [f"Say what it is with layout= (--layout): {listed(LAYOUTS, len(LAYOUTS))}."]
-    if not any(map(NUMBER.fullmatch, table.cells.flat)) and "=" not in f"{error}{advice[:1]}":
-        advice.append(f"For lists of the items in each pile, pass {to_paste(layout='piles')}.")
-    return " ".join([str(error), *advice])
-
-
-def _readings(table: Table, options: Options, error: InputError) -> Iterator[str]:
-    """What each layout would make of the table. Some fit nearly any, and so prove little."""
-    is_unclear = isinstance(error, Unclear)
-    layouts = ["pairs", "stack", "wide", "piles", "confusions", "coordinates", BY_ROW, BY_COLUMN]
-    for layout in layouts:
-        if f'layout="{layout}"' in str(error) or (layout in (BY_ROW, BY_COLUMN) and not is_unclear):
-            continue
-        try:
-            parsed = _parse(table, replace(options, layout=layout))
-        except InputError:
-            continue
-        source, codes = parsed.observations, {notice.code for notice in parsed.notices}
-        is_loose = layout in ("stack", "piles", "coordinates") and len(source.participants) < 2
-        if codes & {"rare-items", "unshown"} or (
-            is_loose and (layout != "coordinates" or not is_unclear)
-        ):
-            continue
-        if layout == "pairs":  # a list of numbers can also be cut into small squares
-            layouts.remove("stack")
-        if layout == "piles" and len({bool(NUMBER.fullmatch(x)) for x in source.labels}) > 1:
-            continue
-        people = f" and {counted(len(source.participants), 'participant')}" * bool(
-            source.participants
-        )
-        yield (
-            f"{to_paste(layout=layout)} would read {counted(len(source.labels), 'item')} "
-            f"({listed(source.labels, 2)}){people}{confusions.how_to_swap(parsed)}."
-        )
-        if layout == "stack":  # which nothing else fits by chance
-            return

@@ -20,7 +20,8 @@ from bayesclust.io.readers.columns import (
     words_of,
 )
 from bayesclust.io.readers.item_columns import PairTable, share_vocabulary
-from bayesclust.io.readers.layouts.matrix import square_up, take_apart
+from bayesclust.io.readers.layouts.matrix import square_up
+from bayesclust.io.readers.layouts.matrix_labels import take_apart
 from bayesclust.io.readers.options import Options, to_paste
 from bayesclust.io.readers.rows import refuse_practice
 from bayesclust.io.readers.table import Table, is_missing, spelling_key
