@@ -415,6 +415,10 @@ DIALECTS = {
 }
 
 
+def as_frame(rows):
+    return pd.DataFrame([dict(enumerate(row)) for row in rows], dtype=object)
+
+
 def save(path, rows, separator=",", decimal=".", encoding="utf-8", case=str, **style):
     def text(cell):
         return str(cell).replace(".", decimal) if isinstance(cell, float) else case(str(cell))

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 from scipy.spatial.distance import squareform
-from studies import LAYOUTS, SCALE, Study
+from studies import LAYOUTS, SCALE, Study, as_frame
 
 import bayesclust as bc
 
@@ -67,7 +67,7 @@ def test_old_excel_and_opendocument(tmp_path, name):
     import xlwt
 
     rows, kind, options = LAYOUTS[name]
-    frame = pd.DataFrame(list(rows(STUDY)), dtype=object)
+    frame = as_frame(rows(STUDY))
     frame.to_excel(tmp_path / "data.ODS", header=False, index=False, engine="odf")
     sheet = (book := xlwt.Workbook()).add_sheet("Data")
     for (row, column), cell in frame.stack().dropna().items():

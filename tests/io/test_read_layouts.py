@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from studies import DIALECTS, LAYOUTS, Study, save
+from studies import DIALECTS, LAYOUTS, Study, as_frame, save
 
 import bayesclust as bc
 
@@ -45,7 +45,7 @@ def test_every_layout_in_every_dialect(tmp_path, name):
 def test_every_layout_in_a_data_frame(name):
     rows, kind, options = LAYOUTS[name]
     study = Study.draw(7)
-    study.check(bc.read(pd.DataFrame(list(rows(study))), **options), kind)
+    study.check(bc.read(as_frame(rows(study)), **options), kind)
 
 
 @pytest.mark.parametrize("name", EXPECTED)
