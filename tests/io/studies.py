@@ -419,9 +419,10 @@ def as_frame(rows):
     return pd.DataFrame([dict(enumerate(row)) for row in rows], dtype=object)
 
 
-def save(path, rows, separator=",", decimal=".", encoding="utf-8", case=str, **style):
+def save(path, rows, separator=",", decimal=".", encoding="utf-8", newline="\n", case=str, **style):
     def text(cell):
-        return str(cell).replace(".", decimal) if isinstance(cell, float) else case(str(cell))
+        cell = f"{cell:.15g}".replace(".", decimal) if isinstance(cell, float) else case(str(cell))
+        return f" {cell}  " if style.get("spaced") else cell
 
     rows = [*style.get("above", []), *([*map(text, row)] for row in rows)]
     if style.get("gaps"):
@@ -429,6 +430,7 @@ def save(path, rows, separator=",", decimal=".", encoding="utf-8", case=str, **s
     if style.get("padded"):
         rows = [row + [""] * (max(map(len, rows)) - len(row)) for row in rows]
     buffer = io.StringIO()
-    csv.writer(buffer, delimiter=separator).writerows(rows)
+    quoting = style.get("quoting", csv.QUOTE_MINIMAL)
+    csv.writer(buffer, delimiter=separator, lineterminator=newline, quoting=quoting).writerows(rows)
     path.write_bytes(buffer.getvalue().encode(encoding))
     return path

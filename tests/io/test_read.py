@@ -1,7 +1,6 @@
 """Every layout, saved in every dialect, gives the same values."""
 
 import csv
-import io
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import squareform
+from studies import save
 
 import bayesclust as bc
 
@@ -106,23 +106,6 @@ DIALECTS = {
     "typed loosely": {"spaced": True, "gaps": True},
     "old Mac": {"newline": "\r"},
 }
-
-
-def save(path, rows, encoding="utf-8", newline="\n", separator=",", decimal=".", **style):
-    def text(cell):
-        cell = f"{cell:g}".replace(".", decimal) if isinstance(cell, float) else str(cell)
-        return f" {cell}  " if style.get("spaced") else cell
-
-    rows = [*style.get("above", []), *([*map(text, row)] for row in rows)]
-    if style.get("gaps"):
-        rows = [line for row in rows for line in (row, [])]
-    if style.get("padded"):
-        rows = [row + [""] * (max(map(len, rows)) - len(row)) for row in rows]
-    buffer = io.StringIO()
-    quoting = style.get("quoting", csv.QUOTE_MINIMAL)
-    csv.writer(buffer, delimiter=separator, lineterminator=newline, quoting=quoting).writerows(rows)
-    path.write_bytes(buffer.getvalue().encode(encoding))
-    return path
 
 
 def assert_reads_as_expected(path, name):

@@ -82,7 +82,7 @@ def recoded(values: np.ndarray, recode: Mapping[str, str]) -> np.ndarray:
 
 def how_to_recode(unread: np.ndarray, **also: str) -> str:
     words = list({spelling_key(cell): cell for cell in pd.unique(unread)}.values())
-    if len(words) > MOST_WORDS or max(map(len, words)) > 60:
+    if not 0 < len(words) <= MOST_WORDS or max(map(len, words)) > 60:
         return ""
     choice = to_paste(**also, recode=dict.fromkeys(words, ...))
     return f" Give each answer a number, or None (NA) for no answer: {choice}."

@@ -227,6 +227,12 @@ def identify_items(
     return keys[codes], tuple(labels), (notice, *_likely_typos(keys[codes], labels))
 
 
+def identify_pairs(pairs: np.ndarray) -> tuple[np.ndarray, tuple[str, ...], tuple[Notice, ...]]:
+    """`identify_items` for a row per pair. The codes come as the first items and the second."""
+    codes, labels, notices = identify_items(pairs.ravel(), np.arange(pairs.size) // 2)
+    return codes.reshape(-1, 2).T, labels, notices
+
+
 def _likely_typos(codes: np.ndarray, labels: np.ndarray) -> Iterator[Notice]:
     """Punctuation can tell items apart (C and C#), so a rare lookalike is only pointed out."""
     uses = pd.Series(np.bincount(codes), index=labels)

@@ -81,18 +81,6 @@ def as_text(value: Any) -> str:
     )
 
 
-def _column_text(column: pd.Series) -> np.ndarray:
-    if column.dtype == object:
-        return np.array([*map(as_text, column)], dtype=object)
-    codes, distinct = pd.factorize(column)
-    return np.array([*map(as_text, distinct.to_numpy()), ""], dtype=object)[codes]
-
-
-def _only_numbers(index: pd.Index) -> bool:
-    """Whether pandas or R made up this index, in which rows may since have been dropped."""
-    return index.name is None and index.nlevels == 1 and index.inferred_type in ("integer", "empty")
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
     """Stripped cells, padded with "" to a rectangle, without its empty rows and columns."""
@@ -122,37 +110,10 @@ class Table:
             target[: len(cells)] = cells
         return cls(grid, np.array(numbers), np.array([*map(len, kept)]), decimal_mark).below(0)
 
-    @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> Self:
-        """As if it were saved with whatever labels it has. Its first row of data is row 1."""
-        has_header = not (
-            _only_numbers(frame.columns) and frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-        )
-        is_square = has_header and set(map(str, frame.index)) == set(map(str, frame.columns))
-        levels = range(frame.index.nlevels if is_square or not _only_numbers(frame.index) else 0)
-        columns = [frame.index.get_level_values(at).to_series() for at in levels]
-        header = [as_text(column.name) for column in columns]
-        header += [re.sub(r"^Unnamed: \d+$", "", as_text(name)) for name in frame.columns]
-        columns += [column for _, column in frame.items()]
-        if frame.empty:
-            raise InputError("There are no data in it.")
-        cells = np.vstack(
-            [np.array(header, dtype=object), np.column_stack([*map(_column_text, columns)])]
-        )
-        table = cls(cells, np.arange(len(cells)), np.full(len(cells), cells.shape[1]))
-        is_kept = (cells != "").any(axis=1)
-        is_kept[0] &= has_header
-        if not is_kept.any():
-            raise InputError("There are no data in it.")
-        return table.keeping(is_kept).below(0)
-
     def below(self, start: int) -> Self:
         """The table from this row on, without any column that is then empty."""
-        used = (self.cells[start:] != "").any(axis=0)
-        lengths = np.append(0, used.cumsum())[self.lengths[start:]]
-        return replace(
-            self, cells=self.cells[start:, used], rows=self.rows[start:], lengths=lengths
-        )
+        rest = self.keeping(slice(start, None))
+        return rest.with_columns((rest.cells != "").any(axis=0))
 
     def keeping(self, rows: slice | np.ndarray) -> Self:
         return replace(
@@ -247,6 +208,17 @@ class Table:
         bad = ~np.isfinite(values)
         bad[bad] = [not is_missing(cell) for cell in distinct[bad]]
         return values[codes].reshape(cells.shape), bad[codes].reshape(cells.shape)
+
+    def refuse_text(
+        self, cells: np.ndarray, bad: np.ndarray, names: Sequence[str], advice: str = ""
+    ) -> None:
+        """Name the first unreadable one of these cells, whose columns have these names."""
+        if bad.any():
+            row, column = np.argwhere(bad)[0]
+            raise InputError(
+                f"Row {self.rows[row]}, column {names[column]!r} holds {cells[row, column]!r}, "
+                f"which is not a finite number.{advice}"
+            )
 
     def _check_marks(self, cells: np.ndarray, values: np.ndarray) -> None:
         commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")

@@ -10,10 +10,10 @@ from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.errors import InputError
 from bayesclust.io.readers.answers import recoded
+from bayesclust.io.readers.containers.frame import read_frame
 from bayesclust.io.readers.layouts.confusions import parse_confusion_matrix
 from bayesclust.io.readers.options import MATRICES, Options
-from bayesclust.io.readers.recognition import parse_table
-from bayesclust.io.readers.table import Table, check_shape
+from bayesclust.io.readers.table import check_shape
 
 
 def parse_numbers(array: np.ndarray, labels: Sequence[str] | None, options: Options) -> Parsed:
@@ -34,7 +34,7 @@ def parse_numbers(array: np.ndarray, labels: Sequence[str] | None, options: Opti
         check_item_count(len(array))
         frame = pd.DataFrame(array).rename(columns=lambda at: f"column {at + 1}")
         frame.insert(0, "item", range(len(array)) if labels is None else list(labels))
-        return parse_table(Table.from_frame(frame), options)
+        return read_frame(frame, options)
     raise InputError(
         f"An array of {' × '.join(map(str, array.shape))} cannot be read as {options.layout!r}."
     )

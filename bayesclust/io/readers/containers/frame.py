@@ -1,15 +1,18 @@
 """A pandas DataFrame, in any layout."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from bayesclust.data.arrays import Parsed, parse_array
+from bayesclust.errors import InputError
 from bayesclust.io.readers.columns import is_summary
 from bayesclust.io.readers.layouts.confusions import side_of
 from bayesclust.io.readers.layouts.matrix import looks_like_confusions
 from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.recognition import parse_table
-from bayesclust.io.readers.table import Table, check_shape
+from bayesclust.io.readers.table import Table, as_text, check_shape
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Parsed:
@@ -20,7 +23,7 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Parsed:
     is_told = options.layout or options.columns or options.recode or options.where
     if not is_told and _is_bare_square(frame):
         return parse_array(frame)  # which spares a large one the way through text
-    return parse_table(Table.from_frame(frame), options)
+    return parse_table(_as_table(frame), options)
 
 
 def _is_bare_square(frame: pd.DataFrame) -> bool:
@@ -31,3 +34,39 @@ def _is_bare_square(frame: pd.DataFrame) -> bool:
     if values.dtype.kind not in "fiu" or looks_like_confusions(values):
         return False
     return not np.allclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01)
+
+
+def _as_table(frame: pd.DataFrame) -> Table:
+    """As if it were saved with whatever labels it has. Its first row of data is row 1."""
+    has_header = not (
+        _only_numbers(frame.columns) and frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+    )
+    is_square = has_header and set(map(str, frame.index)) == set(map(str, frame.columns))
+    levels = range(frame.index.nlevels if is_square or not _only_numbers(frame.index) else 0)
+    columns = [frame.index.get_level_values(at).to_series() for at in levels]
+    header = [as_text(column.name) for column in columns]
+    header += [re.sub(r"^Unnamed: \d+$", "", as_text(name)) for name in frame.columns]
+    columns += [column for _, column in frame.items()]
+    if frame.empty:
+        raise InputError("There are no data in it.")
+    cells = np.vstack(
+        [np.array(header, dtype=object), np.column_stack([*map(_column_text, columns)])]
+    )
+    table = Table(cells, np.arange(len(cells)), np.full(len(cells), cells.shape[1]))
+    is_kept = (cells != "").any(axis=1)
+    is_kept[0] &= has_header
+    if not is_kept.any():
+        raise InputError("There are no data in it.")
+    return table.keeping(is_kept).below(0)
+
+
+def _column_text(column: pd.Series) -> np.ndarray:
+    if column.dtype == object:
+        return np.array([*map(as_text, column)], dtype=object)
+    codes, distinct = pd.factorize(column)
+    return np.array([*map(as_text, distinct.to_numpy()), ""], dtype=object)[codes]
+
+
+def _only_numbers(index: pd.Index) -> bool:
+    """Whether pandas or R made up this index, in which rows may since have been dropped."""
+    return index.name is None and index.nlevels == 1 and index.inferred_type in ("integer", "empty")

@@ -48,7 +48,7 @@ class Variables:
         small = [
             x for x, shape, kind in listing if kind in ("char", "cell") and math.prod(shape) < 10**6
         ]
-        if self._unpacked_size() <= MAX_BYTES or not self._is_hdf:
+        if not self._is_hdf or self._unpacked_size() <= MAX_BYTES:
             self._add(small, texts_only=True)
 
     def _list_classic(self) -> list[Any]:

@@ -192,7 +192,8 @@ def _count_column(found: PairTable, options: Options) -> int | None:
             return named[0]
     # Among trials the right answers recur. If they do not stand out, this is a table of counts.
     first, second = long.body.cells[:, found.pair].T
-    numeric = [long.header[at] for at in free if at not in long.body.text_columns()]
+    text = long.body.text_columns()
+    numeric = [long.header[at] for at in free if at not in text]
     if numeric and (first == second).mean() <= 2.01 / (len({*first}) + 1):
         raise InputError(
             "No column of counts was recognised, and the rows do not look like trials. Say which, "

@@ -69,12 +69,7 @@ def _positions(long: LongTable, columns: list[int], options: Options) -> np.ndar
     long.body.check_lengths(max(columns) + 1)
     cells = long.body.cells[:, columns]
     values, bad = long.body.numbers(cells)
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
-        raise InputError(
-            f"Row {long.body.rows[row]}, column {long.header[columns[column]]!r} holds "
-            f"{cells[row, column]!r}, which is not a finite number."
-        )
+    long.body.refuse_text(cells, bad, [long.header[at] for at in columns])
     return np.where(values == options.missing, np.nan, values)
 
 

@@ -17,7 +17,7 @@ from bayesclust.io.readers.columns import (
     LongTable,
     find_column,
     how_to_name,
-    identify_items,
+    identify_pairs,
     is_bookkeeping,
     plays,
     squeezed,
@@ -48,9 +48,9 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
 
     long, values, notices = _trials(found, column, taken, options)
     cells = np.column_stack([long.required(at) for at in pair])
-    codes, labels, spellings = identify_items(cells.ravel(), np.arange(cells.size) // 2)
+    codes, labels, spellings = identify_pairs(cells)
     check_item_count(max(len(labels), MIN_ITEMS * options.is_part))  # someone may have given up
-    first, second = codes.reshape(-1, 2).T
+    first, second = codes
     _refuse_stray_rows(long.body, cells, codes)
 
     kept = (first != second) & ~np.isnan(values)
@@ -144,7 +144,7 @@ def _trials(
 
 def _refuse_stray_rows(body: Table, cells: np.ndarray, codes: np.ndarray) -> None:
     """A total or a note reads as a pair of items that, unlike all others, are in no other pair."""
-    uses = np.bincount(codes)[codes].reshape(-1, 2)
+    uses = np.bincount(codes.ravel())[codes.T]
     stray = (uses == 1).all(axis=1)
     if stray.any() and stray.sum() < min(4, len(stray)) and uses[~stray].min() > 2:
         row = int(stray.argmax())

@@ -64,21 +64,22 @@ def parse_piles(table: Table, options: Options) -> Parsed:
     names = None if is_one_row_each else find_column(header, "pile", options.columns)
     free = [at for at in range(len(header)) if at not in (who, group, names)]
     marked = [at for at in free if header[at] and _holds_marks(long.body.cells[:, at])]
-    columns = marked if len(marked) > 3 else _list_columns(long, free, options)
+    is_marked = len(marked) > 3
+    columns = marked if is_marked else _list_columns(long, free, options)
     refuse_practice(long, None, [who, names, *columns], options)
 
     piles = []
     for number, row, own in zip(long.body.rows, long.body.cells, rater, strict=True):
-        lists = [_split(cell) for cell in row[columns]]
-        if len(marked) > 3:
+        if is_marked:
             lists = [[header[at] for at in marked if row[at].casefold() in IN]]
-        elif not is_one_row_each:
-            lists = [[*chain(*lists)]]
+        else:
+            lists = [_split(cell) for cell in row[columns]]
+            lists = lists if is_one_row_each else [[*chain(*lists)]]
         name = "" if names is None else row[names]
         piles += [Pile(number, items, name, people[own]) for items in lists]
-    how = "a column per item" if len(marked) > 3 else f"lists in {header[columns[0]]!r}"
+    how = "a column per item" if is_marked else f"lists in {header[columns[0]]!r}"
     parsed = _as_sortings(piles, f"piles ({how}, by {long.header[who]!r})")
-    if len(marked) > 3:
+    if is_marked:
         _refuse_stray_marks(long, marked)
     parsed = replace(parsed, participant_column=long.header[who])
     return with_any_groups(parsed, long, rater, group, options)
@@ -137,7 +138,8 @@ def _without_header(table: Table) -> tuple[list[Pile], tuple[Notice, ...]]:
     n_runs = sum(one == other for one, other in pairwise(firsts))
     if 3 * n_runs >= len(rows) and not {*firsts} & {cell for row in rows for cell in row[1:]}:
         piles = [_pile(at, row[1:], row[0]) for at, row in zip(numbers, rows, strict=True)]
-        return [pile for pile in piles if firsts.count(pile.sorter) > 1 or pile.items], ()
+        n_rows = Counter(firsts)
+        return [pile for pile in piles if n_rows[pile.sorter] > 1 or pile.items], ()
     return _cut_into_sortings(*_under_pile_headings(numbers, rows))
 
 
@@ -199,7 +201,8 @@ def _cut_into_sortings(
     piles = [*map(_pile, numbers, rows)]
     keys = [{*map(spelling_key, pile.items)} for pile in piles]
     uses = Counter(chain(*keys))
-    is_lone = [max(uses.values(), default=0) > 1 and all(uses[x] == 1 for x in own) for own in keys]
+    any_recurs = max(uses.values(), default=0) > 1
+    is_lone = [any_recurs and all(uses[x] == 1 for x in own) for own in keys]
     is_heading: list[bool] = []
     for at, row in enumerate(rows):
         may_head = not at or after_gap[at] or is_heading[-1]
@@ -223,7 +226,7 @@ def _cut_into_sortings(
     if not all(names) or len(set(names)) < len(names):
         names = [str(at + 1) for at in range(len(starts))]
     sorter = np.searchsorted(starts, kept, side="right") - 1
-    unused = [text for at in range(1, len(rows)) if is_heading[at] for text in [" ".join(rows[at])]]
+    unused = [" ".join(rows[at]) for at in range(1, len(rows)) if is_heading[at]]
     unused = [text for text in unused if text.rstrip(":") not in names]
     notice = Notice("notes-skipped", f"{listed(unused)} was skipped as a heading, and not a pile.")
     piles = [replace(piles[at], sorter=names[own]) for at, own in zip(kept, sorter, strict=True)]

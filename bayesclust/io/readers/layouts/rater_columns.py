@@ -8,11 +8,10 @@ import pandas as pd
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.observations.ratings import Ratings
-from bayesclust.errors import InputError
 from bayesclust.io.readers.answers import answers, how_to_recode
 from bayesclust.io.readers.columns import (
     PERSON,
-    identify_items,
+    identify_pairs,
     is_bookkeeping,
     is_summary,
     plays,
@@ -61,20 +60,14 @@ def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
         cells, values, bad = (np.delete(own, mean, axis=1) for own in (cells, values, bad))
     elif not is_plain and not is_declared:
         return None
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
-        raise InputError(
-            f"Row {long.body.rows[row]}, column {header[columns[column]]!r} holds "
-            f"{cells[row, column]!r}, which is not a finite number.{how_to_recode(cells[bad])}"
-        )
+    long.body.refuse_text(cells, bad, [header[at] for at in columns], how_to_recode(cells[bad]))
     long.body.check_fits_under(header)
     long.body.check_lengths(columns[-1] + 1)
     refuse_practice(long, None, [*found.pair, *columns], options)
 
     items = np.column_stack([long.required(at) for at in found.pair])
-    codes, labels, notices = identify_items(items.ravel(), np.arange(items.size) // 2)
+    (first, second), labels, notices = identify_pairs(items)
     check_item_count(len(labels))
-    first, second = codes.reshape(-1, 2).T
     row, rater = np.nonzero(~np.isnan(values) & (first != second)[:, None])
     people = as_labels([header[at] for at in columns], "participant")
     unused = [header[at] for at in numeric if at not in columns]

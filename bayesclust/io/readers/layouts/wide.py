@@ -15,7 +15,7 @@ from bayesclust.io.readers.answers import answers, how_to_recode
 from bayesclust.io.readers.columns import (
     LongTable,
     find_column,
-    identify_items,
+    identify_pairs,
     plays,
     skipped_columns,
     squeezed,
@@ -56,9 +56,8 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     long.body.check_lengths(columns[-1] + 1)
 
     items = np.array([pairs[at] for at in columns], dtype=object)
-    codes, labels, notices = identify_items(items.ravel(), np.arange(items.size) // 2)
+    (first, second), labels, notices = identify_pairs(items)
     check_item_count(len(labels))
-    first, second = codes.reshape(-1, 2).T
     cells = long.body.cells[:, columns]
     # "A-B" could be a morph or a blend, but "A vs B" is a pair.
     is_worded = bool(words_of(_around(wording[columns[0]], items[0])))
@@ -75,13 +74,8 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     ]
     refuse_practice(long, None, [*taken, *plain], options)
     values, bad = answers(long.body, cells, options.recode)
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
-        raise InputError(
-            f"Row {long.body.rows[row]}, column {wording[columns[column]]!r} holds "
-            f"{cells[row, column]!r}, which is not a finite number."
-            + how_to_recode(cells[bad], layout="wide")
-        )
+    advice = how_to_recode(cells[bad], layout="wide")
+    long.body.refuse_text(cells, bad, [wording[at] for at in columns], advice)
 
     rater, people = np.arange(len(cells)), tuple(str(at + 1) for at in range(len(cells)))
     if who is not None:
