@@ -84,6 +84,19 @@ def test_the_stimuli_are_those_that_were_shown_equally_often():
     assert bc.read(uneven.T, layout="confusions").values[0, 1] == pytest.approx(3 / 15)
 
 
+@pytest.mark.parametrize("columns", [["stimulus", "response"], ["response", "stimulus"]])
+def test_stimuli_may_differ_in_case_alone_but_typed_responses_do_not(columns):
+    def read(trials):
+        frame = pd.DataFrame([*map(list, trials.split())], columns=["stimulus", "response"])
+        return bc.read(frame[columns], layout="confusions")
+
+    letters = read("cc cc cC CC CC Cc oo oo oc OO OO OC " * 3)
+    assert (letters.labels, letters.values[0, 1]) == ([*"cCoO"], pytest.approx(1 / 2))
+    with pytest.warns(bc.BayesclustWarning, match="differ only in case"):
+        typed = read("aa aA ab bb bB ba cc cc cd dd dd dc " * 3)
+    assert (typed.labels, typed.values[0, 1]) == ([*"abcd"], pytest.approx(1 / 2))
+
+
 def test_a_response_that_was_never_shown_counts_as_a_trial_only():
     counts = [[6, 2, 1, 1, 10], [1, 9, 0, 0, 0], [0, 2, 5, 3, 1], [0, 0, 2, 8, 0]]
     with pytest.warns(bc.BayesclustWarning, match="'other' was a response but never a stimulus"):

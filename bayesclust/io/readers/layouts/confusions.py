@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import as_labels, check_item_count
@@ -166,19 +167,31 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
     is_kept = np.array([not gaps & {*row} for row in cells])
     if not is_kept.any():
         raise InputError(f"No row has something in both of {listed(found.names)}.")
-    codes, labels, notices = identify_items(cells[is_kept].ravel(), np.arange(2 * is_kept.sum()))
+    cells, weights = cells[is_kept], weights[is_kept]
+    group = np.arange(cells.size) // (2 if _are_spellings_told_apart(cells, weights) else 1)
+    codes, labels, notices = identify_items(cells.ravel(), group)
     check_item_count(len(labels))
     counts = np.zeros((len(labels),) * 2)
-    np.add.at(counts, tuple(codes.reshape(-1, 2).T), weights[is_kept])
+    np.add.at(counts, tuple(codes.reshape(-1, 2).T), weights)
 
     step = 1 if _stimulus_comes_first(found.names, counts, options) else -1
     shown, answered = found.names[::step]
-    how = counted(int(is_kept.sum()), "trial") if column is None else repr(long.header[column])
+    how = counted(len(cells), "trial") if column is None else repr(long.header[column])
     layout = f"confusions (stimuli in {shown!r}, responses in {answered!r}, counts from {how})"
     parsed = _checked(counts if step == 1 else counts.T, labels, layout, options)
     return replace(
         parsed, notices=long.body.notices + notices + parsed.notices, columns=(shown, answered)
     )
+
+
+def _are_spellings_told_apart(cells: np.ndarray, weights: np.ndarray) -> bool:
+    """Among letters, "a" and "A" each go mostly with itself. A typed "Cat" goes with "cat"."""
+    codes, spellings = pd.factorize(cells.ravel())
+    keys, _ = pd.factorize(np.array([*map(spelling_key, spellings)], dtype=object))
+    first, second = codes.reshape(-1, 2).T
+    votes = weights * (keys[first] == keys[second]) * np.where(first == second, 1, -1)
+    leads = np.bincount(first, votes, minlength=len(spellings))
+    return bool((leads[np.bincount(keys)[keys] > 1] > 0).all())
 
 
 def _count_column(found: PairTable, options: Options) -> int | None:
