@@ -200,6 +200,13 @@ class LongTable:
         return keys[codes], tuple(names[np.unique(keys, return_index=True)[1]])
 
 
+def number_spellings(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's code, the spellings, and a number for each that "Cat" shares with "cat"."""
+    codes, spellings = pd.factorize(cells)
+    keys, _ = pd.factorize(np.array([*map(spelling_key, spellings)], dtype=object))
+    return codes, spellings, keys
+
+
 def identify_items(
     cells: np.ndarray, group: np.ndarray
 ) -> tuple[np.ndarray, tuple[str, ...], tuple[Notice, ...]]:
@@ -208,11 +215,10 @@ def identify_items(
     "Cat" and "cat" are one item, unless some group (a pair, or one person's sorting) holds both,
     which shows that such differences matter in this file.
     """
-    codes, spellings = pd.factorize(cells)
-    keys, distinct = pd.factorize(np.array([*map(spelling_key, spellings)], dtype=object))
+    codes, spellings, keys = number_spellings(cells)
     variants = pd.DataFrame({"group": group, "key": keys[codes], "code": codes})
     if (
-        len(distinct) == len(spellings)
+        len({*keys}) == len(spellings)
         or variants.drop_duplicates().duplicated(["group", "key"]).any()
     ):
         return codes, tuple(spellings), tuple(_likely_typos(codes, spellings))

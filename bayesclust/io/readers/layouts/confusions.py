@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import as_labels, check_item_count
@@ -17,6 +16,7 @@ from bayesclust.io.readers.columns import (
     find_column,
     how_to_name,
     identify_items,
+    number_spellings,
     squeezed,
     words_of,
 )
@@ -186,8 +186,7 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
 
 def _are_spellings_told_apart(cells: np.ndarray, weights: np.ndarray) -> bool:
     """Among letters, "a" and "A" each go mostly with itself. A typed "Cat" goes with "cat"."""
-    codes, spellings = pd.factorize(cells.ravel())
-    keys, _ = pd.factorize(np.array([*map(spelling_key, spellings)], dtype=object))
+    codes, spellings, keys = number_spellings(cells.ravel())
     first, second = codes.reshape(-1, 2).T
     votes = weights * (keys[first] == keys[second]) * np.where(first == second, 1, -1)
     leads = np.bincount(first, votes, minlength=len(spellings))
