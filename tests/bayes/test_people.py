@@ -128,15 +128,16 @@ def test_pymc_agrees_on_the_model_in_full(monkeypatch, rho, rated, groups):
     stack = stack_of(study(rng, MEMBERS, WEIGHTS, 8, weight_sd=0.15, rated=rated))
     data = bc.Similarity(stack + rng.normal(0, 0.06, (10, 10)), scale="identity")
     data = data.with_groups(dict(enumerate(groups))) if groups else data
-    fit, options = bc.evaluate(data, MEMBERS, rho=rho, by="participant"), SHORT | {"draws": 1500}
+    fit, options = bc.evaluate(data, MEMBERS, rho=rho, by="participant"), SHORT | {"draws": 4000}
     fast = bc.sample(fit, **options).posterior
     monkeypatch.setitem(sys.modules, "nutpie.compiled_pyfunc", None)
-    full = bc.sample(fit, **options | {"tune": 800}).posterior
+    full = (draws := bc.sample(fit, **options | {"tune": 800})).posterior
+    assert draws.sample_stats["diverging"].mean() < 0.02  # centred people give 0.1 to 0.2
     assert (full.attrs["inference_library"], set(full.data_vars)) == ("pymc", set(fast.data_vars))
     for name in fast.data_vars:
         sd = fast[name].std(over := ["chain", "draw"])
         assert (abs(full[name].mean(over) - fast[name].mean(over)) < 0.3 * sd).all(), name
-        # Quartiles, as the full model's funnel makes its tails noisy.
+        # Quartiles, as few people give long tails.
         widths = (own[name].quantile([0.25, 0.75], over).diff("quantile") for own in (full, fast))
         assert_allclose(*widths, rtol=0.25, err_msg=name)
 

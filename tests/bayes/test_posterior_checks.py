@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import expit, logsumexp, softmax
@@ -11,8 +12,8 @@ from scipy.special import expit, logsumexp, softmax
 import bayesclust as bc
 import oracles
 import reference
-from bayesclust.bayes.stacks import pm
-from problems import planted, varied_problem
+from bayesclust.bayes.stacks import add_group, pm
+from problems import planted, study, varied_problem
 
 pytestmark = [
     pytest.mark.posterior,
@@ -21,7 +22,10 @@ pytestmark = [
 ]
 
 sample = functools.partial(bc.sample, progressbar=False, random_seed=0, chains=2)
-NO_COMPILER = {"mode": "FAST_COMPILE"}
+
+
+def no_compiler():
+    return {"compile_kwargs": {"mode": "FAST_COMPILE"}}  # afresh, since PyMC adds to it
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +43,7 @@ def idata(free):
 def test_evidence_against_importance_sampling_on_the_pymc_model(seed):
     fit, priors = varied_problem(seed)
     draws, model = sample(fit, priors=priors, resamples=0), bc.build_model(fit, priors=priors)
-    expected, error = oracles.importance_sampling(model, draws, **NO_COMPILER)
+    expected, error = oracles.importance_sampling(model, draws, mode="FAST_COMPILE")
     result = bc.evidence(fit, priors=priors)
     assert error < 0.03
     assert result.log_evidence == pytest.approx(expected, abs=4 * np.hypot(error, result.error))
@@ -81,14 +85,14 @@ def test_the_pointwise_log_likelihood_is_pymcs(free, idata):
         model=bc.build_model(free),
         extend_inferencedata=False,
         progressbar=False,
-        compile_kwargs=NO_COMPILER,
+        **no_compiler(),
     )
     assert_allclose(few.log_likelihood["similarity"], theirs["similarity"])
     assert list(idata.observed_data["pair"].to_numpy()[:2]) == ["0 ~ 1", "0 ~ 2"]
 
 
 def test_predictive_draws(free, idata):
-    options = {"model": bc.build_model(free), "random_seed": 0, "compile_kwargs": NO_COMPILER}
+    options = {"model": bc.build_model(free), "random_seed": 0, **no_compiler()}
     replicated = pm.sample_posterior_predictive(idata, progressbar=False, **options)
     means = replicated.posterior_predictive["similarity"].mean(["chain", "draw"])
     assert_allclose(means, free.predict().to_numpy()[np.triu_indices(9, 1)], atol=0.025)
@@ -102,8 +106,30 @@ def test_predictive_draws(free, idata):
 def test_users_can_extend_the_model(free):
     with bc.build_model(free) as model:
         pm.Deterministic("total", model["weight"].sum())
-        prior = pm.sample_prior_predictive(5, random_seed=0, compile_kwargs=NO_COMPILER).prior
+        prior = pm.sample_prior_predictive(5, random_seed=0, **no_compiler()).prior
     assert_allclose(prior["total"], prior["weight"].sum("feature"))
+
+
+def test_pymcs_own_functions_take_the_hierarchy():
+    members = planted(0, 8, 2)[0]
+    data = study(np.random.default_rng(0), members, [0.3, 0.2], 3)
+    fit = bc.evaluate(data, members, rho=0.5, by="participant")
+    model = bc.build_model(fit)
+    drawn = pm.sample_prior_predictive(300, model=model, random_seed=0, **no_compiler())
+    prior = drawn.prior
+    standard = (prior["participant_weight"] - prior["weight"]) / prior["weight_sd"]
+    assert stats.kstest(standard.to_numpy().ravel(), "norm").pvalue > 0.001
+    add_group(drawn, "posterior", xr.Dataset(dict(prior.data_vars)))
+    terms = pm.compute_log_likelihood(
+        drawn, model=model, extend_inferencedata=False, progressbar=False, **no_compiler()
+    )
+    first = prior.isel(chain=0, draw=0, participant=0)
+    own = np.append(first["participant_weight"], first["participant_constant"])
+    known = drawn.constant_data
+    misfit = known["misfit_sd"].to_numpy() * first["unscaled_misfit"]
+    mean = reference.design(members, 0.5) @ own + misfit
+    expected = stats.norm(mean, known["noise"][0]).logpdf(drawn.observed_data["similarity"][:28])
+    assert_allclose(terms["similarity"][0, 0, :28], expected)
 
 
 def test_loo_against_the_closed_form():

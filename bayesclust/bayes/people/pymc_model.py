@@ -14,12 +14,23 @@ def coordinates(fit: Fit) -> dict[str, list[str]]:
     return {"feature": list(fit.names), "participant": fit.data.participants, **groups}
 
 
+def _own_estimates(fit: Fit, study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """Each person's parameters from their own ratings, and each one's precision given the rest."""
+    design = study.design if study.slope is None else study.design + fit.rho * study.slope
+    whitening = np.linalg.inv(study.error_roots)
+    design, prior = whitening @ design, np.diag(study.mean_scales**-2)
+    pulls = design.mT @ whitening @ study.estimates[..., None]
+    return np.linalg.solve(design.mT @ design + prior, pulls)[..., 0], (design**2).sum(axis=1)
+
+
 def build_hierarchy(fit: Fit, study: Study, pair_names: np.ndarray, observe: bool) -> Any:
-    from bayesclust.bayes.stacks import pm
+    from bayesclust.bayes.stacks import pm, pt
+    from bayesclust.bayes.transforms import Pooled
 
     people, rule = study.people, fit.solution.rule
+    estimates, precisions = _own_estimates(fit, study)
 
-    def hierarchy(name: str, at: int, *dims: str) -> Any:
+    def hierarchy(name: str, at: int | slice, *dims: str) -> Any:
         """Add a weight's or the constant's variables, and return the participants' own."""
         by_person, by_group = ("participant", *dims), ("group", *dims)
         scales = {name: study.mean_scales[at], f"{name}_sd": study.spread_scales[at]}
@@ -30,14 +41,25 @@ def build_hierarchy(fit: Fit, study: Study, pair_names: np.ndarray, observe: boo
             pm.Deterministic(name, study.group_shares @ means, dims=dims or None)
             pm.Deterministic(f"{name}_sd", (study.group_shares @ sds**2) ** 0.5, dims=dims or None)
             centre, spread = means[study.group], sds[study.group]
-        own = pm.Normal(f"participant_{name}", centre, spread, dims=by_person)
+        pooled = Pooled(estimates[:, at], precisions[:, at])
+        # A normal that starts at the data, as a chain can get lost on its way from the prior's
+        # mean. An `initval` would stop PyMC from computing log likelihoods.
+        own = pm.CustomDist(
+            f"participant_{name}",
+            centre,
+            spread,
+            dist=lambda mean, sd, size: pm.Normal.dist(mean, sd, size=size),
+            support_point=lambda *_: pt.as_tensor(pooled.estimate),
+            transform=pooled,
+            dims=by_person,
+        )
         if fit.data.groups and study.n_groups == 1:
             is_lone = len(model.coords["group"]) > 1
             pm.Deterministic(f"group_{name}", own if is_lone else centre[None], dims=by_group)
         return own
 
     with pm.Model(coords=coordinates(fit) | {"pair": pair_names}) as model:
-        weights = [hierarchy("weight", 0, "feature")] if fit.n_features else []
+        weights = [hierarchy("weight", slice(-1), "feature")] if fit.n_features else []
         own = pm.math.concatenate([*weights, hierarchy("constant", -1)[:, None]], axis=1)
         rule = rule.at(rho=pm.Beta("rho", *study.priors.rho)) if fit.rho_free else rule
         basis = Basis.of(*(fit.solution.members[at] for at in fit.data.pairs.indices()))
