@@ -1,5 +1,6 @@
 """The posterior and the evidence by routes that share nothing with the package."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -82,6 +83,17 @@ def _log_z(x, y, scales, sigma, normals):
     if not len(kept := draws[(draws > 0).all(axis=1)]):
         return -np.inf, kept
     return log_z + len(scales) * np.log(2) + np.log(len(kept) / len(normals)), kept
+
+
+@functools.cache
+def _normals():
+    return stats.norm.ppf(stats.qmc.Halton(6, rng=0).random(2000))
+
+
+def log_evidence_of(data, members, sigma, **settings):
+    """For up to five features, under any linear model and the default priors."""
+    x, y = reference.linear_problem(data, members, **settings)
+    return _log_z(x, y, np.array([0.5] * members.shape[1] + [1.0]), sigma, _normals())[0]
 
 
 def structure_posterior(data, rhos, sigmas, log_masses, weight_scale=0.5, size=4000):

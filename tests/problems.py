@@ -115,3 +115,14 @@ def with_raters(data, rng):
     stack[-1] = 1 - stack[-1]
     random = np.where(np.isnan(stack[:1]), np.nan, rng.random(stack[:1].shape))
     return bc.Similarity(np.concatenate([stack, random]), scale="identity")
+
+
+def decoys(seed, n_items, count):
+    """Random features of the sizes that `planted` uses."""
+    rng = np.random.default_rng([seed, 1])
+    sizes = rng.integers(max(n_items // 5, 2), n_items // 2 + 1, count)
+    return rng.random((n_items, count)).argsort(axis=0) < sizes
+
+
+def named(members, prefix):
+    return {f"{prefix}{at}": np.flatnonzero(own).tolist() for at, own in enumerate(members.T)}

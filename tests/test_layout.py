@@ -18,6 +18,7 @@ LAYERS = [
     "analysis",
     "display",
     "plots",
+    "estimator",
     "cli",
 ]
 LAYERS += ["__main__", ""]

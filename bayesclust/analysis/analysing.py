@@ -21,6 +21,8 @@ def analyse(
     *,
     model: str = "contrast",
     by: str | None = None,
+    keep: Any = None,
+    candidates: Any = None,
     sigma: float | str = "auto",
     rho: float | Sequence[float] | str | None = None,
     max_features: int = 50,
@@ -38,7 +40,7 @@ def analyse(
     ----------
     data : Similarity, or a square array or DataFrame
     sigma : float, "auto", "sem" or "sd", default "auto"
-    model, by, rho, max_features, effort, random_seed, n_jobs, progressbar
+    model, by, keep, candidates, rho, max_features, effort, random_seed, n_jobs, progressbar
         As for `search`. A fit by participant or group has no evidence.
     resamples : int, default 100
         As for `stability`.
@@ -51,6 +53,7 @@ def analyse(
     data, resamples = as_similarity(data), check_resamples(resamples)
     common: Any = {"random_seed": resolve_seed(random_seed), "progressbar": progressbar}
     options: Any = {"model": model, "rho": rho, "max_features": max_features, "effort": effort}
+    options |= {"keep": keep, "candidates": candidates}
     sigma = "auto" if sigma is None else sigma
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them

@@ -16,6 +16,7 @@ from bayesclust.bayes.problem import Problem
 from bayesclust.data.similarity import have_same_means
 from bayesclust.errors import InputError, Notice, check_choice, listed, notify
 from bayesclust.models.fit import Fit, check_fit
+from bayesclust.models.labelled import was_selected
 from bayesclust.models.notices import CONDITIONAL, shape_notices
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.randomness import RandomSeed, resolve_seed
@@ -63,7 +64,8 @@ def compare(
         - `gcc` and `bic` (lower is better); `laplace`, `log_evidence` (higher is better), the
           evidence's `error` and `method`, and `laplace_gap`.
         - `log_structure_prior`, only if the fits' features differ. A searched structure pays
-          for the choice of its members. Features given to `evaluate` pay nothing.
+          for the choice of its members, or among its candidates. Features given to `evaluate` or
+          as `keep` pay nothing.
         - `log_bayes_factor`: the log evidence less the first row's.
         - `probability`: from the evidence and the structure prior, with these fits as the only
           possibilities.
@@ -192,7 +194,7 @@ def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[Notice]:
             f"The fits differ in σ ({', '.join(sorted(sigmas, key=float))}). The GCC and BIC "
             "drop a term in σ, so they cannot rank these fits. The evidence can.",
         )
-    searched = any(fit.settings and fit.n_features for fit in fits.values())
+    searched = any(map(was_selected, fits.values()))
     rhos = {(fit.model, fit.solution.rule.describe("rho")) for fit in fits.values()}
     if searched and len(rhos) > len({model for model, _ in rhos}):
         yield CONDITIONAL

@@ -11,9 +11,11 @@ from bayesclust.analysis.support import Resample, Stability, Structure
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.data.resampling import resamples_of
 from bayesclust.errors import InputError, check_count, check_jobs, notify
+from bayesclust.models import criteria
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.labelled import won_its_search
 from bayesclust.models.record import Candidate, SearchSettings
+from bayesclust.models.solution import Solution
 from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
@@ -40,6 +42,8 @@ def stability(
     Each search is a short one, at the fit's σ and with the settings of its search.
     Features that did not come from a search are sought at their own ρ, with the structure cost.
     With that cost, each search goes on at a finer σ, where a match counts too.
+    Features that were named in advance need an exact match: a candidate must be chosen again, and a
+    kept feature must lower the GCC.
 
     Parameters
     ----------
@@ -113,7 +117,8 @@ def _run_chain(
     for drawn in resamples_of(fit.data, observed, unit, length, rng):
         # If some pairs are lost, the rest have more ratings each.
         kept = 1 if fit.by == "participant" else drawn.n_observed / observed.n_observed
-        plan = Plan.of(drawn, settings, fit.unit_sigma * np.sqrt(kept))
+        plan = Plan.of(drawn, settings, fit.unit_sigma * np.sqrt(kept), fit.solution.theory)
+        hint = hint if plan.theory.kept == fit.solution.theory.kept else None
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
         multiples = TUNING.finer_sigmas[: 1 if plan.is_large else None]  # for the time's sake
@@ -123,12 +128,26 @@ def _run_chain(
             found.append(finer.extend(found[-1]))
         if monitor.stopped:
             break
-        resamples.append(tuple(_fitted(plan, own) for own in found))
+        first, *later = (_fitted(plan, own) for own in found)
+        solutions = _without_idle(plan, first), *later
+        resamples.append(
+            tuple(Structure(own.rule, own.members, own.parameters) for own in solutions)
+        )
         monitor.advance()
     return resamples
 
 
-def _fitted(plan: Plan, found: Candidate) -> Structure:
+def _fitted(plan: Plan, found: Candidate) -> Solution:
     rule = found.rule.given(rho="free") if plan.settings.rho == "free" else found.rule
-    solution = plan.solution(rule, found.members).with_best_shapes(locally=True)
-    return Structure(solution.rule, solution.members, solution.parameters)
+    return plan.solution(rule, found.members).with_best_shapes(locally=True)
+
+
+def _without_idle(plan: Plan, whole: Solution) -> Solution:
+    """Less the kept features that do not pay, which would otherwise come back every time."""
+    if not plan.theory.kept:
+        return whole
+    fixed = whole.with_rule(whole.rule.at(free=()))
+    gcc, features = criteria.gcc(plan.observed.n_each, plan.sigma), np.arange(whole.n_features)
+    kept = features[: plan.theory.n_kept]
+    without = np.array([sum(fixed.keep(np.delete(features, at)).terms(gcc)) for at in kept])
+    return whole.keep(np.delete(features, kept[without <= sum(fixed.terms(gcc))]))

@@ -13,6 +13,7 @@ from bayesclust.analysis.tuning import TUNING
 from bayesclust.errors import Notice
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules.base import Rule
+from bayesclust.models.theory import FOUND, GIVEN
 from bayesclust.shown import Shown
 
 
@@ -36,7 +37,8 @@ class Stability(Shown):
     n_resamples : int
         Fewer than were asked for, if `interrupted`.
     support : Series, by feature
-        The share of resamples whose search found a near match.
+        The share of resamples whose search found a near match. A candidate must be chosen
+        itself, and a kept feature must lower the GCC.
     rho : Series, by resample
         The ρ that each one chose. None in a model without ρ.
     random_seed : int
@@ -55,10 +57,17 @@ class Stability(Shown):
 
     @cached_property
     def _matches(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        members, origins = self.fit.solution.members, self.fit.solution.origins
+
         def match(resample: Resample) -> tuple[np.ndarray, np.ndarray]:
             others = np.hstack([own.members for own in resample])
             sided = self.fit.rho == resample[0].rule.rho == 1
-            return best_matches(self.fit.solution.members, others, sided)
+            index, matches = best_matches(members, others, sided)
+            for at in np.flatnonzero(origins != FOUND):
+                held = resample[0].members if origins[at] == GIVEN else others
+                index[at] = (held == members[:, [at]]).all(axis=0).any()
+                matches[:, at] = members[:, at]
+            return index, matches
 
         return [*map(match, self.resamples)]
 

@@ -1,6 +1,7 @@
 """Choose σ, ρ, the criterion or the model by the error on held-out pairs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -12,8 +13,10 @@ from bayesclust.data.similarity import Similarity, as_similarity, hold_out
 from bayesclust.errors import InputError, Notice, as_list, check_count, check_jobs, notify
 from bayesclust.models.record import SearchSettings
 from bayesclust.models.rules import rule_named
+from bayesclust.models.theory import as_named_lists
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.selection.kept import check_theory
 from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.searching import checked_settings, run_search
 
@@ -30,6 +33,8 @@ def cross_validate(
     data: Any,
     *,
     model: str | Sequence[str] = "contrast",
+    keep: Any = None,
+    candidates: Any = None,
     sigma: float | str | Sequence[float | str] | None = None,
     rho: float | str | Sequence[float | str] | None = None,
     criterion: str | Sequence[str] = "gcc",
@@ -53,7 +58,7 @@ def cross_validate(
         Left out, σ runs from 0.1 to 0.8 of the data's SD, and each search picks its own ρ from
         the default grid. The asymmetric model is not supported.
     folds : int, default 5
-    max_features, effort, random_seed, n_jobs, progressbar
+    keep, candidates, max_features, effort, random_seed, n_jobs, progressbar
         As for `search`. The seed also fixes the folds.
 
     Returns
@@ -80,13 +85,14 @@ def cross_validate(
     if len(combinations) * folds > SEARCH_LIMIT:
         raise InputError(f"Candidates × folds is limited to {SEARCH_LIMIT:,} searches.")
     with_rho = {m for _, m, *_ in combinations if "rho" in rule_named(m).shapes}
-    candidates = {}
+    given, candidates = as_named_lists(keep, candidates, data.labels), {}
     for s, m, r, c, cost in combinations:
         own = None if with_rho and m not in with_rho else r
         asked = SearchSettings(m, s, own, None, c, cost, None, max_features, effort, seed)
-        candidates[checked_settings(asked)] = own
+        candidates[checked_settings(replace(asked, **given))] = own
     for settings in candidates:
         rule_named(settings.model).view(data)  # refuses data that the model cannot take
+        check_theory(data, settings)
 
     fold_of = assign_folds(data, folds, np.random.default_rng(seed))
     errors, sizes = _held_out_errors(data, list(candidates), fold_of, n_jobs, progressbar)

@@ -8,8 +8,10 @@ from typer.core import TyperGroup
 
 from bayesclust.cli.analyse import analyse_command
 from bayesclust.cli.compare import compare_command
+from bayesclust.cli.complexity import complexity_command
 from bayesclust.cli.console import use_utf8
 from bayesclust.cli.fit import fit_command
+from bayesclust.cli.place import place_command
 from bayesclust.cli.reliability import reliability_command
 from bayesclust.cli.simulate import simulate_command
 from bayesclust.cli.structures import structures_command
@@ -37,6 +39,8 @@ app.command("structures")(structures_command)
 app.command("cross-validate")(validate_command)
 app.command("reliability")(reliability_command)
 app.command("simulate")(simulate_command)
+app.command("place")(place_command)
+app.command("complexity")(complexity_command)
 
 
 def _print_version(asked: bool) -> None:

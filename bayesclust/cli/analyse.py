@@ -19,6 +19,8 @@ def analyse_command(
     context: typer.Context,
     model: options.Model = "contrast",
     by: options.By = None,
+    keep: options.Keep = None,
+    candidates: options.Candidates = None,
     sigma: options.Sigma = "auto",
     rho: options.Rho = None,
     max_features: options.MaxFeatures = 50,
@@ -45,6 +47,7 @@ def analyse_command(
         resamples=resamples,
         random_seed=seed,
         n_jobs=jobs,
+        **options.theory(context, data),
     )
     try:
         if as_json:

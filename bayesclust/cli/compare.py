@@ -9,12 +9,12 @@ import typer
 
 from bayesclust.analysis.comparison import compare
 from bayesclust.cli import console, options, output
-from bayesclust.cli.feature_files import read_features
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
 from bayesclust.display.fits import notice_blocks
 from bayesclust.display.pages import comparison_page
+from bayesclust.io.feature_files import read_features
 from bayesclust.models.evaluation import evaluate
 from bayesclust.models.fit import Fit, with_shapes
 from bayesclust.models.priors.settings import Priors
@@ -40,6 +40,8 @@ def compare_command(
             metavar="NAMES", help="Also compare these with the contrast model: mixed,ratio."
         ),
     ] = None,
+    keep: options.Keep = None,
+    candidates: options.Candidates = None,
     sigma: options.Sigma = None,
     criterion: options.Criterion = "gcc",
     structure_cost: options.StructureCost = False,

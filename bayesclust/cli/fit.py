@@ -20,6 +20,8 @@ def fit_command(
     context: typer.Context,
     model: options.Model = "contrast",
     by: options.By = None,
+    keep: options.Keep = None,
+    candidates: options.Candidates = None,
     sigma: options.Sigma = None,
     rho: options.Rho = None,
     asymmetry: Annotated[

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from bayesclust.data.similarity import Similarity
+from bayesclust.io.feature_files import read_features
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules import RULES
 from bayesclust.selection.searching import search
@@ -16,6 +17,20 @@ SEARCH_OPTIONS = ("criterion", "structure_cost", "n_features", "max_features", "
 Model = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(RULES)}.")]
 By = Annotated[
     str | None, Option(metavar="WHO", help="participant or group: each gets its own weights.")
+]
+Keep = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Hold these features, and add to them: a table of 0 and 1, lines of name: a, b, or "
+        "a fit.json.",
+    ),
+]
+Candidates = Annotated[
+    Path | None, Option(metavar="FILE", help="Choose only among these features, as for --keep.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="A text file's encoding, such as cp1251.")
 ]
 Sigma = Annotated[
     str | None,
@@ -67,12 +82,19 @@ def values(text: str | None) -> Any:
     return [number_or_word(part.strip()) for part in text.split(",")]
 
 
+def theory(context: Context, data: Similarity) -> dict[str, Any]:
+    """The features of ``--keep`` and ``--candidates``, as arguments."""
+    given = context.params
+    paths = {name: given[name] for name in ("keep", "candidates") if given[name]}
+    return {name: read_features(paths[name], data.labels, given["encoding"]) for name in paths}
+
+
 def run_search(context: Context, data: Similarity, model: str) -> Fit:
     """Search with the command's options."""
     given = context.params
     arguments = {name: given[name] for name in SEARCH_OPTIONS}
     arguments |= {name: values(given.get(name)) for name in ("sigma", "rho", "asymmetry")}
-    arguments["by"] = given.get("by")
+    arguments |= {"by": given.get("by"), **theory(context, data)}
     return search(data, model=model, n_jobs=given["jobs"], random_seed=given["seed"], **arguments)
 
 

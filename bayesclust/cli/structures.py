@@ -21,6 +21,8 @@ def structures_command(
     notices: list[str],
     context: typer.Context,
     model: Annotated[str, typer.Option(metavar="NAME", help="Only contrast.")] = "contrast",
+    keep: options.Keep = None,
+    candidates: options.Candidates = None,
     sigma: options.Sigma = None,
     rho: Annotated[str, typer.Option(metavar="R", help="From 0 to 1, or free.")] = "free",
     max_features: options.MaxFeatures = 25,
@@ -38,6 +40,7 @@ def structures_command(
     if out is not None:
         output.check_destination(out, overwrite, output.OF_STRUCTURES)
     shared: dict[str, Any] = {"sigma": options.values(sigma), "random_seed": seed, "n_jobs": jobs}
+    shared |= options.theory(context, data)
     interrupted = False
     try:
         posterior = sample_structures(
@@ -79,7 +82,7 @@ def structures_command(
         if out is not None:
             call = options.command_line(context)
             page = structures_page(posterior, verdict, notices, call, None, matched)
-            contents = page.encode(), posterior.as_file(), table_csv(posterior.summary())
+            contents = page.encode(), posterior.as_file(), table_csv(structures.listing(posterior))
             files: output.Files = dict(zip(output.OF_STRUCTURES, contents, strict=True))
             output.keep(files, out, overwrite, interrupted)
     if interrupted:

@@ -15,9 +15,12 @@ from bayesclust.display import structures
 def validate_command(
     data: Similarity,
     notices: list[str],
+    context: typer.Context,
     model: Annotated[
         str, typer.Option(metavar="NAMES", help="Candidates among contrast, mixed and ratio.")
     ] = "contrast",
+    keep: options.Keep = None,
+    candidates: options.Candidates = None,
     sigma: Annotated[
         str | None,
         typer.Option(
@@ -53,6 +56,7 @@ def validate_command(
         effort=effort,
         random_seed=seed,
         n_jobs=jobs,
+        **options.theory(context, data),
     )
     if as_json:
         console.show_json({"folds": folds, "candidates": scores.to_dict("records")}, notices)

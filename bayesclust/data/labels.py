@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 from bayesclust.errors import InputError, listed
 
@@ -47,7 +48,11 @@ def positions(wanted: Iterable[object], labels: Sequence[str], where: str) -> li
     names = [str(name) for name in wanted]
     unknown = [name for name in names if name not in index]
     if unknown:
+        folded = {label.casefold(): label for label in labels}
+        nearest = get_close_matches(unknown[0].casefold(), folded, n=1, cutoff=0)
+        hint = "".join(f" The nearest to {unknown[0]!r} is {folded[own]!r}." for own in nearest)
         raise InputError(
             f"{where} names {listed(unknown)}, which is not among the items ({listed(labels)})."
+            f"{hint}"
         )
     return [index[name] for name in names]

@@ -32,13 +32,17 @@ def are_joins(members: np.ndarray, counts: np.ndarray, sets: np.ndarray) -> np.n
     return spans_sets(members, sets) | np.array([(sizes > 1).sum() > 1 for sizes in groups], bool)
 
 
-def parts_by_set(members: np.ndarray, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def parts_by_set(
+    members: np.ndarray, sets: np.ndarray, is_whole: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Cut features along the sets. Return the parts of 2 or more items, and their features."""
     if not sets.any():
         return members, np.arange(members.shape[1])
     in_set = sets[:, None] == np.arange(sets.max() + 1)
-    feature, number = np.nonzero(members.T.astype(int) @ in_set >= 2)
-    return members[:, feature] & in_set[:, number], feature
+    is_part = members.T.astype(int) @ in_set >= 2
+    is_part[is_whole] = np.arange(in_set.shape[1]) == 0
+    feature, number = np.nonzero(is_part)
+    return members[:, feature] & (in_set[:, number] | is_whole[feature]), feature
 
 
 def unlinked_notices(labels: Sequence[str], sets: np.ndarray) -> Iterator[Notice]:

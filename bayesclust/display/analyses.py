@@ -22,6 +22,7 @@ from bayesclust.display.fits import (
     population_notes,
 )
 from bayesclust.display.people import people_blocks
+from bayesclust.display.theories import origin_facts
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import has_own_sigma
 from bayesclust.models.rules.base import SYMBOLS
@@ -54,6 +55,8 @@ def _members(row: Any, labels: list[str], most: int | None) -> list[str]:
 def support_table(summary: pd.DataFrame, stability: Stability, most: int | None) -> Table:
     rows, labels = [row for _, row in summary.iterrows()], stability.fit.data.labels
     columns = {"Kind": list(summary["kind"])} if "kind" in summary else {}
+    if stability.fit.solution.theory.kept:
+        columns = {"Origin": list(summary["origin"])} | columns
     for name, keys in ESTIMATES.items():
         if keys[0] in summary and name != "Mean":
             columns[name] = [" to ".join(f"{row[key]:.2f}" for key in keys) for row in rows]
@@ -63,6 +66,8 @@ def support_table(summary: pd.DataFrame, stability: Stability, most: int | None)
         f"Support: how often it came back in {stability.n_resamples} resamples of the "
         f"{stability.resampled} (± {error:.2f} near {TUNING.well_supported})"
     ]
+    if "Origin" in columns:
+        footnotes.append("A given feature counts as back only where it lowers the GCC")
     footnotes += [RESAMPLED] * ("Resampled" in columns) + population_notes(stability.fit, summary)
     if summary["unsure"].map(len).any():
         footnotes.append(
@@ -113,6 +118,7 @@ def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
     facts["VAF"] = describe_vaf(fit, 0) + f", with all {fit.n_features} features" * (
         0 < n_supported < fit.n_features
     )
+    facts |= origin_facts(fit)
     if (check := result.evidence) is not None:
         facts["Check"] = (
             f"log evidence {number(check.log_evidence)} ({check.method}), and Laplace's is off by "

@@ -5,14 +5,25 @@ from typing import Any
 
 from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.models.features import default_names
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import won_its_search
 from bayesclust.models.priors.settings import Priors
 
+MOST_LISTED = 30  # candidates
+
 
 def analyse_call(result: Analysis) -> str:
-    names = "model", "by", "sigma", "rho", "max_features", "effort", "random_seed"
+    names = (
+        "model",
+        "by",
+        "keep",
+        "candidates",
+        "sigma",
+        "rho",
+        "max_features",
+        "effort",
+        "random_seed",
+    )
     options = {name: getattr(result.fit.settings, name) for name in names}
     if result.stability is not None:
         options["resamples"] = result.stability.n_resamples
@@ -21,20 +32,26 @@ def analyse_call(result: Analysis) -> str:
 
 def structures_call(posterior: StructurePosterior) -> str:
     options = posterior.settings._asdict() | {"rho": posterior.rho}
-    lines = (f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
-    return f"posterior = bc.sample_structures(\n    data,\n{''.join(lines)})".replace("=P", "=bc.P")
+    call = f"posterior = bc.sample_structures(\n    data,\n{_arguments(options)})"
+    return call.replace("priors=P", "priors=bc.P")
+
+
+def _arguments(options: dict[str, Any]) -> str:
+    texts = {name: repr(value) for name, value in options.items() if value is not None}
+    if len(pool := options.get("candidates") or ()) > MOST_LISTED:
+        texts["candidates"] = f"your_{len(pool)}_candidates"
+    return "".join(f"    {name}={text},\n" for name, text in texts.items())
 
 
 def _call(function: str, fit: Fit, **options: Any) -> str:
     data = "data.ordered()" if fit.data.is_ordered else "data"
-    lines = (f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
-    return f"bc.{function}(\n    {data},\n{''.join(lines)})"
+    return f"bc.{function}(\n    {data},\n{_arguments(options)})"
 
 
 def fit_call(fit: Fit, posterior: Any, priors: Priors) -> str:
     if fit.settings and won_its_search(fit):
         lines = ["fit = " + _call("search", fit, **asdict(fit.settings))]
-        if fit.names != default_names(fit.n_features):
+        if fit.names != fit.solution.theory.names(fit.solution.members):
             lines.append(f"fit = fit.rename({list(fit.names)!r})")
     else:
         features = fit.summary()["items"].to_dict()

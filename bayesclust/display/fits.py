@@ -19,11 +19,13 @@ from bayesclust.display.blocks import (
     readable,
 )
 from bayesclust.display.people import people_blocks
+from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import has_own_sigma, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.summary import summarise_draws, summarise_resamples
+from bayesclust.models.theory import GIVEN
 
 DOUBTFUL = "?"
 RESAMPLED = f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
@@ -76,10 +78,15 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
     }
     if fit.kinds is not None:
         columns = {"Kind": [*fit.kinds, ""]} | columns
+    if fit.solution.theory.kept:
+        columns = {"Origin": [*summary["origin"], ""]} | columns
     footnotes = population_notes(fit, summary)
     if "Resampled" in columns:
         footnotes.append(RESAMPLED)
-    if (unpaid := summary["gain"] < summary["cost"]).any():
+    unpaid, is_given = summary["gain"] < summary["cost"], fit.solution.origins == GIVEN
+    if (unpaid & is_given).any():
+        footnotes.append(f"{DOUBTFUL} was given, but the data do not support it")
+    if (unpaid & ~is_given).any():
         footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
     if (summary["doubtful"] & ~unpaid).any():
         footnotes.append(
@@ -130,6 +137,7 @@ def fit_facts(fit: Fit, posterior: Any) -> Facts:
         },
         "σ": describe_sigma(fit),
         "VAF": describe_vaf(fit, 1),
+        **origin_facts(fit),
         "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
         "GCC": number(fit.gcc),
     }

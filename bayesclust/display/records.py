@@ -33,6 +33,8 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
     if fit.settings:
         agreement = {"n_starts": fit.n_starts, "n_starts_at_best": fit.n_starts_at_best}
         record["search"] = asdict(fit.settings) | agreement
+    if fit.solution.theory:
+        record["explained"] = rows(fit.explained)
     if posterior is not None:
         scalars = [name for name, own in posterior.posterior.data_vars.items() if own.ndim == 2]
         record["posterior"] = {name: scalar_summary(posterior, name).to_dict() for name in scalars}
@@ -91,6 +93,7 @@ def structures_record(posterior: StructurePosterior) -> dict[str, Any]:
         "rho": posterior.rho,
         "sigma": posterior.sigma,
         "features": rows(posterior.summary(prob=PROBABILITY)),
+        "candidates": None if (own := posterior.candidates) is None else own.to_dict(),
         "posterior": {name: scalar_summary(posterior.idata, name).to_dict() for name in scalars},
         "diagnostics": posterior.diagnostics.to_dict("index"),
         "feature_gap": posterior.feature_gap,

@@ -13,6 +13,7 @@ from bayesclust.display.fits import describe_draws
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules import rule_named
+from bayesclust.models.theory import GIVEN
 
 MOST_FEATURES = 15
 EITHER_SIDE = "Either side: the feature or its complement, which are hard to tell apart at a low ρ"
@@ -36,13 +37,33 @@ def _facts(posterior: StructurePosterior) -> Facts:
     return Facts(facts)
 
 
+def listing(posterior: StructurePosterior) -> pd.DataFrame:
+    """The frequent features, or all the candidates."""
+    return (
+        posterior.summary(min_probability=0) if posterior.theory.candidates else posterior.summary()
+    )
+
+
 def structure_blocks(posterior: StructurePosterior) -> list[Block]:
-    frequent = posterior.summary().head(MOST_FEATURES)
+    frequent = posterior.summary().head(MOST_FEATURES + posterior.theory.n_kept)
+    names, notes = frequent.index, [EITHER_SIDE]
     columns = {
         "Probability": frequent["probability"].map(number),
         "Either side": frequent["either_side"].map(number),
         "Weight": frequent["weight"].map("{:.3f}".format),
     }
+    if posterior.theory:
+        names, is_given = (
+            frequent["name"].where(frequent["name"] != "", names),
+            frequent["origin"] == GIVEN,
+        )
+        columns["Probability"] = columns["Probability"].mask(is_given, GIVEN)
+        columns["Either side"] = columns["Either side"].mask(is_given, "")
+    if posterior.theory.candidates:
+        del columns["Either side"]
+        rest = listing(posterior)["probability"].iloc[len(frequent) :]
+        notes = [f"{counted(len(rest), 'other candidate')}: at most {number(rest.max())}"]
+        notes *= bool(len(rest))
     return [
         *(
             Remark(text, "NOT CONVERGED")
@@ -50,7 +71,7 @@ def structure_blocks(posterior: StructurePosterior) -> list[Block]:
             if text.code == "not-converged"
         ),
         Heading(f"The most probable features of {counted(posterior.data.n_items, 'item')}"),
-        members_table(frequent.index, frequent["items"], columns, [EITHER_SIDE])
+        members_table(names, frequent["items"], columns, notes)
         if len(frequent)
         else "No feature has a probability of 0.05 or more.",
         _facts(posterior),

@@ -178,10 +178,14 @@ def _check_applies(options: Options, taken: set[str]) -> None:
 def read_groups(path: Path, data: Similarity, encoding: str | None) -> Similarity:
     """Put the participants in the groups that a text file gives them."""
     with about_file(path):
-        check_file_size(path)
-        if CONTAINERS.get(path.suffix.lower(), TEXT) != TEXT:
-            raise InputError("A table of groups must be text. Save it as CSV.")
+        check_is_text(path, "A table of groups")
         return data.with_groups(parse_groups(read_text(path, encoding), data.participants))
+
+
+def check_is_text(path: Path, what: str) -> None:
+    check_file_size(path)
+    if CONTAINERS.get(path.suffix.lower(), TEXT) != TEXT:
+        raise InputError(f"{what} must be text. Save it as CSV.")
 
 
 @contextmanager

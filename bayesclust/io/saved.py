@@ -33,12 +33,14 @@ SCALE_KEYS = "low", "high", "dissimilarity", "origin"
 RULE_KEYS = "rho", "asymmetry", "kinds", "free"
 SETTINGS_KEYS = (
     *("model", "likelihood", "sigma", "rho", "asymmetry", "criterion", "structure_cost"),
-    *("n_features", "max_features", "effort", "random_seed", "by"),
+    *("n_features", "max_features", "effort", "random_seed", "by", "keep", "candidates"),
 )
 SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
 STABILITY_KEYS = "resampled", "random_seed", "interrupted"
-SAMPLER_KEYS = "sigma", "max_features", "draws", "chains", "effort", "random_seed"
+SAMPLER_KEYS = (
+    *("sigma", "max_features", "draws", "chains", "effort", "random_seed", "keep", "candidates"),
+)
 DRAW_KEYS = "rho", "sigma", "log_likelihood"
 OBSERVATION_KEYS: dict[Any, dict[str, type]] = {
     Matrix: {"values": float},
@@ -100,11 +102,10 @@ def as_document(content: dict[str, Any]) -> bytes:
     return f"{json.dumps(header | {'sha256': _checksum(content), 'fit': content})}\n".encode()
 
 
-def _add_people(fit: dict[str, Any]) -> None:
-    """Version 3's keys."""
+def _add_version_3_keys(fit: dict[str, Any]) -> None:
     fit["by"], fit["data"]["groups"] = None, []
     if fit["search"]:
-        fit["search"]["settings"]["by"] = None
+        fit["search"]["settings"] |= dict.fromkeys(["by", "keep", "candidates"])
 
 
 def read_document(path: str | os.PathLike, restore: Callable[[dict[str, Any]], Result]) -> Result:
@@ -132,7 +133,7 @@ def read_document(path: str | os.PathLike, restore: Callable[[dict[str, Any]], R
         if document["sha256"] != _checksum(content := document["fit"]):
             raise ValueError("its content does not match its checksum")
         if number in (1, 2):
-            _add_people(content)
+            _add_version_3_keys(content)
         if number == 1:
             version_1.migrate(content, decode_data)
         return restore(content)

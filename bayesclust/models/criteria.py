@@ -42,9 +42,3 @@ def membership_cost(n_items: int, sizes: np.ndarray) -> np.ndarray:
     """−ln prior of a feature that draws its size uniformly from 2 to n − 1, then its members."""
     choices = gammaln(n_items + 1) - gammaln(sizes + 1) - gammaln(n_items - sizes + 1)
     return np.log(n_items - 2) + choices
-
-
-def structure_cost(members: np.ndarray) -> float:
-    """−ln prior of a set of features, up to a constant. Their order does not matter: hence m!."""
-    n_items, n_features = members.shape
-    return float(membership_cost(n_items, members.sum(axis=0)).sum() - gammaln(n_features + 1))

@@ -31,7 +31,8 @@ def evaluate(
     ----------
     data : Similarity, or a square array or DataFrame
     features : array or DataFrame of shape (n, m), or lists of labels, optionally named in a dict
-        Their order is kept. Each holds 2 to n − 1 items, and none may be redundant.
+        Or the path of a file that holds either. Their order is kept.
+        Each holds 2 to n − 1 items, and none may be redundant.
     model : "contrast", "mixed", "asymmetric" or "ratio", default "contrast"
     rho : float or "free", optional
         1 counts only common features (additive clustering), and 0 only distinctive ones. By default

@@ -1,5 +1,6 @@
 """Features as users write them, and the checks that they make a model."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import pandas as pd
 
 from bayesclust.data.labels import as_labels, positions
 from bayesclust.errors import InputError, as_list, check_count, counted, listed
+from bayesclust.io.feature_files import read_features
 from bayesclust.models.least_squares import redundant_features
 
 FEATURE_LIMIT = 200
@@ -68,25 +70,32 @@ def check_feature_count(name: str, value: Any) -> int:
 
 
 def parse_features(features: Any, labels: Iterable[object] | None = None) -> Features:
-    """Accept an items × features array or DataFrame, or lists of labels, perhaps in a dict.
+    """Accept an items × features array or DataFrame, or lists of labels, perhaps in a dict, or
+    the path of a file of either.
 
     Without `labels`, the items are the ones that the features mention.
     """
     items = None if labels is None else as_labels(labels)
+    if isinstance(features, os.PathLike) or (isinstance(features, str) and _is_path(features)):
+        features = read_features(features, items)
     if isinstance(features, pd.DataFrame):
         return _from_frame(features, items)
     if isinstance(features, Mapping):
         return _from_lists(list(features.values()), as_labels(features, "feature"), items)
     if isinstance(features, str) or not isinstance(features, Iterable):
         raise InputError(
-            f"features must be an items × features table or lists of labels, not a "
-            f"{type(features).__name__}."
+            f"features must be an items × features table or lists of labels, or a file of them, "
+            f"not a {type(features).__name__}."
         )
     if not isinstance(features, np.ndarray):
         features = list(features)
         if not _is_table(features):
             return _from_lists(features, default_names(len(features)), items)
     return _from_array(np.asarray(features), items)
+
+
+def _is_path(text: str) -> bool:
+    return bool(os.path.splitext(text)[1]) or os.path.isfile(text)
 
 
 def _is_table(rows: list[Any]) -> bool:

@@ -15,13 +15,15 @@ from bayesclust.data.sources import sources_of
 from bayesclust.errors import InputError, Notice, notify
 from bayesclust.files import check_absent, write_file
 from bayesclust.io.saved import as_document
-from bayesclust.models.features import Features, default_names, renamed
+from bayesclust.models.features import Features, renamed
 from bayesclust.models.individual import solution_of
 from bayesclust.models.labelled import Labelled
 from bayesclust.models.notices import fit_notices
+from bayesclust.models.placement import place
 from bayesclust.models.record import Candidate
 from bayesclust.models.storage import encode_fit
-from bayesclust.models.summary import summarise
+from bayesclust.models.summary import explained, summarise
+from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.shown import Shown
 
 
@@ -93,8 +95,44 @@ class Fit(Labelled, Shown):
             the gain does not cover the cost, so that a search could have found as much in noise.
             Once a feature is found doubtful, the stronger ones are judged without it. A searched
             feature that joins groups of items with no rated pair between them is doubtful too.
+            After a search with `keep` or `candidates`, `origin` is "given", "chosen" or "found". A
+            given feature has no members to pay for, and is doubtful if it does not lower the GCC.
         """
         return summarise(self, posterior, prob)
+
+    @cached_property
+    def explained(self) -> pd.DataFrame:
+        """A row for each `origin` of features: `n_features`, `vaf_alone` and `vaf_added`.
+
+        Those are the VAF of these features alone, and how much the fit's would fall without them.
+        The weights are fitted again each time, and ρ too if the search chose it. Without a search,
+        all the features are given.
+        """
+        return explained(self)
+
+    def place(
+        self, similarities: Any, *, random_seed: RandomSeed = 0, progressbar: bool = True
+    ) -> pd.DataFrame:
+        """Give the probability that each new item has each feature, if these features are right.
+
+        Parameters
+        ----------
+        similarities : DataFrame or array of new items × known items, or the path of such a table
+            In the units and the direction of the fit's own data. NaN marks a gap. Labelled columns
+            may be in any order, and some may be absent. A Series is one item. Of a `Similarity`,
+            the items that the fit lacks are placed. With ordered pairs, the new item comes first.
+        random_seed, progressbar
+            The seed matters only with over 14 features, where memberships are sampled.
+
+        Returns
+        -------
+        DataFrame
+            New items × features.
+        """
+        check_pooled(self, "place")
+        placement = place(self, similarities, resolve_seed(random_seed), progressbar)
+        notify(*placement.notices)
+        return placement.probabilities
 
     def refit(
         self,
@@ -113,7 +151,8 @@ class Fit(Labelled, Shown):
         if sigma is not None or by not in (None, self.by):
             sources = sources_of(data, self.by if by is None else by)
             value, notices = resolve_sigma(data, sigma, sources)
-            own = solution_of(data.pairs, sources, own.members, own.model, value / data.scale.width)
+            unit_sigma = value / data.scale.width
+            own = solution_of(data.pairs, sources, own.members, own.model, unit_sigma, own.theory)
             own = own.with_best_shapes(locally=True)  # with a Gaussian, σ does not move them
             fit = replace(fit, solution=own, sigma=value, _sigma_notices=notices)
         if rho is not None or asymmetry is not None:
@@ -136,8 +175,9 @@ class Fit(Labelled, Shown):
     def _alternative(self, found: Candidate) -> "Fit":
         model = self.solution.model._replace(rule=found.rule)
         solution = replace(self.solution, members=found.members, model=model).with_best_shapes()
-        names = default_names(solution.n_features)
-        return Fit(self.data, solution.heaviest_first(), names, self.sigma, self.record)
+        solution = solution.heaviest_first()
+        names = solution.theory.names(solution.members)
+        return Fit(self.data, solution, names, self.sigma, self.record)
 
     @cached_property
     def runners_up(self) -> list["Fit"]:
@@ -165,12 +205,14 @@ class Fit(Labelled, Shown):
         """The best fit at each ρ: `gcc`, `bic`, `vaf`, `n_features`, and any `structure_cost`.
 
         `dropped_early` marks a ρ that fell behind and got less effort, so its row is only a bound.
+        The mixed model has no ρ, and its one row is "mixed".
         """
         columns = ["gcc", "bic", "vaf", "n_features"]
         if self.settings and self.settings.structure_cost:
             columns.append("structure_cost")
         rows = [[getattr(fit, name) for name in columns] for fit in self.best_by_rho.values()]
-        table = pd.DataFrame(rows, columns=columns, index=pd.Index(self.best_by_rho, name="rho"))
+        index = [self.model if rho is None else rho for rho in self.best_by_rho]
+        table = pd.DataFrame(rows, columns=columns, index=pd.Index(index, name="rho"))
         dropped = self.record.dropped_early if self.record else ()
         return table.assign(dropped_early=table.index.isin(dropped))
 

@@ -11,7 +11,8 @@ from bayesclust.errors import InputError
 from bayesclust.models.basis import Basis, pair_sums
 from bayesclust.models.features import check_rank, check_sizes, parse_features
 from bayesclust.models.least_squares import log_det_gram
-from bayesclust.models.rules.contrast import Contrast
+from bayesclust.models.rules import rule_named
+from bayesclust.models.rules.linear import LinearRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +51,28 @@ class Complexity:
 
 
 def complexity(
-    features: Any, *, rho: float = 1, constant: bool = True, labels: Iterable[object] | None = None
+    features: Any,
+    *,
+    model: str = "contrast",
+    rho: float = 1,
+    kinds: Any = None,
+    asymmetry: float | None = None,
+    constant: bool = True,
+    labels: Iterable[object] | None = None,
 ) -> Complexity:
     """Compute the complexity matrix of a feature structure.
 
     Parameters
     ----------
-    features : array or DataFrame of shape (n, m), or lists of labels
+    features : array or DataFrame of shape (n, m), or lists of labels, or a file of either
+    model : "contrast", "mixed" or "asymmetric", default "contrast"
+        The asymmetric model's G sums over ordered pairs.
     rho : float, default 1
         At ρ = 1, G counts the pairs of items that share each two features.
+    kinds : list or dict of "common" and "distinctive"
+        Each feature's kind, which the mixed model needs in place of `rho`.
+    asymmetry : float, default 0.5
+        The asymmetric model's λ.
     constant : bool, default True
         Whether G includes the additive constant, as the GCC's does.
     labels : sequence of str, optional
@@ -69,16 +83,28 @@ def complexity(
     >>> round(complexity([list("abc"), list("def"), list("ghi")]).det)
     729
     """
-    rule, parsed = Contrast(Contrast().check("rho", rho)), parse_features(features, labels)
+    rule, parsed = _fixed_rule(model, rho, asymmetry), parse_features(features, labels)
+    rule, ordered = rule.with_kinds(kinds, parsed.names), rule.asymmetry is not None
     if (n_items := len(parsed.labels)) < 2:
         raise InputError("A feature structure needs at least 2 items.")
     members, nothing = parsed.members, np.zeros((n_items, n_items))
     columns, sideless = slice(None if constant else -1), rule.sideless(len(parsed.names))
-    every_pair = Pairs(nothing, ~np.eye(n_items, dtype=bool), ordered=False)
+    every_pair = Pairs(nothing, ~np.eye(n_items, dtype=bool), ordered)
     design = rule.design(rule.regression(members, every_pair).basis)[:, columns]
     check_sizes(parsed, sideless)
     check_rank(parsed, design, rule.rho, sideless)
     # From the counts themselves, so that whole numbers come out whole.
-    counts = pair_sums(members, None, nothing, ordered=False)[0]
-    mixing = rule.design(Basis.split(np.eye(len(counts)), ordered=False))[:, columns]
+    counts = pair_sums(members, None, nothing, ordered)[0]
+    mixing = rule.design(Basis.split(np.eye(len(counts)), ordered))[:, columns]
     return Complexity(mixing.T @ counts @ mixing, log_det_gram(design))
+
+
+def _fixed_rule(model: str, rho: float, asymmetry: float | None) -> LinearRule:
+    if not isinstance(rule := rule_named(model).at(free=()), LinearRule):
+        raise InputError(
+            f"The {rule.name} model has no one complexity matrix, as its G changes with the "
+            "weights. Its GCC, from evaluate, integrates over them."
+        )
+    if "rho" in rule.shapes or rho != 1:
+        rule = rule.at(rho=rule.check("rho", rho))
+    return rule if asymmetry is None else rule.at(asymmetry=rule.check("asymmetry", asymmetry))

@@ -17,6 +17,7 @@ from bayesclust.models.basis import Basis
 from bayesclust.models.least_squares import Regression, log_det_gram, non_negative_fit
 from bayesclust.models.model import Model
 from bayesclust.models.solution import Solution
+from bayesclust.models.theory import NO_THEORY, Theory
 from bayesclust.models.tuning import TUNING
 
 
@@ -165,9 +166,14 @@ def check_by(model: Model, by: str) -> None:
 
 
 def solution_of(
-    pairs: Pairs, sources: Sources | None, members: np.ndarray, model: Model, sigma: float
+    pairs: Pairs,
+    sources: Sources | None,
+    members: np.ndarray,
+    model: Model,
+    sigma: float,
+    theory: Theory = NO_THEORY,
 ) -> Solution:
     if sources is None:
-        return Solution(pairs, members, model, sigma)
+        return Solution(pairs, members, model, sigma, theory=theory)
     check_by(model, sources.by)
-    return IndividualSolution(pairs, members, model, sigma, sources)
+    return IndividualSolution(pairs, members, model, sigma, sources, theory=theory)

@@ -14,6 +14,7 @@ from bayesclust.errors import Notice
 from bayesclust.models.individual import IndividualSolution
 from bayesclust.models.record import SearchRecord, SearchSettings
 from bayesclust.models.solution import Solution
+from bayesclust.models.theory import FOUND
 from bayesclust.models.worth import gains_and_costs
 
 
@@ -124,7 +125,8 @@ class Labelled:
     def _joins(self) -> np.ndarray:
         if not (pairs := self.data.pairs).n_missing:
             return np.zeros(self.n_features, dtype=bool)
-        return are_joins(self.solution.members, pairs.counts, pairs.linked_sets)
+        joins = are_joins(self.solution.members, pairs.counts, pairs.linked_sets)
+        return joins & (self.solution.origins == FOUND)
 
     @cached_property
     def _worth(self) -> pd.DataFrame:
@@ -144,6 +146,11 @@ def won_its_search(fit: Labelled) -> bool:
         and (fit.sigma, fit.by) == (fit.record.sigma, fit.record.settings.by)
         and rule.identity(fit.solution.members) == winner.identity
     )
+
+
+def was_selected(fit: Labelled) -> bool:
+    """Whether the data had a say in which features these are."""
+    return bool(fit.settings) and fit.n_features > fit.solution.theory.n_kept
 
 
 def has_own_sigma(fit: Labelled) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import Notice, listed
-from bayesclust.models.labelled import Labelled, has_own_sigma, won_its_search
+from bayesclust.models.labelled import Labelled, has_own_sigma, was_selected, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
+from bayesclust.models.theory import FOUND, GIVEN
 
 FEW_ITEMS = 20
 
@@ -83,12 +84,13 @@ def shape_notices(fit: Labelled) -> Iterator[Notice]:
             "people differ in λ, both overstate what holds for others: use the interval over "
             "resampled participants, which sample gives.",
         )
-    if fit.rho_free and fit.settings and fit.n_features:
+    if fit.rho_free and was_selected(fit):
         yield CONDITIONAL
     has_sides = fit.rho_free or not rule.sideless(fit.n_features).all()
     if (
         has_sides
         and fit.record
+        and FOUND in fit.solution.origins
         and fit.record.only_without_sides(rule.identity(fit.solution.members))
     ):
         yield Notice(
@@ -109,6 +111,7 @@ CONDITIONAL = Notice(
 def _search_notices(fit: Labelled) -> Iterator[Notice]:
     if (settings := fit.settings) is None:
         return
+    yield from fit.solution.theory.notices
     if fit.interrupted:
         yield Notice(
             "interrupted",
@@ -117,8 +120,9 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
     elif settings.n_features is None and fit.n_features == 0:
         text = "The data support no feature at this σ, so the fit is a constant alone."
         if has_own_sigma(fit):
+            what = "candidate" if settings.candidates else "group of items"
             text = (
-                "No group of items stands out from the noise, so the fit is a constant alone. Few "
+                f"No {what} stands out from the noise, so the fit is a constant alone. Few "
                 "items give little to go on: if you know the noise, give sigma (--sigma)."
             )
         yield Notice("no-features", text)
@@ -143,8 +147,15 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             f"The search reached max_features ({settings.max_features}), so more features might "
             "score better. Raise it (--max-features), or keep fewer with a larger σ.",
         )
-    doubtful = fit._worth.index[fit._worth["gain"] < fit._worth["cost"]]
-    if len(doubtful):
+    is_unpaid, is_given = fit._worth["gain"] < fit._worth["cost"], fit.solution.origins == GIVEN
+    if len(unsupported := fit._worth.index[is_unpaid & is_given]):
+        yield Notice(
+            "unsupported",
+            f"The data do not support {len(unsupported)} of the {is_given.sum()} given features "
+            f"({listed(unsupported)}): beside the rest, the GCC is lower without. They stay in the "
+            "fit, marked as doubtful.",
+        )
+    if len(doubtful := fit._worth.index[is_unpaid & ~is_given]):
         if settings.n_features is not None:
             remedy = "Use structure_cost=True (--structure-cost) in place of n_features"
         elif settings.structure_cost:

@@ -1,6 +1,6 @@
 """What a search was asked, and what else it found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ class SearchSettings:
     random_seed: int
     likelihood: str = "gaussian"
     by: str | None = None
+    keep: dict[str, list[str]] | None = field(default=None, hash=False)
+    candidates: dict[str, list[str]] | None = field(default=None, hash=False, repr=False)
 
 
 class Candidate(NamedTuple):

@@ -1,6 +1,6 @@
 """Features fitted to pairs, as plain arrays on the unit scale: what every engine works on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from bayesclust.models import criteria
 from bayesclust.models.least_squares import Regression
 from bayesclust.models.model import Model
 from bayesclust.models.rules import Rule
+from bayesclust.models.theory import GIVEN, NO_THEORY, Theory
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Solution:
     members: np.ndarray  # bool, items × features
     model: Model
     sigma: float
+    theory: Theory = field(default=NO_THEORY, kw_only=True)  # what was stated in advance
 
     @property
     def rule(self) -> Rule:
@@ -71,8 +73,9 @@ class Solution:
         return self._derived(self.regression.keep(features), model=model, members=members)
 
     def heaviest_first(self) -> Self:
-        """With a regression of its own, so that it rounds as it will when saved and loaded."""
-        return replace(self.keep(np.argsort(-self.weights, stable=True)))
+        """After the kept ones. With a new regression, to round as it will when saved and loaded."""
+        keys = np.where(self.origins == GIVEN, -np.inf, -self.weights)
+        return replace(self.keep(np.argsort(keys, stable=True)))
 
     @cached_property
     def _best_fit(self) -> tuple[np.ndarray, float]:
@@ -139,4 +142,8 @@ class Solution:
 
     @property
     def structure_cost(self) -> float:
-        return self.rule.structure_cost(self.members)
+        return self.theory.cost(self.members) + self.n_features * self.rule.kind_cost
+
+    @cached_property
+    def origins(self) -> np.ndarray:
+        return self.theory.origins(self.members)

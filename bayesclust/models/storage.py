@@ -12,6 +12,7 @@ from bayesclust.models.labelled import Labelled
 from bayesclust.models.model import Model
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import Rule, rule_named
+from bayesclust.models.theory import NO_THEORY, Theory
 
 
 def encode_structure(rule: Rule, members: np.ndarray) -> dict[str, Any]:
@@ -62,8 +63,9 @@ def decode_fit(saved: dict[str, Any]) -> tuple[Any, ...]:
     data, sigma = keys.decode_data(saved["data"]), saved["sigma"]
     rule, members = decode_structure(saved, data.n_items)
     model, sources = Model.of(rule, saved["likelihood"]), sources_of(data, saved["by"])
-    solution = solution_of(data.pairs, sources, members, model, sigma / data.scale.width)
     record = saved["search"] and _decode_record(saved["search"], data.n_items)
+    theory = Theory.of(record.settings, data.labels) if record else NO_THEORY
+    solution = solution_of(data.pairs, sources, members, model, sigma / data.scale.width, theory)
     return (
         data,
         solution,

@@ -10,13 +10,16 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.errors import check_probability
 from bayesclust.models.draws import check_posterior
 from bayesclust.models.features import item_lists
-from bayesclust.models.labelled import Labelled
+from bayesclust.models.labelled import Labelled, won_its_search
+from bayesclust.models.theory import GIVEN
 
 
 def summarise(fit: Labelled, posterior: Any, prob: float) -> pd.DataFrame:
     members, index = fit.solution.members, fit.weights.index
     items = pd.Series(item_lists(members, fit.data.labels), index, dtype=object)
     table = pd.DataFrame({"items": items, "size": members.sum(axis=0)})
+    if fit.solution.theory:
+        table["origin"] = fit.solution.origins
     if fit.kinds is not None:
         table["kind"] = fit.kinds
     table = table.join(fit.weights)
@@ -30,6 +33,26 @@ def summarise(fit: Labelled, posterior: Any, prob: float) -> pd.DataFrame:
         spread = summarise_resamples(fit.data, fit.weights, resampled["weight"], prob)
         table = table.join(spread.add_prefix("bootstrap_"))
     return table.join(fit._worth)
+
+
+def explained(fit: Labelled) -> pd.DataFrame:
+    own = fit.solution
+    origins = own.origins if fit.record else np.full(own.n_features, GIVEN, dtype=object)
+    asked = fit.settings.rho if fit.settings and won_its_search(fit) else None
+    rhos: Any = asked if isinstance(asked, tuple) and len(set(origins)) > 1 else [None]
+
+    def vaf(is_used: np.ndarray) -> float:
+        part = own.keep(np.flatnonzero(is_used))
+        least = min(part.with_shapes(rho=rho).sse for rho in rhos)
+        return 1 - least / own.observed.total_squares
+
+    rows = {
+        origin: (is_own.sum(), vaf(is_own), fit.vaf - vaf(~is_own))
+        for origin in dict.fromkeys(origins)
+        for is_own in [origins == origin]
+    }
+    columns = ["n_features", "vaf_alone", "vaf_added"]
+    return pd.DataFrame(rows.values(), pd.Index(rows, name="origin"), columns)
 
 
 def summarise_draws(draws: pd.DataFrame, prob: float) -> pd.DataFrame:

@@ -14,6 +14,13 @@ class Tuning(NamedTuple):
     # Features are degenerate at a few values of a free shape or at all, so these are unremarkable.
     ordinary_rho: float = 0.3679
     ordinary_asymmetry: float = 0.618
+    # New items
+    placement_freedom: float = 10.0  # how many residuals the fit's SD is worth, for a new item's
+    least_placement_noise: float = 0.001  # of the data's SD: below it, rounding would decide
+    placement_misfit: float = 2.0  # in residual SDs
+    most_enumerated: int = 14  # features; with more, the memberships are sampled
+    n_particles: int = 4000
+    tempering_step: float = 0.5  # the SD of one step's log weights
 
 
 TUNING = Tuning()

@@ -22,6 +22,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.data.sources import Sources
 from bayesclust.models.record import Candidate, SearchSettings
 from bayesclust.models.solution import Solution
+from bayesclust.models.theory import Theory
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.plan import Plan
@@ -36,12 +37,14 @@ class AutoPlan(Plan):
     floor: float = 0.0  # σ is never less
 
     @classmethod
-    def first(cls, data: Similarity, sources: Sources | None, settings: SearchSettings) -> Self:
+    def first(
+        cls, data: Similarity, sources: Sources | None, settings: SearchSettings, theory: Theory
+    ) -> Self:
         """The plan at the ladder's top."""
         observed = sources or data.pairs
         noise, spread = participants_noise(data, sources) / data.scale.width, observed.sd
         floor = max(noise, TUNING.least_sigma * spread, UNIT_SIGMA_LIMITS[0])
-        plan = cls.of(observed, settings, max(TUNING.first_sigma * spread, floor))
+        plan = cls.of(observed, settings, max(TUNING.first_sigma * spread, floor), theory)
         return replace(plan, noise=noise, floor=floor)
 
     @property

@@ -16,8 +16,11 @@ from bayesclust.models.model import Model
 from bayesclust.models.record import Candidate, SearchSettings
 from bayesclust.models.rules import Rule, rule_named
 from bayesclust.models.solution import Solution
+from bayesclust.models.theory import Theory
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
+from bayesclust.selection.kept import determined
+from bayesclust.selection.pool import Pool
 from bayesclust.selection.tuning import TUNING
 
 
@@ -29,13 +32,17 @@ class Plan:
     model: Model  # its rule's ρ is set from the grid, and is never free
     sigma: float  # on the unit scale
     grid: tuple[Any, ...]
+    theory: Theory
+    pool: Pool | None  # if there are candidates
     sources: Sources | None = None  # if each has its own weights
     source_sums: SourceSums | None = None
     camps: tuple[PairSums, ...] = ()  # where to look for features that only some sources use
     memory: dict = field(default_factory=dict)  # the generic climber's refits
 
     @classmethod
-    def of(cls, observed: Pairs | Sources, settings: SearchSettings, sigma: float) -> Self:
+    def of(
+        cls, observed: Pairs | Sources, settings: SearchSettings, sigma: float, theory: Theory
+    ) -> Self:
         rule = rule_named(settings.model)
         grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
         rule = rule.given(rho=grid[0], asymmetry=settings.asymmetry)
@@ -46,12 +53,15 @@ class Plan:
             raise InputError(
                 f"n_features is {size}, but {n_pairs} pairs determine at most {n_pairs - 1}."
             )
+        pairs = observed if isinstance(observed, Pairs) else observed.pooled
+        theory = determined(theory, rule, grid, pairs)
+        pool = Pool(theory.candidates, pairs) if theory.candidates else None
+        plan = cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, theory, pool)
         if isinstance(observed, Pairs):
-            return cls(observed, PairSums.of(observed), settings, model, sigma, grid)
+            return plan
         check_by(model, observed.by)
-        pairs, own = observed.pooled, SourceSums.of(observed)
         camps = tuple(map(PairSums.of, observed.camps(TUNING.n_disagreements)))
-        return cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, observed, own, camps)
+        return replace(plan, sources=observed, source_sums=SourceSums.of(observed), camps=camps)
 
     @property
     def observed(self) -> Any:
@@ -101,8 +111,9 @@ class Plan:
         if self.observed.total_squares < 2 * self.sigma**2 * self.n_sources:
             # Even a perfect fit gains under one nat. At such a σ the GCC's approximation fails:
             # its charge for a feature can be negative.
-            return 0
-        return min(self.settings.max_features, round(self.observed.n_each) - 1)
+            return self.theory.n_kept
+        most = min(self.settings.max_features, round(self.observed.n_each) - 1)
+        return max(self.theory.most_features(most), self.theory.n_kept)
 
     def allows(self, members: np.ndarray) -> bool:
         """Whether so many features may be the answer."""
@@ -127,7 +138,7 @@ class Plan:
 
     @property
     def is_large(self) -> bool:
-        return self.pairs.n_items > TUNING.large
+        return self.pairs.n_items > TUNING.large or len(self.theory.candidates) > TUNING.large_pool
 
     @property
     def is_costly(self) -> bool:
@@ -151,11 +162,11 @@ class Plan:
     @property
     def separates_sets(self) -> bool:
         """Whether features are to be cut along unlinked sets, which changes their number."""
-        return not self.fixed_size and bool(self.pairs.linked_sets.any())
+        return not (self.fixed_size or self.pool) and bool(self.pairs.linked_sets.any())
 
     def solution(self, rule: Rule, members: np.ndarray) -> Solution:
         model = self.model._replace(rule=rule)
-        return solution_of(self.pairs, self.sources, members, model, self.sigma)
+        return solution_of(self.pairs, self.sources, members, model, self.sigma, self.theory)
 
     def score(self, solution: Solution) -> float:
         charge = self.criterion.per_structure_nat * solution.structure_cost

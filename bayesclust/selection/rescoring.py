@@ -20,7 +20,7 @@ from bayesclust.selection.tuning import TUNING
 
 def rank_exactly(starts: Starts, monitor: Monitor, met: Archive) -> Archive:
     plan, ranked, seen = starts.plan, Archive(), set()
-    rho = "free" if plan.settings.rho == "free" else None
+    rho, n_kept = "free" if plan.settings.rho == "free" else None, plan.theory.n_kept
 
     def rescore(archive: Archive) -> None:
         for found in [*archive.ranking(), *archive.by_rho.values(), *archive.by_size.values()]:
@@ -28,9 +28,10 @@ def rank_exactly(starts: Starts, monitor: Monitor, met: Archive) -> Archive:
                 continue
             seen.add(key)
             own = plan.solution(found.rule, found.members).with_shapes(rho=rho)
-            if plan.separates_sets and spans_sets(own.members, plan.pairs.linked_sets).any():
+            others = own.members[:, n_kept:]
+            if plan.separates_sets and spans_sets(others, plan.pairs.linked_sets).any():
                 own = _separated(plan, own)
-            if plan.fixed_size or own.weights.all():
+            if plan.fixed_size or own.weights[n_kept:].all():
                 own = own.heaviest_first()
                 may_win = plan.allows(own.members)
                 ranked.offer(Candidate(plan.score(own), own.rule, own.members), may_win=may_win)
@@ -47,14 +48,15 @@ def rank_exactly(starts: Starts, monitor: Monitor, met: Archive) -> Archive:
 
 def _separated(plan: Plan, joined: Solution) -> Solution:
     """Cut each feature into its part in each set, and keep the parts that pay for themselves."""
-    members, features = parts_by_set(joined.members, plan.pairs.linked_sets)
+    is_kept = np.arange(joined.n_features) < (n_kept := plan.theory.n_kept)
+    members, features = parts_by_set(joined.members, plan.pairs.linked_sets, is_kept)
     parts = plan.solution(joined.rule.keep(features), members)
     jacobian = parts.rule.ordinary_jacobian(parts.regression.basis)
     parts = parts.keep(np.flatnonzero(~redundant_features(jacobian, len(features))))
-    while (parts := parts.with_best_shapes()).n_features:
-        least = np.argmin(parts.weights * parts.members.sum(axis=0))
+    while (parts := parts.with_best_shapes()).n_features > n_kept:
+        least = n_kept + np.argmin((parts.weights * parts.members.sum(axis=0))[n_kept:])
         fewer = parts.keep(np.delete(np.arange(parts.n_features), least))
-        is_allowed = parts.weights.all() and parts.n_features <= plan.most_features
+        is_allowed = parts.weights[n_kept:].all() and parts.n_features <= plan.most_features
         if is_allowed and plan.score(parts) <= plan.score(fewer.with_best_shapes()):
             break
         parts = fewer

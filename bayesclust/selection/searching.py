@@ -11,17 +11,19 @@ from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.data.sources import Sources, sources_of
 from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
 from bayesclust.models import criteria
-from bayesclust.models.features import check_feature_count, default_names
+from bayesclust.models.features import check_feature_count
 from bayesclust.models.fit import Fit
 from bayesclust.models.model import Model
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
+from bayesclust.models.theory import Theory, as_named_lists
 from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.auto_sigma import AutoPlan
+from bayesclust.selection.kept import check_theory
 from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.plan import Plan
 from bayesclust.selection.rescoring import rank_exactly
@@ -33,6 +35,8 @@ def search(
     *,
     model: str = "contrast",
     by: str | None = None,
+    keep: Any = None,
+    candidates: Any = None,
     sigma: float | str | None = None,
     rho: float | Sequence[float] | str | None = None,
     asymmetry: float | str | None = None,
@@ -55,6 +59,12 @@ def search(
     by : "participant" or "group", optional
         Give each its own weights and constant on one set of features (INDCLUS). The criterion pays
         for them all, and σ is then the noise in one participant's or group's value for a pair.
+    keep : features as for `evaluate`, optional
+        These stay as they are, and the search adds to them. They pay no structure cost, and count
+        towards `n_features` and `max_features`. One that the data do not support is marked.
+    candidates : features as for `evaluate`, optional
+        Add only some of these, which keep their names. The structure cost is then always paid, and
+        is that of choosing among so many.
     sigma : float, "auto", "sem" or "sd", optional
         The SD of the noise, in the data's own units. A smaller σ keeps more features. With
         per-participant data, "sem" (the default) is the standard error of a pair's mean and "sd"
@@ -86,7 +96,8 @@ def search(
     Returns
     -------
     Fit
-        With the heaviest feature first. After Ctrl-C it is the best so far, marked `interrupted`.
+        With any kept features first, and then the heaviest. After Ctrl-C it is the best so far,
+        marked `interrupted`.
     """
     data = rule_named(model).view(as_similarity(data))
     sources = sources_of(data, by)
@@ -94,7 +105,9 @@ def search(
     scoring = criterion, structure_cost, n_features, max_features
     seed = resolve_seed(random_seed)
     asked = SearchSettings(model, sigma, rho, asymmetry, *scoring, effort, seed, likelihood)
-    settings = replace(checked_settings(asked), by=sources.by if sources else None)
+    given = as_named_lists(keep, candidates, data.labels)
+    settings = checked_settings(replace(asked, by=sources.by if sources else None, **given))
+    check_theory(data, settings)
     fit = run_search(data, settings, check_jobs(n_jobs), progressbar, notices, sources)
     notify(*fit.notices)
     return fit
@@ -108,7 +121,7 @@ def checked_settings(asked: SearchSettings) -> SearchSettings:
     )
     if rho is not None or "rho" in rule.shapes:
         rho = "free" if is_free(rho) else rule.check_all("rho", rule.grid if rho is None else rho)
-    size = asked.n_features
+    size, always_pays = asked.n_features, asked.sigma == "auto" or asked.candidates is not None
     return replace(
         asked,
         model=rule.name,
@@ -116,7 +129,7 @@ def checked_settings(asked: SearchSettings) -> SearchSettings:
         rho=rho,
         asymmetry=rule.describe("asymmetry"),
         criterion=check_choice("criterion", asked.criterion, criteria.CRITERIA),
-        structure_cost=bool(asked.structure_cost) or asked.sigma == "auto",
+        structure_cost=bool(asked.structure_cost) or always_pays,
         n_features=None if size is None else check_feature_count("n_features", size),
         max_features=check_feature_count("max_features", asked.max_features),
         effort=check_effort(asked.effort),
@@ -131,10 +144,11 @@ def run_search(
     notices: Any = (),
     sources: Sources | None = None,
 ) -> Fit:
+    theory = Theory.of(settings, data.labels)
     if settings.sigma == "auto":
-        plan: Plan = AutoPlan.first(data, sources, settings)
+        plan: Plan = AutoPlan.first(data, sources, settings, theory)
     else:
-        plan = Plan.of(sources or data.pairs, settings, settings.sigma / data.scale.width)
+        plan = Plan.of(sources or data.pairs, settings, settings.sigma / data.scale.width, theory)
     starts = Starts(plan, settings.effort, seed := settings.random_seed)
     load_kernels(progressbar, by=settings.by)
     found = met = Archive()
@@ -163,7 +177,7 @@ def run_search(
     sigma = plan.sigma_of(best) * data.scale.width if settings.sigma == "auto" else settings.sigma
     record = _record(starts, found, ranking, sigma, monitor.stopped)
     best = best.with_sigma(sigma / data.scale.width).heaviest_first()
-    return Fit(data, best, default_names(best.n_features), sigma, record, notices)
+    return Fit(data, best, theory.names(best.members), sigma, record, notices)
 
 
 def _record(

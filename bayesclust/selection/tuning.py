@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 class Tuning(NamedTuple):
     large: int = 60  # items, beyond which growing a structure at every ρ costs too much
+    large_pool: int = 100  # candidates, likewise
     many: int = 10  # participants or groups with their own weights, beyond which it does too
     few_ratings: int = 15_000  # of theirs
     n_disagreements: int = 3  # lines along which they are split into camps
@@ -25,6 +26,7 @@ class Tuning(NamedTuple):
     work: float = 4.8e8
     work_if_large: float = 1.4e9
     n_runners_up: int = 20  # enough to show how flat the optimum is
+    pool_memory: int = 10_000_000  # numbers, of the sums between features and all the candidates
     # sigma="auto"
     first_sigma: float = 0.7  # of the data's SD: the top of the ladder
     ladder_step: float = 0.75

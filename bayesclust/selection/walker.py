@@ -11,6 +11,7 @@ from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.generic.climber import GenericClimber
 from bayesclust.selection.linear.climber import Climber
+from bayesclust.selection.linear.pool_climber import PoolClimber
 from bayesclust.selection.linear.source_climber import SourceClimber
 from bayesclust.selection.plan import Plan
 from bayesclust.selection.tuning import TUNING
@@ -36,7 +37,9 @@ class Walker(NamedTuple):
     monitor: Monitor
 
     def climber(self, rule: Rule) -> Any:
-        compiled = SourceClimber if self.plan.sources else Climber
+        compiled = (
+            SourceClimber if self.plan.sources else PoolClimber if self.plan.pool else Climber
+        )
         kind = compiled if self.plan.model.is_conjugate else GenericClimber
         return kind(self.plan, rule, self.seeds.spawn(1)[0], self.archive, self.monitor.stop)
 
@@ -118,7 +121,7 @@ class Walker(NamedTuple):
 
         At the wrong ρ, growth on large data goes on to the limit, and takes most of the time.
         """
-        found, most = None, TUNING.first_stage
+        found, most = None, self.plan.theory.n_kept + TUNING.first_stage
         while not self.monitor.stopped:
             climber = self._climber_at(rho, found)
             if found is not None:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import reference
-from problems import random_features
+from problems import planted, random_features
 
 ITEMS = list("abcdefghi")
 STRUCTURES = {
@@ -43,3 +43,33 @@ def test_the_matrix_is_the_gram_matrix_of_the_design(rho):
 def test_a_repeated_feature_is_degenerate():
     with pytest.raises(bc.InputError, match="'F2' has the same effect as 'F1'"):
         bc.complexity([list("abc"), list("abc")], labels=ITEMS)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model": "mixed", "kinds": ["common", "distinctive", "common"]},
+        {"model": "asymmetric", "rho": 0.3, "asymmetry": 0.8},
+    ],
+)
+def test_the_other_models_have_their_own_g(settings):
+    members, data = planted(0, 10, 3)
+    data = data.ordered() if "asymmetry" in settings else data
+    x, _ = reference.linear_problem(data, members, **settings)
+    result = bc.complexity(members, **settings)
+    assert np.allclose(result.matrix, x.T @ x)
+    assert result.log_det == pytest.approx(np.linalg.slogdet(x.T @ x)[1])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"model": "ratio"}, "no one complexity matrix"),
+        ({"model": "mixed"}, "needs kinds"),
+        ({"model": "mixed", "rho": 0.5}, "has no rho"),
+        ({"asymmetry": 0.5}, "has no asymmetry"),
+    ],
+)
+def test_settings_that_the_model_lacks_are_refused(settings, message):
+    with pytest.raises(bc.InputError, match=message):
+        bc.complexity([list("ab"), list("cd")], **settings)

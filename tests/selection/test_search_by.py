@@ -39,7 +39,7 @@ def test_the_kernels_score_as_the_solution_does(model, by, rated):
     options = {"n_features": None if rated == 1 else 5, "structure_cost": True, "effort": 0.01}
     options |= {"rho": 0.8} if model == "contrast" else {}
     fit = bc.search(data, model=model, by=by, sigma=0.05, progressbar=False, **options)
-    plan = Plan.of(sources_of(data, by), fit.settings, 0.05)
+    plan = Plan.of(sources_of(data, by), fit.settings, 0.05, fit.solution.theory)
     walker = Walker(plan, found := Archive(), np.random.SeedSequence(0), Monitor())
     climber = walker.climber(plan.model.rule)
     climber.grow()

@@ -7,11 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from bayesclust.bayes.structures import moves
+from bayesclust.bayes.structures.anchor import hold, log_anchor
 from bayesclust.bayes.structures.library import Library
 from bayesclust.bayes.structures.path import Stretch, log_evidences
 from bayesclust.bayes.structures.state import Ladder, Replicas, Target, bind
 from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.data.pair_sums import PairSums
+from bayesclust.models.theory import Theory, as_rows
 from bayesclust.monitor import Monitor
 
 
@@ -37,22 +39,29 @@ class Run(NamedTuple):
 
 class Chain:
     def __init__(
-        self, pairs: PairSums, target: Target, schedule: Schedule, seed: np.random.SeedSequence
+        self,
+        pairs: PairSums,
+        target: Target,
+        theory: Theory,
+        schedule: Schedule,
+        seed: np.random.SeedSequence,
     ) -> None:
         self.pairs, self.target, self.schedule = pairs, target, schedule
         self._rng = np.random.default_rng(seed)
         self._replicas = Replicas.empty(pairs, target, len(schedule.betas), self._rng)
         self._ladder = Ladder.of(schedule.betas.copy(), self._replicas, self._rng)
         self._seen: Counter[bytes] = Counter()
+        self._kept, self._candidates = as_rows(theory.kept, pairs.n_items), theory.candidates
         self._learn()
+        hold(self._kept, self._state, self._replicas, self._ladder)
         self._is_warm = False
         self.draws: list[Draw] = []
         self._stretches: list[Stretch] = []
 
     def _learn(self) -> None:
-        library = Library.of(self._seen, len(self.pairs.degrees), self._rng)
+        self._library = Library.of(self._seen, self._candidates, self.pairs.n_items, self._rng)
         self._seen.clear()
-        self._state = bind(self.pairs, self.target, self._replicas, self._ladder, library)
+        self._state = bind(self.pairs, self.target, self._replicas, self._ladder, self._library)
 
     def step(self, monitor: Monitor) -> None:
         """Move on by one draw's worth."""
@@ -123,7 +132,10 @@ class Chain:
                 if len(self.draws) < TUNING.n_looks and len(self.draws) % 4 == 0:
                     self._look_around()
             n_visits = 2 * length * self.schedule.scans_per_draw
-            self._stretches.append(Stretch(ladder.bridges.copy(), ladder.n_empty.item(), n_visits))
+            model = self._kept, self.pairs, self.target, self._library
+            anchor = log_anchor(*model, ladder.betas[-1], self._rng)
+            stretch = Stretch(ladder.bridges.copy(), ladder.n_empty.item(), n_visits, anchor)
+            self._stretches.append(stretch)
 
     def result(self) -> Run:
         """The rounds so far, thinned to one."""

@@ -46,7 +46,7 @@ def _bisect(values: np.ndarray, value: float) -> int:
 @kernel
 def _draw_feature(state: State) -> None:
     pattern, n_items = state.pattern, len(state.pattern)
-    if len(state.keys) and uniform(state) >= TUNING.prior_share:
+    if state.n_candidates or (len(state.keys) and uniform(state) >= TUNING.prior_share):
         copy(state.entries[_bisect(state.cumulative, uniform(state))], pattern)
     else:
         wanted = 2 + _below(state, n_items - 2)
@@ -56,8 +56,8 @@ def _draw_feature(state: State) -> None:
 
 
 @kernel
-def _log_favour(state: State, members: np.ndarray) -> float:
-    """ln of how much likelier `_draw_feature` makes a feature than the prior does."""
+def _log_favour(state: State, members: np.ndarray, n_besides: int) -> float:
+    """ln of how much likelier `_draw_feature` makes a feature than the prior, beside so many."""
     key = size = ZERO
     for i in range(len(members)):
         key ^= members[i] * state.item_keys[i]
@@ -70,8 +70,22 @@ def _log_favour(state: State, members: np.ndarray) -> float:
     if state.keys[at] != key:
         return math.log(TUNING.prior_share)
     chance, log_prior = state.cumulative[at + 1] - state.cumulative[at], state.size_priors[size]
+    if state.n_candidates:
+        return math.log(chance * (state.n_candidates + state.n_kept - n_besides))
     share = TUNING.prior_share
     return math.log(share * math.exp(log_prior) + (1 - share) * chance) - log_prior
+
+
+@kernel
+def _is_taken(state: State, replica: int, but: int) -> bool:
+    """Whether `pattern` is a candidate that the trial holds, at any position but this one."""
+    for position in range(state.n_features[TRIAL] if state.n_candidates else 0):
+        members, is_same = state.members[replica, state.order[TRIAL, position]], position != but
+        for i in range(len(members) if is_same else 0):
+            is_same &= members[i] == state.pattern[i]
+        if is_same:
+            return True
+    return False
 
 
 @kernel
@@ -90,27 +104,38 @@ def _rewrite(state: State, replica: int, position: int, spare: int) -> float:
 def _propose_features(state: State, replica: int, kind: float) -> float:
     order, m, members = state.order[TRIAL], state.n_features[TRIAL], state.members[replica]
     pattern, n_items = state.pattern, len(state.pattern)
+    first = state.n_kept
+    if state.is_mixed and (first or state.n_candidates) and uniform(state) < TUNING.kind_share:
+        if (n_fixed := m if state.n_candidates else first) == 0:
+            return -np.inf
+        position = _below(state, n_fixed)
+        copy(members[order[position]], pattern)
+        return _rewrite(state, replica, position, ZERO)
     if kind < BIRTH:
         if m == state.most_features:
             return -np.inf
         _draw_feature(state)
+        if _is_taken(state, replica, m):
+            return -np.inf
         measure(state, replica, order[m], order, m + 1)
         state.kinds[replica, order[m]] = _below(state, ZERO + 2)
-        position = _below(state, m + 1)
+        position = first + _below(state, m + 1 - first)
         order[position], order[m], state.n_features[TRIAL] = order[m], order[position], m + 1
-        return -_log_favour(state, pattern)
-    if m == 0:
+        return -_log_favour(state, pattern, m)
+    if m == first:
         return -np.inf
-    position = _below(state, m)
+    position = first + _below(state, m - first)
     old = members[order[position]]
     if kind < DEATH:
         order[position], order[m - 1] = order[m - 1], order[position]
         state.n_features[TRIAL] = m - 1
-        return _log_favour(state, old)
-    if kind < REPLACE:
+        return _log_favour(state, old, m - 1)
+    if kind < REPLACE or state.n_candidates:
         _draw_feature(state)
+        if _is_taken(state, replica, position):
+            return -np.inf
         _rewrite(state, replica, position, ZERO)
-        return _log_favour(state, old) - _log_favour(state, pattern)
+        return _log_favour(state, old, m - 1) - _log_favour(state, pattern, m - 1)
 
     copy(old, pattern)
     item, second = _below(state, n_items), _below(state, m)
@@ -120,7 +145,7 @@ def _propose_features(state: State, replica: int, kind: float) -> float:
         # A side matters only through each item's own level, where two changes can cancel.
         for i in range(n_items):
             pattern[i] ^= 1
-        if kind >= COMPLEMENT and second != position:
+        if kind >= COMPLEMENT and first <= second != position:
             first_ratio = _rewrite(state, replica, position, ZERO)
             for i in range(n_items):
                 pattern[i] = members[order[second], i] ^ 1
@@ -205,7 +230,7 @@ def advance(state: State, n_scans: int) -> None:
             sweep(state, at[rung], betas[rung])
             explore(state, at[rung], betas[rung])
             scores[rung] = log_likelihood(state, at[rung])
-        state.n_empty[0] += state.n_features[at[-1]] == 0
+        state.n_empty[0] += state.n_features[at[-1]] == state.n_kept
         for rung in range(len(betas) - 1):
             step, bridges = (betas[rung] - betas[rung + 1]) / 2, state.bridges
             bridges[0, rung] = np.logaddexp(bridges[0, rung], -step * scores[rung])

@@ -3,6 +3,7 @@
 With Z(β) the evidence under the likelihood to the power β, neighbouring rungs give the ratio of
 their Z by a bridge to their midpoint. At the hottest rung, Z is that of the constant alone over the
 share of draws that have no feature. All models have that same constant, so it is left out.
+Kept features take its place, and their Z is not the same in all models: see `anchor`.
 
 A power β is the same as a noise of σ/√β, so the ladder also gives the evidence at larger σ.
 """
@@ -22,6 +23,7 @@ class Stretch(NamedTuple):
     bridges: np.ndarray
     n_empty: float
     n_visits: int
+    log_anchor: float
 
 
 def log_evidences(betas: np.ndarray, stretches: list[Stretch]) -> np.ndarray:
@@ -32,9 +34,10 @@ def log_evidences(betas: np.ndarray, stretches: list[Stretch]) -> np.ndarray:
     rows, wanted = [], np.array(TUNING.sigma_multiples) ** -2.0
     for block in np.array_split(np.arange(len(stretches)), TUNING.n_blocks):
         colder, hotter = logsumexp([stretches[at].bridges for at in block], axis=0)
-        n_empty, n_visits = np.sum([stretches[at][1:] for at in block], axis=0)
+        n_empty, n_visits = np.sum([stretches[at][1:3] for at in block], axis=0)
         empty = (n_empty + 0.5) / (n_visits + 0.5)
         by_rung = np.append(0, np.cumsum((hotter - colder)[::-1])) - np.log(empty)
+        by_rung += logsumexp([stretches[at].log_anchor for at in block], b=1 / len(block))
         if len(betas) > 1:
             rows.append(CubicSpline(betas[::-1], by_rung, extrapolate=False)(wanted))
         else:

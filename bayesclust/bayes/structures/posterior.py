@@ -30,13 +30,13 @@ from bayesclust.errors import (
 )
 from bayesclust.files import check_absent, write_file
 from bayesclust.io.saved import as_document
-from bayesclust.models import criteria
 from bayesclust.models.features import item_lists
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.likelihoods import Gaussian
 from bayesclust.models.priors.half_normal import HalfNormal
 from bayesclust.models.priors.settings import log_beta, log_half_normal
 from bayesclust.models.rules.contrast import Contrast
+from bayesclust.models.theory import Theory
 from bayesclust.shown import Shown
 
 
@@ -79,7 +79,8 @@ class StructurePosterior(Shown):
         self.max_features, self.interrupted = settings.max_features, interrupted
         self._said, self._factors = tuple(notices), Factors(data, settings, runs, rivals or {})
         self._draws = [draw for run in runs for draw in run.draws]
-        self._tally = Tally(self._draws, len(runs), data.pairs.linked_sets, sideless=rho == 0)
+        self.theory, sets = Theory.of(settings, data.labels), data.pairs.linked_sets
+        self._tally = Tally(self._draws, len(runs), sets, self.theory, sideless=rho == 0)
         self.idata = self._as_arviz(len(runs))
         self.diagnostics = diagnose(self.idata)
         self.feature_gap = float(np.ptp(self._tally.by_chain, axis=1).max(initial=0))
@@ -94,6 +95,7 @@ class StructurePosterior(Shown):
         self.notices = (*self.unmixed, *notices, *self._own_notices())
 
     def _own_notices(self) -> Iterator[Notice]:
+        yield from self.theory.notices
         for notice in unlinked_notices(self.data.labels, self.data.pairs.linked_sets):
             joins = (
                 "Features drawn across sets are listed by part, with one weight, but count once."
@@ -102,9 +104,9 @@ class StructurePosterior(Shown):
         if self.sigma is not None:
             spread = self.data.pairs.sd * self.data.scale.width
             yield from sigma_notices(self.sigma, spread, self._residual_sd())
-        if (most := self.max_features) and (
-            share := np.mean(self._values("n_features") == most)
-        ) > 0.1:
+        most = self.max_features
+        is_limit = self.theory.n_kept < most < self.theory.most_features(most + 1)
+        if is_limit and (share := np.mean(self._values("n_features") == most)) > 0.1:
             yield Notice(
                 "max-features",
                 f"{share:.0%} of the draws have max_features ({most}) features, so that "
@@ -124,14 +126,15 @@ class StructurePosterior(Shown):
         return float(np.sqrt(max(np.mean(squares), 0))) * self.data.scale.width
 
     def _log_density(self, draw: Draw) -> float:
-        priors, total = self.priors, draw.log_likelihood - np.log(self.max_features + 1)
+        n_counts = self.theory.most_features(self.max_features) - self.theory.n_kept + 1
+        priors, total = self.priors, draw.log_likelihood - np.log(n_counts)
         total += Gaussian().log_normaliser(self.data.pairs, 1.0)
         total += HalfNormal().log_density(draw.parameters, priors)
         if self.rho is None:
             total += log_beta(np.clip(draw.rho, 1e-16, 1 - 1e-16), *priors.rho)
         if priors.sigma_scale is not None:
             total += log_half_normal(draw.sigma, priors.sigma_scale / self.data.scale.width)
-        return total - criteria.structure_cost(draw.members)
+        return total - self.theory.cost(draw.members)
 
     def _as_arviz(self, n_chains: int) -> Any:
         from bayesclust.bayes.stacks import from_groups
@@ -164,6 +167,8 @@ class StructurePosterior(Shown):
             its standard error over the chains; `either_side`, the probability of the feature or
             its complement, which are hard to tell apart at a low ρ; and the `weight`'s mean and
             equal-tailed interval (`lower`, `upper`, holding `prob`) where the feature is present.
+            With `keep` or `candidates`, also each feature's `name`, if it has one, and `origin`. A
+            given feature's probability is 1 by assumption, so only its weight says anything.
         """
         least = check_probability("min_probability", min_probability, ends=True)
         tail, tally = (1 - check_probability("prob", prob)) / 2, self._tally
@@ -177,13 +182,26 @@ class StructurePosterior(Shown):
                 "weight": weights.mean(),
                 "lower": weights.quantile(tail),
                 "upper": weights.quantile(1 - tail),
-            }
+            },
+            pd.RangeIndex(tally.features.shape[1]),  # a candidate may never have been drawn
         )
+        if self.theory:
+            names = self.theory.kept | self.theory.candidates
+            table.insert(0, "name", [names.get(bytes(own), "") for own in tally.features.T])
+            table.insert(1, "origin", self.theory.origins(tally.features))
         table = table[table["probability"] >= least]
         table = table.sort_values(["probability", "weight"], ascending=False)
         items = item_lists(tally.features[:, table.index], self.data.labels)
         table.insert(0, "items", pd.Series(items, index=table.index, dtype=object))
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
+
+    @property
+    def candidates(self) -> pd.Series | None:
+        """Each candidate's probability, by name and in the order given. None if there are none."""
+        if not self.theory.candidates:
+            return None
+        probabilities = self.summary(min_probability=0).set_index("name")["probability"]
+        return probabilities.loc[[*self.theory.candidates.values()]].rename_axis("candidate")
 
     def _matches(self, fit: Fit, within: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
         check_fit(fit)

@@ -14,6 +14,7 @@ from bayesclust.data.pair_sums import PairSums
 from bayesclust.data.similarity import Similarity
 from bayesclust.models import criteria
 from bayesclust.models.priors.settings import Priors
+from bayesclust.models.theory import NamedLists, Theory
 from bayesclust.monitor import Monitor
 from bayesclust.progress import compiling, progress_bar
 
@@ -30,16 +31,20 @@ class Settings(NamedTuple):
     chains: int
     effort: float
     random_seed: int
+    keep: NamedLists | None = None
+    candidates: NamedLists | None = None
 
 
 def make_target(data: Similarity, settings: Settings, rho: Any) -> Target:
     """`rho` is a number, None if it is free, or `MIXED`."""
-    priors = settings.priors
+    priors, theory = settings.priors, Theory.of(settings, data.labels)
     size_priors = -criteria.membership_cost(data.n_items, np.arange(data.n_items + 1))
     size_priors[[0, 1, -1]] = -np.inf
     return Target(
         data.n_pairs,
-        settings.max_features,
+        theory.most_features(settings.max_features),
+        theory.n_kept,
+        len(theory.candidates),
         size_priors,
         priors.weight_scale,
         priors.constant_scale,
@@ -69,14 +74,15 @@ class Chains:
     """The chains of one model. After Ctrl-C, `chains` still hold their draws."""
 
     def __init__(self, data: Similarity, settings: Settings, rho: Any, progressbar: bool) -> None:
-        pairs, target = PairSums.of(data.pairs), make_target(data, settings, rho)
+        model = PairSums.of(data.pairs), (target := make_target(data, settings, rho))
+        theory = Theory.of(settings, data.labels)
         n_scans = int(np.ceil(TUNING.scans_per_draw * settings.effort))
         schedule = Schedule(_first_ladder(data, target), settings.draws, n_scans)
         with compiling("the structure sampler", progressbar):
             brief = schedule._replace(scans_per_draw=1)
-            Chain(pairs, target, brief, np.random.SeedSequence(0)).step(Monitor())
+            Chain(*model, theory, brief, np.random.SeedSequence(0)).step(Monitor())
         seeds = np.random.SeedSequence([settings.random_seed, *str(rho).encode()])
-        self.chains = [Chain(pairs, target, schedule, own) for own in seeds.spawn(settings.chains)]
+        self.chains = [Chain(*model, theory, schedule, own) for own in seeds.spawn(settings.chains)]
         self._n_draws, self._progressbar = settings.chains * settings.draws, progressbar
 
     def run(

@@ -21,10 +21,11 @@ from bayesclust.errors import (
     check_jobs,
     notify,
 )
-from bayesclust.models.features import check_feature_count
+from bayesclust.models.features import check_feature_count, check_sizes, parse_features
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
+from bayesclust.models.theory import Theory, as_named_lists
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.searching import search
 
@@ -45,6 +46,8 @@ def sample_structures(
     data: Any,
     *,
     model: str = "contrast",
+    keep: Any = None,
+    candidates: Any = None,
     sigma: float | str | None = None,
     rho: float | str = "free",
     max_features: int = 25,
@@ -67,6 +70,9 @@ def sample_structures(
         At most 200 items.
     model : "contrast"
         No other model is supported.
+    keep, candidates : optional
+        As for `search`. Every structure holds the kept features. With candidates, all choices of
+        the same number are equally likely, and the result gives each one's probability.
     sigma : float, "auto", "sem" or "sd", optional
         The SD of the noise, in the data's own units. See `search`, which finds it if "auto".
     rho : float or "free", default "free"
@@ -111,12 +117,17 @@ def sample_structures(
         raise InputError(f"chains × draws is limited to {DRAW_LIMIT:,}. Raise effort instead.")
     most, seed = check_feature_count("max_features", max_features), resolve_seed(random_seed)
     effort, n_jobs = check_effort(effort), check_jobs(n_jobs)
+    given = as_named_lists(keep, candidates, data.labels)
+    kept = parse_features(given["keep"] or {}, data.labels)
+    check_sizes(kept, np.zeros(len(kept.names), dtype=bool))
+    settings = Settings(np.nan, most, priors, draws, chains, effort, seed, **given)
+    Theory.of(settings, data.labels).check_room(max_features=most)
     if is_auto(sigma):
-        options = {"random_seed": seed, "n_jobs": n_jobs, "progressbar": progressbar}
+        options = {"random_seed": seed, "n_jobs": n_jobs, "progressbar": progressbar, **given}
         sigma, notices = _found_sigma(data, rho=fixed_rho, max_features=most, **options)
     else:
         sigma, notices = resolve_sigma(data, sigma)
-    settings = Settings(sigma, most, priors, draws, chains, effort, seed)
+    settings = settings._replace(sigma=sigma)
 
     def gather(runs: list[Run], interrupted: bool = False) -> StructurePosterior:
         said = notices if priors.sigma_scale is None else ()

@@ -19,6 +19,8 @@ class Target(NamedTuple):
 
     n_pairs: int
     most_features: int
+    n_kept: int  # the first features of every structure
+    n_candidates: int  # if any, they are the library, and no other feature is possible
     size_priors: np.ndarray  # ln prior of one feature, by its size
     weight_scale: float
     constant_scale: float
@@ -79,7 +81,7 @@ class Ladder(NamedTuple):
     log_likelihoods: np.ndarray  # by rung, less a constant
     swap_totals: np.ndarray  # each neighbouring pair's summed chance of swapping
     bridges: np.ndarray  # 2 × pairs of rungs: ln Σ of the weights to their midpoint, from each side
-    n_empty: np.ndarray  # one number: how often the hottest rung had no feature
+    n_empty: np.ndarray  # one number: how often the hottest rung had only the kept features
     shares: np.ndarray  # a, for the features of one row in order
     root: np.ndarray  # a Cholesky factor
     pattern: np.ndarray  # the members of a proposed feature

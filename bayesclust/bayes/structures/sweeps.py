@@ -30,6 +30,10 @@ def _accepts(log_ratio: float, chance: float) -> bool:
 def sweep(state: State, replica: int, beta: float) -> None:
     """For each item, offer a flip in each feature, and then in each with one other."""
     m, order, members = state.n_features[replica], state.order[replica], state.members[replica]
+    first = state.n_kept
+    if state.n_candidates or m == first:
+        return
+    n_open = m - first
     n_items, weights, shares = members.shape[1], state.parameters[replica], state.shares
     precision, priors = beta * math.exp(-2 * state.log_sigma[replica]), state.size_priors
     width, level, sizes = -(-n_items // LANES) * LANES, weights[m], state.sizes[replica]
@@ -42,7 +46,7 @@ def sweep(state: State, replica: int, beta: float) -> None:
         level -= shares[k] ** 2 * weights[k]
         for j in range(n_items):
             x[k, j] = members[order[k], j] - shares[k]
-    for i in range(n_items if m else 0):
+    for i in range(n_items):
         for j in range(width):
             row[j] = level
         for k in range(m):
@@ -60,15 +64,15 @@ def sweep(state: State, replica: int, beta: float) -> None:
             pulls[k], curvatures[k] = pull, curvature
 
         bits, chance = next_uniform(bits)
-        offset = 1 + int(chance * (m - 1))
-        for turn in range(2 * m if m > 1 else m):
-            k = other = turn if turn < m else turn - m
+        offset = 1 + int(chance * (n_open - 1))
+        for turn in range(2 * n_open if n_open > 1 else n_open):
+            k = other = first + (turn if turn < n_open else turn - n_open)
             sign, other_sign = -1 if x[k, i] > 0 else 1, 0
             step, size = sign * weights[k], sizes[order[k]]
             gain, other_step = step * (pulls[k] - step * curvatures[k] / 2), 0.0
             log_ratio = priors[size + sign] - priors[size]
-            if turn >= m:
-                other = k + offset - m * (k + offset >= m)
+            if turn >= n_open:
+                other = k + offset - n_open * (k + offset >= m)
                 other_sign, size, both = -1 if x[other, i] > 0 else 1, sizes[order[other]], 0.0
                 for j in range(width):
                     both += v[j] * x[k, j] * x[other, j]

@@ -9,26 +9,36 @@ import pandas as pd
 from bayesclust.bayes.structures.chain import Draw
 from bayesclust.data.linkage import parts_by_set
 from bayesclust.models.features import canonical
+from bayesclust.models.theory import Theory, as_rows
 
 
 class Tally:
     """`features` holds the distinct features. `rows` has one row for each draw that holds one."""
 
     def __init__(
-        self, draws: Sequence[Draw], n_chains: int, sets: np.ndarray, *, sideless: bool
+        self,
+        draws: Sequence[Draw],
+        n_chains: int,
+        sets: np.ndarray,
+        theory: Theory,
+        *,
+        sideless: bool,
     ) -> None:
         self.n_draws, self.n_chains = len(draws), n_chains
-        members, whole = parts_by_set(np.hstack([draw.members for draw in draws]), sets)
+        sizes = [draw.members.shape[1] for draw in draws]
+        is_named = np.concatenate([np.arange(size) < theory.n_fixed(size) for size in sizes])
+        members, whole = parts_by_set(np.hstack([draw.members for draw in draws]), sets, is_named)
         if sideless and not sets.any():  # a complement would span the sets again
-            members = canonical(members)
-        self.features, codes = _distinct(members)
+            members = canonical(members, ~is_named)
+        candidates = as_rows(theory.candidates, len(sets)).T.astype(bool)  # even if never drawn
+        self.features, codes = _distinct(np.hstack([members, candidates]))
         rows = pd.DataFrame(
             {
-                "draw": np.repeat(np.arange(len(draws)), [len(d.parameters) - 1 for d in draws]),
+                "draw": np.repeat(np.arange(len(draws)), sizes),
                 "weight": np.concatenate([draw.parameters[:-1] for draw in draws]),
             }
         )
-        rows = rows.iloc[whole].assign(feature=codes)
+        rows = rows.iloc[whole].assign(feature=codes[: len(whole)])
         # A feature that a draw holds twice is one feature, with both weights.
         self.rows = rows.groupby(["feature", "draw"], as_index=False).sum()
 
@@ -46,7 +56,8 @@ class Tally:
         """For each feature, the probability of it or its complement."""
         splits = _distinct(canonical(self.features))[1]
         held = self.rows.assign(split=splits[self.rows["feature"]])
-        return np.bincount(held.drop_duplicates(["split", "draw"])["split"])[splits] / self.n_draws
+        held = held.drop_duplicates(["split", "draw"])["split"]
+        return np.bincount(held, minlength=len(splits))[splits] / self.n_draws
 
     def nearest(self, feature: np.ndarray, *, sideless: bool) -> tuple[np.ndarray, np.ndarray]:
         """The closest feature in each draw that has any, and in how many items it differs."""

@@ -20,6 +20,7 @@ class Tuning(NamedTuple):
     scans_per_call: int = 4  # between calls Python sees Ctrl-C
     # Births, deaths, replacements, flips, one or two complements, crosses; the rest move ρ or σ.
     move_shares: tuple[float, ...] = (0.22, 0.22, 0.1, 0.06, 0.14, 0.08, 0.08)  # births = deaths
+    kind_share: float = 0.15  # of the mixed model's moves, for the kinds of features with names
     with_scalars: float = 0.3  # how often ρ and σ move too, as new features may suit other values
     prior_share: float = 0.25  # of new features, so that the library's gaps can be reached
     most_entries: int = 1000  # in the library; rarer features were seen by chance
@@ -32,6 +33,7 @@ class Tuning(NamedTuple):
     most_evidence_rounds: int = 4  # more would seldom change a verdict
     wanted_error: float = 0.16  # so that two seeds' log Bayes factors are seldom 0.7 apart
     fewest_empty: int = 20  # visits of a chain's hottest rung to no feature, for an anchor
+    anchor_draws: int = 400  # in each block, for the evidence of the kept features alone
     rival_r_hat: float = 1.05  # above it, a rival's chains may all have missed better structures
     unsettled_error: float = 2.0  # so this is the least that the verdict then allows for
     rough_error: float = 0.5

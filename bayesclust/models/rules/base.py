@@ -16,7 +16,6 @@ from scipy.special import logsumexp
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, Notice, as_list, is_number
-from bayesclust.models import criteria
 from bayesclust.models.basis import Basis
 from bayesclust.models.features import Features, check_rank, check_sizes
 from bayesclust.models.least_squares import Regression, pivots
@@ -163,9 +162,6 @@ class Rule(ABC):
         """The same for any order of the same features."""
         columns = map(bytes, members.T)
         return frozenset(zip(columns, self.kinds, strict=True) if self.kinds else columns)
-
-    def structure_cost(self, members: np.ndarray) -> float:
-        return criteria.structure_cost(members) + members.shape[1] * self.kind_cost
 
     @property
     def kind_cost(self) -> float:

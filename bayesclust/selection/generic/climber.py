@@ -91,7 +91,7 @@ class GenericClimber:
     def _charges(self, members: np.ndarray, log_det: float) -> float:
         criterion = self.plan.criterion
         total = sum(criterion.terms(0, members.shape[1], log_det))
-        return total + criterion.per_structure_nat * self.rule.structure_cost(members)
+        return total + criterion.per_structure_nat * self.plan.theory.cost(members)
 
     def _may_win(self, point: Point) -> bool:
         size, most = point.members.shape[1], self.plan.most_features

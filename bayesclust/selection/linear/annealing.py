@@ -69,8 +69,10 @@ def balanced_matrix(state: State) -> np.ndarray:
 
 
 @dot_kernel
-def _refit(factors: _Factors, gram: np.ndarray, least_gain: float, n_rounds: int) -> None:
-    """Gauss-Seidel steps on the weights. None may vanish, or its feature would feel no pull."""
+def _refit(
+    factors: _Factors, gram: np.ndarray, least_gain: float, n_rounds: int, n_kept: int
+) -> None:
+    """Gauss-Seidel steps on the weights. Only a kept one may vanish, as it needs no pull."""
     x, products, pull, shares, weights = factors
     n_items, m = len(x), len(shares)
     for k in range(m + 1):  # the moments go in the last row
@@ -94,7 +96,8 @@ def _refit(factors: _Factors, gram: np.ndarray, least_gain: float, n_rounds: int
             total, length = gram[m + 1, k], max(gram[k, k], 1e-3)
             for j in range(m):
                 total -= gram[k, j] * weights[j]
-            weights[k] = max(weights[k] + total / length, np.sqrt(least_gain / length))
+            least = np.sqrt(least_gain / length) * (k >= n_kept)
+            weights[k] = max(weights[k] + total / length, least)
     total = gram[m + 1, m]
     for k in range(m):
         total -= gram[m, k] * weights[k]
@@ -121,7 +124,7 @@ def anneal(state: State, matrix: np.ndarray, schedule: Schedule) -> np.ndarray:
                 pull[k, j] += own * matrix[i, j]
     factors, gram = _Factors(x, products, pull, shares, weights), np.zeros((m + 2, m + 1))
     per_sse = state.per_sse * len(state.degrees) / n_items
-    costs, stop = state.size_costs, state.stop
+    costs, stop, n_kept = state.size_costs, state.stop, state.n_kept
     odds = np.zeros(n_items + 1)  # ln C(n, size)
     for size in range(1, n_items + 1):
         odds[size] = odds[size - 1] + np.log((n_items - size + 1) / size)
@@ -136,11 +139,11 @@ def anneal(state: State, matrix: np.ndarray, schedule: Schedule) -> np.ndarray:
             break
         heat = schedule.first * (schedule.last / schedule.first) ** (sweep / schedule.n_sweeps)
         sparsity = schedule.sparsity * (heat - schedule.last)
-        _refit(factors, gram, TUNING.least_gain * heat / per_sse, 1 if sweep else 30)
+        _refit(factors, gram, TUNING.least_gain * heat / per_sse, 1 if sweep else 30, n_kept)
         draw = int(N_THRESHOLDS * uniform(state))
         for i in range(n_items):
             n_awake = 0
-            for k in range(m):
+            for k in range(n_kept, m):
                 awake[n_awake] = k
                 n_awake += wakes[i, k] <= sweep
             if not n_awake:

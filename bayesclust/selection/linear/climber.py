@@ -13,6 +13,7 @@ import numpy as np
 
 from bayesclust.models.features import canonical
 from bayesclust.models.record import Candidate
+from bayesclust.models.theory import as_rows
 from bayesclust.selection.archive import Archive
 from bayesclust.selection.linear import annealing, moves, scoring
 from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
@@ -36,7 +37,7 @@ class Climber:
         kernel_seed, own_seed = seed.spawn(2)
         # A tenth of the cost of NumPy's single draws, and this loop holds the GIL.
         self._random = random.Random(int(own_seed.generate_state(1)[0]))
-        objective = Objective.of(plan.sums, rule, plan.pooled_criterion)
+        objective = Objective.of(plan.sums, rule, plan.pooled_criterion, plan.theory)
         # One row to spare, so that a full structure can take a feature before it gives one up.
         self._structure, self._bytes = Structure.constant_only(plan.sums, plan.most_features + 1)
         self._space = Workspace.of(self._structure, kernel_seed, stop)
@@ -44,8 +45,11 @@ class Climber:
         self._tolerance, self._n_kinds = objective.tolerance, len(objective.shares)
         self._acceptance = TUNING.acceptance_with_kinds if self._n_kinds > 1 else TUNING.acceptance
         self._has_sideless = objective.size_costs[1] < np.inf
+        self._kept, self._n_kept = as_rows(plan.theory.kept, plan.pairs.n_items), objective.n_kept
+        moves.load(self._state, self._kept, np.zeros(self._n_kept, dtype=np.uint8))
         self._best_score, self._best = np.inf, self._bytes.copy()
         self._prepare(objective)
+        self._choose_kept_kinds()
         self._polish()
 
     def _prepare(self, objective: Objective) -> None:
@@ -58,6 +62,16 @@ class Climber:
     @property
     def _size(self) -> int:
         return self._structure.n_rows.item() - 1
+
+    @property
+    def _n_others(self) -> int:
+        return max(self._size - self._n_kept, 0)
+
+    @property
+    def _holds_kept(self) -> bool:
+        """False if loading left one out, for being degenerate at this ρ or with these kinds."""
+        first = self._structure.members[1 : 1 + min(self._size, self._n_kept)]
+        return not self._n_kept or np.array_equal(first, self._kept)
 
     @property
     def _work(self) -> float:
@@ -78,14 +92,15 @@ class Climber:
         is_few = self._size * self.plan.pairs.n_items < TUNING.few_memberships
         return TUNING.annealing_if_few if is_few else TUNING.annealing
 
-    def _any_row(self) -> int:
-        return 1 + int(self._size * self._random.random())
+    def _any_row(self, *, or_kept: bool = False) -> int:
+        skipped = 0 if or_kept else self._n_kept
+        return 1 + skipped + int((self._size - skipped) * self._random.random())
 
     def _weakest_row(self) -> tuple[int, float]:
         """The feature that the structure last polished would miss least, and its score without."""
-        without = self._space.scores_without[1 : self._size + 1]
-        row = int(without.argmin())
-        return row + 1, without.item(row)
+        without = self._space.scores_without[1 + self._n_kept : self._size + 1]
+        at = int(without.argmin())
+        return 1 + self._n_kept + at, without.item(at)
 
     def _any_kind(self) -> int:
         return self._random.randrange(self._n_kinds) if self._n_kinds > 1 else 0
@@ -107,11 +122,13 @@ class Climber:
 
     def _polish(self, tabu_steps: int = TUNING.tabu_steps) -> tuple[float, bool]:
         """Improve and record the structure. Return its score, and whether it may be the answer."""
+        if not self._holds_kept:
+            return np.inf, False
         score, size, plan = self._improve(tabu_steps), self._size, self.plan
         if size > plan.most_features or score == np.inf:
             return score, False
         # A feature without weight is no feature, though a tiny det G can make the GCC favour it.
-        if not plan.fixed_size and not self._space.parameters[1 : size + 1].all():
+        if not plan.fixed_size and not self._space.parameters[1 + self._n_kept : size + 1].all():
             return score, False
         may_win = not plan.fixed_size or size == plan.most_features
         if self.archive.might_keep(score, self.rule.rho, size):
@@ -126,13 +143,15 @@ class Climber:
         if rule.kind_names:
             rule = rule.at(kinds=tuple(rule.kind_names[at] for at in self._structure.kinds[rows]))
         if self._has_sideless:
-            members = canonical(members, rule.sideless(self._size))
+            may_turn = np.arange(self._size) >= self.plan.theory.n_fixed(self._size)
+            members = canonical(members, rule.sideless(self._size) & may_turn)
         return Candidate(score, rule, members)
 
     def _settle(self, tabu_steps: int) -> float:
         """Polish, and drop features while that helps. Return infinity if the result may not win."""
         score, may_win = self._polish(tabu_steps)
-        while score < np.inf and self._size > self.plan.fixed_size * self.plan.most_features:
+        fewest = self.plan.most_features if self.plan.fixed_size else self._n_kept
+        while score < np.inf and self._size > fewest:
             row, score_without = self._weakest_row()
             if may_win and score_without >= score:
                 break
@@ -142,10 +161,12 @@ class Climber:
 
     def grow(self, most: int | None = None) -> None:
         """Add features until the score is a margin above the best seen, or there are `most`."""
+        if not self._holds_kept:
+            return
         kinds, plan = list(range(self._n_kinds)), self.plan
         most = plan.most_features if most is None else min(most, plan.most_features)
         # One kind tends to win the first rounds, and to keep the other out from then on.
-        if self._n_kinds > 1 and self._size == 0 and self._random.random() < 2 / 3:
+        if self._n_kinds > 1 and not self._n_others and self._random.random() < 2 / 3:
             kinds = [self._any_kind()]
         while self._size < most and not self._stopped and self._add_best(kinds):
             score, _ = self._polish(TUNING.tabu_steps * (not plan.is_large))
@@ -168,11 +189,16 @@ class Climber:
         rows = slice(1, self._size + 1)
         return self._structure.members[rows].copy(), self._structure.kinds[rows].copy()
 
+    def _try_complements(self) -> None:
+        moves.try_complements(self._state)  # the better side of a feature depends on ρ
+
     def adopt(self, found: Candidate) -> None:
         """Try a structure from elsewhere, less any feature that is degenerate at this ρ."""
         moves.load(self._state, *self._rows_of(found))
-        if found.rule.rho != self.rule.rho:
-            moves.try_complements(self._state)  # the better side of a feature depends on ρ
+        if not self._holds_kept:
+            self._bytes[:] = self._best
+        elif found.rule.rho != self.rule.rho:
+            self._try_complements()
         self._settle(TUNING.tabu_steps * (not self.plan.is_large))
         if self.plan.fixed_size:
             self.grow()
@@ -183,7 +209,7 @@ class Climber:
         self.grow()
         self._bytes[:] = self._best
         self._polish()
-        while self._size > 1 and not self._stopped:
+        while self._size > max(self._n_kept, 1) and not self._stopped:
             moves.drop(self._state, self._weakest_row()[0])
             self._polish()
 
@@ -209,7 +235,7 @@ class Climber:
                 self._trade(self._random.choice(donors))
             else:
                 self._kick()
-                if annealed <= self._annealing.share * done and self._size > 1:
+                if annealed <= self._annealing.share * done and self._size > 1 and self._n_others:
                     annealed += self._anneal(matrix, unit)
             hot, cold = self._acceptance.temperatures
             threshold = score + unit * (hot + spent * (cold - hot)) * self._random.expovariate(1)
@@ -224,11 +250,11 @@ class Climber:
 
     def _land(self, score: float, threshold: float, unit: float, leads_to: dict) -> float:
         """Settle a kicked structure, unless a quick polish shows that it would not be accepted."""
-        rough = self._improve(0)
+        rough = self._improve(0) if self._holds_kept else np.inf
         if rough == np.inf or abs(rough - score) < self._tolerance:
             return np.inf
         hopeless = threshold + unit * self._acceptance.tabu_margin
-        if self._size and min(rough, self._weakest_row()[1]) > hopeless:
+        if self._n_others and min(rough, self._weakest_row()[1]) > hopeless:
             return np.inf
         # Kicks keep landing on the same structures, and where those lead is already known.
         landing = round(rough / self._tolerance)
@@ -243,16 +269,16 @@ class Climber:
         choice = self._random.random()
         if self._n_kinds > 1 and self._size and self._random.random() < TUNING.conversions:
             self._convert()
-        elif choice < 0.25 or self._size == 0:
+        elif choice < 0.25 or not self._n_others:
             self._add()
         elif choice < 0.6:
             row = self._any_row()
-            moves.combine(self._state, row, self._any_row())
+            moves.combine(self._state, row, self._any_row(or_kept=True))
             moves.drop(self._state, row)
             if not moves.append(self._state, self._space.patterns[moves.SEED], self._any_kind()):
                 self._add()
         else:
-            n_dropped = min(self._size, self._random.randint(1, 3))
+            n_dropped = min(self._n_others, self._random.randint(1, 3))
             for _ in range(n_dropped):
                 moves.drop(self._state, self._any_row())
             if choice < 0.85:  # let the rest close the gap, or the same features would come back
@@ -264,7 +290,9 @@ class Climber:
 
     def _convert(self) -> None:
         """Give a feature, or its complement, another kind."""
-        row = self._any_row()
+        if (row := self._any_row(or_kept=True)) <= self._n_kept:
+            self._convert_kept(row - 1)
+            return
         pattern = self._structure.members[row] ^ self._random.getrandbits(1)
         kind = (
             self._structure.kinds.item(row) + self._random.randrange(1, self._n_kinds)
@@ -272,6 +300,19 @@ class Climber:
         moves.drop(self._state, row)
         if not moves.append(self._state, pattern, kind):
             self._add()
+
+    def _convert_kept(self, at: int) -> None:
+        patterns, kinds = self._own_rows()
+        kinds[at] = (kinds[at] + self._random.randrange(1, self._n_kinds)) % self._n_kinds
+        moves.load(self._state, patterns, kinds)
+
+    def _choose_kept_kinds(self) -> None:
+        """A first guess, which the kicks go on to mend."""
+        for at in range(self._n_kept if self._n_kinds > 1 and self._holds_kept else 0):
+            before, score = self._bytes.copy(), scoring.exact_score(self._state)
+            self._convert_kept(at)
+            if not (self._holds_kept and scoring.exact_score(self._state) < score):
+                self._bytes[:] = before
 
     def _trade(self, donor: Candidate) -> None:
         """Take the donor's features in place of one's own, around one where the two differ."""

@@ -201,9 +201,10 @@ def polish(state: State, tabu_steps: int) -> float:
     """Improve each feature in turn until none changes. Return the exact score."""
     last = state.n_rows[0] - 1
     score = exact_score(state)
-    turn, unchanged = int(uniform(state) * last), 0
-    while unchanged < last and score < np.inf and not state.stop[0]:
-        row = 1 + turn % last
+    n_others = last - state.n_kept
+    turn, unchanged = int(uniform(state) * n_others), 0
+    while unchanged < n_others and score < np.inf and not state.stop[0]:
+        row = 1 + state.n_kept + turn % n_others
         turn, unchanged = turn + 1, unchanged + 1
         swap_with_last(state, row)
         hold_others(state)
@@ -244,7 +245,7 @@ def try_complements(state: State) -> float:
     """Turn each feature inside out and climb from there, where that helps. Return the score."""
     last, members = state.n_rows[0] - 1, state.members
     score = exact_score(state)
-    for row in range(1, last + 1):
+    for row in range(1 + state.n_kept, last + 1):
         swap_with_last(state, row)
         hold_others(state)
         copy(members[last], state.patterns[ORIGINAL])

@@ -46,7 +46,7 @@ def regress(state: State, rows: int) -> float:
         tableau[i, rows] = tableau[rows, i] = state.moments[i]
     tableau[rows, rows] = state.squares
     state.work[0] += rows * rows * (rows + 20) / 2
-    score = state.per_parameter * rows - state.per_structure_nat * math.lgamma(rows)
+    score = state.per_parameter * rows + state.count_costs[rows - 1]
     for k in range(rows):
         if tableau[k, k] <= TUNING.rank_tolerance * max(gram[k, k], 1.0):
             return np.inf
@@ -101,7 +101,8 @@ def hold_others(state: State) -> None:
         if tableau[k, last] < 0:
             clamping = max(clamping, tableau[k, last] ** 2 / tableau[k, k])
     state.scores_without[last] = charges + state.per_sse * (tableau[last, last] + clamping)
-    state.held_score[0] = charges + state.per_parameter - state.per_structure_nat * math.log(last)
+    one_more = state.count_costs[last] - state.count_costs[last - 1]
+    state.held_score[0] = charges + state.per_parameter + one_more
     for k in range(last):
         overlap = 0
         for i in range(n_items):

@@ -53,7 +53,7 @@ class SourceClimber(Climber):
         before = self._bytes.copy()
         results: list[tuple[float, int, np.ndarray]] = []
         camps = [self.plan.sums, self._random.choice(self.plan.camps)]
-        for camp in [self._first_camp] if self._size < self._n_from_first else camps:
+        for camp in [self._first_camp] if self._n_others < self._n_from_first else camps:
             for kind in kinds:
                 if self._add_from(camp, kind):
                     results.append((self._polish_by_source(), len(results), self._bytes.copy()))

@@ -239,8 +239,9 @@ def polish(pooled: State, charges: State, judged: SourceSums, systems: Systems) 
         return score
     _add_up(pooled, judged, systems)
     score += pooled.per_sse * (_solve(pooled, systems) + squares)
-    row, unchanged = ZERO + 1, 0
-    while unchanged < rows - 1 and not pooled.stop[0]:
+    row = first = 1 + pooled.n_kept
+    unchanged = 0
+    while unchanged < rows - first and not pooled.stop[0]:
         swap_with_last(pooled, row)
         item, new = _best_flip(pooled, charges, judged, systems, row)
         target = score - pooled.tolerance
@@ -253,7 +254,7 @@ def polish(pooled: State, charges: State, judged: SourceSums, systems: Systems) 
         if new < target:
             score, unchanged = new, 0
         else:
-            row, unchanged = 1 + row % (rows - 1), unchanged + 1
+            row, unchanged = row + 1 if row + 1 < rows else first, unchanged + 1
     for k in range(rows):
         pooled.parameters[k] = 0
         for s in range(len(systems.free)):

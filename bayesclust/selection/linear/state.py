@@ -8,8 +8,10 @@ from numba.experimental import structref
 
 from bayesclust.data.pair_sums import PairSums
 from bayesclust.kernels import cached
-from bayesclust.models import criteria
+from bayesclust.models.criteria import Criterion
+from bayesclust.models.features import FEATURE_LIMIT
 from bayesclust.models.rules.linear import LinearRule
+from bayesclust.models.theory import NO_THEORY, Theory
 
 
 class Objective(NamedTuple):
@@ -19,22 +21,30 @@ class Objective(NamedTuple):
     per_sse: float
     per_parameter: float
     per_log_det: float
-    per_structure_nat: float
     size_costs: np.ndarray  # by a feature's size; infinite for sizes that are not admitted
+    count_costs: np.ndarray  # by the number of features; it refunds the kept ones' sizes
+    n_kept: int  # the first features, whose members stay as they are
     tolerance: float  # smaller differences in score are rounding
 
     @classmethod
-    def of(cls, pairs: PairSums, rule: LinearRule, criterion: criteria.Criterion) -> Self:
+    def of(
+        cls, pairs: PairSums, rule: LinearRule, prices: Criterion, theory: Theory = NO_THEORY
+    ) -> Self:
         if rule.kind_names:
             rule = rule.at(kinds=rule.kind_names)
         shares, sizes = np.column_stack(rule.shares()), np.arange(pairs.n_items + 1)
-        costs = criteria.membership_cost(pairs.n_items, sizes) + rule.kind_cost
-        costs *= criterion.per_structure_nat
+        costs = prices.per_structure_nat * (
+            theory.size_costs(pairs.n_items, sizes) + rule.kind_cost
+        )
+        refund = theory.size_costs(pairs.n_items, np.array([*map(sum, theory.kept)])).sum()
+        n_others = np.arange(FEATURE_LIMIT + 2) - theory.n_kept
+        counts = theory.count_costs(n_others.clip(0, len(theory.candidates) or None)) - refund
         # Without sides, one item is the same feature as all the others.
         smallest = 1 if rule.sideless(len(shares)).any() else 2
         costs[(sizes < smallest) | (sizes == pairs.n_items)] = np.inf
-        tolerance = 1e-7 + 1e-12 * criterion.per_sse * pairs.squares
-        return cls(shares, *criterion, costs, tolerance)
+        tolerance = 1e-7 + 1e-12 * prices.per_sse * pairs.squares
+        counts *= prices.per_structure_nat
+        return cls(shares, *prices[:3], costs, counts, theory.n_kept, tolerance)
 
 
 class Structure(NamedTuple):

@@ -37,6 +37,10 @@ class Tuning(NamedTuple):
     most_sweeps: int = 250  # beyond this, more kicks do better than longer annealing
     trades: float = 0.5  # the share of kicks that take from a donor, where there are donors
     conversions: float = 0.2  # the share of kicks that change a kind, which no flip can do
+    # Among candidates
+    pool_shortlist: int = 6  # the moves that are scored exactly, or that a kick chooses among
+    pool_kicks: float = 0.25  # as a share of the usual number, since swaps are all tried anyway
+    work_per_estimate: float = 40.0  # for each feature and candidate
     # With weights for each source
     source_shortlist: int = 10  # the flips of a feature that are scored for every source
     camp_share: float = 0.5  # of new features, which are sought in one camp's data

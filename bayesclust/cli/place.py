@@ -1,0 +1,34 @@
+"""``bayesclust place``: which of a saved fit's features new items have."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bayesclust.analysis.result import load_fit
+from bayesclust.cli import console, options
+from bayesclust.display.theories import placement_blocks
+from bayesclust.io.labelled_tables import read_similarities
+
+
+def place_command(
+    saved: Annotated[Path, typer.Argument(metavar="FIT", help="A fit.json, from --out.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="CSV",
+            help="A labelled table of new items by known ones, in the units of the fit's data.",
+        ),
+    ],
+    encoding: options.Encoding = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Give the probability that each new item has each feature of a saved fit."""
+    with console.reporting(unsaid=[]) as notices:
+        fit = load_fit(saved)
+        table = fit.place(read_similarities(file, fit.data.labels, encoding), random_seed=seed)
+        if as_json:
+            console.show_json({"probabilities": table.to_dict("index")}, notices)
+        else:
+            console.show(placement_blocks(fit, table))

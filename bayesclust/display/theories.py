@@ -1,0 +1,67 @@
+"""What is shown of features that were stated in advance, and of new items."""
+
+import pandas as pd
+
+from bayesclust.display.blocks import (
+    Block,
+    Cell,
+    Facts,
+    Heading,
+    Table,
+    members_table,
+    number,
+    readable,
+)
+from bayesclust.errors import counted
+from bayesclust.models.features import Features, item_lists
+from bayesclust.models.fit import Fit
+from bayesclust.models.geometry import Complexity
+from bayesclust.models.theory import CHOSEN, FOUND, GIVEN
+
+LIKELY, UNLIKELY = 0.9, 0.1
+
+
+def origin_facts(fit: Fit) -> dict[str, str]:
+    if not (theory := fit.solution.theory):
+        return {}
+    other = CHOSEN if theory.candidates else FOUND
+    facts, table = {}, fit.explained
+    for origin in [GIVEN] * bool(theory.kept) + [other]:
+        among = f" of {counted(len(theory.candidates), 'candidate')}" * (origin == CHOSEN)
+        text = f"none{among}"
+        if origin in table.index:
+            count, alone, added = table.loc[origin]
+            text = f"{count:.0f}{among}"
+            if len(table) > 1:
+                text += f"; VAF {alone:z.1%} alone, and {added:z.1%} on top of the others"
+        facts[origin.capitalize()] = text
+    return facts
+
+
+def placement_blocks(fit: Fit, table: pd.DataFrame) -> list[Block]:
+    def named(row: pd.Series) -> list[str]:
+        return [f"{name} ({number(own)})" for name, own in row.items()] or ["none"]
+
+    rows: list[list[Cell]] = [
+        [str(item), named(row[row >= LIKELY]), named(row[(row > UNLIKELY) & (row < LIKELY)])]
+        for item, row in table.iterrows()
+    ]
+    note = f"Features not listed have a probability of {UNLIKELY} or less. --json gives them all"
+    is_listed = (table > UNLIKELY).any().to_numpy()
+    items = item_lists(fit.solution.members[:, is_listed], fit.data.labels)
+    key = members_table(table.columns[is_listed], [readable(x, fit.data.labels) for x in items], {})
+    title = f"The features of {counted(len(table), 'new item')}, if the fit's are right"
+    return [Heading(title), Table(["", "Has", "May have"], rows, 3, [note]), *[key] * bool(items)]
+
+
+def complexity_blocks(result: Complexity, features: Features) -> list[Block]:
+    names = [*features.names, "constant"][: len(result.matrix)]
+    rows = [
+        [name, *map("{:g}".format, row)] for name, row in zip(names, result.matrix, strict=True)
+    ]
+    facts = {
+        "det G": f"{result.det:.6g} (ln: {result.log_det:.3f})",
+        "Hadamard bound": f"{result.hadamard_bound:.6g}",
+    }
+    title = f"{counted(len(features.names), 'feature')} of {counted(len(features.labels), 'item')}"
+    return [Heading(f"G for {title}"), Table(["", *names], rows), Facts(facts)]

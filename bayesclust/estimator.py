@@ -1,0 +1,144 @@
+"""A scikit-learn estimator. `import bayesclust` does not load this, nor scikit-learn."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import InputError, notify
+from bayesclust.models.model import Model
+from bayesclust.models.placement import Placement, place
+from bayesclust.models.rules import rule_named
+from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.selection.searching import search
+
+try:
+    from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        "ContrastClustering needs the extra 'sklearn': pip install \"bayesclust[sklearn]\"."
+    ) from error
+
+__all__ = ["ContrastClustering"]
+
+
+class ContrastClustering(TransformerMixin, BaseEstimator):
+    """Overlapping features of items, from a precomputed matrix of their similarities.
+
+    Parameters
+    ----------
+    model : "contrast", "mixed" or "asymmetric", default "contrast"
+    sigma : float or "auto", default "auto"
+    structure_cost : bool, default True
+    rho, n_features, max_features, effort, random_seed, n_jobs, progressbar
+        As for `search`.
+    dissimilarity : bool, default False
+    scale : (low, high) or "identity", optional
+        As for `Similarity`.
+
+    Attributes
+    ----------
+    fit_ : Fit
+        For the posterior, the report and all else that the package does.
+    features_ : ndarray of bool, items × features
+    weights_ : ndarray
+    constant_, rho_, sigma_ : float
+    n_features_in_ : int
+        The number of training items.
+    feature_names_in_ : ndarray of str
+        Their labels, if the matrix was a DataFrame.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: str = "contrast",
+        sigma: float | str = "auto",
+        rho: float | Sequence[float] | str | None = None,
+        structure_cost: bool = True,
+        n_features: int | None = None,
+        max_features: int = 50,
+        dissimilarity: bool = False,
+        scale: Any = None,
+        effort: float = 1,
+        random_seed: RandomSeed = 0,
+        n_jobs: int | None = None,
+        progressbar: bool = False,
+    ) -> None:
+        self.model = model
+        self.sigma = sigma
+        self.rho = rho
+        self.structure_cost = structure_cost
+        self.n_features = n_features
+        self.max_features = max_features
+        self.dissimilarity = dissimilarity
+        self.scale = scale
+        self.effort = effort
+        self.random_seed = random_seed
+        self.n_jobs = n_jobs
+        self.progressbar = progressbar
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.allow_nan = True
+        return tags
+
+    def _validated(self, X: Any, **options: Any) -> np.ndarray:
+        return validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", **options)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Search a square matrix, in which NaN marks a missing pair. The diagonal is ignored."""
+        matrix = self._validated(X, ensure_min_samples=2, ensure_min_features=2, copy=True)
+        if matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"X must be a square matrix, but its shape is {matrix.shape}.")
+        labels, options = getattr(self, "feature_names_in_", None), self.get_params()
+        if labels is not None and isinstance(X, pd.DataFrame) and set(X.index) == set(labels):
+            matrix = matrix[X.index.get_indexer(labels)]  # the rows may be in another order
+        reading = {name: options.pop(name) for name in ("dissimilarity", "scale")}
+        self._seed = options["random_seed"] = resolve_seed(self.random_seed)
+        Model.of(rule_named(self.model), "gaussian").check_conjugate("estimator")
+        fit = search(Similarity(matrix, labels=labels, **reading), **options)
+        if fit.interrupted:
+            raise KeyboardInterrupt  # or a grid search would score it, and go on
+        self.fit_, self._training = fit, matrix
+        self.features_, self.weights_ = fit.features.to_numpy(), fit.weights.to_numpy()
+        self.constant_, self.rho_, self.sigma_ = fit.constant, fit.rho, fit.sigma
+        return self
+
+    def _placed(self, X: Any) -> tuple[Placement, np.ndarray]:
+        check_is_fitted(self, "fit_")
+        rows = self._validated(X, reset=False, copy=True)
+        for row in rows:  # a training item's similarity to itself is not a pair
+            is_same = np.isclose(self._training, row, rtol=1e-6, atol=0, equal_nan=True)
+            row[is_same.all(axis=1)] = np.nan
+        return place(self.fit_, rows, self._seed, self.progressbar), rows
+
+    def transform(self, X: Any) -> np.ndarray:
+        """From items × training items, give the probability that each item has each feature."""
+        placement = self._placed(X)[0]
+        notify(*placement.notices)
+        return placement.probabilities.to_numpy(copy=True)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The log predictive density of items × training items, per similarity. Higher is better.
+
+        The items' memberships are summed out, so more features do not always score higher.
+        """
+        placement, rows = self._placed(X)
+        return float(placement.log_densities.sum() / max(np.isfinite(rows).sum(), 1))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The features' names, heaviest first."""
+        check_is_fitted(self, "fit_")
+        if input_features is not None:
+            known = getattr(self, "feature_names_in_", input_features)
+            if not np.array_equal(input_features, known):
+                raise InputError("input_features is not equal to feature_names_in_.")
+            if len(input_features) != self.n_features_in_:
+                raise InputError(
+                    f"input_features should have length equal to {self.n_features_in_}."
+                )
+        return np.array(self.fit_.names, dtype=object)

@@ -1,0 +1,55 @@
+"""Whether a search can hold a theory's features."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from bayesclust.data.pairs import Pairs
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import InputError
+from bayesclust.models.features import check_sizes, parse_features
+from bayesclust.models.least_squares import redundant_features
+from bayesclust.models.model import Model
+from bayesclust.models.record import SearchSettings
+from bayesclust.models.rules import Rule, rule_named
+from bayesclust.models.theory import Theory, as_rows
+
+
+def _along(rule: Rule, grid: Sequence[Any], n_features: int) -> list[Rule]:
+    """The rule at each ρ, with every feature of the kind that a climber starts from."""
+    kinds = rule.kind_names[:1] * n_features or rule.kinds
+    return [rule.at(rho=rho, kinds=kinds) for rho in grid]
+
+
+def check_theory(data: Similarity, settings: SearchSettings) -> None:
+    """Kept features may be degenerate at some ρ, which the search passes over, but not at all."""
+    if not (theory := Theory.of(settings, data.labels)):
+        return
+    rule = rule_named(settings.model).given(asymmetry=settings.asymmetry)
+    Model.of(rule, settings.likelihood).check_conjugate("search with keep or candidates")
+    if theory.candidates and settings.by:
+        raise InputError(
+            "candidates are chosen for everyone's mean. Search without by, and then use "
+            f'fit.refit(by="{settings.by}").'
+        )
+    theory.check_room(n_features=settings.n_features, max_features=settings.max_features)
+    grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
+    rule = rule.at(free=tuple(shape for shape in rule.free if shape != "rho"))
+    features = parse_features(settings.keep or {}, data.labels)
+    last = _along(rule, grid, theory.n_kept)[-1]
+    check_sizes(features, last.sideless(theory.n_kept))
+    if determined(theory, rule, grid, data.pairs).n_kept < theory.n_kept:
+        last.check_features(features, last.regression(features.members, data.pairs).basis)
+
+
+def determined(theory: Theory, rule: Rule, grid: Sequence[Any], pairs: Pairs) -> Theory:
+    """Less any kept feature whose weight these pairs leave open, as a resample's or fold's may."""
+    if not theory.kept:
+        return theory
+    basis = rule.regression(as_rows(theory.kept, pairs.n_items).T.astype(bool), pairs).basis
+    designs = (own.ordinary_jacobian(basis) for own in _along(rule, grid, theory.n_kept))
+    redundant = min((redundant_features(own, theory.n_kept) for own in designs), key=np.sum)
+    return replace(theory, kept=dict(compress(theory.kept.items(), ~redundant)))
