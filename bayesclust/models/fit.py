@@ -122,7 +122,7 @@ class Fit(Labelled, Shown):
             may be in any order, and some may be absent. A Series is one item. Of a `Similarity`,
             the items that the fit lacks are placed. With ordered pairs, the new item comes first.
         random_seed, progressbar
-            The seed matters only with over 14 features, where memberships are sampled.
+            These matter only with over 14 features, where memberships are sampled.
 
         Returns
         -------

@@ -152,8 +152,8 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
         yield Notice(
             "unsupported",
             f"The data do not support {len(unsupported)} of the {is_given.sum()} given features "
-            f"({listed(unsupported)}): beside the rest, the GCC is lower without. They stay in the "
-            "fit, marked as doubtful.",
+            f"({listed(unsupported)}): at the residual noise level, the GCC is lower without them. "
+            "They stay in the fit, marked as doubtful.",
         )
     if len(doubtful := fit._worth.index[is_unpaid & ~is_given]):
         if settings.n_features is not None:

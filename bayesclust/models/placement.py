@@ -64,7 +64,7 @@ def place(fit: Labelled, similarities: Any, seed: int, progressbar: bool) -> Pla
     effects = np.reshape([predict(one) - base for one in np.eye(own.n_features)], (-1, len(base)))
     weigh = _enumerated if own.n_features <= TUNING.most_enumerated else _sampled
     rows, counts = [], frame.count(axis=1).to_numpy()
-    with progress_bar("Placing", len(frame), progressbar) as advance:
+    with progress_bar("Placing", len(frame), progressbar and weigh is _sampled) as advance:
         for residuals in fit.data.scale.to_unit(frame.to_numpy()) / noise - base:
             is_seen = ~np.isnan(residuals)
             seen, values = effects[:, is_seen], residuals[is_seen]
