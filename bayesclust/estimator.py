@@ -94,8 +94,8 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
         matrix = self._validated(X, ensure_min_samples=2, ensure_min_features=2, copy=True)
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"X must be a square matrix, but its shape is {matrix.shape}.")
-        labels, options = getattr(self, "feature_names_in_", None), self.get_params()
-        if labels is not None and isinstance(X, pd.DataFrame) and set(X.index) == set(labels):
+        labels, options = X.columns if isinstance(X, pd.DataFrame) else None, self.get_params()
+        if labels is not None and X.index.is_unique and set(X.index) == set(labels):
             matrix = matrix[X.index.get_indexer(labels)]  # the rows may be in another order
         reading = {name: options.pop(name) for name in ("dissimilarity", "scale")}
         self._seed = options["random_seed"] = resolve_seed(self.random_seed)
@@ -111,9 +111,11 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
     def _placed(self, X: Any) -> tuple[Placement, np.ndarray]:
         check_is_fitted(self, "fit_")
         rows = self._validated(X, reset=False, copy=True)
-        for row in rows:  # a training item's similarity to itself is not a pair
+        pairs = self.fit_.data.scale.to_raw(self.fit_.data.values)
+        for row in rows:  # a training item has its pairs as they were read, and no diagonal
             is_same = np.isclose(self._training, row, rtol=1e-6, atol=0, equal_nan=True)
-            row[is_same.all(axis=1)] = np.nan
+            if len(same := np.flatnonzero(is_same.all(axis=1))):
+                row[:] = pairs[same[0]]
         return place(self.fit_, rows, self._seed, self.progressbar), rows
 
     def transform(self, X: Any) -> np.ndarray:

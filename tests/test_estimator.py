@@ -50,6 +50,14 @@ def test_it_is_the_search_and_the_placement():
     assert estimator.score(frame.iloc[25:, :25]) == pytest.approx(perfect - 0.1, abs=0.15)
 
 
+def test_training_items_get_their_own_features_from_a_triangle_or_from_equal_rows():
+    blocks = np.kron(np.eye(3), np.ones((4, 4)))
+    for matrix in blocks, np.where(np.tri(12), blocks, np.nan):
+        estimator = ContrastClustering(rho=1, sigma=0.1, effort=0.1)
+        assert_allclose(estimator.fit_transform(matrix), estimator.features_, atol=1e-6)
+        assert estimator.features_.sum(axis=0).tolist() == [4, 4, 4]
+
+
 def test_a_grid_search_finds_rho_and_the_size_and_a_pipeline_classifies():
     estimator = ContrastClustering(sigma=0.05, rho=0.5, effort=0.1)
     grid = GridSearchCV(estimator, {"rho": [0.5, 1], "n_features": [1, 3, 8]}, cv=3).fit(X)

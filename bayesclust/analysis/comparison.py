@@ -63,9 +63,9 @@ def compare(
         - `model`, `rho`, `rho_free`, `sigma`, `n_features`, `vaf`, and `asymmetry` if a fit has it.
         - `gcc` and `bic` (lower is better); `laplace`, `log_evidence` (higher is better), the
           evidence's `error` and `method`, and `laplace_gap`.
-        - `log_structure_prior`, only if the fits' features differ. A searched structure pays
-          for the choice of its members, or among its candidates. Features given to `evaluate` or
-          as `keep` pay nothing.
+        - `log_structure_prior`, only if the fits' features, or their searches' costs, differ. A
+          searched structure pays for the choice of its members, or among its candidates.
+          Features given to `evaluate` or as `keep` pay nothing.
         - `log_bayes_factor`: the log evidence less the first row's.
         - `probability`: from the evidence and the structure prior, with these fits as the only
           possibilities.
@@ -87,7 +87,8 @@ def compare(
         del table["asymmetry"]
 
     log_prior = np.zeros(len(table))
-    if len(set(map(_structure, fits.values()))) > 1:
+    costs = {round(fit.structure_cost, 6) for fit in fits.values() if fit.settings}
+    if len(set(map(_structure, fits.values()))) > 1 or len(costs) > 1:
         # Features that were fixed beforehand were not picked from among all the possible ones.
         log_prior -= [fit.structure_cost if fit.settings else 0 for fit in fits.values()]
         table["log_structure_prior"] = log_prior

@@ -45,7 +45,9 @@ def complexity_command(
             names = {"items": parsed.labels, "features": parsed.names}
             console.show_json(names | record | {"matrix": result.matrix.tolist()}, notices)
         else:
-            console.show(complexity_blocks(result, parsed))
+            shapes = f", λ = {asymmetry:g}" if asymmetry is not None else ""
+            shapes = f" ({kinds})" if kinds else f", ρ = {rho:g}{shapes}"
+            console.show(complexity_blocks(result, parsed, model + shapes))
 
 
 def _words(text: str | None) -> list[str] | None:

@@ -26,6 +26,7 @@ from bayesclust.display.theories import origin_facts
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import has_own_sigma
 from bayesclust.models.rules.base import SYMBOLS
+from bayesclust.models.theory import GIVEN
 
 MOST_LISTED = 14  # members of a feature, on one screen
 MOST_NAMED = 12  # of the other features
@@ -138,7 +139,12 @@ def supported_blocks(
     blocks: list[Block] = [Heading(supported_title(stability.fit, len(shown)))]
     if len(shown):
         blocks.append(support_table(shown, stability, most))
-    if len(rest := summary.drop(shown.index)):
+    rest = summary.drop(shown.index)
+    if "origin" in rest and len(given := rest["support"][rest["origin"] == GIVEN]):
+        parts = ", ".join(f"{name} {support:.2f}" for name, support in given.items())
+        blocks.append(f"Given, but with a support under {TUNING.well_supported}: {parts}.")
+        rest = rest.drop(given.index)
+    if len(rest):
         blocks.append(_the_rest(rest, is_all=shown.empty))
     return [*blocks, _facts(stability, result, len(shown))]
 

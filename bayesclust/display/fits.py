@@ -85,7 +85,7 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
         footnotes.append(RESAMPLED)
     unpaid, is_given = summary["gain"] < summary["cost"], fit.solution.origins == GIVEN
     if (unpaid & is_given).any():
-        footnotes.append(f"{DOUBTFUL} was given, but the data do not support it")
+        footnotes.append(f"{DOUBTFUL} was given, but is not supported at this level of noise")
     if (unpaid & ~is_given).any():
         footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
     if (summary["doubtful"] & ~unpaid).any():

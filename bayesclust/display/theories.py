@@ -16,6 +16,7 @@ from bayesclust.errors import counted
 from bayesclust.models.features import Features, item_lists
 from bayesclust.models.fit import Fit
 from bayesclust.models.geometry import Complexity
+from bayesclust.models.summary import rhos_of_parts
 from bayesclust.models.theory import CHOSEN, FOUND, GIVEN
 
 LIKELY, UNLIKELY = 0.9, 0.1
@@ -34,6 +35,7 @@ def origin_facts(fit: Fit) -> dict[str, str]:
             text = f"{count:.0f}{among}"
             if len(table) > 1:
                 text += f"; VAF {alone:z.1%} alone, and {added:z.1%} on top of the others"
+                text += ", each at its best ρ" * (fit.rho_free or len(rhos_of_parts(fit)) > 1)
         facts[origin.capitalize()] = text
     return facts
 
@@ -54,12 +56,13 @@ def placement_blocks(fit: Fit, table: pd.DataFrame) -> list[Block]:
     return [Heading(title), Table(["", "Has", "May have"], rows, 3, [note]), *[key] * bool(items)]
 
 
-def complexity_blocks(result: Complexity, features: Features) -> list[Block]:
+def complexity_blocks(result: Complexity, features: Features, model: str) -> list[Block]:
     names = [*features.names, "constant"][: len(result.matrix)]
     rows = [
         [name, *map("{:g}".format, row)] for name, row in zip(names, result.matrix, strict=True)
     ]
     facts = {
+        "Model": model,
         "det G": f"{result.det:.6g} (ln: {result.log_det:.3f})",
         "Hadamard bound": f"{result.hadamard_bound:.6g}",
     }

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import as_labels
-from bayesclust.errors import notify
+from bayesclust.errors import InputError, listed, notify
 from bayesclust.io.readers.containers.text import read_text
 from bayesclust.io.readers.table import Table, spelling_key
 from bayesclust.io.reading import PathLike, about_file, check_is_text
@@ -31,21 +31,30 @@ class Speller:
 
 
 def read_table(file: Path, encoding: str | None, *, is_lists: bool = False) -> Table:
-    """Without any lines of title, which hold one cell and no colon above a wider table."""
+    """Without any lines of title, which hold one cell above a wider table."""
     check_is_text(file, "This table")
     table = read_text(file, encoding, is_lists)
     notify(*table.notices)
-    is_title = [":" not in "".join(row) for row in table.cells] & (table.filled() == 1)
+    has_colon = np.array([":" in cell for cell in table.cells[:, 0]])
+    is_title = (table.filled() == 1) & ~(has_colon & has_colon[-1])  # else it names a list
     has_no_corner = (table.cells[:, 0] == "") & (table.cells.shape[1] == 2)
     return table.below(int(np.argmin(is_title & ~has_no_corner)))
 
 
-def as_frame(table: Table, spell: Speller) -> pd.DataFrame:
-    """The cells as text, turned so that the known items are the columns."""
+def as_frame(table: Table, spell: Speller, *, rows_first: bool = False) -> pd.DataFrame:
+    """The cells as text, turned so that the known items are the columns.
+
+    `rows_first` takes the file's rows for them where both sides hold as many.
+    """
     header, body = table.split_header(0)
     body.check_fits_under(header)
     frame = pd.DataFrame(body.cells[:, 1:], body.cells[:, 0], header[1:], dtype=object)
-    if sum(map(spell.knows, frame.index)) >= sum(map(spell.knows, frame.columns)):
+    in_rows, in_columns = (sum(map(spell.knows, side)) for side in frame.axes)
+    if spell.labels and not in_rows + in_columns:
+        raise InputError(
+            f"Neither its first row nor its first column names any item ({listed(spell.labels)})."
+        )
+    if in_rows + rows_first > in_columns:
         frame = frame.T
     return frame.set_axis(as_labels(map(spell, frame.columns)), axis=1)
 

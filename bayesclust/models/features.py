@@ -78,6 +78,9 @@ def parse_features(features: Any, labels: Iterable[object] | None = None) -> Fea
     items = None if labels is None else as_labels(labels)
     if isinstance(features, os.PathLike) or (isinstance(features, str) and _is_path(features)):
         features = read_features(features, items)
+    columns = features.values() if isinstance(features, Mapping) else ()
+    if columns and all(isinstance(own, Mapping) for own in columns):  # as from DataFrame.to_dict
+        features = pd.DataFrame(features).fillna(0)
     if isinstance(features, pd.DataFrame):
         return _from_frame(features, items)
     if isinstance(features, Mapping):

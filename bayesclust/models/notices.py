@@ -151,9 +151,10 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
     if len(unsupported := fit._worth.index[is_unpaid & is_given]):
         yield Notice(
             "unsupported",
-            f"The data do not support {len(unsupported)} of the {is_given.sum()} given features "
-            f"({listed(unsupported)}): at the residual noise level, the GCC is lower without them. "
-            "They stay in the fit, marked as doubtful.",
+            f"At this level of noise (a residual SD of {fit.residual_sd:.2g}), the data do not "
+            f"support {len(unsupported)} of the {is_given.sum()} given features "
+            f"({listed(unsupported)}): the GCC is lower without them. They stay, marked as "
+            "doubtful. What the fit misses counts as noise, and can hide a true but light feature.",
         )
     if len(doubtful := fit._worth.index[is_unpaid & ~is_given]):
         if settings.n_features is not None:

@@ -51,7 +51,7 @@ class _Item(NamedTuple):
 def place(fit: Labelled, similarities: Any, seed: int, progressbar: bool) -> Placement:
     own = fit.solution
     own.model.check_conjugate("placement of new items")
-    frame = _as_frame(similarities, fit.data.labels)
+    frame = _as_frame(similarities, fit.data.labels, fit.data.is_ordered)
     noise = own.sigma if np.isnan(own.residual_sd) else own.residual_sd
     noise = max(noise, TUNING.least_placement_noise * own.pairs.sd)
 
@@ -109,13 +109,16 @@ def _sampled(item: _Item, prior: np.ndarray, rng: Any) -> tuple[np.ndarray, np.n
     return members, np.full(count, log_total - np.log(count))
 
 
-def _as_frame(similarities: Any, labels: list[str]) -> pd.DataFrame:
+def _as_frame(similarities: Any, labels: list[str], is_ordered: bool) -> pd.DataFrame:
     """New items × all the known ones, in the data's own units."""
     if isinstance(similarities, str | os.PathLike):
         similarities = read_similarities(similarities, labels)
     if isinstance(similarities, Similarity):
-        raw, names = similarities.scale.to_raw(similarities.values), similarities.labels
-        similarities = pd.DataFrame(raw, names, names).drop(labels, errors="ignore")
+        data = similarities.ordered() if is_ordered else similarities
+        if set(data.labels) <= set(labels):
+            raise InputError("These data hold no new item: the fit has them all.")
+        similarities = pd.DataFrame(data.scale.to_raw(data.values), data.labels, data.labels)
+        similarities = similarities.drop(labels, errors="ignore")
     if isinstance(similarities, pd.Series):
         similarities = similarities.to_frame().T
     try:
@@ -145,7 +148,10 @@ def _as_frame(similarities: Any, labels: list[str]) -> pd.DataFrame:
     positions(set(columns) - set(rows), labels, "similarities")  # new items' own are of no use
     if not isinstance(index, pd.RangeIndex):  # a known item may be placed, but not by its diagonal
         values = np.where(rows[:, None] == np.array(columns, dtype=object), np.nan, values)
-    return pd.DataFrame(values, index, columns).reindex(columns=labels)
+    frame = pd.DataFrame(values, rows, columns)
+    if not (is_ordered or isinstance(index, pd.RangeIndex)) and frame.index.is_unique:
+        frame = frame.where(frame.notna(), frame.T.reindex_like(frame))  # from the other triangle
+    return frame.reindex(columns=labels).set_axis(index)
 
 
 def _notices(names: pd.Index, is_blank: np.ndarray, is_misfit: np.ndarray) -> list[Notice]:

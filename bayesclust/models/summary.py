@@ -10,7 +10,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.errors import check_probability
 from bayesclust.models.draws import check_posterior
 from bayesclust.models.features import item_lists
-from bayesclust.models.labelled import Labelled, won_its_search
+from bayesclust.models.labelled import Labelled
 from bayesclust.models.theory import GIVEN
 
 
@@ -35,11 +35,17 @@ def summarise(fit: Labelled, posterior: Any, prob: float) -> pd.DataFrame:
     return table.join(fit._worth)
 
 
+def rhos_of_parts(fit: Labelled) -> tuple[Any, ...]:
+    """The search's grid, if that gave the fit its ρ. None stands for the fit's own setting."""
+    if fit.record is None or fit.rho_free or fit.rho != fit.record.winner.rule.rho:
+        return (None,)
+    return asked if isinstance(asked := fit.record.settings.rho, tuple) else (None,)
+
+
 def explained(fit: Labelled) -> pd.DataFrame:
     own = fit.solution
     origins = own.origins if fit.record else np.full(own.n_features, GIVEN, dtype=object)
-    asked = fit.settings.rho if fit.settings and won_its_search(fit) else None
-    rhos: Any = asked if isinstance(asked, tuple) and len(set(origins)) > 1 else [None]
+    rhos = rhos_of_parts(fit) if len(set(origins)) > 1 else (None,)
 
     def vaf(is_used: np.ndarray) -> float:
         part = own.keep(np.flatnonzero(is_used))

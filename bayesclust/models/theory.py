@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaln
 
 from bayesclust.errors import InputError, Notice, counted, listed
@@ -25,6 +26,7 @@ def as_named_lists(keep: Any, candidates: Any, labels: Sequence[str]) -> dict[st
     """A user's `keep` and `candidates`, in the one form that settings and saved files hold."""
 
     def named(features: Any) -> NamedLists:
+        features = features.to_dict() if isinstance(features, pd.Series) else features
         members, _, names = parse_features(features, labels)
         if len(names) > CANDIDATE_LIMIT:
             raise InputError(f"There are {len(names):,} features, of at most {CANDIDATE_LIMIT:,}.")

@@ -56,7 +56,7 @@ def test_a_theory_is_fitted_and_new_items_are_placed():
 def test_the_other_commands_take_a_theory():
     text = run("analyse", *THEORY, "--resamples", 10)
     assert "3 well supported" in text
-    assert "wrong 0.00" in text
+    assert "Given, but with a support under 0.8: wrong 0.00" in text
     record = run("structures", *THEORY, "--rho", 0.5, "--support", "--json", "--out", "out")
     assert [name for name, own in record["candidates"].items() if own > 0.95] == ["=c0", "=c1"]
     assert len(pd.read_csv("out/feature-probabilities.csv")) == 44
@@ -67,7 +67,7 @@ def test_the_other_commands_take_a_theory():
 
 
 def test_complexity():
-    Path("three.txt").write_text("a,b,c\nd,e,f\ng,h,i")
+    Path("three.txt").write_text("A: a,b,c\nB: d,e,f\nC: g,h,i")
     assert run("complexity", "three.txt", "--json")["det"] == pytest.approx(729)
     kinds = "--model", "mixed", "--kinds", "common,common,distinctive", "--no-constant"
     record = run("complexity", "three.txt", *kinds, "--labels", ",".join("abcdefghij"), "--json")

@@ -1,5 +1,7 @@
 """Features as people save them."""
 
+import json
+
 import pytest
 
 import bayesclust as bc
@@ -18,6 +20,9 @@ FILES = {
     "in one cell": 'feature,members\nanimal,"cat, dog, sea lion"\nbig,"elm, oak, sea lion"\n',
     "columns": "animal,big\ncat,oak\ndog,elm\nsea lion,sea lion\n",
     "long": "name,item\nanimal,cat\nbig,oak\nanimal,dog\nanimal,sea lion\nbig,elm\nbig,sea lion\n",
+    "from pandas": ",animal,big\n0,cat,oak\n1,dog,elm\n2,sea lion,sea lion\n",
+    "pandas, by row": ",0,1,2\nanimal,cat,dog,sea lion\nbig,oak,elm,sea lion\n",
+    "ones": "item,animal,big\ncat,1,NA\ndog,1,NA\nsea lion,1,Y\noak,NA,1\nelm,NA,1\n",
     "item first": "cat,animal\ndog,animal\nsea lion,animal\nsea lion,big\noak,big\nelm,big\n",
 }
 VARIANTS = {
@@ -50,6 +55,12 @@ def test_json_lines_without_names_and_numbers_as_labels(tmp_path):
         "big": ["sea lion", "elm", "oak"]
     }
     assert read(tmp_path, FILES["ticks"], labels=None) == MEANT
+    assert read(tmp_path, f"Table 1: mine\n{FILES['table']}") == MEANT
+    assert read(tmp_path, '{"a": ["Cat", "oak"]}', "own.json") == {"a": ["cat", "oak"]}
+    nested = json.dumps({name: {x: x in own for x in LABELS} for name, own in MEANT.items()})
+    assert read(tmp_path, nested, "own.json") == MEANT
+    with pytest.raises(bc.InputError, match="unclear which words are items"):
+        read(tmp_path, FILES["columns"], labels=None)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +71,10 @@ def test_json_lines_without_names_and_numbers_as_labels(tmp_path):
         (FILES["columns"].replace("oak", "oaks"), "nearest to 'oaks' is 'oak'"),
         ("cats,dog,oak\n", "no colon after a name, names 'cats'"),
         ("cats,dog,oak\nelm,oak\n", "nearest to 'cats' is 'cat'"),
-        ("cats,dogs\nelm,oak\ncat,oak", "repeated"),
+        ("cats,dogs\nelm,oak\ncat,dog", "may name a feature or be a misspelt item"),
+        ("pet,cats\npet,dog\npet,oak", "nearest to 'cats' is 'cat'"),
+        ("pet,cats,dogs\ntree,oak,elm\nbig,oak,dog", "nearest to 'cats' is 'cat'"),
+        ("a,b\nTrue,False\nFalse,True\n", "names any item"),
         (FILES["table"].replace("dog,1,0", "dog,,0"), "'animal' has '' for item 'dog'"),
         (FILES["table"].replace("dog,1,0", "dog,4,0"), "'animal' has '4' for item 'dog'"),
         (FILES["table"].replace("dog,1,0\n", ""), "no row for 'dog'"),

@@ -94,6 +94,19 @@ def test_any_form_of_the_same_similarities_gives_the_same(tmp_path):
     assert_allclose(place(fit, frame.fillna(0).iloc[:2, :10]), place(fit, frame.iloc[:2, :10]))
 
 
+def test_a_whole_matrix_keeps_its_direction_and_a_triangle_is_mirrored(tmp_path):
+    for model in "asymmetric", "contrast":
+        settings, members, _, data = planted_model(0, model, model == "asymmetric", sigma=0.1)
+        data = data.ordered() if model == "asymmetric" else data
+        labels, values = [*"xabcdefghijk"], data.values
+        shown = np.where(np.tri(12) + data.is_ordered, values, np.nan)
+        (frame := pd.DataFrame(shown, labels, labels)).to_csv(tmp_path / "all.csv")
+        whole = bc.Similarity(frame, scale="identity")
+        fit = bc.evaluate(whole.subset(labels[1:]), members[1:], **settings)
+        for form in frame, whole, tmp_path / "all.csv":
+            assert_allclose(place(fit, form).loc[["x"]], place(fit, values[0, 1:]))
+
+
 def test_an_item_without_values_or_in_other_units_brings_a_notice():
     fit, rows, _ = held_out(0, 20, 3, 3)
     with pytest.warns(bc.BayesclustWarning) as caught:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
 import bayesclust as bc
 import reference
@@ -210,6 +211,10 @@ def test_such_fits_save_load_repeat_and_compare(tmp_path):
         assert loaded.refit(sigma=0.1).structure_cost == fit.structure_cost
     priors = bc.compare(fits)["log_structure_prior"][list(fits)]
     assert_allclose(priors, [0, -reference.structure_cost(members[:, 2:]), -np.log(comb(7, 2))])
+    alike = bc.compare({name: fits[name] for name in ("chosen", "added")})  # the same features
+    assert alike["probability"].iloc[0] == pytest.approx(
+        expit(abs(priors["chosen"] - priors["added"]))
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from bayesclust.errors import Notice, listed
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.summary import effective_participants, summarise_resamples
+from bayesclust.models.theory import GIVEN
 from bayesclust.progress import progress_bar
 
 Draws = dict[str, np.ndarray]
@@ -60,13 +61,15 @@ def bootstrap_notices(fit: Fit, resampled: Draws, posterior: Draws) -> Iterator[
     estimates = pd.Series([*(getattr(fit, shape) for shape in shapes), *fit.weights])
     most = np.where(estimates.index < len(shapes), 1, np.inf)
     spread = summarise_resamples(fit.data, estimates, columns(resampled), 0.95, most)
+    is_given = np.append([False] * len(shapes), fit.solution.origins == GIVEN).astype(bool)
+    is_refuted = is_given & (estimates == 0)  # and has a notice of its own
     if (few := _too_few_participants(fit)) is not None:
         yield Notice(
             "few-participants",
             f"{few}: too few for the intervals over resampled participants to be trusted. They "
             "are widened for the small sample, but may still miss more often than stated.",
         )
-    elif (flat := spread["sd"] < 1e-9).any():
+    elif (flat := (spread["sd"] < 1e-9) & ~is_refuted).any():
         yield Notice(
             "flat-resamples",
             f"Every resample of the participants gives the same {listed(names[flat])}, so that "
