@@ -43,13 +43,14 @@ def candidates():
             fit, seconds = timed(bc.search, data, candidates=pool, sigma=sigma, **QUIET)
             results.append((set(fit.names) == set(named(members, "true")), seconds / plain))
         exact, times = np.transpose(results)
-        row(n_items, count, sigma, f"{exact.sum():.0f} of 20", f"{times.max():.0f}")
+        row(n_items, count, sigma, f"{exact.sum():.0f} of 20", f"{times.max():.1f}")
 
 
 def _by_probability(name, said, true):
     table = pd.DataFrame({"said": np.concatenate(said), "true": np.concatenate(true)})
     bins = table.groupby(np.digitize(table["said"], [0.05, 0.3, 0.7, 0.95]))
-    row(name, *(f"{x.said.mean():.3f}, {x.true.mean():.3f} ({len(x)})" for _, x in bins))
+    cells = {at: f"{x.said.mean():.3f}, {x.true.mean():.3f} ({len(x)})" for at, x in bins}
+    row(name, *(cells.get(at, "") for at in range(5)))
 
 
 def placement():

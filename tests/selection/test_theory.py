@@ -128,6 +128,7 @@ def test_the_other_linear_models_take_a_theory(model, has_candidates):
     truth = bc.evaluate(data, members, **settings, sigma=0.03)
     assert fit.vaf == pytest.approx(truth.vaf, abs=0.002)
     assert fit.n_features == 4
+    assert (fit.profile.index.tolist() == ["mixed"]) == (model == "mixed")
     assert np.array_equal(fit.features.iloc[:, :2], members[:, :2])
     assert (fit.kinds or [])[:2] == (truth.kinds or [])[:2]
 
