@@ -11,7 +11,7 @@ from bayesclust.errors import InputError, notify
 from bayesclust.models.model import Model
 from bayesclust.models.placement import Placement, place
 from bayesclust.models.rules import rule_named
-from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.randomness import RandomSeed
 from bayesclust.selection.searching import search
 
 try:
@@ -98,7 +98,6 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
         if labels is not None and X.index.is_unique and set(X.index) == set(labels):
             matrix = matrix[X.index.get_indexer(labels)]  # the rows may be in another order
         reading = {name: options.pop(name) for name in ("dissimilarity", "scale")}
-        self._seed = options["random_seed"] = resolve_seed(self.random_seed)
         Model.of(rule_named(self.model), "gaussian").check_conjugate("estimator")
         fit = search(Similarity(matrix, labels=labels, **reading), **options)
         if fit.interrupted:
@@ -116,7 +115,8 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
             is_same = np.isclose(self._training, row, rtol=1e-6, atol=0, equal_nan=True)
             if len(same := np.flatnonzero(is_same.all(axis=1))):
                 row[:] = pairs[same[0]]
-        return place(self.fit_, rows, self._seed, self.progressbar), rows
+        settings: Any = self.fit_.settings
+        return place(self.fit_, rows, settings.random_seed, self.progressbar), rows
 
     def transform(self, X: Any) -> np.ndarray:
         """From items × training items, give the probability that each item has each feature."""

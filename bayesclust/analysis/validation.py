@@ -85,24 +85,24 @@ def cross_validate(
     if len(combinations) * folds > SEARCH_LIMIT:
         raise InputError(f"Candidates × folds is limited to {SEARCH_LIMIT:,} searches.")
     with_rho = {m for _, m, *_ in combinations if "rho" in rule_named(m).shapes}
-    given, candidates = as_named_lists(keep, candidates, data.labels), {}
+    given, tried = as_named_lists(keep, candidates, data.labels), {}
     for s, m, r, c, cost in combinations:
         own = None if with_rho and m not in with_rho else r
         asked = SearchSettings(m, s, own, None, c, cost, None, max_features, effort, seed)
-        candidates[checked_settings(replace(asked, **given))] = own
-    for settings in candidates:
+        tried[checked_settings(replace(asked, **given))] = own
+    for settings in tried:
         rule_named(settings.model).view(data)  # refuses data that the model cannot take
         check_theory(data, settings)
 
     fold_of = assign_folds(data, folds, np.random.default_rng(seed))
-    errors, sizes = _held_out_errors(data, list(candidates), fold_of, n_jobs, progressbar)
+    errors, sizes = _held_out_errors(data, list(tried), fold_of, n_jobs, progressbar)
     table = pd.DataFrame(
         {
-            "model": [settings.model for settings in candidates],
-            "sigma": [settings.sigma for settings in candidates],
-            "rho": pd.Series(list(candidates.values()), dtype=object).infer_objects(),
-            "criterion": [settings.criterion for settings in candidates],
-            "structure_cost": [settings.structure_cost for settings in candidates],
+            "model": [settings.model for settings in tried],
+            "sigma": [settings.sigma for settings in tried],
+            "rho": pd.Series(list(tried.values()), dtype=object).infer_objects(),
+            "criterion": [settings.criterion for settings in tried],
+            "structure_cost": [settings.structure_cost for settings in tried],
             "n_features": sizes,
             **_scores(data, errors[:, fold_of >= 0]),
         }

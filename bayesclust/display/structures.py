@@ -53,17 +53,15 @@ def structure_blocks(posterior: StructurePosterior) -> list[Block]:
         "Weight": frequent["weight"].map("{:.3f}".format),
     }
     if posterior.theory:
-        names, is_given = (
-            frequent["name"].where(frequent["name"] != "", names),
-            frequent["origin"] == GIVEN,
-        )
+        names = frequent["name"].where(frequent["name"] != "", names)
+        is_given = frequent["origin"] == GIVEN
         columns["Probability"] = columns["Probability"].mask(is_given, GIVEN)
         columns["Either side"] = columns["Either side"].mask(is_given, "")
     if posterior.theory.candidates:
         del columns["Either side"]
         rest = listing(posterior)["probability"].iloc[len(frequent) :]
-        notes = [f"{counted(len(rest), 'other candidate')}: at most {number(rest.max())}"]
-        notes *= bool(len(rest))
+        note = f"{counted(len(rest), 'other candidate')}: at most {number(rest.max())}"
+        notes = [note] if len(rest) else []
     return [
         *(
             Remark(text, "NOT CONVERGED")

@@ -5,17 +5,14 @@ prior (size + 1)/(n + 2). The item's noise SD is unknown but near the fit's resi
 that no memberships explain gets vague probabilities, and not sure ones.
 """
 
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, gammaln, logsumexp, softmax
 
-from bayesclust.data.labels import MAX_ITEMS, as_labels, positions
-from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, Notice, counted, listed
-from bayesclust.io.labelled_tables import read_similarities
+from bayesclust.errors import Notice, counted, listed
+from bayesclust.io.new_items import as_new_by_known
 from bayesclust.models.basis import Basis
 from bayesclust.models.labelled import Labelled
 from bayesclust.models.tuning import TUNING
@@ -51,7 +48,7 @@ class _Item(NamedTuple):
 def place(fit: Labelled, similarities: Any, seed: int, progressbar: bool) -> Placement:
     own = fit.solution
     own.model.check_conjugate("placement of new items")
-    frame = _as_frame(similarities, fit.data.labels, fit.data.is_ordered)
+    frame = as_new_by_known(similarities, fit.data.labels, fit.data.is_ordered)
     noise = own.sigma if np.isnan(own.residual_sd) else own.residual_sd
     noise = max(noise, TUNING.least_placement_noise * own.pairs.sd)
 
@@ -107,51 +104,6 @@ def _sampled(item: _Item, prior: np.ndarray, rng: Any) -> tuple[np.ndarray, np.n
             members[:, k] = rng.random(count) < expit(log_odds[k] + (1 - left) * gain)
             sse = without + members[:, k] * change
     return members, np.full(count, log_total - np.log(count))
-
-
-def _as_frame(similarities: Any, labels: list[str], is_ordered: bool) -> pd.DataFrame:
-    """New items × all the known ones, in the data's own units."""
-    if isinstance(similarities, str | os.PathLike):
-        similarities = read_similarities(similarities, labels)
-    if isinstance(similarities, Similarity):
-        data = similarities.ordered() if is_ordered else similarities
-        if set(data.labels) <= set(labels):
-            raise InputError("These data hold no new item: the fit has them all.")
-        similarities = pd.DataFrame(data.scale.to_raw(data.values), data.labels, data.labels)
-        similarities = similarities.drop(labels, errors="ignore")
-    if isinstance(similarities, pd.Series):
-        similarities = similarities.to_frame().T
-    try:
-        values = np.atleast_2d(pd.DataFrame(similarities).astype(float).to_numpy(na_value=np.nan))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"similarities must be a table of numbers: {error}.") from None
-    if not isinstance(given := similarities, pd.DataFrame):
-        if isinstance(given, dict):
-            raise InputError("similarities must be a DataFrame, Series or array, and not a dict.")
-        given = pd.DataFrame(values := values.T if np.ndim(given) == 1 else values)
-    if not 0 < len(values) <= MAX_ITEMS or np.isinf(values).any():
-        raise InputError(f"similarities needs 1 to {MAX_ITEMS:,} new items, and finite values.")
-    index, columns = given.index.rename("item"), as_labels(given.columns)
-    is_labelled = isinstance(similarities, pd.DataFrame) and (
-        not isinstance(given.columns, pd.RangeIndex) or set(columns) <= set(labels)
-    )
-    if not is_labelled:
-        if len(columns) != len(labels):
-            raise InputError(
-                f"similarities needs a row for each new item and a column for each of the "
-                f"{len(labels)} known ones, but its shape is {values.shape}. NaN marks a gap."
-            )
-        return pd.DataFrame(values, index, labels)
-    if not set(columns) & set(labels):
-        raise InputError(f"The columns must be known items ({listed(labels)}), and the rows new.")
-    rows = np.array(index.map(str), dtype=object)
-    positions(set(columns) - set(rows), labels, "similarities")  # new items' own are of no use
-    if not isinstance(index, pd.RangeIndex):  # a known item may be placed, but not by its diagonal
-        values = np.where(rows[:, None] == np.array(columns, dtype=object), np.nan, values)
-    frame = pd.DataFrame(values, rows, columns)
-    if not (is_ordered or isinstance(index, pd.RangeIndex)) and frame.index.is_unique:
-        frame = frame.where(frame.notna(), frame.T.reindex_like(frame))  # from the other triangle
-    return frame.reindex(columns=labels).set_axis(index)
 
 
 def _notices(names: pd.Index, is_blank: np.ndarray, is_misfit: np.ndarray) -> list[Notice]:

@@ -52,11 +52,10 @@ def explained(fit: Labelled) -> pd.DataFrame:
         least = min(part.with_shapes(rho=rho).sse for rho in rhos)
         return 1 - least / own.observed.total_squares
 
-    rows = {
-        origin: (is_own.sum(), vaf(is_own), fit.vaf - vaf(~is_own))
-        for origin in dict.fromkeys(origins)
-        for is_own in [origins == origin]
-    }
+    rows = {}
+    for origin in dict.fromkeys(origins):
+        is_own = origins == origin
+        rows[origin] = is_own.sum(), vaf(is_own), fit.vaf - vaf(~is_own)
     columns = ["n_features", "vaf_alone", "vaf_added"]
     return pd.DataFrame(rows.values(), pd.Index(rows, name="origin"), columns)
 

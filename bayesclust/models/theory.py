@@ -4,7 +4,7 @@ Kept features were not chosen from the data, and cost nothing. The number of oth
 Choosing m of K candidates then costs ln C(K, m). Without candidates, the others may hold any items.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
@@ -123,7 +123,7 @@ class Theory:
 NO_THEORY = Theory()
 
 
-def as_rows(features: dict[bytes, str], n_items: int) -> np.ndarray:
+def as_rows(features: Iterable[bytes], n_items: int) -> np.ndarray:
     """Features × items, as the kernels hold them."""
     return np.frombuffer(b"".join(features), np.uint8).reshape(-1, n_items).copy()
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesclust.bayes.structures.tuning import TUNING
+from bayesclust.models.theory import as_rows
 
 
 class Library(NamedTuple):
@@ -40,7 +41,7 @@ class Library(NamedTuple):
             learnt = {feature: chances.get(feature, 0) for feature in candidates}
             least = max(TUNING.prior_share * sum(learnt.values()), 1) / len(learnt)
             chances = {feature: least + chance for feature, chance in learnt.items()}
-        entries = np.frombuffer(b"".join(chances), np.uint8).reshape(-1, n_items)
+        entries = as_rows(chances, n_items)
         item_keys = rng.integers(2**63, size=n_items)
         keys = np.bitwise_xor.reduce(entries * item_keys, axis=1)
         order = np.argsort(keys)

@@ -35,9 +35,9 @@ class Settings(NamedTuple):
     candidates: NamedLists | None = None
 
 
-def make_target(data: Similarity, settings: Settings, rho: Any) -> Target:
+def make_target(data: Similarity, settings: Settings, theory: Theory, rho: Any) -> Target:
     """`rho` is a number, None if it is free, or `MIXED`."""
-    priors, theory = settings.priors, Theory.of(settings, data.labels)
+    priors = settings.priors
     size_priors = -criteria.membership_cost(data.n_items, np.arange(data.n_items + 1))
     size_priors[[0, 1, -1]] = -np.inf
     return Target(
@@ -74,15 +74,17 @@ class Chains:
     """The chains of one model. After Ctrl-C, `chains` still hold their draws."""
 
     def __init__(self, data: Similarity, settings: Settings, rho: Any, progressbar: bool) -> None:
-        model = PairSums.of(data.pairs), (target := make_target(data, settings, rho))
-        theory = Theory.of(settings, data.labels)
+        pairs, theory = PairSums.of(data.pairs), Theory.of(settings, data.labels)
+        target = make_target(data, settings, theory, rho)
         n_scans = int(np.ceil(TUNING.scans_per_draw * settings.effort))
         schedule = Schedule(_first_ladder(data, target), settings.draws, n_scans)
         with compiling("the structure sampler", progressbar):
             brief = schedule._replace(scans_per_draw=1)
-            Chain(*model, theory, brief, np.random.SeedSequence(0)).step(Monitor())
+            Chain(pairs, target, theory, brief, np.random.SeedSequence(0)).step(Monitor())
         seeds = np.random.SeedSequence([settings.random_seed, *str(rho).encode()])
-        self.chains = [Chain(*model, theory, schedule, own) for own in seeds.spawn(settings.chains)]
+        self.chains = [
+            Chain(pairs, target, theory, schedule, own) for own in seeds.spawn(settings.chains)
+        ]
         self._n_draws, self._progressbar = settings.chains * settings.draws, progressbar
 
     def run(

@@ -110,7 +110,7 @@ class PoolClimber(Climber):
 
     def _improve(self, tabu_steps: int) -> float:
         score: float | None = scoring.exact_score(self._state)
-        if score == np.inf or not self._holds_kept:
+        if score == np.inf:
             return np.inf
         while score is not None and self._n_others and not self._stopped:
             score = self._swap(score)
