@@ -34,11 +34,26 @@ def read_features(path: PathLike, labels: Sequence[str] | None, encoding: str | 
         return _from_json(file, Speller(labels))
     with about_file(path):
         table, spell = read_table(file, encoding, is_lists=True), Speller(labels)
-        return _from_table(table, spell) if _is_table(table, spell) else _from_lists(table, spell)
+        if _is_table(rows := _from_its_header(table, spell), spell):
+            return _from_table(rows, spell)
+        return _from_lists(table, spell)
+
+
+def _from_its_header(table: Table, spell: Speller) -> Table:
+    """If the last rows are one for each item, the header is just above, and the rest is title."""
+    start = len(table.cells) - len(spell.labels)
+    if start < 1 or not spell.labels or {*map(spell, table.cells[start:, 0])} != {*spell.labels}:
+        return table
+    corner, *names = table.cells[start - 1]
+    is_unknown_item = corner and all(is_missing(own) or own.casefold() in WORDS for own in names)
+    return table if is_unknown_item else table.below(start - 1)
 
 
 def _is_table(table: Table, spell: Speller) -> bool:
     if any(map(spell.knows, WORDS)):  # then lists hold those too
+        lines = (_line(row, spell) for row in table.cells)
+        if any(name and own and all(map(spell.knows, own)) for name, own in lines):
+            return False
         edges = table.cells[0], table.cells[1:, 0]
         if all(set(map(spell, filter(None, edge))) < set(spell.labels) for edge in edges):
             return False

@@ -63,10 +63,22 @@ def test_json_lines_without_names_and_numbers_as_labels(tmp_path):
         read(tmp_path, FILES["columns"], labels=None)
 
 
+@pytest.mark.parametrize("title", ["My theory, 2024", "Title\nby me, today", ",kind,kind"])
+def test_whatever_stands_above_a_whole_tables_header_is_passed_over(tmp_path, title):
+    assert read(tmp_path, f"{title}\n{FILES['table']}") == MEANT
+
+
+@pytest.mark.parametrize("labels", ["xynm", "0123"])
+def test_named_lines_may_hold_labels_that_look_like_memberships(tmp_path, labels):
+    text = "a: {0},{1}\nb: {2},{0},{1}".format(*labels)
+    assert read(tmp_path, text, labels=[*labels]) == {"a": [*labels[:2]], "b": [*labels[:3]]}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (FILES["table"].replace("dog", "dgo"), "nearest to 'dgo' is 'dog'"),
+        (FILES["table"].replace("elm", "ash,0,1\nelm"), "names 'ash'"),
         (FILES["lines"].replace("oak", "oaks"), "nearest to 'oaks' is 'oak'"),
         (FILES["columns"].replace("oak", "oaks"), "nearest to 'oaks' is 'oak'"),
         ("cats,dog,oak\n", "no colon after a name, names 'cats'"),
