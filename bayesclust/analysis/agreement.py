@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.data.groups import numbered
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.similarity import Similarity, triplets_of
 from bayesclust.data.sources import MAX_RATINGS, Sources, count_ratings
 from bayesclust.errors import Notice, listed
 
@@ -135,6 +135,6 @@ def flag_notices(table: pd.DataFrame) -> Iterator[Notice]:
 
 
 def screening_notices(data: Similarity) -> Iterator[Notice]:
-    """For any data: nothing where there are too few participants, or too many ratings."""
-    if len(data.participants) > 2 and count_ratings(data) <= MAX_RATINGS:
+    """For any data: nothing for choices, too few participants or too many ratings."""
+    if len(data.participants) > 2 and not triplets_of(data) and count_ratings(data) <= MAX_RATINGS:
         yield from flag_notices(participant_table(data, Sources.of_participants(data)))

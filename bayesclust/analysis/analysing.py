@@ -10,7 +10,8 @@ from bayesclust.analysis.resampled_searches import check_resamples, stability
 from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import evidence
 from bayesclust.bayes.sampling.sampler import sample
-from bayesclust.data.similarity import as_similarity
+from bayesclust.data.noise import is_auto
+from bayesclust.data.similarity import as_similarity, triplets_of
 from bayesclust.errors import BayesclustWarning, notify
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.searching import search
@@ -40,6 +41,7 @@ def analyse(
     ----------
     data : Similarity, or a square array or DataFrame
     sigma : float, "auto", "sem" or "sd", default "auto"
+        Choices (triplets) have none.
     model, by, keep, candidates, rho, max_features, effort, random_seed, n_jobs, progressbar
         As for `search`. A fit by participant or group has no evidence.
     resamples : int, default 100
@@ -54,12 +56,12 @@ def analyse(
     common: Any = {"random_seed": resolve_seed(random_seed), "progressbar": progressbar}
     options: Any = {"model": model, "rho": rho, "max_features": max_features, "effort": effort}
     options |= {"keep": keep, "candidates": candidates}
-    sigma = "auto" if sigma is None else sigma
+    if sigma is None or is_auto(sigma):
+        options["sigma"] = None if triplets_of(data) else "auto"
+    options.setdefault("sigma", sigma)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
-        fit = search(
-            data, by=by, sigma=sigma, structure_cost=True, n_jobs=n_jobs, **options, **common
-        )
+        fit = search(data, by=by, structure_cost=True, n_jobs=n_jobs, **options, **common)
         result = Analysis(fit)
         with suppress(KeyboardInterrupt):
             if not fit.interrupted:

@@ -51,7 +51,8 @@ def compare(
     by : "evidence", "laplace", "gcc", "bic" or "loo", default "evidence"
         What orders the rows. "evidence" and "laplace" count the structure prior.
     loo : bool, default False
-        Also sample each posterior and compute PSIS-LOO over pairs. Nothing else needs sampling.
+        Also sample each posterior and compute PSIS-LOO over pairs or trials.
+        Nothing else needs sampling.
     random_seed, progressbar
         For that sampling.
 
@@ -82,7 +83,9 @@ def compare(
         raise InputError('by="loo" needs loo=True.')
     names = pd.Index(list(fits), name="fit", tupleize_cols=False)
     scores, terms = zip(*(_score(fit, priors) for fit in fits.values()), strict=True)
-    table = pd.DataFrame(scores, index=names).astype({"rho": float, "asymmetry": float})
+    table = pd.DataFrame(scores, index=names).astype(
+        dict.fromkeys(["rho", "asymmetry", "sigma"], float)
+    )
     if table["asymmetry"].isna().all():
         del table["asymmetry"]
 
@@ -128,7 +131,11 @@ def _comparable(fits: Any) -> dict[Any, Fit]:
     first = fits[first_name]
     moved = [name for name in fits if fits[name].data.is_ordered != first.data.is_ordered]
     for name in fits:
-        if name in moved and set(fits[name].data.labels) == set(first.data.labels):
+        if (
+            name in moved
+            and not fits[name].of_choices
+            and set(fits[name].data.labels) == set(first.data.labels)
+        ):
             data, own = fits[name].data.ordered(), fits[name].solution
             own = replace(own, pairs=data.pairs, sigma=first.unit_sigma).with_best_shapes()
             fits[name] = replace(fits[name], data=data, solution=own, sigma=first.sigma)
@@ -149,6 +156,8 @@ def _comparable(fits: Any) -> dict[Any, Fit]:
 
 def _same_data(one: Fit, other: Fit) -> bool:
     """The order of the items changes no score."""
+    if one.of_choices != other.of_choices:
+        return False
     if one.data.labels == other.data.labels or set(one.data.labels) != set(other.data.labels):
         return have_same_means(one.data, other.data)
     return have_same_means(one.data, other.data.subset(one.data.labels))
@@ -189,7 +198,7 @@ def _fit_notices(name: Any, fit: Fit, priors: Priors, gap: float) -> Iterator[No
 
 
 def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[Notice]:
-    if len(sigmas := {f"{fit.sigma:.6g}" for fit in fits.values()}) > 1:
+    if len(sigmas := {f"{fit.sigma:.6g}" for fit in fits.values() if fit.sigma}) > 1:
         yield Notice(
             "sigmas-differ",
             f"The fits differ in σ ({', '.join(sorted(sigmas, key=float))}). The GCC and BIC "

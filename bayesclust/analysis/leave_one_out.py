@@ -1,4 +1,4 @@
-"""PSIS-LOO over pairs, for `compare`."""
+"""PSIS-LOO over pairs or trials, for `compare`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,9 +8,19 @@ import pandas as pd
 
 from bayesclust.bayes.sampling.sampler import sample
 from bayesclust.bayes.sampling.tuning import TUNING
+from bayesclust.data.similarity import triplets_of
 from bayesclust.errors import Notice, counted, listed, notify
 from bayesclust.models.fit import Fit
 from bayesclust.models.priors.settings import Priors
+
+
+def _points(fit: Fit, order: pd.Index) -> np.ndarray:
+    """The items of each pair or trial, by which fits that list them in other orders are aligned."""
+    position = order.get_indexer(fit.data.labels)
+    if triplets := triplets_of(fit.data):
+        return triplets.subset(np.argsort(position).tolist()).codes()[None]
+    ends = position[np.array(fit.data.pairs.indices())]
+    return ends if fit.data.is_ordered else np.sort(ends, 0)
 
 
 def loo_columns(fits: Mapping[Any, Fit], priors: Priors, **options: Any) -> dict[str, np.ndarray]:
@@ -18,21 +28,20 @@ def loo_columns(fits: Mapping[Any, Fit], priors: Priors, **options: Any) -> dict
 
     order = pd.Index(next(iter(fits.values())).data.labels)
     pointwise, worst = [], []
+    point = "trial" if any(fit.of_choices for fit in fits.values()) else "pair"
     for name, fit in fits.items():
         idata = sample(fit, priors=priors, log_likelihood=True, resamples=0, **options)
         densities, pareto_k = loo(idata)
-        # Differences are taken pair by pair, and the fits may list the items in different orders.
-        ends = order.get_indexer(fit.data.labels)[np.array(fit.data.pairs.indices())]
-        pointwise.append(densities[np.lexsort(ends if fit.data.is_ordered else np.sort(ends, 0))])
+        pointwise.append(densities[np.lexsort(_points(fit, order))])
         worst.append(pareto_k.max())
         if n_unreliable := int((pareto_k > TUNING.max_pareto_k).sum()):
             text = (
-                f"{listed([name])}: PSIS-LOO is unreliable for {counted(n_unreliable, 'pair')} "
-                f"(Pareto k above {TUNING.max_pareto_k}). A weight may rest on only a pair or two."
+                f"{listed([name])}: PSIS-LOO is unreliable for {counted(n_unreliable, point)} "
+                f"(Pareto k above {TUNING.max_pareto_k}). A weight may rest on only one or two."
             )
             notify(Notice("pareto-k", text))
     if any(fit.settings for fit in fits.values()):
-        text = "LOO is optimistic for searched features, which were chosen with every pair in view."
+        text = f"LOO is optimistic for searched features, as every {point} helped to choose them."
         notify(Notice("optimistic-loo", text))
     values = np.array(pointwise)
     differences, root_n = values - values[values.sum(axis=1).argmax()], np.sqrt(values.shape[1])

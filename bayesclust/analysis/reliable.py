@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 
 from bayesclust.analysis.agreement import flag_notices, participant_table, split_halves
 from bayesclust.data.groups import check_participants
-from bayesclust.data.similarity import Similarity, as_similarity
+from bayesclust.data.similarity import Similarity, as_similarity, refuse_triplets
 from bayesclust.data.sources import Sources
 from bayesclust.errors import InputError, Notice, check_probability, notify
 from bayesclust.randomness import RandomSeed, resolve_seed
@@ -74,6 +74,7 @@ def reliability(data: Any, *, random_seed: RandomSeed = 0) -> Reliability:
         For the random halves.
     """
     data = as_similarity(data)
+    refuse_triplets(data, "reliability")
     check_participants(data.participants, "reliability", least=2)
     people = Sources.of_participants(data)
     between, whole = split_halves(people, np.random.default_rng(resolve_seed(random_seed)))

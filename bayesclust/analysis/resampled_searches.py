@@ -38,7 +38,7 @@ def stability(
     """Search again on resampled data, to see which of the fit's features come back.
 
     Participants are drawn with replacement if there are at least five (in each group, for a fit by
-    group), or else pairs get random weights.
+    group), or else pairs get random weights. Of choices, it is then the trials that are drawn.
     Each search is a short one, at the fit's σ and with the settings of its search.
     Features that did not come from a search are sought at their own ρ, with the structure cost.
     With that cost, each search goes on at a finer σ, where a match counts too.
@@ -63,12 +63,13 @@ def stability(
     n_jobs = check_jobs(n_jobs)
     sizes = Counter(fit.data.groups.values()).values() if fit.by == "group" else ()
     fewest = min(sizes, default=len(fit.data.participants))
-    unit, monitor = "participants" if fewest >= TUNING.fewest_participants else "pairs", Monitor()
+    otherwise, monitor = "trials" if fit.of_choices else "pairs", Monitor()
+    unit = "participants" if fewest >= TUNING.fewest_participants else otherwise
     chain = partial(_run_chain, fit, unit, resample_settings(fit), monitor)
     lengths = [*map(len, np.array_split(range(count), min(count, TUNING.n_chains)))]
     seeds = np.random.SeedSequence([seed, 2]).spawn(len(lengths))
     calls = [delayed(monitor.run)(chain, *own) for own in zip(lengths, seeds, strict=True)]
-    load_kernels(progressbar, by=fit.by)
+    load_kernels(progressbar, fit.solution.observed)
     try:
         with progress_bar(f"Searching resampled {unit}", count, progressbar) as monitor.advance:
             chains = Parallel(n_jobs=n_jobs, prefer="threads")(calls)
@@ -116,8 +117,9 @@ def _run_chain(
     rng = np.random.default_rng(seeds.spawn(1)[0])
     for drawn in resamples_of(fit.data, observed, unit, length, rng):
         # If some pairs are lost, the rest have more ratings each.
-        kept = 1 if fit.by == "participant" else drawn.n_observed / observed.n_observed
-        plan = Plan.of(drawn, settings, fit.unit_sigma * np.sqrt(kept), fit.solution.theory)
+        is_mean = fit.by != "participant" and not fit.of_choices
+        kept = drawn.n_observed / observed.n_observed if is_mean else 1
+        plan = Plan.of(drawn, settings, fit.solution.sigma * np.sqrt(kept), fit.solution.theory)
         hint = hint if plan.theory.kept == fit.solution.theory.kept else None
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]

@@ -18,6 +18,7 @@ from bayesclust.bayes.structures.storage import decode_posterior
 from bayesclust.errors import InputError, Notice
 from bayesclust.files import check_absent, write_file
 from bayesclust.io.saved import as_document, read_document
+from bayesclust.models.answers import Answers
 from bayesclust.models.draws import posterior_notices
 from bayesclust.models.fit import Fit
 from bayesclust.models.storage import decode_fit, encode_fit
@@ -88,10 +89,25 @@ class Analysis(Shown):
         return table
 
     def predict(self) -> pd.DataFrame:
-        """Return the similarities on the unit scale, averaged over the resamples' structures."""
+        """Return the similarities as the fit does, averaged over the resamples' structures."""
         if self.stability is None:
             raise InputError("The analysis was interrupted before resampling. Use fit.predict().")
         return self.stability.predict()
+
+    def predict_proba(self, trials: Any) -> pd.DataFrame:
+        """As `Fit.predict_proba`, from `predict`, or from each participant's posterior means."""
+        return self._answers(trials).probabilities
+
+    def log_loss(self, trials: Any = None) -> float:
+        """As `Fit.log_loss`, for the probabilities of `predict_proba`."""
+        return self._answers(self.fit.data if trials is None else trials).log_loss
+
+    def _answers(self, trials: Any) -> Answers:
+        everyone, own = self.predict(), self.fit.individual_weights
+        if own is not None and self.fit.n_features:
+            means = self.posterior.posterior["participant_weight"].mean(["chain", "draw"])
+            own = means.to_pandas()
+        return Answers.of(self.fit, trials, everyone, own)
 
     def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
         """Write the data and all the parts to one JSON file, for `load`."""
@@ -118,8 +134,12 @@ def load(path: str | os.PathLike) -> Any:
     return read_document(path, restore)
 
 
-def load_fit(path: str | os.PathLike) -> Fit:
-    """The fit in a saved fit or analysis."""
+def load_predictor(path: str | os.PathLike) -> Fit | Analysis:
     if isinstance(saved := load(path), StructurePosterior):
         raise InputError(f"{path} holds a posterior over structures, and not one fit.")
-    return saved.fit if isinstance(saved, Analysis) else saved
+    return saved
+
+
+def load_fit(path: str | os.PathLike) -> Fit:
+    """The fit in a saved fit or analysis."""
+    return saved.fit if isinstance(saved := load_predictor(path), Analysis) else saved

@@ -33,7 +33,7 @@ class Stability(Shown):
     Attributes
     ----------
     fit : Fit
-    resampled : "participants" or "pairs"
+    resampled : "participants", "pairs" or "trials"
     n_resamples : int
         Fewer than were asked for, if `interrupted`.
     support : Series, by feature
@@ -104,7 +104,7 @@ class Stability(Shown):
         return table.assign(unsure=pd.Series(unsure, table.index, dtype=object))
 
     def predict(self) -> pd.DataFrame:
-        """Return the similarities on the unit scale, averaged over the resamples' structures.
+        """Return the similarities as the fit does, averaged over the resamples' structures.
 
         Those have more features than the fit, as averaging cancels the noise in the light ones.
         """
@@ -127,17 +127,18 @@ class Stability(Shown):
         elif self.n_resamples < TUNING.enough_resamples:
             text = f"Support is rough with under {TUNING.enough_resamples} resamples: ask for 100."
             yield Notice("few-resamples", text)
-        n_people = len(self.fit.data.participants)
+        n_people, stands_in = len(self.fit.data.participants), self.resampled != "participants"
         if self.fit.n_features and 1 < n_people < TUNING.enough_participants:
-            how = "pairs were resampled in their place, and " * (self.resampled == "pairs")
+            how = f"{self.resampled} were resampled in their place, and " * stands_in
             yield Notice(
                 "few-to-resample",
                 f"With only {n_people} participants, {how}support says little about other people. "
                 f"Test at least {TUNING.enough_participants} before you rely on it.",
             )
-        elif self.fit.n_features and n_people > 1 and self.resampled == "pairs":
+        elif self.fit.n_features and n_people > 1 and stands_in:
             yield Notice(
                 "few-to-resample",
-                f"A group has under {TUNING.fewest_participants} participants, so pairs were "
-                "resampled in their place, and support says little about other people.",
+                f"A group has under {TUNING.fewest_participants} participants, so "
+                f"{self.resampled} were resampled in their place, and support says little about "
+                "other people.",
             )

@@ -1,4 +1,4 @@
-"""Choose σ, ρ, the criterion or the model by the error on held-out pairs."""
+"""Choose σ, ρ, the criterion or the model by the error on held-out pairs or trials."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.held_out_pairs import HeldOutPairs
+from bayesclust.analysis.held_out_trials import HeldOutTrials
 from bayesclust.data.noise import resolve_sigma
-from bayesclust.data.similarity import Similarity, as_similarity, hold_out
+from bayesclust.data.similarity import as_similarity, triplets_of
+from bayesclust.data.sources import sources_of
 from bayesclust.errors import InputError, Notice, as_list, check_count, check_jobs, notify
+from bayesclust.models.model import Model, likelihood_for
 from bayesclust.models.record import SearchSettings
 from bayesclust.models.rules import rule_named
 from bayesclust.models.theory import as_named_lists
@@ -69,13 +73,17 @@ def cross_validate(
         `rmse`, in the data's own units, and `rmse_se`; its `excess` over the first row's, and
         `excess_se`; and the held-out `vaf`.
         Standard errors are over pairs, and take the folds' fits as given.
+
+        Of choices (triplets) it is trials that are held out. There is no `sigma`, `log_loss` and
+        `log_loss_se` stand for the RMSE, and `vaf` is the share of guessing's loss that is saved.
     """
     data, seed, n_jobs = as_similarity(data), resolve_seed(random_seed), check_jobs(n_jobs)
-    if check_count("folds", folds, least=2) > data.n_pairs:
-        raise InputError(f"folds is {folds:,}, but there are only {data.n_pairs:,} pairs.")
+    likelihood, folds = likelihood_for(data), check_count("folds", folds, least=2)
+    for name in as_list(model):
+        Model.of(rule_named(name), likelihood)
     if data.is_ordered or any(rule_named(name).asymmetry is not None for name in as_list(model)):
         raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
-    if sigma is None:
+    if sigma is None and not triplets_of(data):
         sigma = [
             float(f"{share * data.pairs.sd * data.scale.width:.2g}") for share in DEFAULT_SIGMAS
         ]
@@ -88,14 +96,17 @@ def cross_validate(
     given, tried = as_named_lists(keep, candidates, data.labels), {}
     for s, m, r, c, cost in combinations:
         own = None if with_rho and m not in with_rho else r
-        asked = SearchSettings(m, s, own, None, c, cost, None, max_features, effort, seed)
+        asked = SearchSettings(
+            m, s, own, None, c, cost, None, max_features, effort, seed, likelihood
+        )
         tried[checked_settings(replace(asked, **given))] = own
     for settings in tried:
         rule_named(settings.model).view(data)  # refuses data that the model cannot take
         check_theory(data, settings)
 
-    fold_of = assign_folds(data, folds, np.random.default_rng(seed))
-    errors, sizes = _held_out_errors(data, list(tried), fold_of, n_jobs, progressbar)
+    kind = HeldOutTrials if triplets_of(data) else HeldOutPairs
+    held_out = kind(data, folds, np.random.default_rng(seed))
+    errors, sizes = _held_out_errors(held_out, list(tried), n_jobs, progressbar)
     table = pd.DataFrame(
         {
             "model": [settings.model for settings in tried],
@@ -104,9 +115,11 @@ def cross_validate(
             "criterion": [settings.criterion for settings in tried],
             "structure_cost": [settings.structure_cost for settings in tried],
             "n_features": sizes,
-            **_scores(data, errors[:, fold_of >= 0]),
+            **held_out.scores(errors),
         }
-    ).sort_values(["rmse", "n_features"], ignore_index=True)
+    ).sort_values([held_out.ranked_by, "n_features"], ignore_index=True)
+    if triplets_of(data):
+        return table.drop(columns="sigma")
     notify(*_notices(table))
     return table
 
@@ -140,59 +153,24 @@ def _candidates(name: str, value: Any) -> list[Any]:
     return values
 
 
-def assign_folds(data: Similarity, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each observed pair's fold, or −1 for a pair that an item cannot do without.
-
-    Pairs are dealt out by the rounds of a tournament, in which each item plays once. So every item
-    loses about the same share of its pairs to each fold.
-    """
-    first, second = data.pairs.indices()
-    seat = rng.permutation(data.n_items)
-    rounds = (seat[first] + seat[second]) % data.n_items + rng.random(data.n_pairs)
-    fold_of = rounds.argsort().argsort() * folds // data.n_pairs
-    ends = pd.Series(np.tile(fold_of, 2), index=np.concatenate([first, second]))
-    for item in np.flatnonzero(ends.groupby(level=0).nunique() == 1):
-        fold_of[np.argmax((first == item) | (second == item))] = -1
-    if (fold_of >= 0).sum() < 2:
-        raise InputError("The data have too few pairs to hold any out.")
-    return fold_of
-
-
 def _held_out_errors(
-    data: Similarity,
+    held_out: HeldOutPairs | HeldOutTrials,
     candidates: Sequence[SearchSettings],
-    fold_of: np.ndarray,
     n_jobs: int | None,
     progressbar: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each candidate's weighted squared error at each pair, and its mean number of features."""
-    (first, second), folds = data.pairs.indices(), np.unique(fold_of[fold_of >= 0])
-    errors, sizes = np.zeros((len(candidates), data.n_pairs)), np.zeros(len(candidates))
+    """Each candidate's error at each pair or trial held out, and its mean number of features."""
+    folds = np.unique((fold_of := held_out.fold_of)[fold_of >= 0])
+    errors, sizes = np.zeros((len(candidates), len(fold_of))), np.zeros(len(candidates))
     load_kernels(progressbar)
     with progress_bar("Cross-validating", len(folds) * len(candidates), progressbar) as advance:
         for fold in folds:
-            held = fold_of == fold
-            pairs = first[held], second[held]
-            training = hold_out(data, *pairs)
+            training = held_out.training(held := fold_of == fold)
             for at, settings in enumerate(candidates):
-                fit = run_search(training, settings, n_jobs, progressbar=False)
+                fit = run_search(training, settings, n_jobs, False, (), sources_of(training, None))
                 if fit.interrupted:
                     raise KeyboardInterrupt
-                errors[at, held] = (fit.predict().to_numpy() - data.values)[pairs] ** 2
+                errors[at, held] = held_out.errors(fit, held)
                 sizes[at] += fit.n_features / len(folds)
                 advance()
-    return errors * data.pairs.weights()[first, second], sizes
-
-
-def _scores(data: Similarity, errors: np.ndarray) -> dict[str, np.ndarray]:
-    mean, width = errors.mean(axis=1), data.scale.width
-    rmse, best = np.maximum(np.sqrt(mean), 1e-300), mean.argmin()
-    # What each pair adds to the RMSE, to first order.
-    influence = width * errors / (2 * rmse[:, None] * np.sqrt(errors.shape[1]))
-    return {
-        "rmse": width * rmse,
-        "rmse_se": influence.std(axis=1, ddof=1),
-        "excess": width * (rmse - rmse[best]),
-        "excess_se": (influence - influence[best]).std(axis=1, ddof=1),
-        "vaf": 1 - mean * data.n_pairs / data.pairs.total_squares,
-    }
+    return errors[:, fold_of >= 0], sizes

@@ -2,10 +2,17 @@
 
 from typing import Any, NamedTuple, Self
 
+from bayesclust.data.noise import no_noise
 from bayesclust.errors import InputError
 from bayesclust.models.fit import Fit, check_pooled
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.solution import Solution
+
+
+def check_priors(fit: Fit, priors: Priors) -> None:
+    for name in ("sigma_scale", "constant_scale") if fit.of_choices else ():
+        if getattr(priors, name) != getattr(Priors(), name):
+            raise no_noise(name)
 
 
 class Problem(NamedTuple):
@@ -16,7 +23,8 @@ class Problem(NamedTuple):
     @classmethod
     def of(cls, fit: Fit, priors: Any) -> Self:
         check_pooled(fit, "The evidence, like all that rests on it,")
-        if (priors := as_priors(priors)).sigma_scale is None:
+        check_priors(fit, priors := as_priors(priors))
+        if priors.sigma_scale is None:
             return cls(fit.solution, priors, None)
         if fit.sse < 1e-12 * fit.data.n_pairs:
             raise InputError("The features fit the data exactly, so σ cannot be inferred.")

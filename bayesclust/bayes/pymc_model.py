@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesclust.bayes.choices.pymc_model import build_choices
 from bayesclust.bayes.people.pymc_model import build_hierarchy
 from bayesclust.bayes.people.study import Study
 from bayesclust.data.similarity import Similarity
@@ -42,9 +43,15 @@ def build_model(fit: Fit, *, priors: Priors | None = None, observe: bool = True)
 
     A fit by participant or group gives the hierarchical model, with the variables that `sample`
     names. `similarity`, `mean` and `observed` then have the dim "rating", and `rater` says whose.
+
+    Choices have no constant, and their weights are in log odds, with a prior scale of 10 ×
+    `weight_scale`. The observed `choice` (dim "trial") is 0 for the pair that was chosen, as in
+    ``data.trials``. With ``observe=False``, `mean` has the dims "trial" and "offer", in that order.
     """
     check_fit(fit)
     priors, own, data = as_priors(priors), fit.solution, fit.data
+    if fit.of_choices:
+        return build_choices(fit, priors, observe)
     if fit.by:
         return build_hierarchy(fit, Study.of(fit, priors), pair_names(data), observe)
     from bayesclust.bayes.stacks import pm

@@ -12,6 +12,7 @@ from bayesclust.cli.complexity import complexity_command
 from bayesclust.cli.console import use_utf8
 from bayesclust.cli.fit import fit_command
 from bayesclust.cli.place import place_command
+from bayesclust.cli.predict import predict_command
 from bayesclust.cli.reliability import reliability_command
 from bayesclust.cli.simulate import simulate_command
 from bayesclust.cli.structures import structures_command
@@ -39,6 +40,7 @@ app.command("structures")(structures_command)
 app.command("cross-validate")(validate_command)
 app.command("reliability")(reliability_command)
 app.command("simulate")(simulate_command)
+app.command("predict")(predict_command)
 app.command("place")(place_command)
 app.command("complexity")(complexity_command)
 

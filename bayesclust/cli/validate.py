@@ -40,7 +40,7 @@ def validate_command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Choose σ, ρ or the criterion by the error on held-out pairs.
+    """Choose σ, ρ or the criterion by the error on held-out pairs or trials.
 
     This tunes the penalty. It does not estimate the noise.
     """

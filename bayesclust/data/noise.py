@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesclust.data.groups import numbered
 from bayesclust.data.observations.base import Observations
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.similarity import Similarity, triplets_of
 from bayesclust.data.sources import Sources
 from bayesclust.errors import InputError, Notice, check_positive
 
@@ -23,10 +23,26 @@ def is_auto(sigma: Any) -> bool:
     return isinstance(sigma, str) and sigma.lower() == "auto"
 
 
+def no_noise(option: str) -> InputError:
+    return InputError(
+        "Choices have no σ and no constant: the weights, in log odds, say how consistent they are, "
+        f"and a constant would cancel. Leave out {option}."
+    )
+
+
+def on_unit_scale(data: Similarity, sigma: float | None) -> float:
+    """The criteria take the σ of choices to be 1."""
+    return 1.0 if sigma is None else sigma / data.scale.width
+
+
 def resolve_sigma(
     data: Similarity, sigma: Any, sources: Sources | None = None
-) -> tuple[float, tuple[Notice, ...]]:
-    """Return σ in the data's own units, and a notice if it had to be assumed."""
+) -> tuple[Any, tuple[Notice, ...]]:
+    """Return σ in the data's own units, or None for choices, and a notice if it was assumed."""
+    if triplets_of(data):
+        if sigma is not None:
+            raise no_noise("sigma (--sigma)")
+        return None, ()
     if sigma is None:
         return _default_sigma(data, sources)
     if is_auto(sigma):

@@ -6,12 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bayesclust.data import checks
 from bayesclust.data.arrays import Parsed, parse_array
 from bayesclust.data.groups import as_groups, chosen_participants
 from bayesclust.data.labels import as_labels, check_item_count, positions
 from bayesclust.data.linkage import unlinked_notices
+from bayesclust.data.observations.triplets import Triplets
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.scale import ScaleOption, UnitScale
 from bayesclust.errors import InputError, Notice, counted, listed, notify
@@ -45,8 +47,12 @@ class Similarity:
     labels : list of str
     values : ndarray of shape (n, n)
         Each pair's mean on the unit scale; NaN where missing and on the diagonal.
+        For triplets, its share of wins among the trials that offered it.
     counts : ndarray of shape (n, n)
-        Each pair's number of ratings.
+        Each pair's number of ratings, or of such trials.
+    trials : DataFrame or None
+        Triplets, a row for each: any `participant`, and then `anchor`, `chosen` and `other`, or
+        `item1`, `item2` and `odd`.
     n_items, n_pairs : int
         `n_pairs` counts the observed pairs.
     is_ordered : bool
@@ -111,7 +117,7 @@ class Similarity:
             names = listed(np.array(source.labels)[unrated])
             raise InputError(f"No pair with {names} has a value. Remove the item, or add values.")
         ends = scale.to_raw(np.array([np.nanmin(self.values), np.nanmax(self.values)]))
-        if np.ptp(ends) <= 1e-12 * abs(ends[1]):
+        if np.ptp(ends) <= 1e-12 * abs(ends[1]) and not triplets_of(self):
             raise InputError(ALL_EQUAL.format(ends[1]))
 
     @property
@@ -126,10 +132,14 @@ class Similarity:
     def groups(self) -> dict[str, str]:
         return dict(zip(self.participants, self.observations.groups, strict=False))
 
+    @property
+    def trials(self) -> pd.DataFrame | None:
+        return None if (triplets := triplets_of(self)) is None else triplets.table()
+
     def with_groups(self, groups: Any) -> "Similarity":
         """Return the data with each participant in a group, from a dict or a Series."""
         named = as_groups(groups, self.participants)
-        return _with_observations(self, replace(self.observations, groups=named))
+        return with_observations(self, replace(self.observations, groups=named))
 
     def subset(
         self, labels: Iterable[object] | None = None, *, participants: Any = None
@@ -142,7 +152,7 @@ class Similarity:
             keep = positions(as_labels(labels), self.labels, "The subset")
             check_item_count(len(keep))
             source = source.subset(keep)
-        return _with_observations(self, source)
+        return with_observations(self, source)
 
     def ordered(self) -> "Similarity":
         """Return the data with the two directions of each pair kept apart, as two pairs.
@@ -153,7 +163,7 @@ class Similarity:
         if self.is_ordered:
             return self
         if self.observations.directed_means() is not None:
-            data = _with_observations(self, replace(self.observations, ordered=True))
+            data = with_observations(self, replace(self.observations, ordered=True))
             data.notices = tuple(notice for notice in self.notices if notice.code != "asymmetric")
             if np.logical_and(data.counts, data.counts.T).any():
                 return data
@@ -177,6 +187,8 @@ class Similarity:
             parts.append(counted(len(self.participants), "participant"))
         if groups := dict.fromkeys(self.observations.groups):
             parts[-1] += f" in {counted(len(groups), 'group')} ({listed(groups, 3)})"
+        if triplets := triplets_of(self):
+            return ", ".join([*parts, counted(len(triplets.items), "trial")])
         n_missing = self.pairs.n_missing
         missing = counted(n_missing, "missing pair") if n_missing else "no missing pairs"
         return ", ".join([*parts, missing, str(self.scale)])
@@ -189,6 +201,15 @@ def as_similarity(data: Any) -> Similarity:
     return data if isinstance(data, Similarity) else Similarity(data)
 
 
+def triplets_of(data: Similarity) -> Triplets | None:
+    return data.observations if isinstance(data.observations, Triplets) else None
+
+
+def refuse_triplets(data: Similarity, what: str) -> None:
+    if triplets_of(data):
+        raise InputError(f"{what} does not work with choices (triplets).")
+
+
 def assemble(parsed: Parsed, scale: UnitScale) -> Similarity:
     """Build from parts whose meaning is settled, without new notices."""
     data = Similarity.__new__(Similarity)
@@ -196,7 +217,7 @@ def assemble(parsed: Parsed, scale: UnitScale) -> Similarity:
     return data
 
 
-def _with_observations(data: Similarity, observations: Any) -> Similarity:
+def with_observations(data: Similarity, observations: Any) -> Similarity:
     parsed = Parsed(observations, data.layout, sigma=data.stated_sigma, notices=data.notices)
     return assemble(parsed, data.scale)
 
@@ -205,7 +226,7 @@ def hold_out(data: Similarity, first: np.ndarray, second: np.ndarray) -> Similar
     """The data without these pairs, and so without anyone's ratings of them."""
     held_out = np.zeros(data.counts.shape, dtype=bool)
     held_out[first, second] = held_out[second, first] = True
-    return _with_observations(data, data.observations.without_pairs(held_out))
+    return with_observations(data, data.observations.without_pairs(held_out))
 
 
 def have_same_means(one: Similarity, other: Similarity) -> bool:
@@ -219,6 +240,8 @@ def have_same_means(one: Similarity, other: Similarity) -> bool:
 
 def ratings_digest(data: Similarity) -> bytes:
     """Stands for what the means leave out: which ratings each person gave."""
+    if triplets := triplets_of(data):
+        return b"".join(sorted(hashlib.sha256(own).digest() for own in triplets.answers()))
     people = [
         hashlib.sha256(pairs.tobytes() + (data.scale.to_unit(own).round(9) + 0.0).tobytes())
         for pairs, own in data.observations.by_participant()

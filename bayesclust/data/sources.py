@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 
 from bayesclust.data.groups import check_participants, numbered
 from bayesclust.data.pairs import Pairs
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.similarity import Similarity, triplets_of
+from bayesclust.data.trials import Trials
 from bayesclust.errors import InputError, check_choice
 
 KINDS = ("participant", "group")
@@ -162,10 +163,11 @@ def count_ratings(data: Similarity) -> int:
     return int(data.observations.pairs_per_participant().sum())
 
 
-def sources_of(data: Similarity, by: Any) -> Sources | None:
-    """What a user's `by` asks for."""
+def sources_of(data: Similarity, by: Any) -> Any:
+    """What is scored in place of the pairs' means, if anything: `Sources`, or choices' `Trials`."""
+    triplets = triplets_of(data)
     if by is None:
-        return None
+        return triplets and Trials.of(triplets)
     what = f'by="{(by := check_choice("by", by, KINDS))}"'
     check_participants(data.participants, what, least=2)
     if data.is_ordered:
@@ -180,6 +182,8 @@ def sources_of(data: Similarity, by: Any) -> Sources | None:
             f"{what} is limited to {MAX_PARTICIPANTS:,} participants, and these data have "
             f"{len(data.participants):,}. Take a subset."
         )
+    if triplets:
+        return Trials.of(triplets, by)
     people = Sources.of_participants(data)
     sources = people.grouped(data.observations.groups) if by == "group" else people
     if sources.total_squares < 1e-20 * sources.n_observed:

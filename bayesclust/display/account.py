@@ -9,6 +9,7 @@ from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.errors import counted
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import has_own_sigma, won_its_search
+from bayesclust.models.likelihoods.choice import LOGITS
 from bayesclust.models.rules.base import SYMBOLS
 
 MAP = (
@@ -49,6 +50,9 @@ COMPARISON = (
 )
 DECOMPOSITION = "The terms of each row's GCC. A better fit has to pay for its extra complexity."
 SHAPE = "What the data say about {} if these features are right."
+FEATURES = (
+    "A weight says how much its feature matters, with the similarities mapped to run from 0 to 1."
+)
 
 
 def in_brief(fit: Fit) -> Iterator[str]:
@@ -66,10 +70,7 @@ def in_brief(fit: Fit) -> Iterator[str]:
 
 
 def features(posterior: Any) -> str:
-    text = (
-        "A weight says how much its feature matters, with the similarities mapped to run from 0 to "
-        "1. The features' names are only names: what each one means is for you to judge."
-    )
+    text = " The features' names are only names: what each one means is for you to judge."
     if posterior is not None:
         text += (
             " The intervals take these features as given. They do not show whether the features "
@@ -95,6 +96,9 @@ def rivals(fit: Fit) -> str:
 def evidence(fit: Fit, result: Evidence) -> str:
     priors, (rule, weight_prior, _) = result.priors, fit.solution.model
     parts = [weight_prior.describe(priors)]
+    gap = "has no prior and charges more for each parameter"
+    if fit.of_choices:
+        parts, gap = [f"weight ~ HalfNormal({LOGITS * priors.weight_scale:g})"], "has no prior"
     parts += ["{} ~ Beta({:g}, {:g})".format(SYMBOLS[x], *getattr(priors, x)) for x in rule.free]
     if priors.sigma_scale:
         parts.append(f"σ ~ HalfNormal({priors.sigma_scale:g})")
@@ -102,7 +106,7 @@ def evidence(fit: Fit, result: Evidence) -> str:
         "The evidence is the probability of the data given these features, averaged over the "
         f"priors ({', '.join(parts)}). It means something only beside another model's. "
         "Laplace's approximation to it shares its misfit and ½ ln det G with the GCC, but the GCC "
-        "has no prior and charges more for each parameter, so they are not the same number."
+        f"{gap}, so they are not the same number."
     )
 
 

@@ -15,11 +15,10 @@ from bayesclust.display.fits import (
     ESTIMATES,
     RESAMPLED,
     describe_shape,
-    describe_sigma,
-    describe_vaf,
     fit_blocks,
     fit_title,
-    population_notes,
+    misfit_facts,
+    weight_notes,
 )
 from bayesclust.display.people import people_blocks
 from bayesclust.display.theories import origin_facts
@@ -69,7 +68,7 @@ def support_table(summary: pd.DataFrame, stability: Stability, most: int | None)
     ]
     if "Origin" in columns:
         footnotes.append("A given feature counts as back only where it lowers the GCC")
-    footnotes += [RESAMPLED] * ("Resampled" in columns) + population_notes(stability.fit, summary)
+    footnotes += [RESAMPLED] * ("Resampled" in columns) + weight_notes(stability.fit, summary)
     if summary["unsure"].map(len).any():
         footnotes.append(
             f"item{DOUBTFUL} was often off this list, and (item{DOUBTFUL}) often on it"
@@ -115,10 +114,8 @@ def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
     facts = {SYMBOLS[x]: describe_shape(fit, x, result.posterior) for x in fit.solution.rule.shapes}
     if (chosen := stability.rho) is not None:
         facts["ρ"] = _describe_rho(stability, chosen)
-    facts["σ"] = describe_sigma(fit)
-    facts["VAF"] = describe_vaf(fit, 0) + f", with all {fit.n_features} features" * (
-        0 < n_supported < fit.n_features
-    )
+    whole = f", with all {fit.n_features} features" * (0 < n_supported < fit.n_features)
+    facts |= misfit_facts(fit, 0, whole)
     facts |= origin_facts(fit)
     if (check := result.evidence) is not None:
         facts["Check"] = (

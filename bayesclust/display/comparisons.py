@@ -14,7 +14,7 @@ def _comparison_table(comparison: pd.DataFrame, *footnotes: str) -> Table:
     """Each criterion's best model is starred, which shows where they disagree."""
     formats = {
         "n_features": ("m", "d"),
-        "vaf": ("VAF", "z.1%"),
+        "vaf": ("VAF" if comparison["sigma"].notna().all() else "Explained", "z.1%"),
         "gcc": ("GCC", ".2f"),
         "bic": ("BIC", ".2f"),
         "laplace": ("Laplace", ".2f"),
@@ -62,7 +62,9 @@ def comparison_blocks(
     source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
     free, summary = held.solution.with_shapes(rho="free"), held.summary()
     verdict = f"fits best at {free.rule.rho:.3f}" if free.determines("rho") else "is unidentified"
-    caveats = ["Probability is among these structures alone. For ρ's, run bayesclust structures."]
+    noise = "" if held.of_choices else f"; σ = {held.sigma:.3g}"
+    elsewhere = " For a verdict on ρ, run bayesclust structures." * (not held.of_choices)
+    caveats = [f"Probability is among these structures alone.{elsewhere}"]
     if searched.settings and not searched.settings.structure_cost:
         caveats.append(
             "The search ignored the structure prior: --structure-cost finds likelier ones."
@@ -76,14 +78,13 @@ def comparison_blocks(
         ]
         others = [Heading("3. The best structure of each model"), _comparison_table(models, *notes)]
     return [
-        Heading(f"{counted(held.n_features, 'feature')}, {source}; σ = {held.sigma:.3g}"),
+        Heading(f"{counted(held.n_features, 'feature')}, {source}{noise}"),
         members_table(held.names, summary["items"], {}),
         Heading("1. These features under each ρ"),
         _comparison_table(
             same_features,
             f"A free ρ {verdict}.",
-            "These figures are conditional on these features. For a verdict on ρ, run bayesclust "
-            "structures.",
+            f"These figures are conditional on these features.{elsewhere}",
             f"{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",
         ),
         Heading(

@@ -18,6 +18,7 @@ from bayesclust.display.blocks import (
     number,
     readable,
 )
+from bayesclust.display.choices import LOG_ODDS, choice_facts
 from bayesclust.display.people import people_blocks
 from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted
@@ -61,26 +62,28 @@ def notice_blocks(notices: Iterable[str]) -> list[Block]:
     return [*map(Remark, notices)]
 
 
-def population_notes(fit: Fit, summary: pd.DataFrame) -> list[str]:
-    return [POPULATION.format(fit.by) + SPREAD * ("weight_sd" in summary)] if fit.by else []
+def weight_notes(fit: Fit, summary: pd.DataFrame) -> list[str]:
+    population = POPULATION.format(fit.by) + SPREAD * ("weight_sd" in summary)
+    return [LOG_ODDS] * fit.of_choices + [population] * bool(fit.by)
 
 
 def feature_table(fit: Fit, posterior: Any) -> Table:
     summary = fit.summary(posterior, prob=PROBABILITY)
     constant = pd.Series({"weight": fit.constant})
-    if posterior is not None:
+    if posterior is not None and not fit.of_choices:
         constant = pd.concat([constant, scalar_summary(posterior, "constant")])
-    rows = [*(row for _, row in summary.iterrows()), constant]
+    rows = [row for _, row in summary.iterrows()] + [constant] * (not fit.of_choices)
+    last = [""] * (not fit.of_choices)
     columns = {
         name: [" to ".join(f"{row[key]:.3f}" for key in keys if key in row) for row in rows]
         for name, keys in ESTIMATES.items()
         if keys[0] in summary
     }
     if fit.kinds is not None:
-        columns = {"Kind": [*fit.kinds, ""]} | columns
+        columns = {"Kind": [*fit.kinds, *last]} | columns
     if fit.solution.theory.kept:
-        columns = {"Origin": [*summary["origin"], ""]} | columns
-    footnotes = population_notes(fit, summary)
+        columns = {"Origin": [*summary["origin"], *last]} | columns
+    footnotes = weight_notes(fit, summary)
     if "Resampled" in columns:
         footnotes.append(RESAMPLED)
     unpaid, is_given = summary["gain"] < summary["cost"], fit.solution.origins == GIVEN
@@ -94,8 +97,8 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
         )
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
     items = [readable(own, fit.data.labels) for own in summary["items"]]
-    items += [[f"({fit.solution.rule.constant_name})"]]
-    return members_table([*names, ""], items, columns, footnotes)
+    items += [[f"({fit.solution.rule.constant_name})"]] * len(last)
+    return members_table([*names, *last], items, columns, footnotes)
 
 
 def describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
@@ -125,8 +128,11 @@ def describe_sigma(fit: Fit) -> str:
     )
 
 
-def describe_vaf(fit: Fit, places: int) -> str:
-    return f"{fit.vaf:z.{places}%}" + f", about each {fit.by}'s own mean" * bool(fit.by)
+def misfit_facts(fit: Fit, places: int, features: str = "") -> dict[str, str]:
+    if fit.of_choices:
+        return choice_facts(fit, features)
+    vaf = f"{fit.vaf:z.{places}%}" + f", about each {fit.by}'s own mean" * bool(fit.by)
+    return {"σ": describe_sigma(fit), "VAF": vaf + features}
 
 
 def fit_facts(fit: Fit, posterior: Any) -> Facts:
@@ -135,12 +141,12 @@ def fit_facts(fit: Fit, posterior: Any) -> Facts:
             SYMBOLS[shape]: describe_shape(fit, shape, posterior)
             for shape in fit.solution.rule.shapes
         },
-        "σ": describe_sigma(fit),
-        "VAF": describe_vaf(fit, 1),
+        **misfit_facts(fit, 1),
         **origin_facts(fit),
-        "Residual SD": "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}",
-        "GCC": number(fit.gcc),
     }
+    if not fit.of_choices:
+        facts["Residual SD"] = "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}"
+    facts["GCC"] = number(fit.gcc)
     if posterior is not None and "sigma" in posterior.posterior:
         facts["σ"] += f"; inferred: {describe_draws(posterior, 'sigma', '.3g')}"
     if settings := fit.settings:
@@ -162,7 +168,9 @@ def fit_title(fit: Fit) -> str:
         title += f", weighed by {fit.by}"
     if fit.model != "contrast":
         title += f", {fit.model} model"
-    if fit.likelihood != "gaussian":
+    if fit.of_choices:
+        title += f", from {counted(fit.solution.observed.n_observed, 'choice')}"
+    elif fit.likelihood != "gaussian":
         title += f", {fit.likelihood} likelihood"
     return title + " (INTERRUPTED: the best found so far)" * fit.interrupted
 

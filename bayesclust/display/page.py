@@ -6,7 +6,7 @@ from typing import Any
 from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import Evidence
-from bayesclust.display import account
+from bayesclust.display import account, choices
 from bayesclust.display.analyses import support_table, supported_blocks, well_supported
 from bayesclust.display.blocks import Table, number
 from bayesclust.display.fits import (
@@ -27,7 +27,7 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
 
     fit, posterior, evidence = result.fit, result.posterior, result.evidence
     sections: dict[str, list[Any]] = {}
-    table = feature_table(fit, posterior)
+    table, words = feature_table(fit, posterior), choices if fit.of_choices else account
     if (stability := result.stability) is not None and fit.n_features:
         sections["Supported features"] = supported_blocks(stability, result, most=None)
         if len(well_supported(summary := result.summary())):
@@ -35,25 +35,25 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
             sections["Supported features"].insert(0, drawn)
         table = support_table(summary, stability, most=None)
     sections |= {
-        "In brief": [*account.in_brief(fit), *notice_blocks(dict.fromkeys(notices))],
+        "In brief": [*words.in_brief(fit), *notice_blocks(dict.fromkeys(notices))],
         "Features": [
-            account.features(posterior),
+            words.FEATURES + account.features(posterior),
             picture(lambda fig: maps.features(fit, posterior, fig=fig), account.MAP),
             table,
             fit_facts(fit, posterior),
         ],
         **_people(fit, posterior),
-        "Fit to the data": [picture(lambda fig: checks.matrices(fit, fig=fig), account.MATRICES)],
+        "Fit to the data": [picture(lambda fig: checks.matrices(fit, fig=fig), words.MATRICES)],
     }
     if posterior is not None and not fit.by:
         sections["Fit to the data"].append(
-            picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), account.CHECK)
+            picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), words.CHECK)
         )
     if alternatives := list(_alternatives(fit, evidence)):
         sections["Alternatives"] = alternatives
     if evidence is not None:
         sections["Evidence"] = [account.evidence(fit, evidence), *evidence_blocks(evidence)[1:]]
-    if posterior is not None:
+    if posterior is not None and (fit.n_parameters or fit.rho_free):
         sections["Sampler"] = _diagnostics(posterior)
     sections["To repeat this"] = [Code(call)]
     return render(title, fit_title(fit), fit.data, sections)

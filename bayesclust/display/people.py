@@ -19,11 +19,12 @@ CLEAR = "*"
 
 
 def weight_blocks(fit: Fit, weights: pd.DataFrame, *, whole: bool = False) -> list[Block]:
-    title = Heading(f"Each {fit.by}'s least-squares weights")
+    what = "best-fitting" if fit.of_choices else "least-squares"
+    title = Heading(f"Each {fit.by}'s {what} weights")
     shown = weights if whole else weights.iloc[:, :MOST_COLUMNS]
     header, n_left = [str(fit.by).capitalize(), *shown], 1
     if not whole and len(shown) > MOST_ROWS:
-        title = Heading(f"Least-squares weights over the {counted(len(shown), str(fit.by))}")
+        title = Heading(f"{what.capitalize()} weights over the {counted(len(shown), str(fit.by))}")
         shown = shown.quantile([0, 0.25, 0.5, 0.75, 1])
         shown.index, header[0] = pd.Index(["lowest", "25%", "median", "75%", "highest"]), ""
     rows = [[str(name), *map(number, row)] for name, row in shown.iterrows()]

@@ -30,6 +30,8 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
         "features": features.to_dict("records"),
         "profile": rows(fit.profile),
     }
+    if fit.of_choices:
+        record["log_loss"] = fit.log_loss()
     if fit.settings:
         agreement = {"n_starts": fit.n_starts, "n_starts_at_best": fit.n_starts_at_best}
         record["search"] = asdict(fit.settings) | agreement

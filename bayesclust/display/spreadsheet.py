@@ -27,11 +27,15 @@ def table_csv(table: pd.DataFrame) -> bytes:
 
 
 def ratings_csv(data: Similarity) -> bytes:
-    """A row for each rating, as `read` takes it."""
+    """A row for each rating or trial, as `read` takes it."""
+    table = _ratings(data) if (trials := data.trials) is None else trials.set_index("participant")
+    if data.groups:
+        table.insert(0, "group", table.index.map(data.groups))
+    return table_csv(table.rename(index=int))
+
+
+def _ratings(data: Similarity) -> pd.DataFrame:
     cells, values = zip(*data.observations.by_participant(), strict=True)
     who = pd.Index(np.repeat(data.participants, [*map(len, cells)]), name="participant")
     first, second = np.array(data.labels)[[*np.divmod(np.concatenate(cells), data.n_items)]]
-    table = pd.DataFrame({"item1": first, "item2": second, "rating": np.concatenate(values)}, who)
-    if data.groups:
-        table.insert(0, "group", who.map(data.groups))
-    return table_csv(table.rename(index=int))
+    return pd.DataFrame({"item1": first, "item2": second, "rating": np.concatenate(values)}, who)

@@ -110,29 +110,28 @@ def _describe_candidate_rho(model: str, rho: float | str | None) -> str:
 
 
 def validation_blocks(scores: pd.DataFrame, folds: int) -> list[Block]:
+    of_choices = "log_loss" in scores
+    scores = scores.rename(columns={"log_loss": "rmse", "log_loss_se": "rmse_se"})
     places = max(0, 2 - int(np.floor(np.log10(max(scores["rmse"].max(), 1e-9)))))
-    rows = [
-        [
-            row.model,
-            f"{row.sigma:.3g}",
-            _describe_candidate_rho(row.model, row.rho),
-            row.criterion.upper() + " + structure cost" * row.structure_cost,
-            f"{row.n_features:.1f}",
-            f"{row.vaf:z.1%}",
-            f"{row.rmse:.{places}f} ± {row.rmse_se:.{places}f}",
-            f"{row.excess:.{places}f} ± {row.excess_se:.{places}f}" if row.Index else "",
+
+    def with_error(name: str) -> list[str]:
+        return [
+            f"{x:.{places}f} ± {se:.{places}f}" for x, se in scores[[name, f"{name}_se"]].values
         ]
-        for row in scores.itertuples()
-    ]
-    header = [
-        "Model",
-        "σ",
-        "ρ",
-        "Criterion",
-        "Features",
-        "VAF",
-        "RMS error",
-        "Excess over the best",
-    ]
-    title = f"Error on held-out pairs, over {folds} folds, best first"
-    return [Heading(title), Table(header, rows, 4)]
+
+    criteria = zip(scores["criterion"], scores["structure_cost"], strict=True)
+    columns = {
+        "Model": scores["model"],
+        **({} if of_choices else {"σ": scores["sigma"].map("{:.3g}".format)}),
+        "ρ": map(_describe_candidate_rho, scores["model"], scores["rho"]),
+        "Criterion": [name.upper() + " + structure cost" * cost for name, cost in criteria],
+        "Features": scores["n_features"].map("{:.1f}".format),
+        **({} if of_choices else {"VAF": scores["vaf"].map("{:z.1%}".format)}),
+        "Log loss" if of_choices else "RMS error": with_error("rmse"),
+        "Excess over the best": ["", *with_error("excess")[1:]],
+    }
+    title = (
+        f"Error on held-out {'trials' if of_choices else 'pairs'}, over {folds} folds, best first"
+    )
+    rows = list(zip(*columns.values(), strict=True))
+    return [Heading(title), Table(list(columns), rows, list(columns).index("Features"))]

@@ -34,7 +34,8 @@ def origin_facts(fit: Fit) -> dict[str, str]:
             count, alone, added = table.loc[origin]
             text = f"{count:.0f}{among}"
             if len(table) > 1:
-                text += f"; VAF {alone:z.1%} alone, and {added:z.1%} on top of the others"
+                share = "deviance explained" if fit.of_choices else "VAF"
+                text += f"; {share} {alone:z.1%} alone, and {added:z.1%} on top of the others"
                 text += ", each at its best ρ" * (fit.rho_free or len(rhos_of_parts(fit)) > 1)
         facts[origin.capitalize()] = text
     return facts

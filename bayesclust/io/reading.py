@@ -70,7 +70,7 @@ def read(
     variable: str | None = None,
     encoding: str | None = None,
 ) -> Similarity:
-    """Read matrices, ratings, free sortings, confusions or arrangements.
+    """Read matrices, ratings, free sortings, confusions, arrangements or triplets.
 
     Printing the result shows in one line what was understood. The options after `scale` are only
     for files that leave something unclear, and the error then names the one to use.
@@ -86,13 +86,15 @@ def read(
         "square"; "lower" or "upper", which ignore the other half; "stack", for a matrix per
         participant; "pairs"; "wide", for a column per pair or per participant; "sortings-by-row"
         or "sortings-by-column", for a row or a column per participant; "sortings-long"; "piles";
-        "confusions"; or "coordinates".
+        "confusions"; "coordinates"; or "triplets", for anchor and odd-one-out trials.
     missing : float, optional
         A number that stands for no answer, such as -99. Blanks and NA always do.
     columns : dict, optional
         Column names by role: "participant" and "group"; "item1" and "item2", or "pair", and
         "value" in a list of pairs; "item" and "pile" in sortings; "item", "x", "y" and "z" in
-        coordinates. {"participant": "file"} names each participant after the file.
+        coordinates. In triplets, "odd", or "anchor" and "chosen"; "item1" to "item3", or "other",
+        for the items to choose from; and "count".
+        {"participant": "file"} names each participant after the file.
     where : dict, optional
         Keep only the rows that have this value, or one in this list, in each column named.
     recode : dict, optional
@@ -127,6 +129,11 @@ def read(
         raise InputError("The list of files is empty.")
     with about_file(path if isinstance(path, PathLike) else None):
         parsed = _parse_all(sources, is_several, options)
+        if parsed.observations.kind == "triplets" and (dissimilarity or scale is not None):
+            raise InputError(
+                "Choices have no scale, so dissimilarity and scale do not apply. If the item less "
+                'like the anchor was picked, name the other one\'s column as "chosen".'
+            )
         parsed = parsed if missing is None else without_code(parsed, missing)
         if dissimilarity is None:
             parsed = direction.with_shape_as_clue(parsed)

@@ -20,13 +20,14 @@ from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.observations.sortings import Sortings
+from bayesclust.data.observations.triplets import Triplets
 from bayesclust.data.scale import UnitScale
 from bayesclust.data.similarity import Similarity, assemble
 from bayesclust.errors import InputError, Notice
 from bayesclust.io import version_1
 from bayesclust.io.reading import about_file, check_file_size
 
-FORMAT, VERSION = "bayesclust-fit", 3
+FORMAT, VERSION = "bayesclust-fit", 4
 MAX_BYTES = 2_000_000_000
 
 SCALE_KEYS = "low", "high", "dissimilarity", "origin"
@@ -46,6 +47,7 @@ OBSERVATION_KEYS: dict[Any, dict[str, type]] = {
     Matrix: {"values": float},
     Ratings: {"rater": int, "first": int, "second": int, "values": float},
     Sortings: {"piles": int, "held_out": bool, "pile_names": object},
+    Triplets: {"rater": int, "items": int, "task": str},
 }
 
 Result = TypeVar("Result")
@@ -84,7 +86,10 @@ def decode_data(saved: dict[str, Any]) -> Similarity:
     kind = {kind.kind: kind for kind in OBSERVATION_KEYS}[saved["kind"]]
     types = OBSERVATION_KEYS[kind]
     present = (key for key in types if saved[key] is not None)
-    arrays: dict[str, Any] = {key: np.array(saved[key], types[key]) for key in present}
+    arrays: dict[str, Any] = {
+        key: saved[key] if types[key] is str else np.array(saved[key], types[key])
+        for key in present
+    }
     shared = decode(saved, ["participants", "groups", "ordered"])
     source = kind(labels, **shared, **arrays)
     notices = decode_notices("notice", saved)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from bayesclust.data.noise import resolve_sigma
+from bayesclust.data.noise import on_unit_scale, resolve_sigma
 from bayesclust.data.similarity import as_similarity
 from bayesclust.data.sources import sources_of
 from bayesclust.errors import notify
 from bayesclust.models.features import parse_features
 from bayesclust.models.fit import Fit, checked
 from bayesclust.models.individual import solution_of
-from bayesclust.models.model import Model
+from bayesclust.models.model import Model, likelihood_for
 from bayesclust.models.rules import rule_named
 
 
@@ -22,7 +22,7 @@ def evaluate(
     sigma: float | str | None = None,
     kinds: Any = None,
     asymmetry: float | str | None = None,
-    likelihood: str = "gaussian",
+    likelihood: str | None = None,
     by: str | None = None,
 ) -> Fit:
     """Fit and score features of your own.
@@ -43,7 +43,8 @@ def evaluate(
         Each feature's kind, which the mixed model needs in place of `rho`.
     asymmetry : float or "free", default "free"
         The asymmetric model's λ.
-    likelihood : "gaussian"
+    likelihood : "gaussian" or "choice", optional
+        The data decide: "choice" is for triplets, which take no `sigma`.
     by : "participant" or "group", optional
         Give each its own weights and constant. See `search`.
 
@@ -56,13 +57,15 @@ def evaluate(
     {'grand': 0.44}
     """
     rule = rule_named(model).given(rho=rho, asymmetry=asymmetry)
-    data = rule.view(as_similarity(data))
+    data = as_similarity(data)
+    Model.of(rule, likelihood := likelihood_for(data, likelihood))
+    data = rule.view(data)
     members, _, names = parse_features(features, data.labels)
     rule = rule.with_kinds(kinds, names)
     rule = rule.at(**dict.fromkeys(rule.free, 0.5))  # where they stay if the data say nothing
     sources, chosen = sources_of(data, by), Model.of(rule, likelihood)
     value, notices = resolve_sigma(data, sigma, sources)
-    solution = solution_of(data.pairs, sources, members, chosen, value / data.scale.width)
+    solution = solution_of(data.pairs, sources, members, chosen, on_unit_scale(data, value))
     fit = checked(Fit(data, solution, names, value, None, notices))
     notify(*fit.notices)
     return fit

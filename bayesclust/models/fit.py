@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.noise import resolve_sigma
+from bayesclust.data.noise import on_unit_scale, resolve_sigma
+from bayesclust.data.similarity import refuse_triplets
 from bayesclust.data.sources import sources_of
 from bayesclust.errors import InputError, Notice, notify
 from bayesclust.files import check_absent, write_file
 from bayesclust.io.saved import as_document
+from bayesclust.models.answers import Answers
 from bayesclust.models.features import Features, renamed
 from bayesclust.models.individual import solution_of
 from bayesclust.models.labelled import Labelled
@@ -32,6 +34,9 @@ class Fit(Labelled, Shown):
 
     Weights, the constant, `sse` and `predict` are on the unit scale. `sigma` and `residual_sd`
     are in the data's own units. Two fits are equal when their data, features, model and σ are.
+
+    For choices (triplets), weights and `predict` are in log odds. `sigma` and `constant` are None,
+    `residual_sd` is NaN, `sse` is the deviance, and `vaf` the share of it that is explained.
 
     Attributes
     ----------
@@ -65,9 +70,32 @@ class Fit(Labelled, Shown):
     """
 
     def predict(self) -> pd.DataFrame:
-        """Return the fitted similarities on the unit scale, for missing pairs too."""
+        """Return each pair's fitted similarity: on the unit scale or, for choices, in log odds."""
         matrix = self.solution.rule.matrix(self.solution.members, self.solution.parameters)
         return pd.DataFrame(matrix, index=self.data.labels, columns=self.data.labels)
+
+    def predict_proba(self, trials: Any) -> pd.DataFrame:
+        """For a fit to choices, give the probability of each answer in these trials.
+
+        Parameters
+        ----------
+        trials : triplets from `read`, or a DataFrame or list with three items in each row
+            Rows are of the fit's own task, with any anchor first or in a column named so. In a fit
+            by participant or group, a `participant` column picks whose weights are used. Without
+            it, and for anyone new, they are the mean weights.
+
+        Returns
+        -------
+        DataFrame
+            A row for each trial, and a column for each item that may be picked, named as in
+            `trials`: the probability that it is the odd one, or is the more like the anchor.
+        """
+        return Answers.of(self, trials, self.predict(), self.individual_weights).probabilities
+
+    def log_loss(self, trials: Any = None) -> float:
+        """Return the mean of −ln P(answer) over triplets from `read`, or over the fit's own."""
+        trials = self.data if trials is None else trials
+        return Answers.of(self, trials, self.predict(), self.individual_weights).log_loss
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
@@ -129,6 +157,7 @@ class Fit(Labelled, Shown):
         DataFrame
             New items × features.
         """
+        refuse_triplets(self.data, "place")
         check_pooled(self, "place")
         placement = place(self, similarities, resolve_seed(random_seed), progressbar)
         notify(*placement.notices)
@@ -151,7 +180,7 @@ class Fit(Labelled, Shown):
         if sigma is not None or by not in (None, self.by):
             sources = sources_of(data, self.by if by is None else by)
             value, notices = resolve_sigma(data, sigma, sources)
-            unit_sigma = value / data.scale.width
+            unit_sigma = on_unit_scale(data, value)
             own = solution_of(data.pairs, sources, own.members, own.model, unit_sigma, own.theory)
             own = own.with_best_shapes(locally=True)  # with a Gaussian, σ does not move them
             fit = replace(fit, solution=own, sigma=value, _sigma_notices=notices)

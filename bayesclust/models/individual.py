@@ -12,8 +12,10 @@ from scipy.optimize import minimize_scalar
 
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.sources import Sources
+from bayesclust.data.trials import Trials
 from bayesclust.errors import InputError
 from bayesclust.models.basis import Basis
+from bayesclust.models.choices import ChoiceSolution
 from bayesclust.models.least_squares import Regression, log_det_gram, non_negative_fit
 from bayesclust.models.model import Model
 from bayesclust.models.solution import Solution
@@ -167,12 +169,15 @@ def check_by(model: Model, by: str) -> None:
 
 def solution_of(
     pairs: Pairs,
-    sources: Sources | None,
+    sources: Any,
     members: np.ndarray,
     model: Model,
     sigma: float,
     theory: Theory = NO_THEORY,
 ) -> Solution:
+    """Of the kind that suits what `sources_of` gave."""
+    if isinstance(sources, Trials):
+        return ChoiceSolution(pairs, members, model, sigma, sources, theory=theory)
     if sources is None:
         return Solution(pairs, members, model, sigma, theory=theory)
     check_by(model, sources.by)

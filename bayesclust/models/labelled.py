@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ import pandas as pd
 from bayesclust.data.linkage import are_joins
 from bayesclust.data.similarity import Similarity, ratings_digest
 from bayesclust.errors import Notice
-from bayesclust.models.individual import IndividualSolution
 from bayesclust.models.record import SearchRecord, SearchSettings
 from bayesclust.models.solution import Solution
 from bayesclust.models.theory import FOUND
@@ -23,7 +23,7 @@ class Labelled:
     data: Similarity
     solution: Solution
     names: tuple[str, ...]
-    sigma: float
+    sigma: Any  # None for choices
     record: SearchRecord | None = None
     _sigma_notices: tuple[Notice, ...] = ()
 
@@ -32,11 +32,18 @@ class Labelled:
     by = property(attrgetter("solution.by"))
     rho = property(attrgetter("solution.rule.rho"))
     asymmetry = property(attrgetter("solution.rule.asymmetry"))
-    unit_sigma = property(attrgetter("solution.sigma"))
     n_features = property(attrgetter("solution.n_features"))
     n_parameters = property(attrgetter("solution.n_parameters"))
     sse = property(attrgetter("solution.sse"))
     structure_cost = property(attrgetter("solution.structure_cost"))
+
+    @property
+    def of_choices(self) -> bool:
+        return self.sigma is None
+
+    @property
+    def unit_sigma(self) -> Any:
+        return None if self.of_choices else self.solution.sigma
 
     @property
     def rho_free(self) -> bool:
@@ -61,22 +68,25 @@ class Labelled:
         return pd.DataFrame(self.solution.members.copy(), items, self.weights.index)
 
     @property
-    def constant(self) -> float:
-        return float(self.solution.parameters[-1])
+    def constant(self) -> Any:
+        return None if self.of_choices else float(self.solution.parameters[-1])
+
+    @property
+    def _own_parameters(self) -> pd.DataFrame:
+        own: Any = self.solution
+        return pd.DataFrame(own.own_parameters.copy(), pd.Index(own.observed.names, name=own.by))
 
     @property
     def individual_weights(self) -> pd.DataFrame | None:
-        if not isinstance(own := self.solution, IndividualSolution):
+        if not self.by:
             return None
-        index = pd.Index(own.sources.names, name=own.by)
-        return pd.DataFrame(own.own_parameters[:, :-1].copy(), index, self.weights.index)
+        return self._own_parameters.iloc[:, :-1].set_axis(self.weights.index, axis=1)
 
     @property
     def individual_constants(self) -> pd.Series | None:
-        if not isinstance(own := self.solution, IndividualSolution):
+        if not self.by or self.of_choices:
             return None
-        index = pd.Index(own.sources.names, name=own.by)
-        return pd.Series(own.own_parameters[:, -1].copy(), index, name="constant")
+        return self._own_parameters.iloc[:, -1].rename("constant")
 
     @property
     def vaf(self) -> float:
@@ -118,7 +128,9 @@ class Labelled:
         model = f"{self.model}{self.kinds}{self.likelihood}"
         if self.by:  # then it matters who is who, and in which group
             people = self.data.participants, self.data.groups
-            arrays += self.solution.observed.values.round(9).tobytes() + repr(people).encode()
+            own = self.solution.observed
+            arrays += (own.wins if self.of_choices else own.values.round(9)).tobytes()
+            arrays += repr(people).encode()
         return hashlib.sha256(arrays + model.encode()).hexdigest()[:16]
 
     @cached_property

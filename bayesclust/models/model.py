@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple, Self
 
+from bayesclust.data.similarity import Similarity, triplets_of
 from bayesclust.errors import InputError, check_choice
-from bayesclust.models.likelihoods import LIKELIHOODS, Likelihood
+from bayesclust.models.likelihoods import CHOICE, LIKELIHOODS
 from bayesclust.models.priors.base import WeightPrior
 from bayesclust.models.priors.half_normal import HalfNormal
 from bayesclust.models.priors.simplex import Simplex
@@ -15,11 +16,12 @@ WEIGHT_PRIORS = {prior.name: prior for prior in (HalfNormal(), Simplex())}
 class Model(NamedTuple):
     rule: Rule  # features and weights → similarities
     weight_prior: WeightPrior  # where the weights come from
-    likelihood: Likelihood  # similarities → observations
+    likelihood: Any  # similarities → observations: a `Likelihood` for values, or `Choice`
 
     @classmethod
     def of(cls, rule: Rule, likelihood: Any) -> Self:
         chosen = LIKELIHOODS[check_choice("likelihood", likelihood, LIKELIHOODS)]
+        chosen.check_rule(rule)
         return cls(rule, WEIGHT_PRIORS[rule.weight_prior], chosen)
 
     @property
@@ -32,3 +34,14 @@ class Model(NamedTuple):
         if not self.is_conjugate:
             name, likelihood = self.rule.name, self.likelihood.name
             raise InputError(f"There is no {what} for the {name} model ({likelihood} likelihood).")
+
+
+def likelihood_for(data: Similarity, asked: Any = None) -> str:
+    """The data's kind decides between choices and the rest."""
+    are_choices = triplets_of(data) is not None
+    if asked is None:
+        return CHOICE.name if are_choices else "gaussian"
+    if ((name := check_choice("likelihood", asked, LIKELIHOODS)) == CHOICE.name) != are_choices:
+        held = "are choices (triplets)" if are_choices else "hold no choices (triplets)"
+        raise InputError(f"The {name} likelihood does not suit these data, which {held}.")
+    return name

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
-from bayesclust.errors import Notice, listed
+from bayesclust.errors import Notice, counted, listed
+from bayesclust.models.choices import ChoiceSolution
 from bayesclust.models.labelled import Labelled, has_own_sigma, was_selected, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.theory import FOUND, GIVEN
@@ -21,19 +24,21 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
             "between them. That is no finding: read each group as a feature of its own.",
         )
     yield from _search_notices(fit)
-    if not has_own_sigma(fit):
+    if not (has_own_sigma(fit) or fit.of_choices):
         spread = fit.solution.observed.sd * fit.data.scale.width
         yield from sigma_notices(fit.sigma, spread, fit.residual_sd)
     if (own := fit.individual_weights) is not None and (loose := own.isna().any(axis=1)).any():
+        what = "trials" if fit.of_choices else "pairs"
         yield Notice(
             "undetermined",
-            f"The pairs that {listed(own.index[loose])} judged leave some of their weights "
+            f"The {what} that {listed(own.index[loose])} judged leave some of their weights "
             "undetermined. Those are blank (NaN), and are left out of the means. The posterior "
             "estimates them from everyone else's.",
         )
     yield from fit.solution.rule.notices(fit.data)
-    heavy = fit.weights[fit.weights > 1 + 1e-9]
-    if len(heavy):
+    if isinstance(fit.solution, ChoiceSolution):
+        yield from _unbounded_notices(fit, fit.solution.are_unbounded())
+    elif len(heavy := fit.weights[fit.weights > 1 + 1e-9]):
         yield Notice(
             "heavy-weight",
             f"The weight of {listed(heavy.index)} is above 1, but the GCC assumes weights from "
@@ -47,6 +52,17 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
             "pair counts twice here, and the results are too certain: fit a symmetric model.",
         )
     yield from shape_notices(fit)
+
+
+def _unbounded_notices(fit: Labelled, are_unbounded: np.ndarray) -> Iterator[Notice]:
+    if len(names := fit.weights.index[are_unbounded.any(axis=0)]):
+        whose = f" for {counted(are_unbounded.any(axis=1).sum(), fit.by)}" if fit.by else ""
+        yield Notice(
+            "unbounded-weight",
+            f"The trials set no upper limit on the weight of {listed(names)}{whose}: all or nearly "
+            "all that it bears on went its way. Only the prior keeps such a weight finite, so read "
+            'it as "at least this".',
+        )
 
 
 def shape_notices(fit: Labelled) -> Iterator[Notice]:
@@ -104,7 +120,8 @@ CONDITIONAL = Notice(
     "conditional",
     "Conclusions about ρ are conditional on features that were searched for in the same data. "
     "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ. "
-    "For the contrast model, sample_structures (bayesclust structures) gives one.",
+    "For the contrast model, sample_structures (bayesclust structures) gives one, unless the data "
+    "are choices.",
 )
 
 
@@ -112,6 +129,7 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
     if (settings := fit.settings) is None:
         return
     yield from fit.solution.theory.notices
+    or_fewer = ", or keep fewer features with a larger σ" * (not fit.of_choices)
     if fit.interrupted:
         yield Notice(
             "interrupted",
@@ -119,8 +137,10 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
         )
     elif settings.n_features is None and fit.n_features == 0:
         text = "The data support no feature at this σ, so the fit is a constant alone."
-        if has_own_sigma(fit):
-            what = "candidate" if settings.candidates else "group of items"
+        what = "candidate" if settings.candidates else "group of items"
+        if fit.of_choices:
+            text = f"No {what} predicts the choices clearly better than guessing does."
+        elif has_own_sigma(fit):
             text = (
                 f"No {what} stands out from the noise, so the fit is a constant alone. Few "
                 "items give little to go on: if you know the noise, give sigma (--sigma)."
@@ -138,20 +158,20 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             "unsettled",
             f"The search has not settled: only 1 of its {fit.n_starts} independent starts reached "
             "this score, so another seed may give other features, most often the lighter ones. "
-            f"Raise effort (--effort) above {settings.effort:g}, or keep fewer features with a "
-            "larger σ.",
+            f"Raise effort (--effort) above {settings.effort:g}{or_fewer}.",
         )
     if settings.n_features is None and fit.n_features == settings.max_features:
         yield Notice(
             "max-features",
             f"The search reached max_features ({settings.max_features}), so more features might "
-            "score better. Raise it (--max-features), or keep fewer with a larger σ.",
+            f"score better. Raise it (--max-features){or_fewer}.",
         )
     is_unpaid, is_given = fit._worth["gain"] < fit._worth["cost"], fit.solution.origins == GIVEN
     if len(unsupported := fit._worth.index[is_unpaid & is_given]):
+        level = f" (a residual SD of {fit.residual_sd:.2g})" * (not fit.of_choices)
         yield Notice(
             "unsupported",
-            f"At this level of noise (a residual SD of {fit.residual_sd:.2g}), the data do not "
+            f"At this level of noise{level}, the data do not "
             f"support {len(unsupported)} of the {is_given.sum()} given features "
             f"({listed(unsupported)}): the GCC is lower without them. They stay, marked as "
             "doubtful. What the fit misses counts as noise, and can hide a true but light feature.",
@@ -159,6 +179,8 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
     if len(doubtful := fit._worth.index[is_unpaid & ~is_given]):
         if settings.n_features is not None:
             remedy = "Use structure_cost=True (--structure-cost) in place of n_features"
+        elif fit.of_choices:
+            remedy = "Search again under these settings, or with more effort,"
         elif settings.structure_cost:
             remedy = "Search with a σ no smaller than the residual SD"
         else:

@@ -13,7 +13,7 @@ class SearchSettings:
     """The arguments that repeat a search: ``search(data, **dataclasses.asdict(settings))``."""
 
     model: str
-    sigma: Any  # a number in the data's own units, or "auto"
+    sigma: Any  # a number in the data's own units, "auto", or None for choices
     rho: Any  # a tuple of values, "free", or None in a model without it
     asymmetry: float | str | None
     criterion: str
@@ -43,7 +43,7 @@ class Candidate(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SearchRecord:
     settings: SearchSettings
-    sigma: float  # the one given, or found
+    sigma: Any  # the one given, or found; None for choices
     winner: Candidate
     runners_up: tuple[Candidate, ...]
     best_by_rho: tuple[Candidate, ...]

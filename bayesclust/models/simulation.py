@@ -9,14 +9,27 @@ import pandas as pd
 
 from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import as_labels, check_item_count
+from bayesclust.data.noise import no_noise
 from bayesclust.data.observations.ratings import Ratings
+from bayesclust.data.observations.triplets import COLUMNS, ODD_ONE_OUT, Triplets, check_trial_count
 from bayesclust.data.similarity import Similarity
 from bayesclust.data.sources import MAX_RATINGS
-from bayesclust.errors import BayesclustWarning, InputError, check_count, is_number, listed
+from bayesclust.errors import (
+    BayesclustWarning,
+    InputError,
+    check_choice,
+    check_count,
+    is_number,
+    listed,
+)
 from bayesclust.models.features import parse_features, per_feature
+from bayesclust.models.likelihoods.choice import CHOICE
 from bayesclust.models.model import Model
 from bayesclust.models.rules import rule_named
+from bayesclust.models.simulated_choices import answer_trials
 from bayesclust.randomness import RandomSeed, resolve_seed
+
+SIGMA, CONSTANT = 0.05, 0.5
 
 
 def simulate(
@@ -25,18 +38,20 @@ def simulate(
     *,
     model: str = "contrast",
     rho: float | None = None,
-    sigma: float = 0.05,
-    constant: float = 0.5,
+    sigma: float = SIGMA,
+    constant: float = CONSTANT,
     kinds: Any = None,
     asymmetry: float | None = None,
-    likelihood: str = "gaussian",
+    likelihood: str | None = None,
+    trials: int | None = None,
+    task: str | None = None,
     ordered: bool = False,
     participants: int | Mapping[Any, int] | None = None,
     weight_sd: Any = 0.0,
     labels: Iterable[object] | None = None,
     random_seed: RandomSeed = None,
 ) -> Similarity:
-    """Draw similarities from a model with known features.
+    """Draw similarities, or choices, from a model with known features.
 
     Parameters
     ----------
@@ -45,6 +60,11 @@ def simulate(
         For groups that differ, a DataFrame with a row for each, like `Fit.individual_weights`.
     model, rho, kinds, asymmetry, likelihood
         As for `evaluate`, but nothing can be free. The contrast model's ρ is 1 by default.
+    trials : int, optional
+        Draw so many triplets in all, each of three random items. Any participants share them out.
+        The weights are then in log odds, and there is no `sigma` or `constant`.
+    task : "odd-one-out" or "anchor", default "odd-one-out"
+        Pick the odd one of three, or the one of two that is more like a third.
     sigma : float, default 0.05
         The SD of the noise added to each pair, or to each participant's rating. It may be 0.
     constant : float, default 0.5
@@ -81,10 +101,27 @@ def simulate(
     if participants is None and (by_group or spread.any()):
         raise InputError("Weights that differ between people need participants: say how many.")
 
+    rng = np.random.default_rng(resolve_seed(random_seed))
+    groups = tuple(group for group, size in sizes.items() for _ in range(size) if group)
+    if (trials, task) != (None, None) or likelihood == CHOICE.name:
+        if sigma is not SIGMA or constant is not CONSTANT:  # even the same numbers were asked for
+            raise no_noise("constant" if sigma is SIGMA else "sigma (--sigma)")
+        if ordered or Model.of(rule, likelihood or CHOICE.name).likelihood is not CHOICE:
+            raise InputError('Trials are never ordered pairs, and their likelihood is "choice".')
+        n_people = sum(sizes.values())
+        check_trial_count(n_trials := check_count("trials", trials, least=n_people))
+        task = check_choice("task", task or ODD_ONE_OUT, COLUMNS)
+        people = _scattered(rng, means.repeat([*sizes.values()], axis=0), spread)
+        matrices = (rule.matrix(members, np.append(own, 0)) for own in people)
+        rater = np.arange(n_trials) * n_people // n_trials
+        answers = answer_trials(matrices, np.bincount(rater), task, rng)
+        who = () if participants is None else as_labels(range(1, n_people + 1))
+        triplets = Triplets(items, who, rater, answers, task, groups=groups)
+        return Similarity(Parsed(triplets, f"simulated {task} trials"))
+
     is_pair = ~np.eye(len(items), dtype=bool)
     is_pair = is_pair if ordered or rule.asymmetry is not None else np.triu(is_pair)
-    rng = np.random.default_rng(resolve_seed(random_seed))
-    noise = Model.of(rule, likelihood).likelihood.noise
+    noise = Model.of(rule, likelihood or "gaussian").likelihood.noise
 
     def draw(own: np.ndarray) -> np.ndarray:
         """A matrix if the pairs are ordered, and otherwise a condensed vector."""
@@ -102,7 +139,6 @@ def simulate(
             raise InputError(f"That would be {total:,} ratings, and the limit is {MAX_RATINGS:,}.")
         people = _scattered(rng, means.repeat([*sizes.values()], axis=0), spread)
         values = np.concatenate([x[is_pair] if x.ndim > 1 else x for x in map(draw, people)])
-        groups = tuple(group for group, size in sizes.items() for _ in range(size) if group)
         first, second = np.tile(is_pair.nonzero(), len(people))
         ratings = Ratings(
             items,

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from bayesclust.data.pairs import Pairs
 from bayesclust.models import criteria
@@ -49,6 +50,10 @@ class Solution:
         solution = replace(self, **changes)
         vars(solution)["regression"] = regression
         return solution
+
+    def on(self, observed: Any) -> Self:
+        """The same features, fitted to a resample of everyone's data."""
+        return replace(self, pairs=observed)
 
     def with_rule(self, rule: Rule) -> Self:
         return self._derived(self.regression, model=self.model._replace(rule=rule))
@@ -126,6 +131,15 @@ class Solution:
         """J at the best fit, scaled so that JᵀJ/σ² is the Fisher information."""
         columns = self.rule.jacobian(self.regression.basis, self.parameters, self.identified)
         return columns * np.sqrt(self.model.likelihood.information)
+
+    def standard_errors(self, sigma: float) -> np.ndarray:
+        """Of the parameters, and then of the identified shapes."""
+        moves = block_diag(self.rule.tangent(self.n_features), np.eye(len(self.identified)))
+        return sigma * np.linalg.norm(moves @ np.linalg.pinv(self.jacobian()), axis=1)
+
+    def fitted_values(self) -> np.ndarray:
+        """What the model expects of the pairs' values, as a matrix."""
+        return self.rule.matrix(self.members, self.parameters)
 
     @cached_property
     def log_det(self) -> float:

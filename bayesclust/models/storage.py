@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesclust.data.noise import on_unit_scale
 from bayesclust.data.sources import sources_of
 from bayesclust.io import saved as keys
 from bayesclust.io.saved import decode, decode_notices, encode, encode_notices
@@ -65,7 +66,7 @@ def decode_fit(saved: dict[str, Any]) -> tuple[Any, ...]:
     model, sources = Model.of(rule, saved["likelihood"]), sources_of(data, saved["by"])
     record = saved["search"] and _decode_record(saved["search"], data.n_items)
     theory = Theory.of(record.settings, data.labels) if record else NO_THEORY
-    solution = solution_of(data.pairs, sources, members, model, sigma / data.scale.width, theory)
+    solution = solution_of(data.pairs, sources, members, model, on_unit_scale(data, sigma), theory)
     return (
         data,
         solution,

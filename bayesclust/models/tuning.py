@@ -14,6 +14,10 @@ class Tuning(NamedTuple):
     # Features are degenerate at a few values of a free shape or at all, so these are unremarkable.
     ordinary_rho: float = 0.3679
     ordinary_asymmetry: float = 0.618
+    # Newton's method, for choices
+    least_gain: float = 1e-11  # nats: ln det G is taken at the fit, and moves with its square root
+    longest_step: float = 4.0  # in log odds, beyond which the loss is far from quadratic
+    unbounded_step: float = 0.5  # where every trial goes a feature's way, the next step is over 1
     # New items
     placement_freedom: float = 10.0  # how many residuals the fit's SD is worth, for a new item's
     least_placement_noise: float = 0.001  # of the data's SD: below it, rounding would decide

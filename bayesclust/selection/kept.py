@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from bayesclust.data.pairs import Pairs
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.similarity import Similarity, triplets_of
+from bayesclust.data.sources import sources_of
+from bayesclust.data.trials import Trials
 from bayesclust.errors import InputError
+from bayesclust.models.basis import Basis
 from bayesclust.models.features import check_sizes, parse_features
 from bayesclust.models.least_squares import redundant_features
+from bayesclust.models.logit import under_guessing
 from bayesclust.models.model import Model
 from bayesclust.models.record import SearchSettings
 from bayesclust.models.rules import Rule, rule_named
@@ -29,7 +33,8 @@ def check_theory(data: Similarity, settings: SearchSettings) -> None:
     if not (theory := Theory.of(settings, data.labels)):
         return
     rule = rule_named(settings.model).given(asymmetry=settings.asymmetry)
-    Model.of(rule, settings.likelihood).check_conjugate("search with keep or candidates")
+    if not triplets_of(data):  # whose climber passes them on to a Gaussian one
+        Model.of(rule, settings.likelihood).check_conjugate("search with keep or candidates")
     if theory.candidates and settings.by:
         raise InputError(
             "candidates are chosen for everyone's mean. Search without by, and then use "
@@ -41,15 +46,21 @@ def check_theory(data: Similarity, settings: SearchSettings) -> None:
     features = parse_features(settings.keep or {}, data.labels)
     last = _along(rule, grid, theory.n_kept)[-1]
     check_sizes(features, last.sideless(theory.n_kept))
-    if determined(theory, rule, grid, data.pairs).n_kept < theory.n_kept:
-        last.check_features(features, last.regression(features.members, data.pairs).basis)
+    observed = sources_of(data, None) or data.pairs
+    if determined(theory, rule, grid, observed).n_kept < theory.n_kept:
+        last.check_features(features, _basis(last, features.members, observed))
 
 
-def determined(theory: Theory, rule: Rule, grid: Sequence[Any], pairs: Pairs) -> Theory:
-    """Less any kept feature whose weight these pairs leave open, as a resample's or fold's may."""
+def _basis(rule: Rule, members: np.ndarray, observed: Pairs | Trials) -> Basis:
+    build: Any = under_guessing if isinstance(observed, Trials) else rule.regression
+    return build(members, observed).basis
+
+
+def determined(theory: Theory, rule: Rule, grid: Sequence[Any], observed: Pairs | Trials) -> Theory:
+    """Less any kept feature whose weight these data leave open, as a resample's or fold's may."""
     if not theory.kept:
         return theory
-    basis = rule.regression(as_rows(theory.kept, pairs.n_items).T.astype(bool), pairs).basis
+    basis = _basis(rule, as_rows(theory.kept, observed.n_items).T.astype(bool), observed)
     designs = (own.ordinary_jacobian(basis) for own in _along(rule, grid, theory.n_kept))
     redundant = min((redundant_features(own, theory.n_kept) for own in designs), key=np.sum)
     return replace(theory, kept=dict(compress(theory.kept.items(), ~redundant)))

@@ -9,6 +9,7 @@ import numpy as np
 from bayesclust.data.pair_sums import PairSums, SourceSums
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.sources import Sources
+from bayesclust.data.trials import Trials
 from bayesclust.errors import InputError
 from bayesclust.models import criteria
 from bayesclust.models.individual import check_by, solution_of
@@ -37,36 +38,50 @@ class Plan:
     sources: Sources | None = None  # if each has its own weights
     source_sums: SourceSums | None = None
     camps: tuple[PairSums, ...] = ()  # where to look for features that only some sources use
+    trials: Trials | None = None  # if the data are choices
     memory: dict = field(default_factory=dict)  # the generic climber's refits
 
     @classmethod
     def of(
-        cls, observed: Pairs | Sources, settings: SearchSettings, sigma: float, theory: Theory
+        cls,
+        observed: Pairs | Sources | Trials,
+        settings: SearchSettings,
+        sigma: float,
+        theory: Theory,
     ) -> Self:
         rule = rule_named(settings.model)
         grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
         rule = rule.given(rho=grid[0], asymmetry=settings.asymmetry)
         model = Model.of(rule, settings.likelihood)
-        if rule.kind_names:
+        trials = observed if isinstance(observed, Trials) else None
+        if rule.kind_names and not trials:
             model.check_conjugate("search")  # only the compiled climber can change a kind
         if (size := settings.n_features or 0) >= (n_pairs := round(observed.n_each)):
+            what = "trials" if trials else "pairs"
             raise InputError(
-                f"n_features is {size}, but {n_pairs} pairs determine at most {n_pairs - 1}."
+                f"n_features is {size}, but {n_pairs} {what} determine at most {n_pairs - 1}."
             )
         pairs = observed if isinstance(observed, Pairs) else observed.pooled
-        theory = determined(theory, rule, grid, pairs)
+        theory = determined(theory, rule, grid, trials or pairs)
         pool = Pool(theory.candidates, pairs) if theory.candidates else None
         plan = cls(pairs, PairSums.of(pairs), settings, model, sigma, grid, theory, pool)
         if isinstance(observed, Pairs):
             return plan
+        if isinstance(observed, Trials):
+            return replace(plan, trials=observed)
         check_by(model, observed.by)
         camps = tuple(map(PairSums.of, observed.camps(TUNING.n_disagreements)))
         return replace(plan, sources=observed, source_sums=SourceSums.of(observed), camps=camps)
 
     @property
     def observed(self) -> Any:
-        """What is scored: the pairs' means, or each source's."""
-        return self.sources or self.pairs
+        """What is scored: the pairs' means, each source's, or choices."""
+        return self.trials or self.sources or self.pairs
+
+    @property
+    def is_generic(self) -> bool:
+        """Whether only the generic climber can take the model."""
+        return not (self.trials or self.model.is_conjugate)
 
     def at(self, sigma: float) -> Self:
         return replace(self, sigma=sigma, memory={})
@@ -157,7 +172,7 @@ class Plan:
         """Whether the climbers' scores only approximate the criterion."""
         free = self.settings.rho == "free" or bool(self.model.rule.free)
         is_uneven = self.sources is not None and not self.sources.is_proportional
-        return free or is_uneven or self.separates_sets or not self.model.is_conjugate
+        return free or is_uneven or self.separates_sets or self.is_generic
 
     @property
     def separates_sets(self) -> bool:
@@ -166,7 +181,8 @@ class Plan:
 
     def solution(self, rule: Rule, members: np.ndarray) -> Solution:
         model = self.model._replace(rule=rule)
-        return solution_of(self.pairs, self.sources, members, model, self.sigma, self.theory)
+        sources = self.trials or self.sources
+        return solution_of(self.pairs, sources, members, model, self.sigma, self.theory)
 
     def score(self, solution: Solution) -> float:
         charge = self.criterion.per_structure_nat * solution.structure_cost

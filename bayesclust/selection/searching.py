@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.data.noise import is_auto, resolve_sigma
-from bayesclust.data.similarity import Similarity, as_similarity
-from bayesclust.data.sources import Sources, sources_of
+from bayesclust.data.noise import is_auto, on_unit_scale, resolve_sigma
+from bayesclust.data.similarity import Similarity, as_similarity, triplets_of
+from bayesclust.data.sources import sources_of
 from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
 from bayesclust.models import criteria
 from bayesclust.models.features import check_feature_count
 from bayesclust.models.fit import Fit
-from bayesclust.models.model import Model
+from bayesclust.models.model import Model, likelihood_for
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import rule_named
 from bayesclust.models.rules.base import is_free
@@ -40,7 +40,7 @@ def search(
     sigma: float | str | None = None,
     rho: float | Sequence[float] | str | None = None,
     asymmetry: float | str | None = None,
-    likelihood: str = "gaussian",
+    likelihood: str | None = None,
     criterion: str = "gcc",
     structure_cost: bool = False,
     n_features: int | None = None,
@@ -77,7 +77,9 @@ def search(
         The ratio model's default runs from 0.1 to 0.9, and the mixed model has no ρ.
     asymmetry : float or "free", default "free"
         The asymmetric model's λ: 0.5 is symmetry. Above it, the first item's features count more.
-    likelihood : "gaussian"
+    likelihood : "gaussian" or "choice", optional
+        The data decide. "choice" is for triplets, which take no `sigma`, always pay the structure
+        cost, and need the contrast or the mixed model.
     criterion : "gcc" or "bic", default "gcc"
     structure_cost : bool, default False
         Also charge for choosing each feature's members. Without it, the search finds features in
@@ -99,9 +101,11 @@ def search(
         With any kept features first, and then the heaviest. After Ctrl-C it is the best so far,
         marked `interrupted`.
     """
-    data = rule_named(model).view(as_similarity(data))
-    sources = sources_of(data, by)
-    sigma, notices = ("auto", ()) if is_auto(sigma) else resolve_sigma(data, sigma, sources)
+    data, rule = as_similarity(data), rule_named(model)
+    Model.of(rule, likelihood := likelihood_for(data, likelihood))
+    sources = sources_of(data := rule.view(data), by)
+    is_found = is_auto(sigma) and not triplets_of(data)
+    sigma, notices = ("auto", ()) if is_found else resolve_sigma(data, sigma, sources)
     scoring = criterion, structure_cost, n_features, max_features
     seed = resolve_seed(random_seed)
     asked = SearchSettings(model, sigma, rho, asymmetry, *scoring, effort, seed, likelihood)
@@ -121,7 +125,11 @@ def checked_settings(asked: SearchSettings) -> SearchSettings:
     )
     if rho is not None or "rho" in rule.shapes:
         rho = "free" if is_free(rho) else rule.check_all("rho", rule.grid if rho is None else rho)
-    size, always_pays = asked.n_features, asked.sigma == "auto" or asked.candidates is not None
+    # Without a given σ, nothing else keeps features out of the noise.
+    size, always_pays = (
+        asked.n_features,
+        asked.sigma in ("auto", None) or asked.candidates is not None,
+    )
     return replace(
         asked,
         model=rule.name,
@@ -142,15 +150,15 @@ def run_search(
     n_jobs: int | None,
     progressbar: bool,
     notices: Any = (),
-    sources: Sources | None = None,
+    sources: Any = None,
 ) -> Fit:
     theory = Theory.of(settings, data.labels)
     if settings.sigma == "auto":
         plan: Plan = AutoPlan.first(data, sources, settings, theory)
     else:
-        plan = Plan.of(sources or data.pairs, settings, settings.sigma / data.scale.width, theory)
+        plan = Plan.of(sources or data.pairs, settings, on_unit_scale(data, settings.sigma), theory)
     starts = Starts(plan, settings.effort, seed := settings.random_seed)
-    load_kernels(progressbar, by=settings.by)
+    load_kernels(progressbar, plan.observed)
     found = met = Archive()
     monitor = Monitor()
     try:
@@ -176,12 +184,12 @@ def run_search(
     best = plan.solution(ranking[0].rule, ranking[0].members).with_best_shapes()
     sigma = plan.sigma_of(best) * data.scale.width if settings.sigma == "auto" else settings.sigma
     record = _record(starts, found, ranking, sigma, monitor.stopped)
-    best = best.with_sigma(sigma / data.scale.width).heaviest_first()
+    best = best.with_sigma(on_unit_scale(data, sigma)).heaviest_first()
     return Fit(data, best, theory.names(best.members), sigma, record, notices)
 
 
 def _record(
-    starts: Starts, found: Archive, ranking: list[Candidate], sigma: float, interrupted: bool
+    starts: Starts, found: Archive, ranking: list[Candidate], sigma: Any, interrupted: bool
 ) -> SearchRecord:
     settings, (winner, *runners_up) = starts.plan.settings, ranking
     is_comparable = found is starts.pooled or starts.plan.separates_sets

@@ -73,7 +73,7 @@ class Starts:
         n_jobs: int | None,
         monitor: Monitor,
     ) -> list[Archive]:
-        if not self.plan.model.is_conjugate:
+        if self.plan.is_generic:
             n_jobs = 1  # its starts share their refits, and threads would only queue for the GIL
         calls = [delayed(monitor.run)(task, self._walker(own, monitor), at) for own, at in jobs]
         return Parallel(n_jobs=n_jobs, prefer="threads")(calls)

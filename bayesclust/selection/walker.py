@@ -9,6 +9,7 @@ from bayesclust.models.record import Candidate
 from bayesclust.models.rules.base import Rule
 from bayesclust.monitor import Monitor
 from bayesclust.selection.archive import Archive
+from bayesclust.selection.choices.climber import ChoiceClimber
 from bayesclust.selection.generic.climber import GenericClimber
 from bayesclust.selection.linear.climber import Climber
 from bayesclust.selection.linear.pool_climber import PoolClimber
@@ -37,11 +38,10 @@ class Walker(NamedTuple):
     monitor: Monitor
 
     def climber(self, rule: Rule) -> Any:
-        compiled = (
-            SourceClimber if self.plan.sources else PoolClimber if self.plan.pool else Climber
-        )
-        kind = compiled if self.plan.model.is_conjugate else GenericClimber
-        return kind(self.plan, rule, self.seeds.spawn(1)[0], self.archive, self.monitor.stop)
+        plan = self.plan
+        compiled = SourceClimber if plan.sources else PoolClimber if plan.pool else Climber
+        kind = ChoiceClimber if plan.trials else GenericClimber if plan.is_generic else compiled
+        return kind(plan, rule, self.seeds.spawn(1)[0], self.archive, self.monitor.stop)
 
     def _climber_at(self, rho: float, found: Candidate | None) -> Any:
         rule = self.plan.model.rule.at(rho=rho)

@@ -13,14 +13,17 @@ from bayesclust.bayes.evidence.tuning import TUNING
 
 
 def importance_sample(
-    log_density: Callable[[np.ndarray], np.ndarray], size: int
+    log_density: Callable[[np.ndarray], np.ndarray], size: int, share: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return points and their log weights, for a target that is roughly a standard normal."""
     from scipy.stats import multivariate_t  # slow to import
 
+    if not size:  # nothing to integrate
+        return (points := np.zeros((2, 0))), log_density(points)
     rng, mean, spread = np.random.default_rng(0), np.zeros(size), np.eye(size)
 
     def draw(count: int) -> tuple[np.ndarray, np.ndarray]:
+        count = round(share * count)
         proposal = multivariate_t(mean, spread, df=TUNING.freedom, seed=rng)
         points = proposal.rvs(count).reshape(count, size)
         return points, log_density(points) - proposal.logpdf(points)

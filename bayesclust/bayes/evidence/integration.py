@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
+from bayesclust.bayes.choices.density import PooledDensity
 from bayesclust.bayes.evidence.exact import Marginal, moments
 from bayesclust.bayes.evidence.importance import importance_sample
+from bayesclust.bayes.evidence.tuning import TUNING
 from bayesclust.bayes.log_scale import LogScalePosterior
 from bayesclust.bayes.problem import Problem
+from bayesclust.models.choices import ChoiceSolution
 
 
 class Integrated(NamedTuple):
@@ -40,8 +43,13 @@ def integrate_out(problem: Problem) -> Integrated:
 
 
 def _weighted_draws(problem: Problem, shape: str) -> tuple[Any, np.ndarray]:
-    posterior = LogScalePosterior(problem)
-    points, log_weights = importance_sample(posterior.log_density, posterior.size)
+    posterior: Any
+    if isinstance(own := problem.solution, ChoiceSolution):
+        posterior, n_rows = PooledDensity(own, problem.priors), len(own.trials.questions)
+        share = np.clip(TUNING.cheap_questions / n_rows, TUNING.least_share, 1)
+    else:
+        posterior, share = LogScalePosterior(problem), 1
+    points, log_weights = importance_sample(posterior.log_density, posterior.size, share)
     return posterior.shape_at(points, shape) if shape in problem.scalars else None, log_weights
 
 

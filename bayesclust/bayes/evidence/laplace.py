@@ -4,18 +4,20 @@
 
 With ρ or λ free, and in the ratio model, G is JᵀJ at the best fit.
 An inferred σ is one more parameter, at √(SSE/N).
+For choices, the GCC is this approximation but for the prior.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from bayesclust.bayes.evidence.tuning import TUNING
 from bayesclust.bayes.problem import Problem
 from bayesclust.errors import Notice, listed
+from bayesclust.models.choices import ChoiceSolution
 from bayesclust.models.least_squares import log_det_gram
+from bayesclust.models.likelihoods.choice import LOGITS
 from bayesclust.models.priors.settings import log_beta, log_half_normal
 from bayesclust.models.rules.base import SYMBOLS
 
@@ -33,9 +35,12 @@ class Terms(NamedTuple):
 def laplace_terms(problem: Problem) -> Terms:
     (own, priors, sigma_scale), sigma = problem, problem.best_sigma
     rule, weight_prior, _ = own.model
+    log_prior = sum(log_beta(getattr(rule, x), *getattr(priors, x)) for x in own.identified)
+    if isinstance(own, ChoiceSolution):
+        log_prior += log_half_normal(own.weights / LOGITS, priors.weight_scale).sum()
+        return Terms(*own.terms("gcc"), prior=-log_prior if np.isfinite(log_prior) else np.nan)
     log_width = own.n_parameters * np.log(2 * np.pi * sigma**2) / 2
-    log_prior = weight_prior.log_density(own.parameters, priors)
-    log_prior += sum(log_beta(getattr(rule, x), *getattr(priors, x)) for x in own.identified)
+    log_prior += weight_prior.log_density(own.parameters, priors)
     if sigma_scale is not None:
         log_width += np.log(np.pi * sigma**2 / own.pairs.n_observed) / 2
         log_prior += log_half_normal(sigma, sigma_scale)
@@ -58,9 +63,7 @@ def laplace_notices(problem: Problem, names: tuple[str, ...], gap: float) -> Ite
         )
         return
     own = problem.solution
-    moves = block_diag(own.rule.tangent(own.n_features), np.eye(len(own.identified)))
-    size, sensitivity = own.n_features + 1, moves @ np.linalg.pinv(own.jacobian())
-    errors = problem.best_sigma * np.linalg.norm(sensitivity, axis=1)
+    size, errors = own.n_features + 1, own.standard_errors(problem.best_sigma)
     near_zero = own.parameters < TUNING.near_bound * errors[:size]
     causes = []
     if near_zero[:-1].any():

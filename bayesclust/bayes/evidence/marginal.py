@@ -23,12 +23,12 @@ class Evidence(Shown):
     Attributes
     ----------
     log_evidence : float
-        A log density of the similarities on the unit scale.
+        A log density of the similarities on the unit scale, or the log probability of the choices.
     error : float
         Its numerical error: one Monte Carlo standard error, plus any quadrature's last change.
     method : str
         "exact": no approximation is made beyond that error. "importance sampling": an estimate, for
-        the ratio model.
+        the ratio model and for choices.
     laplace : float
         Laplace's approximation to it; NaN where that is undefined.
     laplace_gap : float
@@ -66,6 +66,7 @@ def evidence(fit: Fit, *, priors: Priors | None = None) -> Evidence:
 
     The GCC is not an estimate of −ln Z. It shares the misfit and ½ ln det G with Laplace's value,
     has no prior, and charges (p/2) ln N more for the parameters. `terms` shows this.
+    For choices, only the prior sets them apart.
 
     Parameters
     ----------

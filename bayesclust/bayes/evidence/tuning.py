@@ -17,6 +17,10 @@ class Tuning(NamedTuple):
     n_fitting_rounds: int = 4  # the t starts near the target, so a few will do
     n_fitting_draws: int = 8_000  # enough for the covariance of some dozens of weights
     n_final_draws: int = 32_000  # fresh ones, on which the estimate and its error rest
+    # Each draw is a pass over the choices' questions. Many make a posterior near enough to a
+    # Gaussian that a share of those draws will do.
+    cheap_questions: int = 5000
+    least_share: float = 0.25
     unreliable_error: float = 0.1  # beyond this, a few draws decide the estimate
     near_bound: float = 1.645  # standard errors: 5% of Laplace's Gaussian then lies beyond it
     notable_gap: float = 0.5  # between Laplace's value and the evidence: enough to sway a choice

@@ -11,10 +11,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from bayesclust.bayes.people.study import Study
+from bayesclust.bayes.whitening import from_softplus, mode_and_root
 from bayesclust.kernels import dot_kernel
 
 
@@ -126,18 +126,10 @@ class Density:
 
     def _laplace(self, start: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mode on the scales of `_on_the_line`, and a root of the covariance there."""
-
-        def falling(raw: np.ndarray) -> tuple[float, np.ndarray]:
-            value, slopes, _ = self._on_the_line(raw, units)
-            return -value, -slopes
-
-        positive = start[: len(units)] / units + 1e-3
-        raw = np.append(positive + np.log(-np.expm1(-positive)), np.zeros(self.size - len(units)))
-        mode = minimize(falling, raw, jac=True, method="L-BFGS-B").x
-        steps = 1e-3 * np.eye(self.size)
-        rises = np.array([falling(mode + step)[1] - falling(mode - step)[1] for step in steps])
-        curvatures, axes = np.linalg.eigh((rises + rises.T) / 4e-3)
-        return mode, axes / np.sqrt(np.maximum(curvatures, 1e-4)) @ axes.T
+        raw = np.append(
+            from_softplus(start[: len(units)] / units), np.zeros(self.size - len(units))
+        )
+        return mode_and_root(lambda raw: self._on_the_line(raw, units), raw)
 
     def for_sampler(self, start: np.ndarray) -> Callable:
         """A density on coordinates in which the posterior is near a standard normal.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.bayes.people.study import Study
+from bayesclust.bayes.people.study import Groups, Study
 from bayesclust.models.basis import Basis
 from bayesclust.models.fit import Fit
 
@@ -23,40 +23,52 @@ def _own_estimates(fit: Fit, study: Study) -> tuple[np.ndarray, np.ndarray]:
     return np.linalg.solve(design.mT @ design + prior, pulls)[..., 0], (design**2).sum(axis=1)
 
 
-def build_hierarchy(fit: Fit, study: Study, pair_names: np.ndarray, observe: bool) -> Any:
+def add_hierarchy(
+    fit: Fit, groups: Groups, name: str, scales: tuple[Any, Any], pooled: Any, *dims: str
+) -> Any:
+    """Add a weight's or the constant's variables, and return the participants' own.
+
+    The scales are those of the priors on the mean and on the SD between people.
+    """
     from bayesclust.bayes.stacks import pm, pt
+
+    by_person, by_group = ("participant", *dims), ("group", *dims)
+    named = {name: scales[0], f"{name}_sd": scales[1]}
+    if groups.size == 1:
+        centre, spread = (pm.HalfNormal(*own, dims=dims or None) for own in named.items())
+    else:
+        means, sds = (pm.HalfNormal(f"group_{x}", named[x], dims=by_group) for x in named)
+        pm.Deterministic(name, groups.shares @ means, dims=dims or None)
+        pm.Deterministic(f"{name}_sd", (groups.shares @ sds**2) ** 0.5, dims=dims or None)
+        centre, spread = means[groups.of_person], sds[groups.of_person]
+    # A normal that starts at the data, as a chain can get lost on its way from the prior's mean.
+    # An `initval` would stop PyMC from computing log likelihoods.
+    own = pm.CustomDist(
+        f"participant_{name}",
+        centre,
+        spread,
+        dist=lambda mean, sd, size: pm.Normal.dist(mean, sd, size=size),
+        support_point=lambda *_: pt.as_tensor(pooled.estimate),
+        transform=pooled,
+        dims=by_person,
+    )
+    if fit.data.groups and groups.size == 1:
+        is_lone = len(set(fit.data.groups.values())) > 1
+        pm.Deterministic(f"group_{name}", own if is_lone else centre[None], dims=by_group)
+    return own
+
+
+def build_hierarchy(fit: Fit, study: Study, pair_names: np.ndarray, observe: bool) -> Any:
+    from bayesclust.bayes.stacks import pm
     from bayesclust.bayes.transforms import Pooled
 
     people, rule = study.people, fit.solution.rule
     estimates, precisions = _own_estimates(fit, study)
 
     def hierarchy(name: str, at: int | slice, *dims: str) -> Any:
-        """Add a weight's or the constant's variables, and return the participants' own."""
-        by_person, by_group = ("participant", *dims), ("group", *dims)
-        scales = {name: study.mean_scales[at], f"{name}_sd": study.spread_scales[at]}
-        if study.n_groups == 1:
-            centre, spread = (pm.HalfNormal(*own, dims=dims or None) for own in scales.items())
-        else:
-            means, sds = (pm.HalfNormal(f"group_{x}", scales[x], dims=by_group) for x in scales)
-            pm.Deterministic(name, study.group_shares @ means, dims=dims or None)
-            pm.Deterministic(f"{name}_sd", (study.group_shares @ sds**2) ** 0.5, dims=dims or None)
-            centre, spread = means[study.group], sds[study.group]
+        scales = study.mean_scales[at], study.spread_scales[at]
         pooled = Pooled(estimates[:, at], precisions[:, at])
-        # A normal that starts at the data, as a chain can get lost on its way from the prior's
-        # mean. An `initval` would stop PyMC from computing log likelihoods.
-        own = pm.CustomDist(
-            f"participant_{name}",
-            centre,
-            spread,
-            dist=lambda mean, sd, size: pm.Normal.dist(mean, sd, size=size),
-            support_point=lambda *_: pt.as_tensor(pooled.estimate),
-            transform=pooled,
-            dims=by_person,
-        )
-        if fit.data.groups and study.n_groups == 1:
-            is_lone = len(model.coords["group"]) > 1
-            pm.Deterministic(f"group_{name}", own if is_lone else centre[None], dims=by_group)
-        return own
+        return add_hierarchy(fit, study.groups, name, scales, pooled, *dims)
 
     with pm.Model(coords=coordinates(fit) | {"pair": pair_names}) as model:
         weights = [hierarchy("weight", slice(-1), "feature")] if fit.n_features else []

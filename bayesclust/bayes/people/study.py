@@ -10,7 +10,7 @@ taken off, which is exact if everyone judged the same pairs. Within them, u shif
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import orth
@@ -25,11 +25,34 @@ from bayesclust.models.priors.half_normal import scales
 from bayesclust.models.priors.settings import Priors
 
 
+class Groups(NamedTuple):
+    """The groups that have a mean and a spread of their own."""
+
+    of_person: np.ndarray  # all 0 unless some group has two people
+    shares: np.ndarray  # of the population, as in the mean of the fit's own weights
+
+    @classmethod
+    def of(cls, fit: Fit) -> Self:
+        (group, names), n_people = (
+            numbered(fit.data.observations.groups),
+            len(fit.data.participants),
+        )
+        if len(names) in (0, n_people):  # lone people are their own groups
+            group = np.zeros(n_people, dtype=int)
+        elif len(names) > TUNING.most_groups:
+            raise InputError(f"The posterior takes {TUNING.most_groups} groups, not {len(names)}.")
+        sizes = np.ones(group.max() + 1) if fit.by == "group" else np.bincount(group)
+        return cls(group, sizes / sizes.sum())
+
+    @property
+    def size(self) -> int:
+        return len(self.shares)
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     people: Sources
-    group: np.ndarray  # by person; all 0 unless some group has two people
-    group_shares: np.ndarray  # of the population, as in the mean of the fit's own weights
+    groups: Groups
     design: np.ndarray  # axes × parameters: at the fit's ρ, or at 0 if that is free
     slope: np.ndarray | None  # the design's, in a free ρ
     estimates: np.ndarray  # people × axes
@@ -46,30 +69,22 @@ class Study:
                 "participant's noise from their own residuals."
             )
         people, rule = Sources.of_participants(fit.data), fit.solution.rule
-        group, names = numbered(fit.data.observations.groups)
-        if len(names) in (0, len(people.names)):  # lone people are their own groups
-            group = np.zeros(len(people.names), dtype=int)
-        elif len(names) > TUNING.most_groups:
-            raise InputError(f"The posterior takes {TUNING.most_groups} groups, not {len(names)}.")
         basis = Basis.of(*(fit.solution.members[at] for at in fit.data.pairs.indices()))
         ends = [rule.at(rho=0.0), rule.at(rho=1.0)] if fit.rho_free else [rule]
         designs = [own.design(basis) for own in ends]  # type: ignore[attr-defined]
         axes = orth(np.hstack(designs), rcond=1e-9)
         slope = axes.T @ (designs[1] - designs[0]) if fit.rho_free else None
-        sizes = np.ones(group.max() + 1) if fit.by == "group" else np.bincount(group)
         return cls(
-            people,
-            group,
-            sizes / sizes.sum(),
-            axes.T @ designs[0],
-            slope,
-            *_reduced(people, axes),
-            priors,
+            people, Groups.of(fit), axes.T @ designs[0], slope, *_reduced(people, axes), priors
         )
 
     @property
+    def group(self) -> np.ndarray:
+        return self.groups.of_person
+
+    @property
     def n_groups(self) -> int:
-        return len(self.group_shares)
+        return self.groups.size
 
     @property
     def mean_scales(self) -> np.ndarray:

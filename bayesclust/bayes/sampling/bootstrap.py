@@ -5,13 +5,15 @@ participants keeps that dependence, and shows when the posterior is too sure of 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from bayesclust.bayes.sampling.tuning import TUNING
-from bayesclust.data.resampling import with_other_participants
+from bayesclust.bayes.stacks import add_group
+from bayesclust.data.resampling import resamples_of
 from bayesclust.errors import Notice, listed
 from bayesclust.models.fit import Fit
 from bayesclust.models.rules.base import SYMBOLS
@@ -22,6 +24,17 @@ from bayesclust.progress import progress_bar
 Draws = dict[str, np.ndarray]
 
 
+def add_bootstrap(idata: Any, fit: Fit, count: int, seed: int, progressbar: bool) -> list[Notice]:
+    """Add the group `bootstrap`, if there are participants, and return what to know about it."""
+    if not (resampled := resample(fit, count, seed, progressbar)):
+        return []
+    dims = "resample", "feature"
+    variables = {name: (dims[: values.ndim], values) for name, values in resampled.items()}
+    add_group(idata, "bootstrap", xr.Dataset(variables, {"feature": list(fit.names)}))
+    posterior = {name: idata.posterior[name].to_numpy() for name in resampled}
+    return list(bootstrap_notices(fit, resampled, posterior))
+
+
 def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
     """The weights and free shapes refitted to each resample; nothing without participants."""
     data, own, n_people = fit.data, fit.solution, len(fit.data.participants)
@@ -30,8 +43,10 @@ def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
     rng, weights = np.random.default_rng(seed), np.empty((n_resamples, fit.n_features))
     shapes = {shape: np.empty(n_resamples) for shape in own.identified}
     with progress_bar("Resampling participants", n_resamples, progressbar) as advance:
-        for at, pairs in enumerate(with_other_participants(data, n_resamples, rng)):
-            refit = replace(own, pairs=pairs).with_best_shapes(locally=True)
+        for at, drawn in enumerate(
+            resamples_of(data, own.observed, "participants", n_resamples, rng)
+        ):
+            refit = own.on(drawn).with_best_shapes(locally=True)
             weights[at] = refit.weights
             for shape, values in shapes.items():
                 values[at] = getattr(refit.rule, shape)
@@ -41,7 +56,7 @@ def resample(fit: Fit, n_resamples: int, seed: int, progressbar: bool) -> Draws:
 
 def _too_few_participants(fit: Fit) -> str | None:
     n, worth = len(fit.data.participants), effective_participants(fit.data)
-    is_binary = len(pd.unique(fit.data.observations.raw_values())) <= 2
+    is_binary = len(pd.unique(fit.data.observations.raw_values())) <= 2 and not fit.of_choices
     fewest = TUNING.fewest_sorters if is_binary else TUNING.fewest_participants
     if n < fewest:
         return f"There are only {n} participants" + ", with all-or-none judgements" * is_binary
@@ -82,5 +97,5 @@ def bootstrap_notices(fit: Fit, resampled: Draws, posterior: Draws) -> Iterator[
             "wider-resampled",
             f"Resampling participants gives intervals up to {ratios.max():.1f} times as wide as "
             f"the posterior's, for {listed(names[wider])}. The posterior takes one "
-            "person's pairs to be independent. For new participants, use the wider interval.",
+            "person's answers to be independent. For new participants, use the wider interval.",
         )

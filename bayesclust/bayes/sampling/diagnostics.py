@@ -18,7 +18,7 @@ from bayesclust.errors import Notice
 def convergence(idata: Any) -> pd.DataFrame:
     """R-hat (NaN for one chain) and the bulk and tail ESS of each scalar in the posterior.
 
-    The participants' own are left out, as they are drawn exactly, given the rest.
+    The participants' own are left out. They are many, and given the rest they mix freely.
     """
     rows = {}
     for name, variable in idata.posterior.data_vars.items():
@@ -43,7 +43,7 @@ def diagnose_draws(variables: dict[str, np.ndarray]) -> pd.DataFrame:
             }
             for draws in variables.values()
         ]
-    return pd.DataFrame(rows, index=list(variables))
+    return pd.DataFrame(rows, list(variables), ["r_hat", "ess_bulk", "ess_tail"], dtype=float)
 
 
 def sampling_notices(idata: Any) -> Iterator[Notice]:

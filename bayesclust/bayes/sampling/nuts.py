@@ -91,7 +91,7 @@ def run_pymc(
     # `sample` makes its own checks.
     options = options | {"progressbar": progressbar, "compute_convergence_checks": False}
     trace = pm.sample(model=model, nuts_sampler="pymc", cores=1, random_seed=seed, **options)
-    if trace.posterior["constant"].shape != (options["chains"], options["draws"]):
+    if trace.sample_stats["diverging"].shape != (options["chains"], options["draws"]):
         raise KeyboardInterrupt  # which PyMC answers with the draws so far
     names = (name for name in trace.posterior.data_vars if not name.startswith("unscaled_"))
     statistics = {name: trace.sample_stats[name].to_numpy() for name in STATISTICS.values()}

@@ -3,16 +3,13 @@
 from functools import partial
 from typing import Any
 
-import xarray as xr
-
 from bayesclust.bayes.problem import Problem
 from bayesclust.bayes.pymc_model import build_model, pair_names
-from bayesclust.bayes.sampling.bootstrap import bootstrap_notices, resample
 from bayesclust.bayes.sampling.diagnostics import missed_peak_notices
 from bayesclust.bayes.sampling.nuts import run_nutpie, run_pymc, sampler_density
 from bayesclust.bayes.sampling.peaks import across_peaks
 from bayesclust.bayes.sampling.predictive import pointwise_log_likelihood
-from bayesclust.bayes.stacks import add_group, from_groups
+from bayesclust.bayes.stacks import from_groups
 from bayesclust.errors import Notice
 from bayesclust.models.fit import Fit
 from bayesclust.models.priors.settings import Priors
@@ -25,7 +22,6 @@ def sample_pooled(
     progressbar: bool,
     options: dict[str, Any],
     log_likelihood: bool,
-    resamples: int,
 ) -> tuple[Any, str, list[Notice]]:
     """The ArviZ data, the library that drew them, and what to know about them."""
     problem, n_features = Problem.of(fit, priors), fit.n_features
@@ -60,9 +56,4 @@ def sample_pooled(
     notices: list[Notice] = []
     if fit.rho_free and fit.solution.model.is_conjugate:
         notices += missed_peak_notices(problem, posterior["rho"])
-    if resampled := resample(fit, resamples, seed, progressbar):
-        dims = "resample", "feature"
-        variables = {name: (dims[: values.ndim], values) for name, values in resampled.items()}
-        add_group(idata, "bootstrap", xr.Dataset(variables, coords))
-        notices += bootstrap_notices(fit, resampled, posterior)
     return idata, "nutpie" if fast else "pymc", notices

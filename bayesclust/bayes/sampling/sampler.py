@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from bayesclust.errors import InputError, check_count, check_probability, notify
 from bayesclust.models.fit import Fit, check_fit, check_pooled
 from bayesclust.models.notices import shape_notices
@@ -37,7 +39,7 @@ def sample(
     chains : int, default 4
     target_accept : float, default 0.85
     log_likelihood : bool, default False
-        Also store each pair's log likelihood at each draw, as ``arviz.loo`` needs.
+        Also store each pair's (or trial's) log likelihood at each draw, as ``arviz.loo`` needs.
     resamples : int, default 500
         With per-participant data, also refit the weights and a free ρ or λ to this many resamples
         of the participants, with a notice where an interval is over 1.5 times the posterior's.
@@ -54,6 +56,8 @@ def sample(
         For a fit by participant or group the model is hierarchical, and needs no resamples.
         `weight` is the population's mean and `weight_sd` the SD between people. There are also
         `participant_weight`, `group_weight` if the data have groups, and the same for `constant`.
+
+        For choices, the weights are in log odds, and there is no `constant`.
     """
     check_fit(fit)
     priors, seed = as_priors(priors), resolve_seed(random_seed)
@@ -62,26 +66,33 @@ def sample(
     target_accept = check_probability("target_accept", target_accept)
     if log_likelihood:
         check_pooled(fit, "A pointwise log likelihood")
-    if log_likelihood and (cells := chains * draws * fit.data.n_pairs) > POINTWISE_LIMIT:
+    n_points, points = fit.solution.observed.n_observed, "trials" if fit.of_choices else "pairs"
+    if log_likelihood and (cells := chains * draws * n_points) > POINTWISE_LIMIT:
         raise InputError(
-            f"A pointwise log likelihood would hold {cells:,} numbers (chains × draws × pairs), "
-            f"and the limit is {POINTWISE_LIMIT:,}. Take fewer draws."
+            f"A pointwise log likelihood would hold {cells:,} numbers (chains × draws × "
+            f"{points}), and the limit is {POINTWISE_LIMIT:,}. Take fewer draws."
         )
+    from bayesclust.bayes.choices.sampler import sample_choices
     from bayesclust.bayes.people.sampler import sample_people
+    from bayesclust.bayes.sampling.bootstrap import add_bootstrap
     from bayesclust.bayes.sampling.diagnostics import sampling_notices
     from bayesclust.bayes.sampling.pooled import sample_pooled
 
     options = {"draws": draws, "tune": tune, "chains": chains, "target_accept": target_accept}
-    if fit.by:
-        idata, library, notices = sample_people(fit, priors, seed, progressbar, options)
+    asked = fit, priors, seed, progressbar, options
+    if fit.of_choices:
+        idata, library, notices = sample_choices(*asked, log_likelihood)
+    elif fit.by:
+        idata, library, notices = sample_people(*asked)
     else:
-        extras = log_likelihood, resamples
-        idata, library, notices = sample_pooled(fit, priors, seed, progressbar, options, *extras)
+        idata, library, notices = sample_pooled(*asked, log_likelihood)
+    if not fit.by:
+        notices += add_bootstrap(idata, fit, resamples, seed, progressbar)
     notices = [*sampling_notices(idata), *shape_notices(fit), *notices]
     idata.posterior.attrs.update(
         inference_library=library,
         fingerprint=fit.fingerprint,
-        sigma=fit.sigma,
+        sigma=np.nan if fit.of_choices else fit.sigma,
         priors=repr(priors),
         random_seed=str(seed),
         options=f"{draws=}, {tune=}, {chains=}, {target_accept=}, {resamples=}, random_seed={seed}",

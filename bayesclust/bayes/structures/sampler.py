@@ -11,7 +11,7 @@ from bayesclust.bayes.structures.posterior import StructurePosterior
 from bayesclust.bayes.structures.running import Chains, Settings
 from bayesclust.bayes.structures.tuning import TUNING
 from bayesclust.data.noise import is_auto, resolve_sigma
-from bayesclust.data.similarity import Similarity, as_similarity
+from bayesclust.data.similarity import Similarity, as_similarity, refuse_triplets
 from bayesclust.errors import (
     BayesclustWarning,
     InputError,
@@ -98,6 +98,7 @@ def sample_structures(
         KeyboardInterrupt's `posterior`.
     """
     data, priors = as_similarity(data), as_priors(priors)
+    refuse_triplets(data, "sample_structures")
     if data.n_items > ITEM_LIMIT:
         raise InputError(
             f"sample_structures takes at most {ITEM_LIMIT} items, and the data have "

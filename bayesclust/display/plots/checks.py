@@ -31,12 +31,13 @@ def _geometry(fit: Fit) -> tuple[float, float, float]:
 def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes:
     """Draw the "observed", "fitted" or "residual" similarities, on the unit scale.
 
+    For choices they are each pair's share of wins.
     Items are in the order of `features`. Missing pairs and the diagonal are grey.
     """
     check_fit(fit)
     which, (side, points, margin) = check_choice("which", which, MATRICES), _geometry(fit)
     ax = canvas.axes(ax, (side + margin + 1.2, side + margin + 0.6))
-    observed, fitted = fit.data.values, fit.predict().to_numpy()
+    observed, fitted = fit.data.values, fit.solution.fitted_values()
     if which == "residual":
         values, colours = observed - fitted, colormaps["RdBu_r"]
         high = max(np.nanmax(np.abs(values)), 1e-9)
@@ -50,7 +51,7 @@ def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes
     labels = np.array(fit.data.labels, dtype=object)[order]
     canvas.label_ticks(ax.xaxis, labels, fontsize=points, rotation=90)
     canvas.label_ticks(ax.yaxis, labels, fontsize=points)
-    ax.set_title(MATRICES[which])
+    ax.set_title(MATRICES[which] + " share of wins" * (fit.of_choices and which != "residual"))
     if fit.data.is_ordered:
         ax.set(ylabel="First item", xlabel="Second item")
     bar = ax.inset_axes((1 + 0.1 / side, 0, 0.13 / side, 1))
@@ -96,12 +97,16 @@ def predictive_check(
     curves = np.quantile(copies[:N_CURVES], shares, axis=1)
     left.plot(curves, shares, color=canvas.SKY, alpha=0.3, lw=0.8)[0].set_label("replicated")
     left.plot(np.quantile(observed, shares), shares, color="black", label="observed")
-    left.set(xlabel="Similarity (unit scale)", ylabel="Share of pairs below")
+    value, unit = ("share of wins", "") if fit.of_choices else ("similarity", " (unit scale)")
+    left.set(xlabel=value.capitalize() + unit, ylabel="Share of pairs below")
     for handle in left.legend(frameon=False, loc="lower right").legend_handles:
         handle.set(alpha=1, linewidth=1.5)
 
     mean = copies.mean(axis=0)
-    outside = np.abs((copies < observed).mean(axis=0) - 0.5) > PROBABILITY / 2
+    outside = (
+        np.maximum(*(side.mean(axis=0) for side in (copies < observed, copies > observed)))
+        > 0.5 + PROBABILITY / 2
+    )
     size = 14 if len(observed) < 500 else 4
     for chosen, name, style in (
         (~outside, "inside", {"color": canvas.BLUE, "alpha": 0.6, "lw": 0}),
@@ -110,7 +115,7 @@ def predictive_check(
         label = f"{name} ({chosen.mean():.0%})"
         right.scatter(mean[chosen], (observed - mean)[chosen], size, label=label, **style)
     right.axhline(0, color=canvas.GREY, lw=0.8)
-    right.set(xlabel="Predicted similarity", ylabel="Observed − predicted")
+    right.set(xlabel=f"Predicted {value}", ylabel="Observed − predicted")
     title = f"Pairs, and their {PROBABILITY:.0%} predictive intervals"
     right.legend(
         title=title, ncols=2, frameon=False, loc="lower center", bbox_to_anchor=(0.5, 0.98)

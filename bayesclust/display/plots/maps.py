@@ -113,7 +113,7 @@ def features(fit: Fit, posterior: Any = None, *, fig: FigureBase | None = None) 
         upper.errorbar(at, table["mean"], spread, fmt="o", color="black", ms=3.5, label=label)
         _legend_above(upper)
     upper.use_sticky_edges = False
-    upper.set_ylabel("Weight")
+    upper.set_ylabel("Weight" + " (log odds)" * fit.of_choices)
     upper.set_ylim(bottom=0)
     return panels
 

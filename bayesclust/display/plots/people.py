@@ -46,7 +46,8 @@ def draw_people(fit: Fit, posterior: Any, fig: FigureBase | None, ax: Axes | Non
     check_fit(fit)
     if (weights := fit.individual_weights) is None or not fit.n_features:
         raise InputError('people plots a fit that has features, with by="participant" or "group".')
-    label, groups = "Least-squares weight", fit.data.groups if fit.by == "participant" else {}
+    label = "Best-fitting weight" if fit.of_choices else "Least-squares weight"
+    groups = fit.data.groups if fit.by == "participant" else {}
     if posterior is not None:
         check_posterior(fit, posterior)
         weights = posterior.posterior["participant_weight"].mean(["chain", "draw"]).to_pandas()

@@ -15,6 +15,7 @@ from bayesclust.io.readers.table import NUMBER, TOP, Table, spelling_key
 PERSON = "participant|subject|subj|sub|rater|judge|user|respondent|sorter|assessor|worker|observer"
 THING = "item|card|stimulus|stimuli|stim|object|word|term|product|sample"
 PILE = "pile|category|group|cluster"
+SHOWN = f"{THING}|image|img|picture|target|face|sound"  # in a trial
 _ID = "(id|index|number|no|nr|code)"
 # For each role, patterns for a header's letters and digits, best first.
 NAMES = {
@@ -36,6 +37,21 @@ NAMES = {
     "group": ["group"],
     "pile": [f"({PILE}){_ID}", f"({PILE})(label|name|title)?"],
     **{axis: [f"(pos|position|coord|final|end)?{axis}(pos|position|coord)?"] for axis in "xyz"},
+    **{
+        role: [f"({SHOWN})?({words})({SHOWN}|id|index|label|name)?" for words in tiers]
+        for role, tiers in {
+            "anchor": ["anchor|head|ref(erence)?|query|probe|standard|cue", "target|cent(er|re)"],
+            "chosen": [
+                "chosen|winner|closer|closest|near(er|est)?|pos(itive)?|moresimilar|"
+                "choice|resp(onse)?|answer|selected|selection|picked"
+            ],
+            "other": [
+                "other|loser|far(ther)?|further|neg(ative)?|lesssimilar|rejected|(un|not)chosen"
+            ],
+            "odd": ["odd(one)?(out)?|oddball|outlier"],
+        }.items()
+    },
+    "count": ["n|counts?|freq(uency)?|times|votes|n(trials|responses)"],
 }
 # A column with such a word in its name describes the trial or the person, and is no judgement.
 BOOKKEEPING = re.compile(

@@ -13,6 +13,7 @@ from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, as_labels, check_item_c
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.observations.sortings import Sortings
+from bayesclust.data.observations.triplets import Triplets, check_trial_count
 from bayesclust.errors import InputError, Notice, counted, listed
 from bayesclust.io.readers.columns import identify_items
 from bayesclust.io.readers.layouts.confusions import Confusions, from_counts, without_unshown
@@ -40,7 +41,7 @@ def join(parts: Iterable[tuple[str, Parsed]], noun: str, options: Options) -> Pa
 
     participants, raters = _common_participants(named, noun, options)
     sources = [part.observations for part in named.values()]
-    gather = _sortings if isinstance(first.observations, Sortings) else _ratings
+    gather = {"sortings": _sortings, "triplets": _triplets}.get(first.observations.kind, _ratings)
     joined = gather(labels, participants, zip(sources, raters, items, strict=True))
     joined = replace(joined, groups=_groups(sources, raters, participants, options))
     clue = next(filter(None, (part.distance_clue for part in named.values())), None)
@@ -53,12 +54,14 @@ def join(parts: Iterable[tuple[str, Parsed]], noun: str, options: Options) -> Pa
 def _within_limits(parts: Iterable[tuple[str, Parsed]], noun: str) -> Parts:
     """Stop at the first part that passes a limit, before the rest are read."""
     named: Parts = {}
-    n_values, labels = 0, set[str]()
+    n_values, n_trials, labels = 0, 0, set[str]()
     for name, part in parts:
         as_labels([name, name][: 1 + (name in named)], noun)
         named[name] = part
         labels.update(map(spelling_key, part.observations.labels))
         check_item_count(max(len(labels), MIN_ITEMS))
+        if isinstance(part.observations, Triplets):
+            check_trial_count(n_trials := n_trials + len(part.observations.items))
         if (n_values := n_values + part.observations.raw_values().size) > MAX_CELLS:
             raise InputError(f"The {noun}s hold over {MAX_CELLS:,} values, which is the limit.")
     return named
@@ -66,6 +69,8 @@ def _within_limits(parts: Iterable[tuple[str, Parsed]], noun: str) -> Parts:
 
 def _check_alike(named: Parts, noun: str) -> None:
     def kind(part: Parsed) -> str:
+        if isinstance(part.observations, Triplets):
+            return f"{part.observations.task} trials"
         if isinstance(part, Confusions) or isinstance(part.observations, Sortings):
             return "confusions" if isinstance(part, Confusions) else "sortings"
         return "dissimilarities" if part.dissimilarity else "ratings"
@@ -79,7 +84,8 @@ def _common_items(
     named: Parts, noun: str
 ) -> tuple[tuple[str, ...], list[np.ndarray], tuple[Notice, ...]]:
     own = {name: part.observations.labels for name, part in named.items()}
-    unlabelled = [name for name in own if own[name] == as_labels(range(len(own[name])))]
+    are_matrices = not isinstance(next(iter(named.values())).observations, Triplets)
+    unlabelled = [x for x in own if are_matrices and own[x] == as_labels(range(len(own[x])))]
     if unlabelled and (odd := [x for x in own if set(own[x]) != set(own[unlabelled[0]])]):
         raise InputError(
             f"The {noun} {unlabelled[0]!r} has {len(own[unlabelled[0]])} items without labels, "
@@ -139,6 +145,12 @@ def _sortings(labels: tuple[str, ...], people: tuple[str, ...], parts: Iterable[
         piles[np.ix_(raters, items)] = source.piles
         names[np.ix_(raters, items)] = "" if source.pile_names is None else source.pile_names
     return Sortings(labels, people, piles, pile_names=names if names.any() else None)
+
+
+def _triplets(labels: tuple[str, ...], people: tuple[str, ...], parts: Iterable[Any]) -> Triplets:
+    own = [(raters[x.rater], items[x.items], x.task) for x, raters, items in parts]
+    rater, items, tasks = zip(*own, strict=True)
+    return Triplets(labels, people, np.concatenate(rater), np.concatenate(items), tasks[0])
 
 
 def _groups(

@@ -13,7 +13,11 @@ from bayesclust.errors import InputError, as_list, is_number, listed
 TRIANGLES = ("lower", "upper")
 MATRICES = ("square", *TRIANGLES)
 BY_ROW, BY_COLUMN, CARDS = "sortings-by-row", "sortings-by-column", "sortings-long"
-ROLES = ("item1", "item2", "pair", "value", "participant", "item", "pile", "group", "x", "y", "z")
+TRIPLET_ROLES = ("anchor", "chosen", "other", "odd", "item3", "count")
+ROLES = (
+    *("item1", "item2", "pair", "value", "participant", "item", "pile", "group", "x", "y", "z"),
+    *TRIPLET_ROLES,
+)
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,12 @@ from bayesclust.io.readers.layouts.pairs import parse_pair_list
 from bayesclust.io.readers.layouts.piles import parse_piles
 from bayesclust.io.readers.layouts.rater_columns import parse_rater_columns
 from bayesclust.io.readers.layouts.stack import parse_stack
+from bayesclust.io.readers.layouts.triplets import parse_triplets
 from bayesclust.io.readers.layouts.wide import parse_wide
-from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, CARDS, MATRICES, Options
+from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, CARDS, MATRICES, TRIPLET_ROLES, Options
 from bayesclust.io.readers.rows import rows_where
 from bayesclust.io.readers.table import NoRows, Table
+from bayesclust.io.readers.triplet_columns import are_plainly_trials, find_trials
 
 Reader = Callable[[Table, Options], Parsed]
 
@@ -48,6 +50,10 @@ def _parse(table: Table, options: Options) -> Parsed:
     if options.layout != "piles":  # where a line with one word is a pile, and no note
         table = table.without_notes()
     reader = _recognise if options.layout is None else LAYOUTS[options.layout]
+    if roles := [role for role in options.columns if role in TRIPLET_ROLES]:
+        if options.layout not in (None, "triplets"):
+            raise InputError(f'The role {listed(roles)} applies only to layout="triplets".')
+        reader = _triplets
     parsed = reader(replace(table, notices=()), options)
     return replace(parsed, notices=table.notices + parsed.notices)
 
@@ -60,6 +66,8 @@ def _recognise(table: Table, options: Options) -> Parsed:
     if {"item", "pile"} & {*given}:
         return _cards(table, options)
     names_pair = bool({"item1", "item2", "pair"} & {*given})
+    if not names_pair and are_plainly_trials(table, options):
+        return _triplets(table, options)
     if not names_pair and (wide := parse_wide(table, options)):
         return wide
     listing = _listing(table, options)
@@ -183,6 +191,10 @@ def _confusions(table: Table, options: Options) -> Parsed:
     return confusions.parse_confusion_table(_without_filters(listing, options), options)
 
 
+def _triplets(table: Table, options: Options) -> Parsed:
+    return parse_triplets(find_trials(_listing(table, options), options), options)
+
+
 def _chosen_rows(parse: Reader, table: Table, options: Options) -> Parsed:
     return parse(rows_where(table, options), options)
 
@@ -198,4 +210,5 @@ LAYOUTS: dict[str, Reader] = {
     "piles": partial(_chosen_rows, parse_piles),
     "confusions": _confusions,
     "coordinates": partial(_chosen_rows, parse_coordinates),
+    "triplets": _triplets,
 }

@@ -1,4 +1,4 @@
-"""What a likelihood must supply, and what follows from that.
+"""What a likelihood for values must supply, and what follows from that.
 
 A pair of weight v is observed as the rule's prediction plus z σ/√v. A likelihood describes z.
 The *deviance* is 2σ² times the log likelihood lost against a perfect fit: for a Gaussian, the SSE.
@@ -38,6 +38,9 @@ class Likelihood(ABC):
     @abstractmethod
     def variable(self, pm: Any, name: str, mean: Any, scale: Any, **options: Any) -> Any:
         """Add the observations to a PyMC model."""
+
+    def check_rule(self, rule: Rule) -> None:  # noqa: B027 (any rule will do)
+        """Refuse a rule that this likelihood cannot take."""
 
     def log_normaliser(self, pairs: Pairs, sigma: Any) -> Any:
         """The log likelihood of a perfect fit."""

@@ -74,7 +74,7 @@ class Climber:
         return not self._n_kept or np.array_equal(first, self._kept)
 
     @property
-    def _work(self) -> float:
+    def work(self) -> float:
         return self._space.work.item()
 
     @property
@@ -218,12 +218,12 @@ class Climber:
     ) -> None:
         """Search on from the best structure, until either budget is spent."""
         score, current = self._best_score, self._best
-        begun, annealed, kicks = self._work, 0.0, 0
+        begun, annealed, kicks = self.work, 0.0, 0
         matrix = None
         leads_to: dict[int, float] = {}
         while score < np.inf and not self._stopped:
             self._bytes[:] = current
-            done = self._work - begun
+            done = self.work - begun
             if (spent := max(kicks / (kicks_per_feature * (self._size + 2)), done / work)) >= 1:
                 break
             kicks += 1
@@ -331,7 +331,7 @@ class Climber:
 
     def _anneal(self, matrix: np.ndarray, unit: float) -> float:
         """Melt the weak features and let them form again. Return the work that took."""
-        before, n_memberships = self._work, self._size * len(matrix)
+        before, n_memberships = self.work, self._size * len(matrix)
         schedule = annealing.Schedule(
             int(min(TUNING.sweeps_per_membership * n_memberships, TUNING.most_sweeps)) + 1,
             max(unit, self._tolerance) * self._random.uniform(*self._annealing.first_temperatures),
@@ -340,4 +340,4 @@ class Climber:
         )
         patterns = annealing.anneal(self._state, matrix, schedule)
         moves.load(self._state, patterns, self._own_rows()[1])
-        return self._work - before
+        return self.work - before

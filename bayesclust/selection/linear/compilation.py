@@ -5,14 +5,16 @@ import numpy as np
 from bayesclust.data.pair_sums import PairSums, SourceSums
 from bayesclust.data.similarity import Similarity
 from bayesclust.data.sources import Sources
+from bayesclust.data.trials import Trials
 from bayesclust.models import criteria
+from bayesclust.models.likelihoods.choice import CHOICE
 from bayesclust.models.rules.contrast import Contrast
 from bayesclust.progress import compiling
 from bayesclust.selection.linear import annealing, moves, sources
 from bayesclust.selection.linear.state import Objective, Structure, Workspace, bind
 
 
-def load_kernels(shown: bool, *, by: str | None = None) -> None:
+def load_kernels(shown: bool, observed: object = None) -> None:
     """Call each outermost kernel once, on this thread, where Ctrl-C can stop the compiler."""
     pairs = PairSums.of(Similarity(np.arange(6.0)).pairs)
     structure, _ = Structure.constant_only(pairs, 1)
@@ -27,7 +29,13 @@ def load_kernels(shown: bool, *, by: str | None = None) -> None:
         patterns = annealing.anneal(state, matrix, annealing.Schedule(1, 1.0, 1.0, 0.0))
         moves.drop(state, 1)
         moves.load(state, patterns, np.zeros(len(patterns), dtype=np.uint8))
-        if by:
+        if isinstance(observed, Trials):
+            CHOICE.odds(observed, nothing := np.zeros(len(observed.pair))).information(
+                nothing[:, None]
+            )
+        elif isinstance(observed, Sources):
             one, cells = np.ones(6, dtype=int), np.flatnonzero(np.tri(4, k=-1).T)
-            own = SourceSums.of(Sources(by, ("",), 4, one - 1, cells, np.arange(6) / 5, one))
+            own = SourceSums.of(
+                Sources(observed.by, ("",), 4, one - 1, cells, np.arange(6) / 5, one)
+            )
             sources.polish(state, state, own, sources.Systems.of(1, int(structure.n_rows[0]), 4))

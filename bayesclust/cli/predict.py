@@ -1,0 +1,33 @@
+"""``bayesclust predict``: how well saved features predict other choices."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bayesclust.analysis.result import load_predictor
+from bayesclust.cli import console, options
+from bayesclust.cli.reading import with_data
+from bayesclust.data.similarity import Similarity
+from bayesclust.display import choices, records
+
+
+@with_data
+def predict_command(
+    data: Similarity,
+    notices: list[str],
+    saved: Annotated[
+        Path, typer.Option("--fit", metavar="JSON", help="A fit.json or analysis.json, from --out.")
+    ],
+    as_json: options.Json = False,
+) -> None:
+    """Score a saved fit to choices on these trials. --json gives each answer's probability."""
+    result = load_predictor(saved)
+    probabilities = result.predict_proba(data)
+    if as_json:
+        table = data.trials.join(probabilities.add_prefix("p_"))  # type: ignore[union-attr]
+        console.show_json(
+            {"log_loss": result.log_loss(data), "trials": records.rows(table)}, notices
+        )
+    else:
+        console.show(choices.prediction_blocks(probabilities))

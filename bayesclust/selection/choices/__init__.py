@@ -1,0 +1,1 @@
+"""The climber for choices. A Gaussian approximation proposes, and the choices score."""
