@@ -17,7 +17,7 @@ from bayesclust.data.similarity import have_same_means
 from bayesclust.errors import InputError, Notice, check_choice, listed, notify
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.labelled import was_selected
-from bayesclust.models.notices import CONDITIONAL, shape_notices
+from bayesclust.models.notices import conditional, shape_notices
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.randomness import RandomSeed, resolve_seed
 
@@ -188,7 +188,7 @@ def _score(fit: Fit, priors: Priors) -> tuple[dict[str, Any], dict[str, float]]:
 
 
 def _fit_notices(name: Any, fit: Fit, priors: Priors, gap: float) -> Iterator[Notice]:
-    own = [notice for notice in shape_notices(fit) if notice.code != CONDITIONAL.code]
+    own = [notice for notice in shape_notices(fit) if notice.code != "conditional"]
     if np.isnan(fit.gcc):
         text = "The features are degenerate at this ρ, so only the evidence is defined."
         own.append(Notice("degenerate", text))
@@ -207,7 +207,7 @@ def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[Notice]:
     searched = any(map(was_selected, fits.values()))
     rhos = {(fit.model, fit.solution.rule.describe("rho")) for fit in fits.values()}
     if searched and len(rhos) > len({model for model, _ in rhos}):
-        yield CONDITIONAL
+        yield conditional(next(iter(fits.values())))
 
 
 def prior_sensitivity(

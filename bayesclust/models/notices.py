@@ -101,7 +101,7 @@ def shape_notices(fit: Labelled) -> Iterator[Notice]:
             "resampled participants, which sample gives.",
         )
     if fit.rho_free and was_selected(fit):
-        yield CONDITIONAL
+        yield conditional(fit)
     has_sides = fit.rho_free or not rule.sideless(fit.n_features).all()
     if (
         has_sides
@@ -116,20 +116,23 @@ def shape_notices(fit: Labelled) -> Iterator[Notice]:
         )
 
 
-CONDITIONAL = Notice(
-    "conditional",
-    "Conclusions about ρ are conditional on features that were searched for in the same data. "
-    "Such features favour the ρ at which they were found, so this is not an unbiased test of ρ. "
-    "For the contrast model, sample_structures (bayesclust structures) gives one, unless the data "
-    "are choices.",
-)
+def conditional(fit: Labelled) -> Notice:
+    remedy = "For the contrast model, sample_structures (bayesclust structures) gives one."
+    if fit.of_choices:
+        remedy = "cross_validate (bayesclust cross-validate) compares whole searches at each ρ."
+    return Notice(
+        "conditional",
+        "Conclusions about ρ are conditional on features that were searched for in the same data. "
+        "Such features favour the ρ at which they were found, so this is not an unbiased test of "
+        f"ρ. {remedy}",
+    )
 
 
 def _search_notices(fit: Labelled) -> Iterator[Notice]:
     if (settings := fit.settings) is None:
         return
     yield from fit.solution.theory.notices
-    or_fewer = ", or keep fewer features with a larger σ" * (not fit.of_choices)
+    or_fewer = ", or keep fewer{} with a larger σ" * (not fit.of_choices)
     if fit.interrupted:
         yield Notice(
             "interrupted",
@@ -158,13 +161,13 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             "unsettled",
             f"The search has not settled: only 1 of its {fit.n_starts} independent starts reached "
             "this score, so another seed may give other features, most often the lighter ones. "
-            f"Raise effort (--effort) above {settings.effort:g}{or_fewer}.",
+            f"Raise effort (--effort) above {settings.effort:g}{or_fewer.format(' features')}.",
         )
     if settings.n_features is None and fit.n_features == settings.max_features:
         yield Notice(
             "max-features",
             f"The search reached max_features ({settings.max_features}), so more features might "
-            f"score better. Raise it (--max-features){or_fewer}.",
+            f"score better. Raise it (--max-features){or_fewer.format('')}.",
         )
     is_unpaid, is_given = fit._worth["gain"] < fit._worth["cost"], fit.solution.origins == GIVEN
     if len(unsupported := fit._worth.index[is_unpaid & is_given]):

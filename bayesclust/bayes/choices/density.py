@@ -6,13 +6,14 @@ Softplus keeps the weights positive, as in `bayes.transforms`, and a free ρ is 
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit
 
 from bayesclust.bayes.whitening import from_softplus, mode_and_root
 from bayesclust.data.trials import Trials
-from bayesclust.models import logit as regression
 from bayesclust.models.choices import ChoiceSolution
 from bayesclust.models.likelihoods.choice import CHOICE, LOGITS, dot
+from bayesclust.models.logit import offer_design, offer_slope
 from bayesclust.models.priors.settings import Priors, log_beta_of_logit, log_half_normal
 
 CHUNK = 500_000  # numbers, so that a batch of draws stays near the processor's cache
@@ -23,9 +24,12 @@ class ChoiceTerms:
 
     def __init__(self, solution: ChoiceSolution, trials: Trials, priors: Priors) -> None:
         rule, self.trials, self.priors = solution.rule, trials, priors
-        self.slope = regression.offer_slope(rule, solution.members, trials) if rule.free else None
         fixed = rule.at(rho=0.0) if rule.free else rule
-        self.design = regression.offer_design(fixed, solution.members, trials)
+        self.design = _by_source(trials, offer_design(fixed, solution.members, trials))
+        self.slope = None
+        if rule.free:
+            self.slope = _by_source(trials, offer_slope(rule, solution.members, trials))
+        self._transposed = [own.T for own in (self.design, self.slope) if own is not None]
         self.rho_start = logit(np.clip([rule.rho for _ in rule.free], 0.02, 0.98))
 
     def of_trials(self, weights: np.ndarray, odds: np.ndarray) -> tuple[float, Any, np.ndarray]:
@@ -33,18 +37,24 @@ class ChoiceTerms:
 
         `odds` holds that logit if ρ is free, and else nothing.
         """
-        trials, rho = self.trials, expit(odds)
-        design = self.design if self.slope is None else self.design + rho * self.slope
-        found = CHOICE.odds(trials, regression.similarities(trials, design, weights))
-        slopes = regression.by_source(trials, design, pulls := found.pulls())
+        similarities = self.design @ weights.ravel()
+        if self.slope is not None:
+            similarities += (rho := expit(odds)) * (effect := self.slope @ weights.ravel())
+        found = CHOICE.odds(self.trials, similarities)
+        slopes = (self._transposed[0] @ (pulls := found.pulls())).reshape(weights.shape)
         if self.slope is None:
             return -found.loss, slopes, odds
-        (alpha, beta), effect = (
-            self.priors.rho,
-            regression.similarities(trials, self.slope, weights),
-        )
+        slopes += rho * (self._transposed[1] @ pulls).reshape(weights.shape)
+        alpha, beta = self.priors.rho
         in_odds = dot(pulls, effect) * rho * (1 - rho) + alpha - (alpha + beta) * rho
         return log_beta_of_logit(odds[0], alpha, beta) - found.loss, slopes, in_odds
+
+
+def _by_source(trials: Trials, design: np.ndarray) -> csr_array:
+    """Offers × every source's weights."""
+    (offer, feature), size = design.nonzero(), design.shape[1]
+    entries = design[offer, feature], (offer, trials.source[offer] * size + feature)
+    return csr_array(entries, (len(design), len(trials.names) * size))
 
 
 def half_normal(raw: np.ndarray, units: Any, scale: Any) -> tuple[np.ndarray, ...]:
@@ -68,7 +78,7 @@ class PooledDensity:
         self._log_volume = np.linalg.slogdet(self._root)[1]
 
     def _on_the_line(self, x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        own, odds = np.split(x, [self._n])
+        own, odds = x[: self._n], x[self._n :]
         weights, log_prior, prior_slopes, rates = half_normal(own, self._units, self._scale)
         value, slopes, in_odds = self._terms.of_trials(weights[None], odds)
         gradient = np.append(slopes[0] * rates + prior_slopes, in_odds)

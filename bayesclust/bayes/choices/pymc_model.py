@@ -30,8 +30,8 @@ def build_choices(fit: Fit, priors: Priors, observe: bool) -> Any:
         if not fit.n_features:
             weights = pt.zeros((len(fit.data.participants), 0) if fit.by else 0)
         elif fit.by:
-            _, groups, estimates, precisions = People.of(fit)
-            pooled = Pooled(estimates, precisions)
+            _, groups, estimates, information, _ = People.of(fit)
+            pooled = Pooled(estimates, information.diagonal(0, 1, 2).clip(0))
             weights = add_hierarchy(fit, groups, "weight", scales, pooled, "feature")
         else:
             transform = Softplus(own.weights, own.standard_errors(1)[: fit.n_features])

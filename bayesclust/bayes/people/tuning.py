@@ -9,6 +9,7 @@ class Tuning(NamedTuple):
     prior_pairs: float = 10.0  # each person's noise is drawn to the average as by so many pairs
     least_noise: float = 0.001  # of the data's SD: below it, rounding would decide
     unknown_sd: float = 100.0  # on the unit scale, of what a person's pairs leave undetermined
+    pooling_rounds: int = 15  # that find where people's weights on choices lie
     most_groups: int = 100
     most_numbers: int = 250_000_000  # in the participants' draws, which is 2 GB
     enough_people: int = 5  # with fewer, the prior on the spread decides the intervals

@@ -13,7 +13,7 @@ ANCHOR, ODD_ONE_OUT = "anchor", "odd-one-out"
 # Each task's names for a trial's three items, and the pairs of them that it offers.
 COLUMNS = {ANCHOR: ("anchor", "chosen", "other"), ODD_ONE_OUT: ("item1", "item2", "odd")}
 OFFERS = {ANCHOR: [(0, 1), (0, 2)], ODD_ONE_OUT: [(0, 1), (0, 2), (1, 2)]}
-MAX_TRIALS = 5_000_000
+MAX_TRIALS = 2_000_000
 
 
 def check_trial_count(n_trials: float) -> None:

@@ -63,7 +63,7 @@ class ChoiceClimber:
             return self._fit(rule.keep(used), members[:, used], fitted.weights[:, used])
         score = 2 * plan.criterion.per_sse * fitted.odds.loss
         score += moves.charges(plan, members, fitted.information)
-        point = Point(np.inf if fitted.is_degenerate else score, rule, members, fitted)
+        point = Point(np.inf if fitted.is_degenerate else float(score), rule, members, fitted)
         if point.score < np.inf and size <= plan.most_features:
             self.archive.offer(point.candidate, may_win=plan.allows(members))
         return point

@@ -1,0 +1,110 @@
+"""Resampling, cross-validation and the whole analysis of choices, in Python and as commands."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import bayesclust as bc
+from bayesclust.analysis.held_out_trials import HeldOutTrials
+from bayesclust.cli import app
+from bayesclust.data.resampling import resamples_of
+from choices import QUIET, guesses, planted, splits
+
+MEMBERS, WEIGHTS, DATA = planted(5, 12, 3, rho=0.5, trials=2400, participants={"a": 6, "b": 6})
+
+
+@pytest.mark.parametrize("by", [None, "participant", "group"])
+def test_a_resample_holds_whole_participants(by):
+    trials = bc.evaluate(DATA, MEMBERS, by=by).solution.observed
+    (drawn,) = resamples_of(DATA, trials, "participants", 1, np.random.default_rng(0))
+    each = np.array([DATA.subset(participants=[x]).counts.ravel() for x in DATA.participants])
+    times = np.linalg.lstsq(each.T, drawn.pooled.counts.ravel())[0]
+    assert times == pytest.approx(times.round(), abs=1e-6)
+    assert (times.sum(), times.min()) == pytest.approx((12, 0), abs=1e-6)
+    assert by != "group" or times[:6].sum() == pytest.approx(6)
+
+
+def test_planted_features_recur_and_a_wrong_one_does_not():
+    data = planted(5, 12, 3, rho=0.5, trials=2400)[2]
+    fit = bc.evaluate(data, np.column_stack([MEMBERS, np.arange(12) % 5 == 0]), rho=0.5)
+    stable = bc.stability(fit, resamples=10, **QUIET)
+    assert stable.resampled == "trials"
+    assert stable.support.tolist() == [1, 1, 1, 0]
+
+
+def test_cross_validation_scores_the_trials_that_each_search_did_not_see():
+    options = {"effort": 0.1, "random_seed": 3, **QUIET}
+    table = bc.cross_validate(DATA, rho=[0.5, 1], folds=2, **options)
+    fold_of, losses = HeldOutTrials(DATA, 2, np.random.default_rng(3)).fold_of, []
+    for fold in 0, 1:
+        rest, held = (bc.read(DATA.trials[(fold_of == fold) == x]) for x in (False, True))
+        losses.append(bc.search(rest, rho=0.5, **options).log_loss(held))
+    assert table["rho"].tolist() == [0.5, 1]
+    assert table["log_loss"][0] == pytest.approx(np.mean(losses))
+    assert "sigma" not in table
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+@pytest.mark.parametrize("by", [[], ["--by", "group"]])
+def test_from_a_file_to_a_report_and_predictions(by, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trials = DATA.trials
+    trials.assign(group=trials["participant"].map(DATA.groups)).to_csv("a.csv", index=False)
+    text = run("analyse", "a.csv", "--rho", "0.5,1", "--resamples", 10, "--out", "out", *by)
+    result = bc.load("out/analysis.json")
+    assert "3 well supported" in text
+    assert splits(result.fit.features.loc[DATA.labels]) == splits(MEMBERS)
+    page = Path("out/report.html").read_text("utf-8")
+    assert "log odds" in page
+    assert [word for word in ("σ", "VAF", "constant", "nan") if f" {word}" in page + text] == []
+    run("simulate", "out/fit.json", "new.csv", "--participants", 6, "--trials", 600)
+    assert bc.read("new.csv").trials.shape == (600, 4)
+    record = run("predict", "a.csv", "--fit", "out/analysis.json", "--json")
+    given = [row["p_odd"] for row in record["trials"]]
+    assert record["log_loss"] == pytest.approx(-np.log(given).mean())
+    assert record["log_loss"] == pytest.approx(result.fit.log_loss(), abs=0.01)
+    assert f"{record['log_loss']:.3f}" in run("predict", "a.csv", "--fit", "out/analysis.json")
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+def test_the_other_commands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    DATA.trials.to_csv("a.csv", index=False)
+    record = run("fit", "a.csv", "--rho", "free", "--effort", 0.2, "--json", "--out", "out")
+    assert (record["sigma"], record["constant"]) == (None, None)
+    assert record["posterior"]["rho"]["lower"] < 0.5 < record["posterior"]["rho"]["upper"]
+    assert run("compare", "a.csv", "--effort", 0.1, "--json")["same_features"][0]["fit"] == "ρ free"
+    text = run("cross-validate", "a.csv", "--rho", "0.5,1", "--folds", 2, "--effort", 0.1)
+    assert "held-out trials" in text
+    assert text.index("0.5") < text.index(" 1 ")
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+@pytest.mark.parametrize("by", [None, "participant"])
+def test_guesses_are_analysed_saved_and_reported(by, tmp_path):
+    result = bc.analyse(guesses(0, 10, 600, participants=6), by=by, resamples=5, **QUIET)
+    result.save(tmp_path / "a.json")
+    bc.report(loaded := bc.load(tmp_path / "a.json"), tmp_path / "a.html")
+    assert loaded.fit.n_features == 0
+    assert loaded.log_loss() == pytest.approx(np.log(3), abs=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+def test_the_shapes_and_colours_are_predicted_better_than_by_ste(shared):
+    file = shared / "oddoneout_shapecolour16.csv"
+    train, test = (bc.read(file, where={"split": own}) for own in ("train", "test"))
+    assert bc.analyse(train, **QUIET).log_loss(test) < 0.387
+    assert bc.search(train, by="participant", **QUIET).log_loss(test) < 0.258
