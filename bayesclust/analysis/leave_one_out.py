@@ -32,6 +32,9 @@ def loo_columns(fits: Mapping[Any, Fit], priors: Priors, **options: Any) -> dict
     for name, fit in fits.items():
         idata = sample(fit, priors=priors, log_likelihood=True, resamples=0, **options)
         densities, pareto_k = loo(idata)
+        if fit.of_choices:  # a trial that no feature bears on has no tail to fit
+            is_constant = np.ptp(idata.log_likelihood["choice"].to_numpy(), axis=(0, 1)) < 1e-12
+            pareto_k = np.where(is_constant, 0, pareto_k)
         pointwise.append(densities[np.lexsort(_points(fit, order))])
         worst.append(pareto_k.max())
         if n_unreliable := int((pareto_k > TUNING.max_pareto_k).sum()):

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from joblib import Parallel, delayed
 
+from bayesclust.analysis.blending import best_blend, left_out
 from bayesclust.analysis.support import Resample, Stability, Structure
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.data.resampling import resamples_of
@@ -23,6 +24,7 @@ from bayesclust.selection.archive import Archive
 from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.plan import Plan
 from bayesclust.selection.quick import search_quickly
+from bayesclust.selection.rescoring import separated
 from bayesclust.selection.searching import checked_settings
 from bayesclust.selection.walker import Walker
 
@@ -77,8 +79,9 @@ def stability(
         monitor.halt()
         if not any(chains := monitor.results()):
             raise
-    finished = tuple(own for one in chains for own in one)
-    result = Stability(fit, unit, seed, monitor.stopped, finished)
+    finished, unseen = zip(*(own for one in chains for own in one), strict=True)
+    blend = best_blend(fit, finished, unseen)
+    result = Stability(fit, unit, seed, monitor.stopped, finished, blend)
     notify(*result.notices)
     return result
 
@@ -107,7 +110,7 @@ def _run_chain(
     monitor: Monitor,
     length: int,
     seeds: np.random.SeedSequence,
-) -> list[Resample]:
+) -> list[tuple[Resample, np.ndarray | None]]:
     """Search resamples in turn, and offer each the last one's features.
 
     That makes short searches strong. Offering the fit's features would too, but a search tends to
@@ -123,25 +126,26 @@ def _run_chain(
         hint = hint if plan.theory.kept == fit.solution.theory.kept else None
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
+        plans = [plan]
         multiples = TUNING.finer_sigmas[: 1 if plan.is_large else None]  # for the time's sake
         # Without the structure cost, the features already reach into the noise.
         for multiple in multiples if settings.structure_cost else ():
-            finer = walker._replace(plan=plan.at(multiple * plan.sigma), archive=Archive())
+            plans.append(plan.at(multiple * plan.sigma))
+            finer = walker._replace(plan=plans[-1], archive=Archive())
             found.append(finer.extend(found[-1]))
         if monitor.stopped:
             break
-        first, *later = (_fitted(plan, own) for own in found)
+        first, *later = (_fitted(own_plan, own) for own_plan, own in zip(plans, found, strict=True))
         solutions = _without_idle(plan, first), *later
-        resamples.append(
-            tuple(Structure(own.rule, own.members, own.parameters) for own in solutions)
-        )
+        levels = tuple(Structure(own.rule, own.members, own.parameters) for own in solutions)
+        resamples.append((levels, left_out(fit, drawn)))
         monitor.advance()
     return resamples
 
 
 def _fitted(plan: Plan, found: Candidate) -> Solution:
     rule = found.rule.given(rho="free") if plan.settings.rho == "free" else found.rule
-    return plan.solution(rule, found.members).with_best_shapes(locally=True)
+    return separated(plan, plan.solution(rule, found.members).with_best_shapes(locally=True))
 
 
 def _without_idle(plan: Plan, whole: Solution) -> Solution:

@@ -103,11 +103,12 @@ class Analysis(Shown):
         return self._answers(self.fit.data if trials is None else trials).log_loss
 
     def _answers(self, trials: Any) -> Answers:
-        everyone, own = self.predict(), self.fit.individual_weights
-        if own is not None and self.fit.n_features:
-            means = self.posterior.posterior["participant_weight"].mean(["chain", "draw"])
-            own = means.to_pandas()
-        return Answers.of(self.fit, trials, everyone, own)
+        everyone, own = self.predict(), [self.fit.individual_weights]
+        if self.fit.by and self.fit.n_features:
+            draws = self.posterior.posterior
+            names = (name for name in ("participant_weight", "group_weight") if name in draws)
+            own = [draws[name].mean(["chain", "draw"]).to_pandas() for name in names]
+        return Answers.of(self.fit, trials, everyone, *own)
 
     def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
         """Write the data and all the parts to one JSON file, for `load`."""

@@ -50,6 +50,7 @@ class Stability(Shown):
     random_seed: int
     interrupted: bool
     resamples: tuple[Resample, ...]
+    blend: tuple[float, ...] | None = None  # for choices, each level's factor in `predict`
 
     @property
     def n_resamples(self) -> int:
@@ -107,11 +108,17 @@ class Stability(Shown):
         """Return the similarities as the fit does, averaged over the resamples' structures.
 
         Those have more features than the fit, as averaging cancels the noise in the light ones.
+        For choices, the average is scaled to suit the trials that each resample left out.
         """
-        finer = [own for resample in self.resamples for own in resample[1:] or resample]
-        total = sum(rule.matrix(members, parameters) for rule, members, parameters in finer)
+        n_finer = len(self.resamples[0]) - 1
+        blend = self.blend or ([0, *[1 / n_finer] * n_finer] if n_finer else [1])
+        total = sum(
+            factor * rule.matrix(members, parameters)
+            for resample in self.resamples
+            for factor, (rule, members, parameters) in zip(blend, resample, strict=True)
+        )
         labels = self.fit.data.labels
-        return pd.DataFrame(np.divide(total, len(finer)), index=labels, columns=labels)
+        return pd.DataFrame(np.divide(total, self.n_resamples), index=labels, columns=labels)
 
     @property
     def notices(self) -> tuple[Notice, ...]:

@@ -5,14 +5,22 @@ from typing import Any, NamedTuple, Self
 from bayesclust.data.noise import no_noise
 from bayesclust.errors import InputError
 from bayesclust.models.fit import Fit, check_pooled
+from bayesclust.models.likelihoods.choice import LOGITS
 from bayesclust.models.priors.settings import Priors, as_priors
 from bayesclust.models.solution import Solution
+
+WIDEST_FOR_CHOICES = 5.0
 
 
 def check_priors(fit: Fit, priors: Priors) -> None:
     for name in ("sigma_scale", "constant_scale") if fit.of_choices else ():
         if getattr(priors, name) != getattr(Priors(), name):
             raise no_noise(name)
+    if fit.of_choices and priors.weight_scale > WIDEST_FOR_CHOICES:
+        raise InputError(
+            f"For choices, weight_scale is in units of {LOGITS:g} in log odds, and is limited to "
+            f"{WIDEST_FOR_CHOICES:g}. The default of 0.5 gives HalfNormal({LOGITS / 2:g})."
+        )
 
 
 class Problem(NamedTuple):

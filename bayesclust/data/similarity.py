@@ -115,6 +115,8 @@ class Similarity:
         self.is_ordered = source.ordered
         if (unrated := ~(self.counts.any(axis=0) | self.counts.any(axis=1))).any():
             names = listed(np.array(source.labels)[unrated])
+            if triplets_of(self):
+                raise InputError(f"No trial shows {names}. Remove the item, or add trials.")
             raise InputError(f"No pair with {names} has a value. Remove the item, or add values.")
         ends = scale.to_raw(np.array([np.nanmin(self.values), np.nanmax(self.values)]))
         if np.ptp(ends) <= 1e-12 * abs(ends[1]) and not triplets_of(self):

@@ -72,6 +72,11 @@ class Trials:
     def n_offered(self) -> np.ndarray:
         return self.occurrence @ self.counts
 
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Each source's number of trials."""
+        return np.bincount(self.source, self.wins, len(self.names))
+
     def summing(self, amounts: np.ndarray, rows: Any = None, n_rows: int = 0) -> csc_array:
         """Sources, or other rows, × offers: each offer has its amount in its own row."""
         rows, n_rows = (self.source, len(self.names)) if rows is None else (rows, n_rows)
@@ -99,8 +104,7 @@ class Trials:
     @cached_property
     def n_each(self) -> float:
         """The geometric mean, since the criteria charge each source for ln N."""
-        sizes = np.bincount(self.source, self.wins, len(self.names))
-        return float(np.exp(np.log(sizes.clip(1)).mean()))
+        return float(np.exp(np.log(self.sizes.clip(1)).mean()))
 
     @property
     def total_squares(self) -> float:

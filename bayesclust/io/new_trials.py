@@ -30,7 +30,7 @@ def parse_trials(trials: Any, labels: Sequence[str], task: str) -> NewTrials:
     """Triplets have their own task. Plain rows are of the one given."""
     if isinstance(trials, Similarity):
         if (triplets := triplets_of(trials)) is None:
-            raise InputError(SHAPE)
+            raise InputError(f"These data ({trials.layout}) hold no choices (triplets) to predict.")
         items = np.array(positions(triplets.labels, labels, "A trial"))[triplets.items]
         people = (
             np.array(trials.participants, object)[triplets.rater] if trials.participants else None
@@ -62,4 +62,6 @@ def _columns(header: list[str], task: str) -> tuple[int | None, list[int]]:
             ' To predict that, pass read(..., layout="triplets").'
         )
     anchor = find_column(header, "anchor", {})
+    if task == ANCHOR and anchor is None and not header[shown[0]].isdecimal():
+        raise InputError(f'Which of {listed(header)} is the anchor is unclear. Call it "anchor".')
     return who, sorted(shown, key=lambda at: at != anchor)

@@ -147,7 +147,7 @@ def _as_source(source: object) -> Source:
         return source
     raise InputError(
         f"read takes a path, a DataFrame or a list of those, not a {type(source).__name__}. For an "
-        "array, use bayesclust.Similarity."
+        "array, use bayesclust.Similarity or, if it holds triplets, make it a DataFrame."
     )
 
 

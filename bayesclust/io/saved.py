@@ -38,7 +38,7 @@ SETTINGS_KEYS = (
 )
 SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
-STABILITY_KEYS = "resampled", "random_seed", "interrupted"
+STABILITY_KEYS = "resampled", "random_seed", "interrupted", "blend"
 SAMPLER_KEYS = (
     *("sigma", "max_features", "draws", "chains", "effort", "random_seed", "keep", "candidates"),
 )
@@ -137,6 +137,8 @@ def read_document(path: str | os.PathLike, restore: Callable[[dict[str, Any]], R
             raise ValueError(f"its format version is {number!r}")
         if document["sha256"] != _checksum(content := document["fit"]):
             raise ValueError("its content does not match its checksum")
+        if number in (2, 3) and (stability := content.get("analysis", {}).get("stability")):
+            stability["blend"] = None
         if number in (1, 2):
             _add_version_3_keys(content)
         if number == 1:

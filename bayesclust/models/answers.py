@@ -19,15 +19,15 @@ class Answers(NamedTuple):
     log_probabilities: np.ndarray  # trials × offers
 
     @classmethod
-    def of(cls, fit: Labelled, trials: Any, everyone: pd.DataFrame, own: Any = None) -> Self:
-        """From everyone's similarities, and any weights with a row per participant or group."""
+    def of(cls, fit: Labelled, trials: Any, everyone: pd.DataFrame, *own: Any) -> Self:
+        """From everyone's similarities, and any tables of weights by participant, then by group."""
         if (fitted := triplets_of(fit.data)) is None:
             raise InputError("Only a fit to choices (triplets) gives probabilities of answers.")
         new = parse_trials(trials, fitted.labels, fitted.task)
         first, second = offered_pairs(new.items, new.task)
         similarities = everyone.to_numpy()[first, second]
-        if own is not None and new.participants is not None:
-            rows, weights = _rows(fit, new, own), own.fillna(fit.weights).to_numpy()
+        if fit.by and new.participants is not None:
+            rows, weights = _rows(fit, new, own), pd.concat(own).fillna(fit.weights).to_numpy()
             for row, at in pd.Series(rows).groupby(rows).indices.items():
                 if row >= 0:
                     design = pair_design(
@@ -54,11 +54,14 @@ class Answers(NamedTuple):
         return float(self.losses.mean())
 
 
-def _rows(fit: Labelled, new: NewTrials, own: pd.DataFrame) -> np.ndarray:
+def _rows(fit: Labelled, new: NewTrials, tables: tuple[pd.DataFrame, ...]) -> np.ndarray:
     """Whose weights each trial takes, or −1 for everyone's."""
     people = pd.Series(new.participants, dtype=object)
-    names = people.map(fit.data.groups | new.groups) if own.index.name == "group" else people
-    rows = own.index.get_indexer(names)
+    names = {"participant": people, "group": people.map(fit.data.groups | new.groups)}
+    rows, before = np.full(len(people), -1), 0
+    for own in tables:
+        found = own.index.get_indexer(names[own.index.name])
+        rows, before = np.where((rows < 0) & (found >= 0), before + found, rows), before + len(own)
     if (rows < 0).any():
         text = (
             f"Participant {listed(people[rows < 0].unique())} has no weights here, so the mean "

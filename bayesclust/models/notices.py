@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import Notice, counted, listed
@@ -13,6 +11,7 @@ from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.theory import FOUND, GIVEN
 
 FEW_ITEMS = 20
+FEW_TRIALS = 50
 
 
 def fit_notices(fit: Labelled) -> Iterator[Notice]:
@@ -37,7 +36,7 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
         )
     yield from fit.solution.rule.notices(fit.data)
     if isinstance(fit.solution, ChoiceSolution):
-        yield from _unbounded_notices(fit, fit.solution.are_unbounded())
+        yield from _choice_notices(fit, fit.solution)
     elif len(heavy := fit.weights[fit.weights > 1 + 1e-9]):
         yield Notice(
             "heavy-weight",
@@ -54,7 +53,15 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
     yield from shape_notices(fit)
 
 
-def _unbounded_notices(fit: Labelled, are_unbounded: np.ndarray) -> Iterator[Notice]:
+def _choice_notices(fit: Labelled, solution: ChoiceSolution) -> Iterator[Notice]:
+    if fit.by and (n_few := int((solution.trials.sizes < FEW_TRIALS).sum())):
+        yield Notice(
+            "few-trials",
+            f"{counted(n_few, fit.by)} had under {FEW_TRIALS} trials, too few for weights of their "
+            "own. That can bias the mean weights and ρ, and hide features. Fit everyone together, "
+            "and then use refit(by=...) and its posterior, which pools the people.",
+        )
+    are_unbounded = solution.are_unbounded()
     if len(names := fit.weights.index[are_unbounded.any(axis=0)]):
         whose = f" for {counted(are_unbounded.any(axis=1).sum(), fit.by)}" if fit.by else ""
         yield Notice(

@@ -25,6 +25,11 @@ from bayesclust.selection.pool import Pool
 from bayesclust.selection.tuning import TUNING
 
 
+def _most_parameters(observed: Pairs | Sources | Trials) -> int:
+    """For each source. With choices, the prior settles whatever one's own trials leave open."""
+    return observed.n_observed if isinstance(observed, Trials) else round(observed.n_each)
+
+
 @dataclass(frozen=True)
 class Plan:
     pairs: Pairs
@@ -56,7 +61,7 @@ class Plan:
         trials = observed if isinstance(observed, Trials) else None
         if rule.kind_names and not trials:
             model.check_conjugate("search")  # only the compiled climber can change a kind
-        if (size := settings.n_features or 0) >= (n_pairs := round(observed.n_each)):
+        if (size := settings.n_features or 0) >= (n_pairs := _most_parameters(observed)):
             what = "trials" if trials else "pairs"
             raise InputError(
                 f"n_features is {size}, but {n_pairs} {what} determine at most {n_pairs - 1}."
@@ -127,7 +132,7 @@ class Plan:
             # Even a perfect fit gains under one nat. At such a σ the GCC's approximation fails:
             # its charge for a feature can be negative.
             return self.theory.n_kept
-        most = min(self.settings.max_features, round(self.observed.n_each) - 1)
+        most = min(self.settings.max_features, _most_parameters(self.observed) - 1)
         return max(self.theory.most_features(most), self.theory.n_kept)
 
     def allows(self, members: np.ndarray) -> bool:

@@ -19,6 +19,9 @@ def search_quickly(walker: Walker, share: float, hint: Candidate | None = None) 
         walker.scout(grid[-1])
     if hint is not None:
         walker.visit(hint.rule.rho, hint)
+    for rho in grid[::-1]:  # kept features may be degenerate at every ρ tried so far
+        if not walker.archive.by_size:
+            walker.visit(rho, None)
 
     def leading() -> list[Candidate]:
         return sorted(found.values(), key=plan.standing)

@@ -27,10 +27,7 @@ def rank_exactly(starts: Starts, monitor: Monitor, met: Archive) -> Archive:
             if (key := (found.identity, rho or found.rule.rho)) in seen:
                 continue
             seen.add(key)
-            own = plan.solution(found.rule, found.members).with_shapes(rho=rho)
-            others = own.members[:, n_kept:]
-            if plan.separates_sets and spans_sets(others, plan.pairs.linked_sets).any():
-                own = _separated(plan, own)
+            own = separated(plan, plan.solution(found.rule, found.members).with_shapes(rho=rho))
             if plan.fixed_size or own.weights[n_kept:].all():
                 own = own.heaviest_first()
                 may_win = plan.allows(own.members)
@@ -46,8 +43,11 @@ def rank_exactly(starts: Starts, monitor: Monitor, met: Archive) -> Archive:
     return ranked
 
 
-def _separated(plan: Plan, joined: Solution) -> Solution:
+def separated(plan: Plan, joined: Solution) -> Solution:
     """Cut each feature into its part in each set, and keep the parts that pay for themselves."""
+    others = joined.members[:, plan.theory.n_kept :]
+    if not (plan.separates_sets and spans_sets(others, plan.pairs.linked_sets).any()):
+        return joined
     is_kept = np.arange(joined.n_features) < (n_kept := plan.theory.n_kept)
     members, features = parts_by_set(joined.members, plan.pairs.linked_sets, is_kept)
     parts = plan.solution(joined.rule.keep(features), members)

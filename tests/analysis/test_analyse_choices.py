@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -33,6 +34,51 @@ def test_planted_features_recur_and_a_wrong_one_does_not():
     stable = bc.stability(fit, resamples=10, **QUIET)
     assert stable.resampled == "trials"
     assert stable.support.tolist() == [1, 1, 1, 0]
+
+
+def test_a_kept_pair_that_a_resample_never_offers():
+    keep = np.arange(20)[:, None] // 2 == [0, 1]
+    fit = bc.search(planted(5, 20, 3, trials=200)[2], keep=keep, effort=0.1, **QUIET)
+    assert bc.stability(fit, resamples=12, **QUIET).support[:2].max() < 0.8
+
+
+@pytest.mark.parametrize("kind", ["choices", "ratings"])
+def test_features_of_unlinked_sets_recur(kind):
+    halves, options = [[0, 1, 2], [6, 7, 8]], {"labels": range(12), "random_seed": 0}
+    if kind == "choices":
+        table = bc.simulate(halves, [3, 3], trials=6000, **options).trials
+        data, sigma = bc.read(table[(table.astype(int) // 6).nunique(axis=1) == 1]), None
+    else:
+        is_within = np.equal.outer(*[np.arange(12) // 6] * 2)
+        data = np.where(is_within, bc.simulate(halves, [0.4, 0.4], **options).values, np.nan)
+        sigma = 0.05
+    fit = bc.search(data, rho=1, sigma=sigma, structure_cost=True, effort=0.2, **QUIET)
+    assert bc.stability(fit, resamples=5, **QUIET).support.tolist() == [1, 1]
+
+
+def test_the_average_of_resamples_is_no_bolder_than_the_trials_allow():
+    """Each resample finds features in guesses, at its finer levels."""
+    fit = bc.search(guesses(0, 12, 200), rho=[0, 1], effort=0.1, **QUIET)
+    stable = bc.stability(fit, resamples=20, **QUIET)
+    assert np.mean([own[-1].members.shape[1] for own in stable.resamples]) > 2
+    assert np.nanstd(stable.predict()) < 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+def test_an_analysis_predicts_new_trials_and_new_members_of_its_groups():
+    members, weights, data = planted(2, trials=1000)
+    fresh = bc.simulate(members, weights, rho=0.5, trials=20_000, random_seed=99)
+    result = bc.analyse(data, resamples=40, **QUIET)
+    assert result.log_loss(fresh) < result.fit.log_loss(fresh) + 0.01
+    weights = pd.DataFrame([[4.0, 0, 1], [0, 4.0, 1]], ["a", "b"], ["F1", "F2", "F3"])
+    old, new = (
+        bc.simulate(MEMBERS, weights, trials=2400, participants=6, random_seed=x) for x in (0, 1)
+    )
+    table = new.trials.assign(group=lambda x: x["participant"].map(new.groups))
+    new = bc.read(table.assign(participant="new " + table["participant"]))
+    result = bc.analyse(old, by="group", rho=1, resamples=4, **QUIET)
+    assert result.log_loss(new) == pytest.approx(result.fit.log_loss(new), abs=0.01)
 
 
 def test_cross_validation_scores_the_trials_that_each_search_did_not_see():

@@ -163,6 +163,7 @@ def test_loo_and_the_evidence_prefer_the_true_rho():
     fits["again"] = bc.evaluate(backwards, members[::-1], rho=1)
     table = bc.compare(fits, loo=True, random_seed=0, **QUIET)
     assert table.loc["wrong", ["rank_evidence", "rank_loo", "rank_gcc"]].tolist() == [3, 3, 3]
+    assert table["pareto_k"].max() < 0.7
     assert table.loc[["true", "again"], "elpd_diff_se"].max() < 0.2
     assert table.loc["true", "elpd_loo"] == pytest.approx(
         -1500 * fits["true"].log_loss() - 3, abs=1

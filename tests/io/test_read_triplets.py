@@ -115,6 +115,71 @@ def test_columns_without_names_go_by_their_numbers(tmp_path):
         assert np.array_equal(read(file, columns={"odd": 3}).trials.astype(int), numbers)
 
 
+def test_a_frame_without_names_goes_by_its_own_numbers():
+    numbers = ODD.observations.items
+    data = bc.read(pd.DataFrame(numbers), columns={"odd": 2})
+    assert np.array_equal(data.trials.astype(int), numbers)
+
+
+def test_a_sparse_study_loses_no_row(tmp_path):
+    rng = np.random.default_rng(0)
+    numbers = np.array([rng.choice(900, 3, replace=False) for _ in range(60)])
+    for form in "%d", "w%d":
+        np.savetxt(tmp_path / "a.txt", numbers, form)
+        assert len(read(tmp_path / "a.txt", columns={"odd": 3}).trials) == 60
+
+
+def test_places_without_an_end_could_count_from_either():
+    table, _, place = as_shown(ODD, ["a", "b", "c"])
+    with pytest.raises(bc.InputError, match="recode="):
+        read(table := table.assign(odd=place)[place > 0])
+    assert is_same(read(table, recode={0: 1, 1: 2, 2: 3}), read(ODD.trials[place > 0]))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["left", "top", "right"], ["leftPic", "centerPic", "rightPic"], ["a_id", "b_id", "c_id"]],
+)
+def test_no_option_is_overlooked(names):
+    table, label, place = as_shown(ODD, names)
+    for answer in label, place + 1:
+        data = read(table.assign(odd=answer)[:30], columns={"odd": "odd"})
+        assert is_same(data, read(ODD.trials[:30]))
+
+
+def test_a_column_that_may_hold_the_design_is_not_taken_for_the_answer():
+    table = ANCHOR.trials.set_axis(["participant", "probe", "near", "far"], axis=1)
+    assert is_same(read(table), ANCHOR)
+    with pytest.raises(bc.InputError, match=r"'near', 'key_resp\.keys'"):
+        read(table.assign(**{"key_resp.keys": "left"}))
+
+
+def test_a_code_that_became_an_item_is_pointed_out():
+    table = ANCHOR.trials.assign(chosen=lambda x: x["chosen"].mask(x.index < 4, "timeout"))
+    assert 'recode={"timeout": None} (--recode timeout=NA)' in read(table).notices[0]
+    assert is_same(read(table, recode={"timeout": None}), read(ANCHOR.trials[4:]))
+
+
+def test_numbers_that_are_no_counts_or_options():
+    number = {name: at + 1 for at, name in enumerate(LABELS)}
+    table = ANCHOR.trials.replace(number)
+    for more in (
+        {"n": np.arange(120) % 40 + 1},
+        {"frequency": 3 * table["anchor"]},
+        {"who": np.arange(120) % 6 + 1},
+    ):
+        assert is_same(read(table.assign(**more).sort_values("anchor")), read(table))
+    assert is_same(read(table.assign(count=2), columns={"count": None}), read(table))
+    assert len(read(table.assign(count=np.arange(120) + 1)).trials) == 120 * 121 / 2
+
+
+def test_ratings_of_numbered_items_are_no_triplets():
+    first, second = np.tile(np.triu_indices(8, 1), 3) + 1
+    rating = np.random.default_rng(0).integers(1, 8, len(first))
+    table = {"participant": np.arange(84) // 28, "target": first, "source": second}
+    assert bc.read(pd.DataFrame(table | {"response": rating})).trials is None
+
+
 def test_items_named_like_columns_are_items():
     table = ODD.trials.replace({"cat": "item1", "dog": "item2", "cow": "anchor"})
     assert read(table).trials.equals(table)

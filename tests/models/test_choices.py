@@ -114,6 +114,8 @@ def test_the_probability_of_each_answer():
     lead = s[0, 4] - s[0, 7]
     expected = {"left": expit(lead), "right": expit(-lead)}
     assert fit.predict_proba(trial).iloc[0].to_dict() == pytest.approx(expected)
+    with pytest.raises(bc.InputError, match="anchor is unclear"):
+        fit.predict_proba(trial.set_axis(list("AXB"), axis=1))
     assert fit.log_loss(DATA) == pytest.approx(-np.log(fit.predict_proba(DATA)["odd"]).mean())
     assert fit.log_loss(DATA.subset(DATA.labels[::-1])) == pytest.approx(fit.log_loss(DATA))
 
@@ -159,6 +161,7 @@ REFUSED = {
         lambda: bc.search(DATA, likelihood="gaussian"),
         lambda: bc.search(RATED, likelihood="choice"),
     ],
+    "is limited to 5": [lambda: bc.evidence(FIT, priors=bc.Priors(weight_scale=50))],
     "both directions": [DATA.ordered],
     "different data": [lambda: bc.compare({"a": FIT, "b": bc.evaluate(RATED, MEMBERS)})],
     "everyone's mean": [
@@ -166,7 +169,8 @@ REFUSED = {
         lambda: bc.search(DATA, by="group", candidates=MEMBERS),
     ],
     "Only a fit to choices": [lambda: bc.evaluate(RATED, MEMBERS).predict_proba([[0, 1, 2]])],
-    "rows of three items": [lambda: FIT.predict_proba([[0, 1]]), lambda: FIT.log_loss(RATED)],
+    "rows of three items": [lambda: FIT.predict_proba([[0, 1]])],
+    "hold no choices": [lambda: FIT.log_loss(RATED)],
     "an item twice": [lambda: FIT.predict_proba([[0, 1, 1]])],
     "not among the items": [lambda: FIT.predict_proba([[0, 1, "x"]])],
     "needs the answers": [lambda: FIT.log_loss([[0, 1, 2]])],

@@ -42,7 +42,7 @@ NAMES = {
         for role, tiers in {
             "anchor": ["anchor|head|ref(erence)?|query|probe|standard|cue", "target|cent(er|re)"],
             "chosen": [
-                "chosen|winner|closer|closest|near(er|est)?|pos(itive)?|moresimilar|"
+                "chosen|winner|closer|closest|near(er|est)?|positive|moresimilar|"
                 "choice|resp(onse)?|answer|selected|selection|picked"
             ],
             "other": [

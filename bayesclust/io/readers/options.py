@@ -89,7 +89,9 @@ def to_paste(**options: Any) -> str:
     def python(value: Any) -> str:
         if isinstance(value, Mapping):
             return "{" + ", ".join(f"{python(k)}: {python(v)}" for k, v in value.items()) + "}"
-        return "..." if value is ... else json.dumps(value, ensure_ascii=False)
+        if value is ... or value is None:
+            return "..." if value is ... else "None"
+        return json.dumps(value, ensure_ascii=False)
 
     def word(text: str) -> str:  # double quotes serve in every shell, unless it expands the text
         if re.fullmatch(r"[\w.=-]+", text):
@@ -102,8 +104,8 @@ def to_paste(**options: Any) -> str:
         if not isinstance(value, Mapping):
             flags.append(f"{flag} {word(value)}")
             continue
-        gap = "NUMBER" if name == "recode" else "NAME"
+        spelt = {...: "NUMBER" if name == "recode" else "NAME", None: "NA"}
         entries = [(key, own) for key, values in value.items() for own in as_list(values)]
-        flags += [f"{flag} " + word(f"{key}={gap if own is ... else own}") for key, own in entries]
+        flags += [f"{flag} " + word(f"{key}={spelt.get(own, own)}") for key, own in entries]
     keywords = ", ".join(f"{name}={python(value)}" for name, value in options.items())
     return f"{keywords} ({' '.join(flags)})"

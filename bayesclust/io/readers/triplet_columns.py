@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from bayesclust.errors import InputError, listed
 from bayesclust.io.readers.columns import (
@@ -16,21 +17,26 @@ from bayesclust.io.readers.columns import (
     plays,
     several_columns,
     squeezed,
+    words_of,
 )
 from bayesclust.io.readers.groups import group_column
 from bayesclust.io.readers.item_columns import share_vocabulary
 from bayesclust.io.readers.options import Options, to_paste
-from bayesclust.io.readers.table import TOP, Table, to_number
+from bayesclust.io.readers.table import Table
+from bayesclust.io.readers.trial_header import WIDEST, named_row, with_header
 
-WIDEST = 200  # columns
-# The names of a trial's options end in their places, which also give their order.
+# The names of a trial's options hold their places, which also give their order.
 PLACES = [
     *("0", "1", "a", "i", "left", "first"),
-    *("2", "b", "j", "middle", "second"),
+    *("2", "b", "j", "middle", "mid", "center", "centre", "second"),
     *("3", "c", "k", "right", "third"),
 ]
-_PLACE = "|".join(PLACES)
-OPTION = re.compile(f"(?:{SHOWN}|option|opt|choice|alt|alternative)?({_PLACE})(?:{SHOWN}|option)?")
+_NOUN = f"(?:{SHOWN}|pic|option|opt|choice|alt|alternative)?"
+OPTION = re.compile(f"{_NOUN}({'|'.join(PLACES)}){_NOUN}(?:id|index|label|name)?")
+ANSWERING = re.compile("resp(onse)?|keys?|click(ed)?|choice|answer|selected|pressed|button|chosen")
+MOST_CODES = 5  # places, and some codes for no answer
+SAMPLE = 5000  # rows
+ROW_EACH = "Triplets need a row for each trial, with a column for each of its three items."
 
 
 @dataclass(frozen=True)
@@ -55,59 +61,46 @@ class TrialTable:
         return anchor + self.options + [self.answer] * (not self.lists_all)
 
     def describe(self) -> str:
-        names = [repr(self.long.header[at]) for at in self.options]
-        answer, options = repr(self.long.header[self.answer]), " and ".join(names)
+        header = self.long.header
+        answer, options = repr(header[self.answer]), listed(header[at] for at in self.options)
+        times = "" if self.count is None else f", counts in {header[self.count]!r}"
         if self.anchor is None:
-            among = (
-                f"picks from {', '.join(names)}" if self.lists_all else f"is odd beside {options}"
-            )
-            text = f"odd-one-out trials ({answer} {among}"
-        else:
-            rival = f"picks from {options} the more" if self.lists_all else f"beats {options} as"
-            text = f"anchor trials ({answer} {rival} like {self.long.header[self.anchor]!r}"
-        return (
-            text + ("" if self.count is None else f", {self.long.header[self.count]!r} times") + ")"
-        )
+            how = "picks from" if self.lists_all else "is the odd one beside"
+            return f"odd-one-out trials ({answer} {how} {options}{times})"
+        how = "picks the more like it from" if self.lists_all else "is more like it than"
+        return f"anchor trials (anchor in {header[self.anchor]!r}, {answer} {how} {options}{times})"
 
 
-def _named_row(table: Table, given: Mapping[str, str]) -> int | None:
-    """The first row with a role's name that is no item, as it would be if it recurred below."""
-    wanted = {*map(squeezed, given.values())}
-    for at, row in enumerate(table.cells[:TOP]):
-        for column, cell in enumerate(row if (row != "").sum() >= 3 else ()):
-            if squeezed(cell) in wanted or any(plays(x, cell) for x in ("anchor", "odd", "chosen")):
-                again = table.cells[table.cells[:, column] == cell]
-                if (again == row).all():
-                    return at
-    return None
+def _participant_column(header: list[str], given: Mapping[str, str]) -> int | None:
+    if (column := find_column(header, "participant", given)) is not None:
+        return column
+    names = enumerate(map(squeezed, header))  # as NEXT and Salmon have them
+    return next((at for at, name in names if name in ("puid", "participantuid")), None)
 
 
-def _with_header(table: Table, given: Mapping[str, str]) -> LongTable:
-    """Columns without names go by their numbers."""
-    if not 3 <= table.cells.shape[1] <= WIDEST or table.filled().max() < 3:
-        raise InputError(f"Trials need a row each, with 3 to {WIDEST} columns.")
-    if (start := _named_row(table, given)) is None:
-        rest = table.below(start := int(np.argmax(table.filled() >= 3)))
-        below = rest.cells[(rest.cells != rest.cells[0]).any(axis=1)]
-        if sum(cell in own for cell, own in zip(rest.cells[0], below.T, strict=True) if cell) > 1:
-            return LongTable([str(at + 1) for at in range(rest.cells.shape[1])], rest)
-    long = LongTable(*table.split_header(start)).without_more_headers()
-    long.body.check_fits_under(long.header)
-    return long
-
-
-def _count_column(long: LongTable, given: Mapping[str, str]) -> int | None:
-    """One called "n" may number the trials."""
+def _count_column(long: LongTable, who: int | None, given: Mapping[str, str]) -> int | None:
+    """Not an "n" that numbers each person's trials, or a "frequency" that belongs to an item."""
+    if given.get("count", "?").lower() in ("", "none"):
+        return None
     column = find_column(long.header, "value" if "value" in given else "count", given)
     if column is None or {"count", "value"} & {*given}:
         return column
-    steps = np.diff([*map(to_number, long.body.cells[:1000, column])])
-    return None if 4 * (steps == 1).sum() > 3 * len(steps) else column
+    name, table = squeezed(long.header[column]), pd.DataFrame(long.body.cells)
+    if name == "n" and len(table) > 10:
+        people = table[who] if who is not None else np.zeros(len(table))
+        numbers = pd.to_numeric(table[column], errors="coerce")
+        are_distinct = numbers.groupby(people).nunique().sum() == len(table)
+        return None if are_distinct and numbers.max() <= 2 * len(table) else column
+    if name.startswith("freq") and table[column].nunique() > 1:
+        keys = (table[at] for at in table if at != column and 2 * table[at].nunique() < len(table))
+        if any(table[column].groupby(key).nunique().max() == 1 for key in keys):
+            return None
+    return column
 
 
 def _item_columns(long: LongTable, free: list[int], others: list[int]) -> list[int]:
     """Those that draw on the same labels as another, and on as many."""
-    sample = long.body.keeping(slice(5000))
+    sample = long.body.keeping(slice(SAMPLE))
     sizes = {at: len({*sample.cells[:, at]}) for at in free + others}
 
     def are_alike(one: int, other: int) -> bool:
@@ -115,6 +108,15 @@ def _item_columns(long: LongTable, free: list[int], others: list[int]) -> list[i
         return one != other and is_even and share_vocabulary(sample, (one, other))
 
     return [at for at in free if sizes[at] > 2 and any(are_alike(at, x) for x in sizes)]
+
+
+def _suits(long: LongTable, options: list[int], answer: int, lists_all: bool) -> bool:
+    """Whether the answers pick among these options or, if they are not all, are other items."""
+    cells = long.body.cells[:SAMPLE]
+    answers, shown = cells[:, answer], cells[:, options]
+    is_shown = (shown == answers[:, None]).any(axis=1).mean()
+    are_codes = len({*answers}) <= MOST_CODES and len({*answers}) < len({*shown.flat})
+    return bool(is_shown > 0.8 or are_codes if lists_all else is_shown < 0.2 and not are_codes)
 
 
 def _options(
@@ -125,74 +127,87 @@ def _options(
     stated = [find_column(header, role, given) or 0 for role in roles]
     places = {at: found[1] for at in free if (found := OPTION.fullmatch(squeezed(header[at])))}
     by_name = sorted(places, key=lambda at: PLACES.index(places[at]))
-    alike = _item_columns(long, free, [at for at in (anchor, answer) if at is not None])
-    other = [at for at in free if plays("other", header[at])]
-    guesses = [by_name * (len(by_name) > 1 and not header[0].isdecimal()), alike, other]
-    for options in [stated] if stated else guesses:
-        if len(options) in (most - 1, most):
-            return options
-    raise InputError(
-        f"The columns of the items to choose from are unclear. Beside {header[answer]!r} there "
-        f"must be {most}, or {most - 1} if it has the picked item to itself. "
-        + how_to_name(*("item1", "item2", "item3")[:most])
-    )
+    guesses = [
+        by_name * (len(by_name) > 1 and not header[0].isdecimal()),
+        [at for at in free if plays("other", header[at])],
+        _item_columns(long, free, [at for at in (anchor, answer) if at is not None]),
+        free,  # in a sparse study, too few items come again to tell
+    ]
+    possible = [own for own in ([stated] if stated else guesses) if len(own) in (most - 1, most)]
+    if not possible:
+        raise InputError(
+            f"The columns of the items that {header[answer]!r} picks from are unclear. {ROW_EACH} "
+            + how_to_name(*("item1", "item2", "item3")[:most])
+        )
+    return max(possible, key=lambda own: _suits(long, own, answer, len(own) == most))
 
 
 def _unclear_task(names: list[str], answer: str | None) -> InputError:
     """With the likeliest columns filled in."""
-    first, *_, last = names if len(names) > 1 else [..., ...]
-    second = names[1] if len(names) > 2 else ...
+    if len(names) < 2:
+        anchor = to_paste(columns={"anchor": ..., "chosen": ...})
+        return InputError(
+            f"{ROW_EACH} Name them with {to_paste(columns={'odd': ...})} or {anchor}."
+        )
     return InputError(
         "The columns do not say what the task was. If the odd one out was picked, name the column "
-        f"that has it, as in {to_paste(columns={'odd': answer or last})}. If one of two was picked "
-        "as more like an anchor, name those, as in "
-        f"{to_paste(columns={'anchor': first, 'chosen': answer or second})}."
+        f"that has it, as in {to_paste(columns={'odd': answer or names[-1]})}. If one of two was "
+        "picked as more like an anchor, name those, as in "
+        f"{to_paste(columns={'anchor': names[0], 'chosen': answer or names[1]})}."
     )
 
 
 def find_trials(table: Table, options: Options) -> TrialTable:
-    long, given = _with_header(table, options.columns), options.columns
-    header = long.header
-    who, count = find_column(header, "participant", given), _count_column(long, given)
-    group = group_column(long, who, given)
-    anchor = None if "odd" in given else find_column(header, "anchor", given)
-    odd = None if "anchor" in given else find_column(header, "odd", given)
-    chosen = None if "odd" in given else find_column(header, "chosen", given)
+    long, given = with_header(table, options.columns), options.columns
+    header, who = long.header, _participant_column(long.header, given)
+    count, group = _count_column(long, who, given), group_column(long, who, given)
     if "odd" in given and {"anchor", "chosen"} & {*given}:
         raise InputError('columns may have "odd", or "anchor" and "chosen", but not both.')
-    filters = {*map(squeezed, options.where)}
+    anchor = None if "odd" in given else find_column(header, "anchor", given)
+    odd = None if "anchor" in given else find_column(header, "odd", given)
+    role = "chosen" if odd is None else "odd"
+    picked, filters = find_column(header, role, given), {*map(squeezed, options.where)}
     free = [
         at
         for at, name in enumerate(header)
-        if at not in (who, group, count, anchor, odd, chosen)
+        if at not in (who, group, count, anchor, picked)
         and name
         and squeezed(name) not in filters
         and (OPTION.fullmatch(squeezed(name)) or not is_bookkeeping(name))
     ]
     if (anchor is None) == (odd is None):
-        names = [header[at] for at in [anchor, *_item_columns(long, free, [])] if at is not None]
-        answer = next((header[at] for at in (odd, chosen) if at is not None), None)
-        raise _unclear_task(names, answer)
-    if odd is not None and chosen is not None:
-        raise several_columns("odd one that was picked", [header[odd], header[chosen]], "odd")
-    if (picked := chosen if odd is None else odd) is None:
+        named = [at for at in (anchor, odd) if at is not None]
+        shown = named[:1] + (_item_columns(long, free, named) or free * (len(free) == 3))
+        names = [header[at] for at in shown]
+        raise _unclear_task(names, None if picked is None else header[picked])
+    if picked is None:
         raise InputError(
             f"No column says which item was picked as more like the anchor, among "
             f"{listed((header[at] for at in free), 10)}. {how_to_name('chosen')}"
         )
     choices = _options(long, free, anchor, picked, given)
+    # A column such as "oddball" or "positive" may hold the design, and another the answer.
+    rest = (header[at] for at in free if at not in choices)
+    rivals = [name for name in rest if any(map(ANSWERING.fullmatch, words_of(name)))]
+    if rivals and role not in given and not plays("value", header[picked]):
+        raise several_columns("answer", [header[picked], *rivals], role)
     return TrialTable(long, anchor, choices, picked, who, group, count)
 
 
 def are_plainly_trials(table: Table, options: Options) -> bool:
     """Whether the columns' names and their items leave no doubt that these are triplets."""
     n_rows, n_columns = table.cells.shape
-    if n_columns > WIDEST or n_rows <= 2 * n_columns + 4 or _named_row(table, {}) is None:
+    if n_columns > WIDEST or n_rows <= n_columns or "value" in options.columns:
         return False
     try:
-        found = find_trials(table, options)
+        found = named_row(table, {}) is not None and find_trials(table, options)
     except InputError:
         return False
-    rest = [name for at, name in enumerate(found.long.header) if at != found.answer]
-    is_rated = any(plays("value", name) for name in rest) or "value" in options.columns
-    return not is_rated and len(_item_columns(found.long, found.shown, [])) == 3
+    if not found:
+        return False
+    names = {squeezed(found.long.header[at]) for at in found.shown}
+    if names == {"anchor", "chosen", "other"}:
+        return True
+    may_be_rating = plays("value", found.long.header[found.answer]) and not found.lists_all
+    are_alike = len(_item_columns(found.long, found.shown, [])) == 3
+    return are_alike and n_rows > 2 * n_columns + 4 and not may_be_rating

@@ -16,6 +16,7 @@ from bayesclust.kernels import dot_kernel
 from bayesclust.models.rules.base import Rule
 
 LOGITS = 10.0  # a feature of this weight decides nearly every trial that it bears on
+REACH = 300.0  # log odds: no posterior has mass beyond it, and arithmetic fails not far beyond
 
 
 def dot(vector: np.ndarray, other: np.ndarray) -> Any:
@@ -109,6 +110,7 @@ class Choice:
 
     def odds(self, trials: Trials, similarities: np.ndarray) -> Odds:
         """From each offer's similarity. For the loss alone, there may be a column per draw."""
+        similarities = similarities.clip(-REACH, REACH)
         totals = trials.incidence @ (strengths := np.exp(similarities))
         loss = dot(trials.counts, np.log(totals)) - dot(trials.wins, similarities)
         return Odds(trials, loss, strengths, totals)

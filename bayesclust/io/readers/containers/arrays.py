@@ -19,7 +19,7 @@ from bayesclust.io.readers.table import check_shape
 def parse_numbers(array: np.ndarray, labels: Sequence[str] | None, options: Options) -> Parsed:
     """A matrix, a condensed vector or a stack; confusions; or a row of coordinates per item."""
     if options.layout == "triplets" and array.ndim == 2:  # its columns go by their numbers
-        return read_frame(pd.DataFrame(array), options)
+        return read_frame(pd.DataFrame(array, columns=range(1, array.shape[1] + 1)), options)
     if options.columns or options.where or options.labels:
         raise InputError(
             "An array has no named columns, so columns, where and labels do not apply."

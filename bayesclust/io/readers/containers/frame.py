@@ -1,6 +1,7 @@
 """A pandas DataFrame, in any layout."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from bayesclust.errors import InputError
 from bayesclust.io.readers.columns import is_summary
 from bayesclust.io.readers.layouts.confusions import side_of
 from bayesclust.io.readers.layouts.matrix import looks_like_confusions
-from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.options import TRIPLET_ROLES, Options
 from bayesclust.io.readers.recognition import parse_table
 from bayesclust.io.readers.table import Table, as_text, check_shape
 
@@ -20,6 +21,10 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Parsed:
     down, across = (side_of(str(axis.name)) for axis in frame.axes)
     if options.layout == "confusions" and down < across:  # a row per response
         frame = frame.T
+    are_trials = options.layout == "triplets" or {*TRIPLET_ROLES} & {*options.columns}
+    if are_trials and _only_numbers(frame.columns):  # its own numbers, which may count from 0
+        named = {role: f"column {x}" if x.isdecimal() else x for role, x in options.columns.items()}
+        frame, options = frame.add_prefix("column "), replace(options, columns=named)
     is_told = options.layout or options.columns or options.recode or options.where
     if not is_told and _is_bare_square(frame):
         return parse_array(frame)  # which spares a large one the way through text

@@ -15,13 +15,13 @@ from bayesclust.data.observations.triplets import (
     with_choices,
 )
 from bayesclust.errors import InputError, Notice, counted, listed
-from bayesclust.io.readers.answers import MOST_WORDS, decoder
+from bayesclust.io.readers.answers import decoder
 from bayesclust.io.readers.columns import identify_items, squeezed, words_of
 from bayesclust.io.readers.groups import with_any_groups
 from bayesclust.io.readers.options import Options, to_paste
 from bayesclust.io.readers.rows import how_to_avoid, refuse_practice
 from bayesclust.io.readers.table import NoRows, is_missing, spelling_key, to_number
-from bayesclust.io.readers.triplet_columns import TrialTable
+from bayesclust.io.readers.triplet_columns import MOST_CODES, PLACES, TrialTable
 
 
 def parse_triplets(found: TrialTable, options: Options) -> Parsed:
@@ -36,16 +36,20 @@ def parse_triplets(found: TrialTable, options: Options) -> Parsed:
     items = codes.reshape(-1, 3)
     if (repeats := items == np.roll(items, 1, axis=1)).any():
         row, column = np.argwhere(repeats)[0]
+        advice = how_to_avoid(long, repeats.any(axis=1), taken)
+        if not advice and repeats.any(axis=1).mean() > 0.05:
+            advice = " If those are the wrong columns, name the right ones in columns (--column)."
         raise InputError(
-            f"Row {long.body.rows[row]} has {cells[row, column]!r} twice, and a trial needs three "
-            f"different items.{how_to_avoid(long, repeats.any(axis=1), taken)}"
+            f"Row {long.body.rows[row]} has {cells[row, column]!r} twice among the columns "
+            f"{listed(long.header[at] for at in found.shown)}, and a trial needs three different "
+            f"items.{advice}"
         )
     if not options.is_part:
         check_item_count(len(labels))
     if found.lists_all:
         place = _places(found, cells[:, -len(found.options) :], options)
     else:
-        _check_names_items(found, items)
+        notices += _strangers(found, cells, items, options)
         place = np.full(len(items), len(found.options))
     # The odd one is the one that the chosen pair leaves out.
     task, offer = (ODD_ONE_OUT, 2 - place) if found.anchor is None else (ANCHOR, place)
@@ -84,14 +88,28 @@ def _answered(found: TrialTable, options: Options) -> tuple[TrialTable, tuple[No
     return rest, (Notice("unanswered", text),) * bool(is_unanswered.any())
 
 
-def _check_names_items(found: TrialTable, items: np.ndarray) -> None:
-    """Or answers such as "left" would be taken for items."""
-    if 2 * np.isin(items[:, 2], items[:, :2]).sum() < len(items) and len(items) > 50:
+def _strangers(
+    found: TrialTable, cells: np.ndarray, items: np.ndarray, options: Options
+) -> tuple[Notice, ...]:
+    """Answers that are in no other column may be codes, such as "left" or "timeout"."""
+    uses = pd.Series(cells[~np.isin(items[:, 2], items[:, :2]), 2]).value_counts()
+    name, size = found.long.header[found.answer], len(found.options) + 1
+    are_places = len(cells) > 20 or {*map(squeezed, uses.index)} <= {*PLACES}
+    is_stated = {"item1", "other"} & {*options.columns}
+    if 2 * uses.sum() >= len(cells) and len(uses) <= MOST_CODES and are_places and not is_stated:
         raise InputError(
-            f"Column {found.long.header[found.answer]!r} does not name the items of the other "
-            "columns. If it picks among the items shown, name all their columns, as in "
-            f"{to_paste(columns={f'item{at + 1}': ... for at in range(len(found.options) + 1)})}."
+            f"Column {name!r} does not name the items of the other columns. If it picks among the "
+            "items shown, name all their columns, as in "
+            f"{to_paste(columns={f'item{at + 1}': ... for at in range(size)})}."
         )
+    # In a sparse study, many an item is shown only once or twice.
+    if not len(codes := uses.index[(uses > 2) | (len(uses) == 1 and len(cells) > 50)]):
+        return ()
+    text = (
+        f"{listed(codes)} was read as an item, but is only ever in column {name!r}. If it stands "
+        f"for no answer, pass {to_paste(recode={codes[0]: None})}."
+    )
+    return (Notice("not-an-item", text),)
 
 
 def _places(found: TrialTable, shown: np.ndarray, options: Options) -> np.ndarray:
@@ -110,8 +128,10 @@ def _places(found: TrialTable, shown: np.ndarray, options: Options) -> np.ndarra
 
     codes, distinct = pd.factorize(answers)
     numbers = np.array([*map(to_number, map(decoder(options.recode), distinct))])
-    # Of two options, 0 and 1 could be their places, or no and yes.
-    first = 0 if size == 3 and {*numbers} <= {0, 1, 2} and 0 in numbers else 1
+    first = 0 if size == 3 and {*numbers} <= {0, 1, 2} and not options.recode else 1
+    # Places count from 0 or 1, and only an end tells which. Of two, 0 and 1 may be no and yes.
+    if {*numbers} <= {*range(1, size)} and not options.recode:
+        numbers[:] = -1
     places = np.where(np.isin(numbers, np.arange(size) + first), np.nan_to_num(numbers) - first, -1)
     for at, answer in enumerate(map(squeezed, distinct)):
         named = [answer == squeezed(name) or answer in words_of(name) for name in names]
@@ -122,14 +142,17 @@ def _places(found: TrialTable, shown: np.ndarray, options: Options) -> np.ndarra
     if best.min() >= 0:
         return best
     row, advice = (best < 0).argmax(), ""
-    if (best is by_place or len(distinct) <= size + 1) and len(distinct) <= MOST_WORDS:
+    if len(distinct) <= MOST_CODES:
         advice = (
             f" Give each answer its place among {listed(names)}, from 1 to {size}, or None (NA) "
             f"for no answer: {to_paste(recode=dict.fromkeys(sorted(distinct), ...))}."
         )
+    if found.anchor is not None and "anchor" not in options.columns and (best < 0).mean() > 0.05:
+        odd = to_paste(columns={"odd": long.header[found.answer]})
+        advice += f" If the odd one of three was picked, pass {odd}."
     raise InputError(
-        f"Row {long.body.rows[row]} picks {answers[row]!r}, which is not among the items to choose "
-        f"from ({listed(shown[row])}).{advice}"
+        f"Row {long.body.rows[row]} picks {answers[row]!r}, which is not plainly one of the "
+        f"items to choose from ({listed(shown[row])}).{advice}"
     )
 
 
