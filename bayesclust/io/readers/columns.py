@@ -51,7 +51,7 @@ NAMES = {
             "odd": ["odd(one)?(out)?|oddball|outlier"],
         }.items()
     },
-    "count": ["n|counts?|freq(uency)?|times|votes|n(trials|responses)"],
+    "count": ["n|counts?|freq(uency)?|times|votes|n?repeats|n(trials|responses)"],
 }
 # A column with such a word in its name describes the trial or the person, and is no judgement.
 BOOKKEEPING = re.compile(
@@ -109,7 +109,8 @@ def find_column(header: list[str], role: str, given: Mapping[str, str]) -> int |
             at for at, name in enumerate(names) if re.fullmatch(pattern, name) and name not in taken
         ]
         if len(found) > 1 and role != "group":  # which data can do without
-            raise several_columns(role, [header[at] for at in found], role)
+            what = "answer" if role in ("chosen", "odd") else role
+            raise several_columns(what, [header[at] for at in found], role)
         if found:
             return found[0]
     return None
