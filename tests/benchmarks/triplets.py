@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,38 @@ def held_out():
         )
 
 
+def _from_points(n_items, dimensions, trials):
+    """Anchor trials from STE's own model, with 5,000 more to test on."""
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(n_items, dimensions))
+    log_odds = -1.3 * ((points[:, None] - points) ** 2).mean(axis=2)
+    items = answer_trials([log_odds], [trials + 5000], "anchor", rng)
+    table = pd.DataFrame(items, columns=COLUMNS["anchor"])
+    table.insert(0, "participant", rng.integers(30, size=len(table)))
+    return table.assign(split=np.where(table.index < trials, "train", "test"))
+
+
+def few_trials():
+    """With a tenth of the training trials, and where STE is the truth."""
+    if not has_shared_data():
+        return
+    tables = {}
+    for name in FILES:
+        table = pd.read_csv(SHARED / f"{name}.csv")
+        train, test = (table[table["split"] == own] for own in ("train", "test"))
+        tables[name] = pd.concat([train.sample(frac=0.1, random_state=0), test])
+    tables["40 points in a plane"] = _from_points(40, 2, 6000)
+    tables["80 points in 3 dimensions"] = _from_points(80, 3, 15_000)
+    header("Data", "Trials", "STE (dimensions)", "analyse", "Its fit")
+    with TemporaryDirectory() as folder:
+        for name, table in tables.items():
+            table.to_csv(file := Path(folder) / "trials.csv", index=False)
+            train, test = _split(file)
+            result = bc.analyse(train, **QUIET)
+            losses = (f"{own.log_loss(test):.3f}" for own in (result, result.fit))
+            row(name, f"{len(train.trials):,}", _ste(file), *losses)
+
+
 def recovery():
     """Five planted features of 20 items, from 5,000 trials; and random answers."""
     header("Task", "ρ = 0", "ρ = 0.5", "ρ = 1", "Random answers with no feature")
@@ -93,4 +126,4 @@ def size():
             row(truth, f"{trials:,}", *cells, f"{megabytes:.0f}")
 
 
-PARTS = held_out, recovery, size
+PARTS = held_out, few_trials, recovery, size
