@@ -23,18 +23,28 @@ def _points(fit: Fit, order: pd.Index) -> np.ndarray:
     return ends if fit.data.is_ordered else np.sort(ends, 0)
 
 
-def loo_columns(fits: Mapping[Any, Fit], priors: Priors, **options: Any) -> dict[str, np.ndarray]:
-    from bayesclust.bayes.stacks import loo
+def _pointwise_loo(idata: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A trial that no feature bears on is the same in every draw, and has no tail to fit."""
+    from bayesclust.bayes.stacks import from_groups, loo
 
+    if "choice" not in idata.log_likelihood:
+        return loo(idata)
+    values = idata.log_likelihood["choice"].to_numpy()
+    densities, pareto_k = values[0, 0].copy(), np.zeros(values.shape[2])
+    if (varies := np.ptp(values, axis=(0, 1)) > 1e-12).any():
+        draws = {name: own.to_numpy() for name, own in idata.posterior.data_vars.items()}
+        groups = {"posterior": draws, "log_likelihood": {"choice": values[..., varies]}}
+        densities[varies], pareto_k[varies] = loo(from_groups(groups, {}, {}))
+    return densities, pareto_k
+
+
+def loo_columns(fits: Mapping[Any, Fit], priors: Priors, **options: Any) -> dict[str, np.ndarray]:
     order = pd.Index(next(iter(fits.values())).data.labels)
     pointwise, worst = [], []
     point = "trial" if any(fit.of_choices for fit in fits.values()) else "pair"
     for name, fit in fits.items():
         idata = sample(fit, priors=priors, log_likelihood=True, resamples=0, **options)
-        densities, pareto_k = loo(idata)
-        if fit.of_choices:  # a trial that no feature bears on has no tail to fit
-            is_constant = np.ptp(idata.log_likelihood["choice"].to_numpy(), axis=(0, 1)) < 1e-12
-            pareto_k = np.where(is_constant, 0, pareto_k)
+        densities, pareto_k = _pointwise_loo(idata)
         pointwise.append(densities[np.lexsort(_points(fit, order))])
         worst.append(pareto_k.max())
         if n_unreliable := int((pareto_k > TUNING.max_pareto_k).sum()):

@@ -66,6 +66,8 @@ def test_guessing_has_an_evidence_and_no_parameter():
     assert bc.evidence(fit).log_evidence == pytest.approx(-300 * np.log(3))
     pointwise = bc.sample(fit, draws=10, log_likelihood=True, **QUIET).log_likelihood["choice"]
     assert np.allclose(pointwise, -np.log(3))
+    table = bc.compare({"guessing": fit}, loo=True, **QUIET)
+    assert table["elpd_loo"].item() == pytest.approx(-300 * np.log(3))
 
 
 def density_of(fit):
