@@ -56,9 +56,8 @@ def analyse(
     common: Any = {"random_seed": resolve_seed(random_seed), "progressbar": progressbar}
     options: Any = {"model": model, "rho": rho, "max_features": max_features, "effort": effort}
     options |= {"keep": keep, "candidates": candidates}
-    if sigma is None or is_auto(sigma):
-        options["sigma"] = None if triplets_of(data) else "auto"
-    options.setdefault("sigma", sigma)
+    default = None if triplets_of(data) else "auto"
+    options["sigma"] = default if sigma is None or is_auto(sigma) else sigma
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
         fit = search(data, by=by, structure_cost=True, n_jobs=n_jobs, **options, **common)

@@ -36,9 +36,8 @@ def _drawn_people(
     data: Similarity, by: str | None, count: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Draw participants, within their groups if it is the groups that have weights."""
-    codes = numbered(data.observations.groups if by == "group" else [""] * len(data.participants))[
-        0
-    ]
+    groups = data.observations.groups if by == "group" else [""] * len(data.participants)
+    codes = numbered(groups)[0]
     sizes, in_order = np.bincount(codes), np.argsort(codes, stable=True)
     for _ in range(count):
         yield in_order[(sizes.cumsum() - sizes)[codes] + rng.integers(sizes[codes])]

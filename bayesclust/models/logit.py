@@ -116,10 +116,8 @@ def _newton_step(curvatures: np.ndarray, slopes: np.ndarray, weights: np.ndarray
     for attempt in range(TUNING.most_steps):
         system = np.where(is_free[..., None], curvatures, np.eye(size))
         step = np.linalg.solve(system, np.where(is_free, slopes, -weights)[..., None])
-        rising, step = (
-            slopes - (curvatures @ step)[..., 0],
-            np.where(is_free, step[..., 0], -weights),
-        )
+        rising = slopes - (curvatures @ step)[..., 0]
+        step = np.where(is_free, step[..., 0], -weights)
         if not (is_wrong := np.where(is_free, step < -weights, rising > 1e-9)).any():
             break
         # Changing all at once can cycle, and changing the first alone cannot (Murty).

@@ -139,6 +139,12 @@ class Plan:
         """Whether so many features may be the answer."""
         return self.settings.n_features in (None, members.shape[1])
 
+    def rank(self, members: np.ndarray, score: float) -> tuple[float, float]:
+        """The wrong number of features is worse than any score."""
+        excess = members.shape[1] - self.most_features
+        excess = abs(excess) if self.fixed_size else max(excess, 0)
+        return excess if score < np.inf else np.inf, score
+
     def rho_cost(self, rho: float | None) -> float:
         """With σ found too, common features stand unless another ρ is clearly better."""
         is_charged = self.settings.sigma == "auto" and rho != 1 and 1 in self.grid

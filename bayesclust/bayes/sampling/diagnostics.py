@@ -18,7 +18,8 @@ from bayesclust.errors import Notice
 def convergence(idata: Any) -> pd.DataFrame:
     """R-hat (NaN for one chain) and the bulk and tail ESS of each scalar in the posterior.
 
-    The participants' own are left out. They are many, and given the rest they mix freely.
+    The participants' own are left out. For ratings they are drawn exactly, given the rest.
+    For choices NUTS draws them, and only its divergences speak for them.
     """
     rows = {}
     for name, variable in idata.posterior.data_vars.items():

@@ -43,10 +43,7 @@ class ChoiceClimber:
         self._best = self._fit(rule.at(kinds=kinds), kept, 0.0)
 
     def _rank(self, point: Point, margin: float = 0) -> tuple[float, float]:
-        """The wrong number of features is worse than any score."""
-        excess = point.size - self.plan.most_features
-        excess = abs(excess) if self.plan.fixed_size else max(excess, 0)
-        return excess if point.score < np.inf else np.inf, point.score - margin
+        return self.plan.rank(point.members, point.score - margin)
 
     def _beats(self, point: Point, other: Point) -> bool:
         return self._rank(point) < self._rank(other, margin=1e-4)

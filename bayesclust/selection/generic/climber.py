@@ -118,10 +118,7 @@ class GenericClimber:
                 yield other
 
     def _rank(self, point: Point, margin: float = 0) -> tuple[float, float]:
-        """The wrong number of features is worse than any score."""
-        excess = point.members.shape[1] - self.plan.most_features
-        excess = abs(excess) if self.plan.fixed_size else max(excess, 0)
-        return excess if point.score < np.inf else np.inf, point.score - margin
+        return self.plan.rank(point.members, point.score - margin)
 
     def _climb(self, members: np.ndarray) -> None:
         point = self._visit(members)
