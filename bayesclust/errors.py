@@ -5,7 +5,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,18 +16,34 @@ class InputError(ValueError):
     """The data, the features or an option cannot be used. The message names the cause."""
 
 
-class Notice(str):
-    """Something to know about a result. Programs go by its `code`, since the wording may change."""
+class Unclear(InputError):
+    """No similarity data were recognised, so the table may hold something else."""
+
+
+class Note(str):
+    """A sentence about data or a result. Programs go by its `code`, as the wording may change."""
 
     code: str
 
-    def __new__(cls, code: str, text: str) -> "Notice":
-        notice = super().__new__(cls, text)
-        notice.code = code
-        return notice
+    def __new__(cls, code: str, text: str) -> Self:
+        note = super().__new__(cls, text)
+        note.code = code
+        return note
 
     def __getnewargs__(self) -> Any:
         return self.code, str(self)
+
+
+class Notice(Note):
+    """The result is right, but its user must still know this. It is issued as a warning."""
+
+
+class Remark(Note):
+    """A line in the description of what was read."""
+
+
+class Doubt(Note):
+    """A reason to stop reading, unless the user passes its code as `accept`."""
 
 
 class BayesclustWarning(UserWarning):
@@ -62,6 +78,11 @@ def counted(count: int, noun: str) -> str:
 def as_list(value: Any) -> list[Any]:
     """One value or several, as a list. A string is one value."""
     return list(value) if np.iterable(value) and not isinstance(value, str) else [value]
+
+
+def as_entries(option: Any) -> list[Any]:
+    """`as_list`, for an option that may be left out."""
+    return [] if option is None else as_list(option)
 
 
 def is_number(value: Any) -> bool:

@@ -35,7 +35,7 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
     structure_cost : bool, default True
     rho, n_features, max_features, effort, random_seed, n_jobs, progressbar
         As for `search`.
-    dissimilarity : bool, default False
+    dissimilarity : bool, optional
     scale : (low, high) or "identity", optional
         As for `Similarity`.
 
@@ -60,8 +60,8 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
         rho: float | Sequence[float] | str | None = None,
         structure_cost: bool = True,
         n_features: int | None = None,
-        max_features: int = 50,
-        dissimilarity: bool = False,
+        max_features: int | None = None,
+        dissimilarity: bool | None = None,
         scale: Any = None,
         effort: float = 1,
         random_seed: RandomSeed = 0,

@@ -47,6 +47,43 @@ def deferring(*signals: int, when: Callable[[], bool] = lambda: True) -> Iterato
         deliver()
 
 
+_is_keeping = threading.Event()  # inside `keeping_results`
+_spares_next = threading.Event()  # after `work_is_over`, until Ctrl-C is pressed
+
+
+@contextmanager
+def keeping_results() -> Iterator[None]:
+    """From `work_is_over` until the outermost such block ends, ignore one Ctrl-C.
+
+    It could only throw finished work away. A second one is obeyed.
+    """
+    handler = signal.getsignal(signal.SIGINT)
+    if _is_keeping.is_set() or not _on_main_thread() or not callable(handler):
+        yield
+        return
+
+    def hear(number: int, frame: Any) -> None:
+        if _spares_next.is_set():
+            _spares_next.clear()
+        else:
+            handler(number, frame)
+
+    _spares_next.clear()
+    try:
+        _is_keeping.set()
+        signal.signal(signal.SIGINT, hear)
+        yield
+    finally:
+        _is_keeping.clear()
+        signal.signal(signal.SIGINT, handler)
+
+
+def work_is_over() -> None:
+    """All that is left is to gather, show and save the results."""
+    if _on_main_thread():
+        _spares_next.set()
+
+
 class _Listener(event.Listener):
     def __init__(self, start: Callable[[], Any], end: Callable[[], Any]) -> None:
         self._start, self._end = start, end

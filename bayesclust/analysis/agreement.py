@@ -1,12 +1,18 @@
 """How far participants agree: halves of them with each other, and each one with the rest."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.analysis.tuning import TUNING
+from bayesclust.data.agreement import (
+    FEWEST_PAIRS,
+    Answers,
+    fisher,
+    reach_of_chance,
+    reversed_raters,
+)
 from bayesclust.data.groups import numbered
 from bayesclust.data.similarity import Similarity, triplets_of
 from bayesclust.data.sources import MAX_RATINGS, Sources, count_ratings
@@ -25,7 +31,7 @@ def split_halves(people: Sources, rng: np.random.Generator) -> tuple[float, floa
     for _ in range(TUNING.n_splits):
         half = (rng.permutation(len(people.names)) % 2).astype(float)
         total, count = half @ ratings, half @ rated
-        if (both := (count > 0) & (count < counts)).sum() >= TUNING.fewest_pairs:
+        if (both := (count > 0) & (count < counts)).sum() >= FEWEST_PAIRS:
             sizes = np.array([count, counts - count])[:, both]
             means = np.array([total, totals - total])[:, both] / sizes
             (one, signal), (_, other) = np.cov(means)
@@ -38,37 +44,23 @@ def split_halves(people: Sources, rng: np.random.Generator) -> tuple[float, floa
     return float(signal / spread), float(shared / (shared + noise / counts.mean()))
 
 
-def _correlations(people: Sources, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each one's correlation with a value for each of their ratings, and how many had one."""
-    is_known = ~np.isnan(others)
-    who, x, y = people.source[is_known], people.values[is_known], others[is_known]
-
-    def total(amounts: Any) -> np.ndarray:
-        return np.bincount(who, amounts, len(people.names))
-
-    n = total(None)
-    x, y = (own - (total(own) / n.clip(1))[who] for own in (x, y))
-    xx, yy = total(x * x), total(y * y)
-    is_defined = (n >= TUNING.fewest_pairs) & (np.minimum(xx, yy) > 1e-20 * n)
-    return total(x * y) / np.sqrt(np.where(is_defined, xx * yy, np.nan)), n
+def _agreement(
+    people: Sources, trusted: np.ndarray, group: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's correlation with the trusted others in their group, and its number of pairs."""
+    answers = _answers(people)._replace(pair=group[people.source] * people.n_items**2 + people.cell)
+    return answers.correlations(answers.consensus(trusted.astype(float)))
 
 
-def _consensus(people: Sources, trusted: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """For each rating, the mean of the trusted others in the group, each in their own SDs."""
-    centred = people.centred(people.values)
-    sd = np.sqrt(np.bincount(people.source, centred**2) / people.sizes)[people.source]
-    counts = trusted[people.source] & (sd > 1e-10)
-    scores = np.divide(centred, sd, out=np.zeros_like(sd), where=counts)
-    key = pd.factorize(group[people.source] * people.n_items**2 + people.cell)[0]
-    n_others = np.bincount(key, counts)[key] - counts
-    return (np.bincount(key, scores)[key] - scores) / np.where(n_others > 0, n_others, np.nan)
+def _answers(people: Sources) -> Answers:
+    return Answers(people.source, people.cell, people.values, len(people.names))
 
 
 def _has_an_ally(people: Sources, who: int, typical: float) -> bool:
     """Whether someone agrees with this person far beyond chance, as in a minority's strategy."""
     own = np.full(people.pair.max() + 1, np.nan)
     own[people.pair[people.slices[who]]] = people.values[people.slices[who]]
-    r, n = _correlations(people, np.where(people.source == who, np.nan, own[people.pair]))
+    r, n = _answers(people).correlations(np.where(people.source == who, np.nan, own[people.pair]))
     return bool(((r > typical / 2) & (r * np.sqrt(n) > TUNING.allied)).any())
 
 
@@ -77,13 +69,10 @@ def _flags(people: Sources, agreement: np.ndarray, n: np.ndarray) -> np.ndarray:
     flags = np.full(len(n), "", dtype=object)
     is_judged = ~np.isnan(agreement)
     if is_judged.sum() > 2 and (typical := np.median(agreement[is_judged])) > 0:
-        chance = TUNING.beyond_chance / np.sqrt((n - 3).clip(1))
-        own, usual = (np.arctanh(np.clip(r, -0.999, 0.999)) for r in (agreement, typical))
+        chance, own, usual = reach_of_chance(n), fisher(agreement), fisher(typical)
         is_low = (own < usual - chance) & (own < np.clip(chance, usual / 5, usual / 2))
-        is_reversed = own < -np.maximum(chance, usual / 2)
-        for who in np.flatnonzero(is_low & ~is_reversed).tolist():
+        for who in np.flatnonzero(is_low).tolist():
             flags[who] = "" if _has_an_ally(people, who, typical) else "careless"
-        flags[is_reversed] = "reversed"
     squares = np.bincount(people.source, people.centred(people.values) ** 2)
     if (is_flat := (squares < 1e-20) & (people.sizes >= TUNING.flat_pairs)).mean() < 0.5:
         flags[is_flat] = "constant"
@@ -92,10 +81,12 @@ def _flags(people: Sources, agreement: np.ndarray, n: np.ndarray) -> np.ndarray:
 
 def participant_table(data: Similarity, people: Sources) -> pd.DataFrame:
     everyone = np.zeros(len(people.names), dtype=int)
-    trusted = np.ones(len(everyone), dtype=bool)
+    is_reversed = reversed_raters(_answers(people))
+    trusted = ~is_reversed
     for _ in range(2):  # the second time without those flagged, who blur the consensus
-        agreement, n = _correlations(people, _consensus(people, trusted, everyone))
-        flags = _flags(people, agreement, n)
+        agreement, n = _agreement(people, trusted, everyone)
+        flags = _flags(people, np.where(is_reversed, np.nan, agreement), n)
+        flags[is_reversed] = "reversed"
         trusted = flags == ""
     raw = pd.Series(data.scale.to_raw(people.values)).groupby(people.source)
     table = pd.DataFrame({"n_pairs": people.sizes, "mean": raw.mean(), "sd": raw.std()})
@@ -105,7 +96,7 @@ def participant_table(data: Similarity, people: Sources) -> pd.DataFrame:
         for at in np.unique(group[~trusted]):  # a group may differ from the rest, and be right
             is_in = group == at
             if is_in.sum() >= TUNING.fewest_participants:
-                within, n = _correlations(people, _consensus(people, trusted | is_in, group))
+                within, n = _agreement(people, trusted | is_in, group)
                 fits_in = _flags(people, np.where(is_in, within, np.nan), n) == ""
                 flags[is_in & fits_in & (flags == "careless")] = ""
         table.insert(0, "group", groups)
@@ -129,8 +120,8 @@ def flag_notices(table: pd.DataFrame) -> Iterator[Notice]:
     ]:
         yield Notice(
             "flagged",
-            f"Participant {'; '.join(parts)}. Nobody was left out. See reliability (bayesclust "
-            "reliability), and to leave someone out, use data.subset (--exclude NAME).",
+            f"Participant {'; '.join(parts)}. See reliability (bayesclust reliability). To leave "
+            "someone out, read the data with exclude= (--exclude NAME).",
         )
 
 

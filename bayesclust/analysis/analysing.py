@@ -10,9 +10,9 @@ from bayesclust.analysis.resampled_searches import check_resamples, stability
 from bayesclust.analysis.result import Analysis
 from bayesclust.bayes.evidence.marginal import evidence
 from bayesclust.bayes.sampling.sampler import sample
-from bayesclust.data.noise import is_auto
-from bayesclust.data.similarity import as_similarity, triplets_of
+from bayesclust.data.similarity import as_similarity
 from bayesclust.errors import BayesclustWarning, notify
+from bayesclust.interrupts import keeping_results, work_is_over
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.selection.searching import search
 
@@ -26,7 +26,7 @@ def analyse(
     candidates: Any = None,
     sigma: float | str = "auto",
     rho: float | Sequence[float] | str | None = None,
-    max_features: int = 50,
+    max_features: int | None = None,
     effort: float = 1,
     resamples: int = 100,
     random_seed: RandomSeed = 0,
@@ -35,7 +35,7 @@ def analyse(
 ) -> Analysis:
     """Find the features behind similarity data, weigh them, and say which would recur.
 
-    This runs `search` with the structure cost, then `evidence`, `sample` and `stability`.
+    This runs `search`, then `evidence`, `sample` and `stability`.
 
     Parameters
     ----------
@@ -56,17 +56,17 @@ def analyse(
     common: Any = {"random_seed": resolve_seed(random_seed), "progressbar": progressbar}
     options: Any = {"model": model, "rho": rho, "max_features": max_features, "effort": effort}
     options |= {"keep": keep, "candidates": candidates}
-    default = None if triplets_of(data) else "auto"
-    options["sigma"] = default if sigma is None or is_auto(sigma) else sigma
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
-        fit = search(data, by=by, structure_cost=True, n_jobs=n_jobs, **options, **common)
-        result = Analysis(fit)
-        with suppress(KeyboardInterrupt):
-            if not fit.interrupted:
-                result = replace(result, evidence=None if fit.by else evidence(fit))
-                result = replace(result, posterior=sample(fit, **common))
-                stable = stability(fit, resamples=resamples, n_jobs=n_jobs, **common)
-                result = replace(result, stability=stable)
-    notify(*result.notices)
+    with keeping_results():
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
+            fit = search(data, by=by, sigma=sigma, n_jobs=n_jobs, **options, **common)
+            result = Analysis(fit)
+            with suppress(KeyboardInterrupt):
+                if not fit.interrupted:
+                    result = replace(result, evidence=None if fit.by else evidence(fit))
+                    result = replace(result, posterior=sample(fit, **common))
+                    stable = stability(fit, resamples=resamples, n_jobs=n_jobs, **common)
+                    result = replace(result, stability=stable)
+            work_is_over()
+        notify(*result.notices)
     return result

@@ -72,7 +72,8 @@ def compare(
           possibilities.
         - With `loo`: `elpd_loo`, `elpd_loo_se`, `elpd_diff` and `elpd_diff_se` against the best,
           and the largest `pareto_k`.
-        - `rank_gcc`, `rank_bic` and so on, each by its column alone, and `ranks_agree`.
+        - `rank_gcc`, `rank_bic` and so on, each by its column alone, and `ranks_agree`. The GCC
+          and BIC are ranked with the term in σ that they drop, since the fits may differ in σ.
         - The terms that add up to each score: `gcc_fit`, `gcc_parameters`, `gcc_log_det`;
           `bic_fit`, `bic_parameters`; and `laplace_fit`, `laplace_parameters`, `laplace_log_det`,
           `laplace_prior`, `laplace_noise`.
@@ -104,6 +105,12 @@ def compare(
     ranked = {
         name: sign * table[column] for name, (column, sign) in RANKED.items() if column in table
     }
+    # The criteria drop a term in σ, which matters where the fits differ in it.
+    dropped = [
+        fit.solution.observed.n_observed * np.log(fit.solution.sigma) for fit in fits.values()
+    ]
+    ranked["gcc"] = ranked["gcc"] + dropped
+    ranked["bic"] = ranked["bic"] + 2 * np.array(dropped)
     # Rounded, so that scores which are equal in theory share a rank.
     ranks = pd.DataFrame(ranked).round(6).rank(method="min").astype("Int64").add_prefix("rank_")
     ranks["ranks_agree"] = ranks.nunique(axis=1) == 1
@@ -202,7 +209,7 @@ def _joint_notices(fits: Mapping[Any, Fit]) -> Iterator[Notice]:
         yield Notice(
             "sigmas-differ",
             f"The fits differ in σ ({', '.join(sorted(sigmas, key=float))}). The GCC and BIC "
-            "drop a term in σ, so they cannot rank these fits. The evidence can.",
+            "drop a term in σ, so do not compare those columns. Their ranks put the term back.",
         )
     searched = any(map(was_selected, fits.values()))
     rhos = {(fit.model, fit.solution.rule.describe("rho")) for fit in fits.values()}

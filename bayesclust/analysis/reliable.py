@@ -10,7 +10,12 @@ from scipy.optimize import brentq
 
 from bayesclust.analysis.agreement import flag_notices, participant_table, split_halves
 from bayesclust.data.groups import check_participants
-from bayesclust.data.similarity import Similarity, as_similarity, refuse_triplets
+from bayesclust.data.similarity import (
+    Similarity,
+    as_similarity,
+    refuse_triplets,
+    with_reversed_raters,
+)
 from bayesclust.data.sources import Sources
 from bayesclust.errors import InputError, Notice, check_probability, notify
 from bayesclust.randomness import RandomSeed, resolve_seed
@@ -46,7 +51,7 @@ class Reliability(Shown):
         wanted, now = check_probability("reliability", reliability), self.split_half
         if now == 0:
             raise InputError("The participants do not agree at all, so no number would be enough.")
-        n, now_rated = len(self.participants), self.data.pairs.mean_count
+        n, now_rated = len(self.data.participants), self.data.pairs.mean_count
 
         def rated(people: float, share: float) -> float:
             """A rated pair's mean count. In a sparse design, new people mostly rate new pairs."""
@@ -65,7 +70,7 @@ class Reliability(Shown):
 def reliability(data: Any, *, random_seed: RandomSeed = 0) -> Reliability:
     """Measure how far the participants agree, and flag any who seem careless or reversed.
 
-    It needs no features, and drops nobody.
+    It needs no features. Its table also lists anyone who was left out for reversing the scale.
 
     Parameters
     ----------
@@ -83,6 +88,8 @@ def reliability(data: Any, *, random_seed: RandomSeed = 0) -> Reliability:
             "reliability needs pairs that several participants judged, with answers that differ "
             "from pair to pair. These data have too few."
         )
-    result = Reliability(data, between, whole, participant_table(data, people))
+    everyone = with_reversed_raters(data)
+    table = participant_table(everyone, Sources.of_participants(everyone))
+    result = Reliability(data, between, whole, table)
     notify(*result.notices)
     return result

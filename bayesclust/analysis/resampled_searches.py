@@ -12,7 +12,9 @@ from bayesclust.analysis.support import Resample, Stability, Structure
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.data.resampling import resamples_of
 from bayesclust.errors import InputError, check_count, check_jobs, notify
+from bayesclust.interrupts import keeping_results, work_is_over
 from bayesclust.models import criteria
+from bayesclust.models.choices import shares_pooled_rho
 from bayesclust.models.fit import Fit, check_fit
 from bayesclust.models.labelled import won_its_search
 from bayesclust.models.record import Candidate, SearchSettings
@@ -72,17 +74,21 @@ def stability(
     seeds = np.random.SeedSequence([seed, 2]).spawn(len(lengths))
     calls = [delayed(monitor.run)(chain, *own) for own in zip(lengths, seeds, strict=True)]
     load_kernels(progressbar, fit.solution.observed)
-    try:
-        with progress_bar(f"Searching resampled {unit}", count, progressbar) as monitor.advance:
-            chains = Parallel(n_jobs=n_jobs, prefer="threads")(calls)
-    except KeyboardInterrupt:
-        monitor.halt()
-        if not any(chains := monitor.results()):
-            raise
-    finished, unseen = zip(*(own for one in chains for own in one), strict=True)
-    blend = best_blend(fit, finished, unseen)
-    result = Stability(fit, unit, seed, monitor.stopped, finished, blend)
-    notify(*result.notices)
+    with keeping_results():
+        try:
+            with progress_bar(f"Searching resampled {unit}", count, progressbar) as monitor.advance:
+                chains = Parallel(n_jobs=n_jobs, prefer="threads")(calls)
+                work_is_over()
+        except KeyboardInterrupt:
+            monitor.halt()
+            chains = monitor.results()
+            if not any(chains):
+                raise
+            work_is_over()
+        finished, unseen = zip(*(own for one in chains for own in one), strict=True)
+        blend = best_blend(fit, finished, unseen)
+        result = Stability(fit, unit, seed, len(finished) < count, finished, blend)
+        notify(*result.notices)
     return result
 
 
@@ -118,11 +124,13 @@ def _run_chain(
     """
     resamples, hint, observed = [], None, fit.solution.observed
     rng = np.random.default_rng(seeds.spawn(1)[0])
+    grid = (fit.rho,) if shares_pooled_rho(observed) else None
     for drawn in resamples_of(fit.data, observed, unit, length, rng):
         # If some pairs are lost, the rest have more ratings each.
         is_mean = fit.by != "participant" and not fit.of_choices
         kept = drawn.n_observed / observed.n_observed if is_mean else 1
-        plan = Plan.of(drawn, settings, fit.solution.sigma * np.sqrt(kept), fit.solution.theory)
+        sigma = fit.solution.sigma * np.sqrt(kept)
+        plan = Plan.of(drawn, settings, sigma, fit.solution.theory, grid)
         hint = hint if plan.theory.kept == fit.solution.theory.kept else None
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]

@@ -24,8 +24,11 @@ from bayesclust.models.fit import Fit
 from bayesclust.models.storage import decode_fit, encode_fit
 from bayesclust.shown import Shown
 
-# Support answers the first three, and the resamples the last.
-ANSWERED = "doubtful", "unsettled", "arbitrary-side", "conditional"
+# The resamples answer the first four, and the analysis prints how far off Laplace's value is.
+ANSWERED = (
+    *("doubtful", "unsettled", "arbitrary-side", "conditional"),
+    *("laplace-at-bound", "laplace-off"),
+)
 UNFINISHED = Notice(
     "interrupted",
     "The analysis was interrupted, so no feature has a support yet, and any may be noise. Run it "

@@ -18,8 +18,6 @@ class Tuning(NamedTuple):
     finer_sigmas: tuple[float, ...] = (0.7, 0.5)
     # reliability
     n_splits: int = 200
-    fewest_pairs: int = 5  # for a correlation
-    beyond_chance: float = 3.0  # standard errors: one careful person in 700 falls so far short
     allied: float = 5.0  # standard errors: 1 or 2 in 100 random sortings match another so well
     flat_pairs: int = 10  # fewer can all get one answer in good faith
 

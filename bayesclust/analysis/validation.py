@@ -26,11 +26,6 @@ from bayesclust.selection.searching import checked_settings, run_search
 
 DEFAULT_SIGMAS = (0.1, 0.2, 0.3, 0.5, 0.8)  # as multiples of the data's SD
 SEARCH_LIMIT = 10_000
-TUNES_THE_PENALTY = Notice(
-    "tunes-the-penalty",
-    "Cross-validation picks the σ whose penalty predicts best. That is not an estimate of the "
-    "noise. For intervals and evidence, infer σ with Priors(sigma_scale=...).",
-)
 
 
 def cross_validate(
@@ -42,9 +37,9 @@ def cross_validate(
     sigma: float | str | Sequence[float | str] | None = None,
     rho: float | str | Sequence[float | str] | None = None,
     criterion: str | Sequence[str] = "gcc",
-    structure_cost: bool | Sequence[bool] = False,
+    structure_cost: bool | Sequence[bool] = True,
     folds: int = 5,
-    max_features: int = 50,
+    max_features: int | None = None,
     effort: float = 1,
     random_seed: RandomSeed = 0,
     n_jobs: int | None = -1,
@@ -127,7 +122,6 @@ def cross_validate(
 def _notices(table: pd.DataFrame) -> Iterator[Notice]:
     best, sigmas = table.iloc[0], table["sigma"]
     if len(others := table[sigmas != best["sigma"]]):
-        yield TUNES_THE_PENALTY
         clear_lead = others["excess"].iloc[0] > others["excess_se"].iloc[0]
         if clear_lead and (sigma := best["sigma"]) in (sigmas.min(), sigmas.max()):
             yield Notice(
@@ -136,9 +130,7 @@ def _notices(table: pd.DataFrame) -> Iterator[Notice]:
             )
     if best["vaf"] <= 0:
         remedy = (
-            "more folds"
-            if table["structure_cost"].any()
-            else "structure_cost=True (--structure-cost), or more folds"
+            "more folds" if table["structure_cost"].any() else "the structure cost, or more folds"
         )
         yield Notice(
             "no-better-than-mean",

@@ -23,7 +23,7 @@ def analyse_command(
     candidates: options.Candidates = None,
     sigma: options.Sigma = "auto",
     rho: options.Rho = None,
-    max_features: options.MaxFeatures = 50,
+    max_features: options.MaxFeatures = None,
     effort: options.Effort = 1,
     resamples: Annotated[int, typer.Option(metavar="N", help="More give finer support.")] = 100,
     jobs: options.Jobs = -1,

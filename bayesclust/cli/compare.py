@@ -1,5 +1,6 @@
 """``bayesclust compare``: ρ fixed against ρ free, and the structures searched at each ρ."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
 from bayesclust.display.fits import notice_blocks
 from bayesclust.display.pages import comparison_page
+from bayesclust.interrupts import work_is_over
 from bayesclust.io.feature_files import read_features
 from bayesclust.models.evaluation import evaluate
 from bayesclust.models.fit import Fit, with_shapes
@@ -44,9 +46,9 @@ def compare_command(
     candidates: options.Candidates = None,
     sigma: options.Sigma = None,
     criterion: options.Criterion = "gcc",
-    structure_cost: options.StructureCost = False,
+    structure_cost: options.StructureCost = True,
     n_features: options.NFeatures = None,
-    max_features: options.MaxFeatures = 50,
+    max_features: options.MaxFeatures = None,
     effort: options.Effort = 1,
     jobs: options.Jobs = -1,
     seed: options.Seed = 0,
@@ -64,12 +66,13 @@ def compare_command(
     rivals = [rule_named(name.strip()) for name in model.split(",")] if model else []
     for rule in rivals:
         rule.view(data)  # refuses data that the model cannot take, before any search
-    own = None
     if features is not None:
         hypothesis = read_features(features, data.labels, context.params["encoding"])
-        own = evaluate(data, hypothesis, rho="free", sigma=options.number_or_word(sigma))
-    searched = options.run_search(context, data, "contrast")
-    held = own or searched
+        with warnings.catch_warnings(action="ignore"):  # only to refuse bad features at once
+            evaluate(data, hypothesis, rho="free")
+    held = searched = options.run_search(context, data, "contrast")
+    if features is not None:
+        held = evaluate(data, hypothesis, rho="free", sigma=searched.sigma)
     same_features = _compare_rho(held, priors)
     structures = compare(
         {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}, priors=priors
@@ -86,6 +89,7 @@ def compare_command(
     record |= {"models": None if models is None else records.rows(models)}
     record |= {"interrupted": searched.interrupted, "notices": notices}
     blocks = comparisons.comparison_blocks(held, same_features, searched, structures, models)
+    work_is_over()
     try:
         if as_json:
             console.show_json(record, notices)

@@ -35,7 +35,7 @@ def complexity_command(
     as_json: options.Json = False,
 ) -> None:
     """Show a structure's complexity matrix G, and its determinant."""
-    with console.reporting(unsaid=[]) as notices:
+    with console.reporting() as notices:
         features = read_features(file, items := _words(labels), encoding)
         rule: Any = {"model": model, "rho": rho, "asymmetry": asymmetry, "kinds": _words(kinds)}
         result = complexity(features, constant=constant, labels=items, **rule)

@@ -50,15 +50,15 @@ def remark(text: str) -> None:
 
 
 @contextmanager
-def reporting(unsaid: list[str]) -> Iterator[list[str]]:
-    """Print and collect each notice once, but for these codes. Turn bad input into one message."""
+def reporting() -> Iterator[list[str]]:
+    """Print and collect each notice once. Turn bad input into one message."""
     notices: list[str] = []
     show_other = warnings.showwarning
 
     def show_warning(message: Any, category: type[Warning], *where: Any) -> None:
         if not issubclass(category, BayesclustWarning):
             show_other(message, category, *where)
-        elif message.code not in unsaid and str(message) not in notices:
+        elif str(message) not in notices:
             notices.append(str(message))
             remark(f"Notice: {message}")
 

@@ -11,6 +11,7 @@ from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import fits, records
+from bayesclust.interrupts import work_is_over
 
 
 @with_data
@@ -29,9 +30,9 @@ def fit_command(
         typer.Option(metavar="L", help="The asymmetric model's λ: from 0 to 1, or free (default)."),
     ] = None,
     criterion: options.Criterion = "gcc",
-    structure_cost: options.StructureCost = False,
+    structure_cost: options.StructureCost = True,
     n_features: options.NFeatures = None,
-    max_features: options.MaxFeatures = 50,
+    max_features: options.MaxFeatures = None,
     effort: options.Effort = 1,
     jobs: options.Jobs = -1,
     seed: options.Seed = 0,
@@ -53,6 +54,7 @@ def fit_command(
         console.remark("Interrupted after the search: the results have no intervals.")
         interrupted = True
 
+    work_is_over()
     try:
         if as_json:
             console.show_json(records.fit_record(fit, idata, check), notices)

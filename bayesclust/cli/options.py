@@ -36,7 +36,7 @@ Sigma = Annotated[
     str | None,
     Option(
         metavar="S",
-        help="The noise SD in the data's units, or auto, sem or sd. Smaller keeps more features.",
+        help="The noise SD in the data's units, or auto (the default), sem or sd.",
     ),
 ]
 Rho = Annotated[
@@ -51,11 +51,12 @@ Criterion = Annotated[str, Option(metavar="NAME", help="gcc or bic.")]
 StructureCost = Annotated[
     bool,
     Option(
-        "--structure-cost", help="Charge for choosing members, so that noise yields no features."
+        help="Charge for choosing members, so that noise yields no features. Without it, the "
+        "criterion is the 2001 paper's."
     ),
 ]
 NFeatures = Annotated[int | None, Option(metavar="M", help="Fix the number of features.")]
-MaxFeatures = Annotated[int, Option(metavar="M", help="The most features to consider.")]
+MaxFeatures = Annotated[int | None, Option(metavar="M", help="The most features to consider.")]
 Effort = Annotated[float, Option(metavar="E", help="Work this many times as long.")]
 Jobs = Annotated[int, Option(metavar="N", help="Parallel workers; -1 for all cores.")]
 Seed = Annotated[int, Option(metavar="N", help="The random seed.")]

@@ -1,5 +1,7 @@
 """``--out DIR``: a folder of results that belong together."""
 
+import os
+import shutil
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,6 +47,22 @@ def check_destination(folder: Path, overwrite: bool, names: Iterable[str] = OF_A
         raise InputError(
             f"{folder} already holds {listed(earlier)}. Pass --overwrite to replace them."
         )
+    if locked := [name for name in earlier if _is_locked(folder / name)]:
+        raise InputError(
+            f"Cannot replace {listed(locked)} in {folder}. If another program has it open, such as "
+            "Excel, close it there."
+        )
+
+
+def _is_locked(file: Path) -> bool:
+    """Windows does not let a file be replaced while a program has it open."""
+    if not os.access(file, os.W_OK):  # read-only, which does not stop a renaming
+        return False
+    try:
+        file.open("r+b").close()
+    except PermissionError:
+        return True
+    return False
 
 
 def fit_files(
@@ -73,9 +91,30 @@ def analysis_files(result: Analysis, notices: list[str], command: str, title: st
 
 
 def keep(files: Files, folder: Path, overwrite: bool, interrupted: bool) -> None:
+    """Write the files to the folder or, if that fails after all the work, to a new one."""
     if interrupted and earlier_results(folder, files):
         folder, overwrite = folder / UNFINISHED, True  # they may be finished ones
-    check_destination(folder, overwrite, files)  # another run may have finished meanwhile
-    write_together(folder, files)
+    try:
+        check_destination(folder, overwrite, files)  # another run may have finished meanwhile
+        write_together(folder, files)
+    except InputError as error:
+        raise InputError(f"{error} {_rescue(files, folder)}") from None
     names = ", ".join(name for name, content in files.items() if content is not None)
     console.remark(f"Wrote {names} to {folder if folder.name else folder.resolve()}.")
+
+
+def _rescue(files: Files, folder: Path) -> str:
+    """Try a new folder beside it, and then one among the temporary files. Say how that went."""
+    folder = folder.resolve()
+    for parent in folder.parent, None:
+        try:
+            spare = Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=parent))
+        except OSError:
+            continue
+        try:
+            write_together(spare, files)
+        except InputError:
+            shutil.rmtree(spare, ignore_errors=True)
+        else:
+            return f"Nothing there was changed, and this run's results are in {spare}."
+    return "Nothing there was changed, and no other folder could take the results."

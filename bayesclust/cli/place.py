@@ -25,7 +25,7 @@ def place_command(
     as_json: options.Json = False,
 ) -> None:
     """Give the probability that each new item has each feature of a saved fit."""
-    with console.reporting(unsaid=[]) as notices:
+    with console.reporting() as notices:
         fit = load_fit(saved)
         table = fit.place(read_similarities(file, fit.data.labels, encoding), random_seed=seed)
         if as_json:

@@ -11,15 +11,16 @@ from typer import Argument, Option
 
 from bayesclust import datasets
 from bayesclust.cli import console
-from bayesclust.data.groups import check_participants
+from bayesclust.data.screening.screen import DOUBTS
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, check_choice, listed
+from bayesclust.errors import InputError, check_choice
+from bayesclust.interrupts import keeping_results
 from bayesclust.io.readers.options import ROLES
 from bayesclust.io.readers.recognition import LAYOUTS
 from bayesclust.io.readers.table import is_missing, to_number
-from bayesclust.io.reading import read, read_groups
+from bayesclust.io.reading import read
 
-# Each option's type and description. From `dissimilarity` to `encoding`, they are those of `read`.
+# Each option's type and description. From `dissimilarity` on, they are those of `read`.
 OPTIONS: dict[str, tuple[Any, Any]] = {
     "file": (
         Path,
@@ -49,7 +50,10 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         tuple[float, float],
         Option(metavar="LOW HIGH", help="The ends of the rating scale."),
     ),
-    "missing": (float, Option(metavar="CODE", help="A number that stands for no answer.")),
+    "missing": (
+        list[float],
+        Option(metavar="CODE", help="A number that stands for no answer. Repeat it for more."),
+    ),
     "layout": (str, Option(metavar="NAME", help=f"If unclear: {', '.join(LAYOUTS)}.")),
     "columns": (
         list[str],
@@ -65,7 +69,10 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
     ),
     "recode": (
         list[str],
-        Option(metavar="ANSWER=NUMBER", help="A number, or NA, for an answer. Repeat it for more."),
+        Option(
+            metavar="OLD=NEW",
+            help="A number or NA for an answer, or a label for a slip. Repeat it for more.",
+        ),
     ),
     "labels": (
         str,
@@ -80,6 +87,7 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         ),
     ),
     "sheet": (str, Option(metavar="NAME", help="A workbook's sheet.")),
+    "hidden": (str, Option(metavar="WHAT", help="read or skip a sheet's hidden rows and columns.")),
     "variable": (str, Option(metavar="NAME", help="A MATLAB or R file's variable.")),
     "encoding": (str, Option(metavar="NAME", help="A text file's encoding, such as cp1251.")),
     "groups": (Path, Option(metavar="FILE", help="A table of participants and their groups.")),
@@ -88,7 +96,13 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
         Option(metavar="NAME", help="Keep this participant or group. Repeat it for more."),
     ),
     "exclude": (list[str], Option(metavar="NAME", help="Leave out this participant or group.")),
+    "flip": (list[str], Option(metavar="NAME", help="Turn this participant's ratings round.")),
+    "accept": (
+        list[str],
+        Option(metavar="DOUBT", help=f"Go on despite a doubt about: {', '.join(DOUBTS)}."),
+    ),
 }
+ABOUT_PEOPLE = ("groups", "only", "exclude")  # which apply to the examples too
 
 
 def with_data(command: Callable[..., None]) -> Callable[..., None]:
@@ -96,9 +110,7 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        # With the asymmetric model, the notice of that name advises what is already done.
-        is_heeded = (given.get("model") or "").lower() == "asymmetric"
-        with console.reporting(unsaid=["asymmetric"] if is_heeded else []) as notices:
+        with console.reporting() as notices, keeping_results():
             data = _load(**{name: given.pop(name) for name in OPTIONS})
             command(data, notices, **given)
 
@@ -113,41 +125,20 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _chosen(data: Similarity, names: list[str]) -> set[str]:
-    """The participants of these names, or in the groups of these names."""
-    check_participants(data.participants, "Choosing participants")
-    known = {f"participant={name}": {name} for name in data.participants}
-    for person, group in data.groups.items():
-        known.setdefault(f"group={group}", set()).add(person)
-    chosen: set[str] = set()
-    for name in names:
-        keys = [key for key in (name, f"participant={name}", f"group={name}") if key in known]
-        if not keys:
-            groups = f", or the groups {listed(dict.fromkeys(data.groups.values()))}"
-            only = listed(data.participants) + groups * bool(data.groups)
-            raise InputError(f"There is no participant {name!r}, only {only}.")
-        if known[keys[0]] != known[keys[-1]]:
-            raise InputError(f"{name!r} could be {keys[0]} or {keys[-1]}. Give one of those.")
-        chosen |= known[keys[0]]
-    return chosen
-
-
-def _recoding(entry: str) -> tuple[str, float | None]:
-    answer, equals, number = entry.rpartition("=")
-    if is_missing(number := number.strip()) and equals:
-        return answer, None
-    if not equals or math.isnan(to_number(number)):
-        raise InputError(f"--recode takes ANSWER=NUMBER, not {entry!r}.")
-    return answer, to_number(number)
+def _recoding(entry: str) -> tuple[str, float | str | None]:
+    old, equals, new = entry.rpartition("=")
+    if not equals:
+        raise InputError(f"--recode takes OLD=NEW, not {entry!r}.")
+    new = new.strip()
+    if is_missing(new):
+        return old, None
+    return old, new if math.isnan(to_number(new)) else to_number(new)
 
 
 def _load(
     file: Path | None,
     more_files: list[Path] | None,
     example: str | None,
-    groups: Path | None,
-    only: list[str] | None,
-    exclude: list[str] | None,
     **reading: Any,
 ) -> Similarity:
     """Read the file or the example, and say what was understood."""
@@ -160,20 +151,18 @@ def _load(
     roles = [entry.partition("=") for entry in reading["columns"] or ()]
     reading["columns"] = {role: name for role, _, name in roles} or None
     reading["recode"] = dict(map(_recoding, reading["recode"] or ())) or None
-    if example is None and file is not None:
-        data = read([file, *more_files] if more_files else file, **reading)
-    elif example is None or file is not None:
+    given = {name: value for name, value in reading.items() if value not in (None, [], ())}
+    if (example is None) == (file is None):
         raise InputError("Give either a FILE or --example (kinship or consonants).")
-    elif given := [name for name, value in reading.items() if value is not None]:
+    if file is not None:
+        data = read([file, *more_files] if more_files else file, **given)
+    elif unused := [name for name in given if name not in ABOUT_PEOPLE]:
         raise InputError(
-            f"The {given[0]} option describes a FILE, and does not apply to --example."
+            f"The {unused[0]} option describes a FILE, and does not apply to --example."
         )
     else:
-        data = getattr(datasets, check_choice("--example", example, datasets.__all__))()
-    if groups is not None:
-        data = read_groups(groups, data, reading["encoding"])
-    if only or exclude:
-        kept = _chosen(data, only) if only else set(data.participants)
-        data = data.subset(participants=kept - _chosen(data, exclude or []))
-    console.remark(f"Read {example or file}{' and more' * bool(more_files)}: {data}.")
+        data = datasets.load(check_choice("--example", example, datasets.__all__), **given)
+    console.remark(f"Read {example or file}{' and more' * bool(more_files)}: {data.headline}.")
+    for remark in data.remarks:
+        console.remark(f"  {remark}")
     return data

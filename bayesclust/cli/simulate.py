@@ -34,7 +34,7 @@ def simulate_command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the CSV.")] = False,
 ) -> None:
     """Write simulated participants' answers, from the features and weights of a saved fit."""
-    with console.reporting(unsaid=[]):
+    with console.reporting():
         check_absent(file, overwrite)
         fit = load_fit(saved)
         given = {"sigma": sigma, "trials": trials}
@@ -54,4 +54,4 @@ def simulate_command(
             random_seed=seed,
         )
         write_file(file, ratings_csv(data))
-        console.remark(f"Wrote {file}: {data}.")
+        console.remark(f"Wrote {file}: {data.headline}.")

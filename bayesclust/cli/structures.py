@@ -12,6 +12,7 @@ from bayesclust.display import records, structures
 from bayesclust.display.pages import structures_page
 from bayesclust.display.spreadsheet import table_csv
 from bayesclust.errors import notify
+from bayesclust.interrupts import work_is_over
 from bayesclust.selection.searching import search
 
 
@@ -25,7 +26,7 @@ def structures_command(
     candidates: options.Candidates = None,
     sigma: options.Sigma = None,
     rho: Annotated[str, typer.Option(metavar="R", help="From 0 to 1, or free.")] = "free",
-    max_features: options.MaxFeatures = 25,
+    max_features: Annotated[int, typer.Option(metavar="M", help="The most features.")] = 25,
     effort: options.Effort = 1,
     support: Annotated[
         bool, typer.Option(help="Also search, and give the probability of each feature found.")
@@ -72,6 +73,7 @@ def structures_command(
     except KeyboardInterrupt:
         console.remark("Interrupted after the sampling: what was still to come is left out.")
         interrupted = True
+    work_is_over()
     try:
         if as_json:
             console.show_json(record | {"interrupted": interrupted}, notices)

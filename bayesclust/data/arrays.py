@@ -1,33 +1,18 @@
 """Turn data held in memory into observations."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
+from bayesclust.data.confusions import confusion_notes
 from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count, items_in_pairs
-from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
-from bayesclust.errors import InputError, Notice, is_number, listed
-
-
-@dataclass(frozen=True)
-class Parsed:
-    """Observations, and what their source revealed about them."""
-
-    observations: Observations
-    layout: str
-    distance_clue: str | None = None  # why the values may be distances
-    dissimilarity: bool = False  # the source's own convention says that they are
-    sigma: float | None = None  # the source's own estimate of the noise
-    rows: np.ndarray | None = None  # the file's row for each raw value, for error messages
-    notices: tuple[Notice, ...] = ()
-    is_similarity: bool = False  # the layout, or the name of the values, says that they are
-    participant_column: str = ""  # if one named them
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Note, listed
 
 
 def parse_array(
@@ -66,9 +51,15 @@ def parse_array(
         return _parse_stack(array, names)
     if array.ndim == 1:
         matrix, _ = _off_diagonal(squareform(array, checks=False), names)
-        return Parsed(Matrix(names, (), matrix), "condensed vector")
-    matrix, clue = _off_diagonal(array, names)
-    return Parsed(Matrix(names, (), matrix), "square matrix", clue)
+        return Parsed(Matrix(names, (), matrix), "condensed vector", is_array=True)
+    matrix, diagonal = _off_diagonal(array, names)
+    return Parsed(
+        Matrix(names, (), matrix),
+        "square matrix",
+        diagonal=diagonal[~np.isnan(diagonal)],
+        notes=confusion_notes(matrix, diagonal),
+        is_array=True,
+    )
 
 
 def _count_items(shape: tuple[int, ...], values: Any) -> int:
@@ -108,8 +99,8 @@ def _align(frame: pd.DataFrame) -> tuple[np.ndarray, tuple[str, ...]]:
 
 def _off_diagonal(
     array: np.ndarray, labels: tuple[str, ...], owner: str = ""
-) -> tuple[np.ndarray, str | None]:
-    """Copy a square array as floats with a NaN diagonal, and say if it looks like distances."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Copy a square array as floats with a NaN diagonal, and give the diagonal that it had."""
     if array.dtype.kind in "biuf":
         matrix = np.array(np.ma.filled(array.astype(float, copy=False), np.nan))
         bad = np.isinf(matrix)
@@ -126,10 +117,10 @@ def _off_diagonal(
             f"Row {labels[row]!r}, column {labels[column]!r}{owner} holds "
             f"{str(array[row, column])!r}, which is not a finite number."
         )
-    clue = "a zero diagonal" if (np.diagonal(matrix) == 0).all() else None
+    diagonal = np.where(np.isfinite(matrix.diagonal()), matrix.diagonal(), np.nan)
     np.fill_diagonal(matrix, np.nan)
     _refuse_zero_padding(matrix, owner)
-    return matrix, clue
+    return matrix, diagonal
 
 
 def _refuse_zero_padding(matrix: np.ndarray, owner: str) -> None:
@@ -151,22 +142,22 @@ def _parse_stack(stack: np.ndarray, labels: tuple[str, ...]) -> Parsed:
     if not len(stack):
         raise InputError("The stack of matrices is empty.")
     participants = as_labels(range(len(stack)))
-    entries, clues = [], []
+    entries, diagonals = [], []
     for rater, array in enumerate(stack):
-        matrix, clue = _off_diagonal(array, labels, f" of participant {rater}")
+        matrix, diagonal = _off_diagonal(array, labels, f" of participant {rater}")
         first, second = np.nonzero(~np.isnan(matrix))
         entries.append((np.full(len(first), rater), first, second, matrix[first, second]))
-        clues.append(clue)
+        diagonals.append(diagonal[~np.isnan(diagonal)])
     raters, first, second, values = map(np.concatenate, zip(*entries, strict=True))
     ratings = Ratings(labels, participants, raters, first, second, values)
-    return Parsed(ratings, "stack of matrices", clues[0] if all(clues) else None)
-
-
-def without_code(parsed: Parsed, code: Any) -> Parsed:
-    """Treat this number as a missing value."""
-    if not is_number(code):
-        raise InputError(f"missing must be the number that stands for no answer, not {code!r}.")
-    raw, rest = parsed.observations.raw_values(), parsed.observations.without_value(code)
-    if parsed.rows is not None and rest.raw_values().size < raw.size:
-        parsed = replace(parsed, rows=parsed.rows[raw != code])
-    return replace(parsed, observations=rest)
+    notes: tuple[Note, ...] = ()
+    if stack.dtype.kind in "iuf":
+        total = np.nansum(stack, axis=0, dtype=float)
+        notes = confusion_notes(total, total.diagonal())
+    return Parsed(
+        ratings,
+        "stack of matrices",
+        diagonal=np.concatenate(diagonals),
+        notes=notes,
+        is_array=True,
+    )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from bayesclust.errors import InputError, listed
+from bayesclust.errors import InputError, Unclear, listed
 
 MIN_ITEMS = 4
 MAX_ITEMS = 5000
@@ -15,7 +15,7 @@ MAX_BYTES = 600_000_000  # those cells at full precision
 def check_item_count(n_items: int) -> None:
     """Call this before allocating anything of size n × n."""
     if n_items < MIN_ITEMS:
-        raise InputError(f"At least {MIN_ITEMS} items are needed, but the data have {n_items}.")
+        raise Unclear(f"At least {MIN_ITEMS} items are needed, but the data have {n_items}.")
     if n_items > MAX_ITEMS:
         raise InputError(
             f"The data have {n_items:,} items, and the limit is {MAX_ITEMS:,}. Fit a subset."

@@ -1,24 +1,32 @@
 """Pairwise similarities on the unit scale."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.data import checks
-from bayesclust.data.arrays import Parsed, parse_array
+from bayesclust.data.arrays import parse_array
 from bayesclust.data.groups import as_groups, chosen_participants
 from bayesclust.data.labels import as_labels, check_item_count, positions
-from bayesclust.data.linkage import unlinked_notices
+from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.triplets import Triplets
 from bayesclust.data.pairs import Pairs
+from bayesclust.data.parsed import Parsed
 from bayesclust.data.scale import ScaleOption, UnitScale
-from bayesclust.errors import InputError, Notice, counted, listed, notify
-
-ALL_EQUAL = "All values are equal ({:g}), so there is nothing to explain."
+from bayesclust.data.screening.halves import refuse_copied_halves
+from bayesclust.data.screening.screen import (
+    ABOUT_VALUES,
+    ALL_EQUAL,
+    Told,
+    scale_of,
+    screen,
+    value_notes,
+)
+from bayesclust.data.selection import without_participants
+from bayesclust.errors import InputError, Notice, Remark, counted, listed, notify
 
 
 class Similarity:
@@ -36,11 +44,21 @@ class Similarity:
     labels : sequence of str, optional
         The items' names. By default a DataFrame's own, or else "0", "1", ...
     dissimilarity : bool, optional
-        Whether larger values mean less alike. Left out, the values are read as similarities, with
-        a notice if they look like distances.
+        Whether larger values mean less alike. Left out, the values are read as similarities, and
+        it is an error if they look like distances.
     scale : (low, high) or "identity", optional
         The ends of the rating scale, which map to 0 and 1. Left out, data within [0, 1] are used
-        as they are and other data are mapped by their range. "identity" maps and checks nothing.
+        as they are and other data are mapped by their range. Stating the scale vouches for every
+        value on it. "identity" maps nothing, and checks neither the values nor the raters.
+    missing : float or list of float, optional
+        Numbers that stand for no answer, such as -99.
+    only, exclude : name or list of names, optional
+        The participants, or groups, to keep or to leave out. The data are then as they would be
+        if the others had not taken part.
+    flip : name or list of names, optional
+        Participants who reversed the scale, and whose ratings are to be turned round.
+    accept : str or list of str, optional
+        Doubts that you have looked into and found harmless. The error names the one to give.
 
     Attributes
     ----------
@@ -63,6 +81,8 @@ class Similarity:
         Each participant's group. Empty unless a column or `with_groups` gave them.
     scale
         The map to the unit scale, with `low`, `high` and `dissimilarity`.
+    remarks : tuple of str
+        How the data were read, beyond the first line that they print.
     notices : tuple of str
 
     Examples
@@ -79,36 +99,26 @@ class Similarity:
         *,
         dissimilarity: bool | None = None,
         scale: ScaleOption = None,
+        missing: float | Sequence[float] | None = None,
+        only: Any = None,
+        exclude: Any = None,
+        flip: Any = None,
+        accept: str | Sequence[str] | None = None,
     ) -> None:
-        if dissimilarity not in (None, True, False):
-            raise InputError(f"dissimilarity must be True, False or None, not {dissimilarity!r}.")
-        parsed = values if isinstance(values, Parsed) else parse_array(values, labels)
-        raw = parsed.observations.raw_values()
-        if np.isnan(raw).all():
-            raise InputError("The data hold no value for any pair of items.")
-        if (smallest := float(np.nanmin(raw))) == (largest := float(np.nanmax(raw))):
-            raise InputError(ALL_EQUAL.format(largest))
-        reverse = parsed.dissimilarity if dissimilarity is None else bool(dissimilarity)
-        unit = UnitScale.choose(scale, smallest, largest, reverse)
-        if unit.origin == "stated":
-            checks.check_on_scale(parsed, unit)
-        self._set(checks.counting_people_once(parsed), unit)
-        notices = [*self.notices, *checks.asymmetry_notices(self.observations, unit)]
-        notices += unlinked_notices(self.labels, self.pairs.linked_sets)
-        notices += checks.scale_notices(raw, unit)
-        if parsed.distance_clue and dissimilarity is None and not reverse:
-            text = (
-                f"The data have {parsed.distance_clue}, as distances do, but were read as "
-                "similarities. If they are distances, pass dissimilarity=True (--dissimilarity); "
-                "if not, dissimilarity=False (--similarity) silences this notice."
-            )
-            notices.append(Notice("distances", text))
-        self.notices: tuple[Notice, ...] = tuple(notices)
-        notify(*notices)
+        told = Told.of(dissimilarity, scale, missing, only, exclude, flip, accept)
+        self._screen(parse_array(values, labels), told)
+
+    def _screen(self, parsed: Parsed, told: Told) -> None:
+        screened = screen(parsed, told)
+        self._set(screened.parsed, screened.scale)
+        self._everyone = screened.everyone
+        notify(*self.notices)
 
     def _set(self, parsed: Parsed, scale: UnitScale) -> None:
-        self.observations = source = parsed.observations
-        self.layout, self.stated_sigma, self.notices = parsed.layout, parsed.sigma, parsed.notices
+        self.observations = self._everyone = source = parsed.observations
+        self.layout, self.stated_sigma = parsed.layout, parsed.sigma
+        self.remarks = tuple(note for note in parsed.notes if isinstance(note, Remark))
+        self.notices = tuple(note for note in parsed.notes if isinstance(note, Notice))
         self.scale, self.pairs = scale, Pairs.of(source, scale)
         self.values, self.counts = self.pairs.values, self.pairs.counts
         self.n_items, self.n_pairs = self.pairs.n_items, self.pairs.n_observed
@@ -146,15 +156,19 @@ class Similarity:
     def subset(
         self, labels: Iterable[object] | None = None, *, participants: Any = None
     ) -> "Similarity":
-        """Return these items, in that order, or these participants, on the same unit scale."""
-        source = self.observations
+        """Return these items, in that order, or these participants.
+
+        Items keep the unit scale. Participants get the scale that they would have had by
+        themselves, unless it was stated.
+        """
+        data = self
         if participants is not None:
-            source = source.of_participants(chosen_participants(participants, self.participants))
-        if labels is not None:
-            keep = positions(as_labels(labels), self.labels, "The subset")
-            check_item_count(len(keep))
-            source = source.subset(keep)
-        return with_observations(self, source)
+            data = _of_participants(self, chosen_participants(participants, self.participants))
+        if labels is None:
+            return data
+        keep = positions(as_labels(labels), data.labels, "The subset")
+        check_item_count(len(keep))
+        return with_observations(data, data.observations.subset(keep))
 
     def ordered(self) -> "Similarity":
         """Return the data with the two directions of each pair kept apart, as two pairs.
@@ -166,8 +180,9 @@ class Similarity:
             return self
         if self.observations.directed_means() is not None:
             data = with_observations(self, replace(self.observations, ordered=True))
-            data.notices = tuple(notice for notice in self.notices if notice.code != "asymmetric")
+            data.remarks = tuple(note for note in self.remarks if note.code != "asymmetric")
             if np.logical_and(data.counts, data.counts.T).any():
+                refuse_copied_halves(data.observations, data.values)
                 return data
         raise InputError(
             "Asymmetry needs pairs that were judged in both directions, and these data "
@@ -182,6 +197,10 @@ class Similarity:
         )
 
     def __str__(self) -> str:
+        return "\n".join([self.headline, *self.remarks])
+
+    @property
+    def headline(self) -> str:
         parts = [self.layout, counted(self.n_items, "item")]
         if self.is_ordered:
             parts.append("both directions kept")
@@ -196,7 +215,7 @@ class Similarity:
         return ", ".join([*parts, missing, str(self.scale)])
 
     def __repr__(self) -> str:
-        return f"<Similarity: {self}>"
+        return f"<Similarity: {self.headline}>"
 
 
 def as_similarity(data: Any) -> Similarity:
@@ -212,6 +231,13 @@ def refuse_triplets(data: Similarity, what: str) -> None:
         raise InputError(f"{what} does not work with choices (triplets).")
 
 
+def screened(parsed: Parsed, told: Told) -> Similarity:
+    """Build from what a reader gave."""
+    data = Similarity.__new__(Similarity)
+    data._screen(parsed, told)
+    return data
+
+
 def assemble(parsed: Parsed, scale: UnitScale) -> Similarity:
     """Build from parts whose meaning is settled, without new notices."""
     data = Similarity.__new__(Similarity)
@@ -219,9 +245,30 @@ def assemble(parsed: Parsed, scale: UnitScale) -> Similarity:
     return data
 
 
-def with_observations(data: Similarity, observations: Any) -> Similarity:
-    parsed = Parsed(observations, data.layout, sigma=data.stated_sigma, notices=data.notices)
-    return assemble(parsed, data.scale)
+def _as_parsed(data: Similarity, observations: Observations) -> Parsed:
+    notes = (*data.remarks, *data.notices)
+    return Parsed(observations, data.layout, sigma=data.stated_sigma, notes=notes)
+
+
+def with_observations(data: Similarity, observations: Observations) -> Similarity:
+    return assemble(_as_parsed(data, observations), data.scale)
+
+
+def with_reversed_raters(data: Similarity) -> Similarity:
+    """The data with anyone who was left out for reversing the scale."""
+    if data._everyone is data.observations:
+        return data
+    return with_observations(data, data._everyone)
+
+
+def _of_participants(data: Similarity, kept: np.ndarray) -> Similarity:
+    parsed = without_participants(_as_parsed(data, data.observations), ~kept)
+    source, scale = parsed.observations, data.scale
+    if scale.origin in ("observed", "unit"):
+        scale = scale_of(source, None, scale.dissimilarity)
+    notes = [note for note in parsed.notes if note.code not in ABOUT_VALUES]
+    notes += value_notes(source, scale, source.totals()[0])
+    return assemble(replace(parsed, notes=tuple(notes)), scale)
 
 
 def hold_out(data: Similarity, first: np.ndarray, second: np.ndarray) -> Similarity:

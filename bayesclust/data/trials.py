@@ -44,6 +44,22 @@ class Trials:
         by_trial = question, offers[:, 0], np.ones(len(question))
         return cls(by, names, n, np.divmod(cells, n), keys // n**2, pair, rows[at], *by_trial)
 
+    def together(self) -> Self:
+        """The same trials, with one set of weights for everyone."""
+        questions = np.sort(self.pair[self.questions], axis=1)
+        questions, question = np.unique(questions, axis=0, return_inverse=True)
+        n_pairs = len(self.ends[0])
+        return replace(
+            self,
+            by=None,
+            names=("",),
+            source=np.zeros(n_pairs, dtype=int),
+            pair=np.arange(n_pairs),
+            questions=questions,
+            question=question.ravel()[self.question],
+            chosen=self.pair[self.chosen],
+        )
+
     def repeated(self, times: np.ndarray) -> Self:
         """With each trial counted so many times."""
         return replace(self, times=self.times * times)

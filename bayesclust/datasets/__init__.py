@@ -1,6 +1,7 @@
 """Two classic data sets. README.md beside this file gives their sources and licence."""
 
 from pathlib import Path
+from typing import Any
 
 from bayesclust.data.similarity import Similarity
 from bayesclust.io.reading import read
@@ -10,6 +11,10 @@ __all__ = ["consonants", "kinship"]
 _FOLDER = Path(__file__).parent
 
 
+def load(name: str, **options: Any) -> Similarity:
+    return read(_FOLDER / f"{name}.csv", **options)
+
+
 def kinship() -> Similarity:
     """Load 85 free sortings of 15 kinship terms, collected by Rosenberg and Kim (1975).
 
@@ -17,13 +22,13 @@ def kinship() -> Similarity:
     are one of the six conditions that Navarro and Lee (2001) averaged, so results differ from
     their Table 1. The figures come from the R package clue (GPL-2).
     """
-    return read(_FOLDER / "kinship.csv")
+    return load("kinship")
 
 
 def consonants() -> Similarity:
     """Load the confusions among 16 consonants heard in noise, from Miller and Nicely (1955).
 
-    Values run from 0.007 to 0.432 with an SD of 0.076, so σ needs to be well below the default
-    of 0.1. The figures come from the R package clue (GPL-2).
+    Values run from 0.007 to 0.432 with an SD of 0.076, so a stated σ needs to be well below
+    that. The figures come from the R package clue (GPL-2).
     """
-    return read(_FOLDER / "consonants.csv", dissimilarity=False)
+    return load("consonants")

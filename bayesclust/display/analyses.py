@@ -13,15 +13,18 @@ from bayesclust.display.blocks import Block, Facts, Heading, Table, members_tabl
 from bayesclust.display.fits import (
     DOUBTFUL,
     ESTIMATES,
+    POOLED_RHO,
     RESAMPLED,
     describe_shape,
     fit_blocks,
     fit_title,
+    limit_blocks,
     misfit_facts,
     weight_notes,
 )
 from bayesclust.display.people import people_blocks
 from bayesclust.display.theories import origin_facts
+from bayesclust.models.choices import shares_pooled_rho
 from bayesclust.models.fit import Fit
 from bayesclust.models.labelled import has_own_sigma
 from bayesclust.models.rules.base import SYMBOLS
@@ -99,6 +102,8 @@ def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
     asked = resample_settings(fit).rho
     if asked != "free" and np.size(asked) == 1:
         return f"{fit.rho:g} (fixed)"
+    if shares_pooled_rho(fit.solution.observed):
+        return f"{fit.rho:.2g} ({POOLED_RHO})"
     meaning = {0: "distinctive features", 1: "common features"}.get(
         fit.rho, "0 is distinctive features, 1 is common"
     )
@@ -143,7 +148,7 @@ def supported_blocks(
         rest = rest.drop(given.index)
     if len(rest):
         blocks.append(_the_rest(rest, is_all=shown.empty))
-    return [*blocks, _facts(stability, result, len(shown))]
+    return [*blocks, *limit_blocks(stability.fit), _facts(stability, result, len(shown))]
 
 
 def analysis_blocks(result: Analysis) -> list[Block]:

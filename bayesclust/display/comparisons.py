@@ -67,7 +67,8 @@ def comparison_blocks(
     caveats = [f"Probability is among these structures alone.{elsewhere}"]
     if searched.settings and not searched.settings.structure_cost:
         caveats.append(
-            "The search ignored the structure prior: --structure-cost finds likelier ones."
+            "The search ignored the structure prior. Without --no-structure-cost it finds "
+            "likelier ones."
         )
     error = pd.concat([same_features, structures, models])["error"].max()
     others: list[Block] = []

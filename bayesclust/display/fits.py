@@ -22,13 +22,16 @@ from bayesclust.display.choices import LOG_ODDS, choice_facts
 from bayesclust.display.people import people_blocks
 from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted
+from bayesclust.models.choices import shares_pooled_rho
 from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import has_own_sigma, won_its_search
+from bayesclust.models.labelled import has_own_sigma, reached_max_features, won_its_search
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.summary import summarise_draws, summarise_resamples
 from bayesclust.models.theory import GIVEN
 
 DOUBTFUL = "?"
+FEW_ITEMS = 20
+POOLED_RHO = "from everyone's trials together, as each gave too few"
 RESAMPLED = f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
 ESTIMATES = {
     "Weight": ("weight",),
@@ -106,6 +109,8 @@ def describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
     if shape not in fit.solution.rule.free:
         grid = getattr(fit.settings, shape, None)
         chosen = isinstance(grid, tuple) and len(grid) > 1 and won_its_search(fit)
+        if chosen and shares_pooled_rho(fit.solution.observed):
+            return f"{value:g} ({POOLED_RHO})"
         return f"{value:g} " + (f"(best of {len(grid or ())} values)" if chosen else "(fixed)")
     if not fit.solution.determines(shape):
         return "free, but unidentified"
@@ -172,12 +177,42 @@ def fit_title(fit: Fit) -> str:
         title += f", from {counted(fit.solution.observed.n_observed, 'choice')}"
     elif fit.likelihood != "gaussian":
         title += f", {fit.likelihood} likelihood"
-    return title + " (INTERRUPTED: the best found so far)" * fit.interrupted
+    if fit.interrupted:
+        return f"{title} (INTERRUPTED: the best found so far)"
+    if reached_max_features(fit):
+        return f"{title} (UNFINISHED: the search stopped at max_features)"
+    return title
+
+
+def limit_blocks(fit: Fit) -> list[Block]:
+    """Why a search found no feature, or may have missed some."""
+    settings = fit.settings
+    if settings is None or settings.n_features is not None or fit.interrupted:
+        return []
+    is_small_matrix = fit.data.n_items < FEW_ITEMS and fit.data.counts.max() == 1
+    advice = ""
+    if has_own_sigma(fit) and is_small_matrix:
+        advice = (
+            f"One matrix of {fit.data.n_items} items cannot tell weak features from noise. If you "
+            "know the noise, give sigma (--sigma)."
+        )
+    if fit.n_features or reached_max_features(fit):
+        return [advice] if advice else []
+    what = "candidate" if settings.candidates else "group of items"
+    if fit.of_choices:
+        return [f"No {what} predicts the choices clearly better than guessing does."]
+    return [f"No {what} stands out from the noise. {advice}".strip()]
 
 
 def fit_blocks(fit: Fit, posterior: Any = None) -> list[Block]:
     table, facts = feature_table(fit, posterior), fit_facts(fit, posterior)
-    return [Heading(fit_title(fit)), table, facts, *people_blocks(fit, posterior)]
+    return [
+        Heading(fit_title(fit)),
+        table,
+        *limit_blocks(fit),
+        facts,
+        *people_blocks(fit, posterior),
+    ]
 
 
 def evidence_blocks(evidence: Evidence) -> list[Block]:

@@ -14,6 +14,7 @@ from bayesclust.display.fits import (
     feature_table,
     fit_facts,
     fit_title,
+    limit_blocks,
     notice_blocks,
 )
 from bayesclust.display.people import difference_blocks, weight_blocks
@@ -28,14 +29,16 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
     fit, posterior, evidence = result.fit, result.posterior, result.evidence
     sections: dict[str, list[Any]] = {}
     table, words = feature_table(fit, posterior), choices if fit.of_choices else account
+    limits = limit_blocks(fit)
     if (stability := result.stability) is not None and fit.n_features:
         sections["Supported features"] = supported_blocks(stability, result, most=None)
         if len(well_supported(summary := result.summary())):
             drawn = picture(lambda fig: maps.support(result, fig=fig), account.SUPPORT)
             sections["Supported features"].insert(0, drawn)
+        limits = []  # they stand with the supported features
         table = support_table(summary, stability, most=None)
     sections |= {
-        "In brief": [*words.in_brief(fit), *notice_blocks(dict.fromkeys(notices))],
+        "In brief": [*words.in_brief(fit), *limits, *notice_blocks(dict.fromkeys(notices))],
         "Features": [
             words.FEATURES + account.features(posterior),
             picture(lambda fig: maps.features(fit, posterior, fig=fig), account.MAP),

@@ -34,7 +34,7 @@ def picture(draw: Callable[[Any], object], caption: str) -> Picture:
 def render(title: Any, usual_title: str, data: Any, sections: dict[str, list[Any]]) -> str:
     return TEMPLATES.get_template("report.html").render(
         title=usual_title if title is None else str(title),
-        data=None if data is None else str(data),
+        data=data,
         sections=sections,
         version=version("bayesclust"),
     )

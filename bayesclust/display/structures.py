@@ -134,4 +134,5 @@ def validation_blocks(scores: pd.DataFrame, folds: int) -> list[Block]:
         f"Error on held-out {'trials' if of_choices else 'pairs'}, over {folds} folds, best first"
     )
     rows = list(zip(*columns.values(), strict=True))
-    return [Heading(title), Table(list(columns), rows, list(columns).index("Features"))]
+    notes = [] if of_choices else ["The best σ is the best penalty, and no estimate of the noise"]
+    return [Heading(title), Table(list(columns), rows, list(columns).index("Features"), notes)]

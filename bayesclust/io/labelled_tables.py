@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import as_labels
-from bayesclust.errors import InputError, listed, notify
+from bayesclust.errors import InputError, listed
 from bayesclust.io.readers.containers.text import read_text
 from bayesclust.io.readers.table import Table, spelling_key
 from bayesclust.io.reading import PathLike, about_file, check_is_text
@@ -34,7 +34,6 @@ def read_table(file: Path, encoding: str | None, *, is_lists: bool = False) -> T
     """Without any lines of title, which hold one cell above a wider table."""
     check_is_text(file, "This table")
     table = read_text(file, encoding, is_lists)
-    notify(*table.notices)
     has_colon = np.array([":" in cell for cell in table.cells[:, 0]])
     is_title = (table.filled() == 1) & ~(has_colon & has_colon[-1])  # else it names a list
     has_no_corner = (table.cells[:, 0] == "") & (table.cells.shape[1] == 2)

@@ -10,10 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed, without_code
+from bayesclust.data.groups import as_groups
 from bayesclust.data.labels import MAX_BYTES
+from bayesclust.data.parsed import Parsed
 from bayesclust.data.scale import ScaleOption
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.screening.screen import Told
+from bayesclust.data.selection import Selection
+from bayesclust.data.similarity import Similarity, screened
 from bayesclust.errors import InputError, check_choice, listed
 from bayesclust.io.readers import direction
 from bayesclust.io.readers.containers.folder import Source, files_in, read_files
@@ -23,6 +26,7 @@ from bayesclust.io.readers.containers.matlab import read_mat
 from bayesclust.io.readers.containers.npy import read_npy
 from bayesclust.io.readers.containers.old_workbook import read_old_workbook
 from bayesclust.io.readers.containers.r import read_r
+from bayesclust.io.readers.containers.sheet import HIDDEN_CHOICES
 from bayesclust.io.readers.containers.spss import read_sav
 from bayesclust.io.readers.containers.text import PHYLIP, read_delimited, read_text
 from bayesclust.io.readers.containers.workbook import read_workbook
@@ -38,8 +42,8 @@ TEXT: Container = (read_delimited, {"encoding"})
 # Any other suffix is text too, but is passed over in a folder.
 CONTAINERS: dict[str, Container] = {
     **dict.fromkeys([".csv", ".tsv", ".txt", ".tab", ".dat", *PHYLIP], TEXT),
-    **dict.fromkeys([".xlsx", ".xlsm"], (read_workbook, {"sheet"})),
-    **dict.fromkeys([".xls", ".xlsb", ".ods"], (read_old_workbook, {"sheet"})),
+    **dict.fromkeys([".xlsx", ".xlsm"], (read_workbook, {"sheet", "hidden"})),
+    **dict.fromkeys([".xls", ".xlsb", ".ods"], (read_old_workbook, {"sheet", "hidden"})),
     **dict.fromkeys([".rds", ".rda", ".rdata"], (read_r, {"variable", "encoding"})),
     **dict.fromkeys([".sav", ".zsav"], (read_sav, {"encoding"})),
     ".json": (read_json, set()),
@@ -48,6 +52,7 @@ CONTAINERS: dict[str, Container] = {
 }
 APPLIES_TO = {
     "sheet": "an .xlsx or other workbook",
+    "hidden": "an .xlsx or other workbook",
     "variable": "a .mat file or R data",
     "encoding": "a text file, or R or SPSS data",
 }
@@ -60,35 +65,41 @@ def read(
     dissimilarity: bool | None = None,
     scale: ScaleOption = None,
     layout: str | None = None,
-    missing: float | None = None,
+    missing: float | Sequence[float] | None = None,
+    only: Any = None,
+    exclude: Any = None,
+    flip: Any = None,
+    accept: str | Sequence[str] | None = None,
+    groups: PathLike | Mapping[Any, Any] | pd.Series | None = None,
     columns: Mapping[str, str] | None = None,
     where: Mapping[str, Any] | None = None,
-    recode: Mapping[Any, float | None] | None = None,
+    recode: Mapping[Any, float | str | None] | None = None,
     labels: str | None = None,
     diagonal: bool | None = None,
     sheet: str | None = None,
+    hidden: str | None = None,
     variable: str | None = None,
     encoding: str | None = None,
 ) -> Similarity:
     """Read matrices, ratings, free sortings, confusions, arrangements or triplets.
 
-    Printing the result shows in one line what was understood. The options after `scale` are only
-    for files that leave something unclear, and the error then names the one to use.
+    Printing the result shows what was understood. Where a file leaves something unclear, or holds
+    something that would make the result wrong, the error names the option to use.
 
     Parameters
     ----------
     path : path-like, DataFrame, or a list of those
         Delimited text (any extension), a workbook, JSON trials, ``.npy``, or MATLAB, R or SPSS
         data. A folder or a list is joined, and a file without participants counts as one.
-    dissimilarity, scale
-        As for `Similarity`.
+    dissimilarity, scale, missing, only, exclude, flip, accept
+        As for `Similarity`. A file that plainly says that it holds dissimilarities is read so.
+    groups : dict, Series or path-like, optional
+        Each participant's group, or a text file with a row for each participant.
     layout : str, optional
         "square"; "lower" or "upper", which ignore the other half; "stack", for a matrix per
         participant; "pairs"; "wide", for a column per pair or per participant; "sortings-by-row"
         or "sortings-by-column", for a row or a column per participant; "sortings-long"; "piles";
         "confusions"; "coordinates"; or "triplets", for anchor and odd-one-out trials.
-    missing : float, optional
-        A number that stands for no answer, such as -99. Blanks and NA always do.
     columns : dict, optional
         Column names by role: "participant" and "group"; "item1" and "item2", or "pair", and
         "value" in a list of pairs; "item" and "pile" in sortings; "item", "x", "y" and "z" in
@@ -99,29 +110,38 @@ def read(
         Keep only the rows that have this value, or one in this list, in each column named.
     recode : dict, optional
         A number for each answer in words, or None for no answer. Letter case does not matter.
+        A mistyped label may be mapped to the right one.
     labels : "both", "rows", "columns" or "none", optional
         Which sides of a matrix are labelled.
     diagonal : bool, optional
         Whether a triangle includes its diagonal.
     sheet : str, optional
         A workbook's sheet.
+    hidden : "read" or "skip", optional
+        What to do with a sheet's hidden rows and columns.
     variable : str, optional
         A MATLAB or R file's variable. A struct's field is named as in "study.ratings".
     encoding : str, optional
         A text file's encoding, such as "cp1251", if it is not UTF-8, UTF-16 or Windows-1252.
     """
+    told = Told.of(dissimilarity, scale, missing, only, exclude, flip, accept)
+    numbers, corrections = check_recode({} if recode is None else recode)
     options = Options(
-        layout if layout is None else check_choice("layout", layout, LAYOUTS),
-        labels if labels is None else check_choice("labels", labels, LABEL_SIDES),
-        diagonal if diagonal is None else bool(diagonal),
-        check_columns({} if columns is None else columns),
-        check_where({} if where is None else where),
-        check_recode({} if recode is None else recode),
-        missing,
-        dissimilarity,
-        sheet,
-        variable,
-        encoding,
+        layout=layout if layout is None else check_choice("layout", layout, LAYOUTS),
+        labels=labels if labels is None else check_choice("labels", labels, LABEL_SIDES),
+        diagonal=diagonal if diagonal is None else bool(diagonal),
+        columns=check_columns({} if columns is None else columns),
+        where=check_where({} if where is None else where),
+        recode=numbers,
+        corrections=corrections,
+        missing=told.missing,
+        # A name may be that of a group which the file knows nothing of.
+        selection=told.selection if groups is None else Selection(),
+        hidden=hidden if hidden is None else check_choice("hidden", hidden, HIDDEN_CHOICES),
+        dissimilarity=dissimilarity,
+        sheet=sheet,
+        variable=variable,
+        encoding=encoding,
     )
     is_several = isinstance(path, list | tuple | Iterator)
     sources = [*map(_as_source, path if is_several else [path])]  # type: ignore[arg-type]
@@ -134,10 +154,10 @@ def read(
                 "Choices have no scale, so dissimilarity and scale do not apply. If the item less "
                 'like the anchor was picked, name the other one\'s column as "chosen".'
             )
-        parsed = parsed if missing is None else without_code(parsed, missing)
-        if dissimilarity is None:
-            parsed = direction.with_shape_as_clue(parsed)
-        return Similarity(parsed, dissimilarity=dissimilarity, scale=scale)
+    if groups is not None:
+        parsed = _with_groups(parsed, groups, encoding)
+    with about_file(path if isinstance(path, PathLike) else None):
+        return screened(parsed, told)
 
 
 def _as_source(source: object) -> Source:
@@ -155,9 +175,9 @@ def _parse_all(sources: list[Source], is_several: bool, options: Options) -> Par
     if is_several:
         return read_files(sources, _parse, options)
     if isinstance(folder := sources[0], Path) and folder.is_dir():
-        files, notices = files_in(folder, CONTAINERS)
+        files, notes = files_in(folder, CONTAINERS)
         parsed = direction.with_name_as_clue(read_files(files, _parse, options), folder.name)
-        return replace(parsed, notices=notices + parsed.notices)
+        return replace(parsed, notes=notes + parsed.notes)
     return _parse(sources[0], options)
 
 
@@ -182,11 +202,15 @@ def _check_applies(options: Options, taken: set[str]) -> None:
             raise InputError(f"{name} applies only to {what}.")
 
 
-def read_groups(path: Path, data: Similarity, encoding: str | None) -> Similarity:
-    """Put the participants in the groups that a text file gives them."""
+def _with_groups(parsed: Parsed, groups: Any, encoding: str | None) -> Parsed:
+    participants = parsed.observations.participants
+    path = Path(groups).expanduser() if isinstance(groups, PathLike) else None
     with about_file(path):
-        check_is_text(path, "A table of groups")
-        return data.with_groups(parse_groups(read_text(path, encoding), data.participants))
+        if path is not None:
+            check_is_text(path, "A table of groups")
+            groups = parse_groups(read_text(path, encoding), list(participants))
+        named = as_groups(groups, participants)
+    return replace(parsed, observations=replace(parsed.observations, groups=named))
 
 
 def check_is_text(path: Path, what: str) -> None:

@@ -15,19 +15,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.observations.sortings import Sortings
 from bayesclust.data.observations.triplets import Triplets
+from bayesclust.data.parsed import Parsed
 from bayesclust.data.scale import UnitScale
 from bayesclust.data.similarity import Similarity, assemble
-from bayesclust.errors import InputError, Notice
+from bayesclust.errors import InputError, Note, Notice, Remark
 from bayesclust.io import version_1
 from bayesclust.io.reading import about_file, check_file_size
 
-FORMAT, VERSION = "bayesclust-fit", 4
+FORMAT, VERSION = "bayesclust-fit", 5
 MAX_BYTES = 2_000_000_000
 
 SCALE_KEYS = "low", "high", "dissimilarity", "origin"
@@ -61,7 +61,7 @@ def decode(saved: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: tuple(saved[key]) if isinstance(saved[key], list) else saved[key] for key in keys}
 
 
-def encode_notices(name: str, notices: tuple[Notice, ...]) -> dict[str, Any]:
+def encode_notices(name: str, notices: tuple[Note, ...]) -> dict[str, Any]:
     return {f"{name}s": notices, f"{name}_codes": [notice.code for notice in notices]}
 
 
@@ -75,6 +75,7 @@ def encode_data(data: Similarity) -> dict[str, Any]:
         **encode(data, ["layout", "stated_sigma"]),
         **encode(data.observations, ["labels", "participants", "groups", "ordered", "kind"]),
         **encode_notices("notice", data.notices),
+        **encode_notices("remark", data.remarks),
         "scale": encode(data.scale, SCALE_KEYS),
         # Only NaN differs from itself, and JSON has null in its place.
         **{key: np.where(own == own, own, np.array(None)).tolist() for key, own in arrays.items()},
@@ -92,8 +93,9 @@ def decode_data(saved: dict[str, Any]) -> Similarity:
     }
     shared = decode(saved, ["participants", "groups", "ordered"])
     source = kind(labels, **shared, **arrays)
-    notices = decode_notices("notice", saved)
-    parsed = Parsed(source, saved["layout"], sigma=saved["stated_sigma"], notices=notices)
+    remarks = map(Remark, saved["remark_codes"], saved["remarks"])
+    notes = (*remarks, *decode_notices("notice", saved))
+    parsed = Parsed(source, saved["layout"], sigma=saved["stated_sigma"], notes=notes)
     return assemble(parsed, UnitScale(**decode(saved["scale"], SCALE_KEYS)))
 
 
@@ -137,6 +139,8 @@ def read_document(path: str | os.PathLike, restore: Callable[[dict[str, Any]], R
             raise ValueError(f"its format version is {number!r}")
         if document["sha256"] != _checksum(content := document["fit"]):
             raise ValueError("its content does not match its checksum")
+        if number in (1, 2, 3, 4):
+            content["data"] |= {"remarks": [], "remark_codes": []}
         if number in (2, 3) and (stability := content.get("analysis", {}).get("stability")):
             stability["blend"] = None
         if number in (1, 2):

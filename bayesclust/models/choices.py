@@ -18,6 +18,17 @@ from bayesclust.models.solution import Solution
 from bayesclust.models.tuning import TUNING
 
 
+def shares_pooled_rho(observed: Any) -> bool:
+    """Whether the sources have too few trials each to say what ρ is.
+
+    The noise in each one's weights then biases the ρ that fits best, however many sources there
+    are (Neyman and Scott's problem). One set of weights for everyone has no such bias.
+    """
+    if not isinstance(observed, Trials) or observed.by is None:
+        return False
+    return bool(np.median(observed.sizes) < TUNING.trials_for_rho)
+
+
 @dataclass(frozen=True, eq=False)
 class ChoiceSolution(Solution):
     """Its `parameters` are the means of the sources' weights, and a constant of zero."""
@@ -99,6 +110,9 @@ class ChoiceSolution(Solution):
         """Newton's steps in ρ, with the weights fitted again after each."""
         if not self.identified:
             return self
+        if shares_pooled_rho(self.trials):
+            pooled = replace(self, trials=self.trials.together(), start=0.0)
+            return self.with_rule(pooled.with_best_shapes(locally=locally).rule)
         best = self
         if not locally:
             grid = np.linspace(0, 1, round(1 / TUNING.rho_step) + 1)

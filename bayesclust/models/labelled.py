@@ -168,3 +168,11 @@ def was_selected(fit: Labelled) -> bool:
 def has_own_sigma(fit: Labelled) -> bool:
     """Whether σ was found with these features."""
     return bool(fit.settings and fit.settings.sigma == "auto" and won_its_search(fit))
+
+
+def reached_max_features(fit: Labelled) -> bool:
+    """Whether it was the limit, and not the criterion, that ended the search."""
+    settings = fit.settings
+    if settings is None or settings.n_features is not None:
+        return False
+    return fit.n_features == settings.max_features

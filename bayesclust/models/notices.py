@@ -6,15 +6,20 @@ from bayesclust.data.linkage import unlinked_notices
 from bayesclust.data.noise import sigma_notices
 from bayesclust.errors import Notice, counted, listed
 from bayesclust.models.choices import ChoiceSolution
-from bayesclust.models.labelled import Labelled, has_own_sigma, was_selected, won_its_search
+from bayesclust.models.features import FEATURE_LIMIT
+from bayesclust.models.labelled import (
+    Labelled,
+    has_own_sigma,
+    reached_max_features,
+    was_selected,
+    won_its_search,
+)
 from bayesclust.models.rules.base import SYMBOLS
 from bayesclust.models.theory import FOUND, GIVEN
 
-FEW_ITEMS = 20
-FEW_TRIALS = 50
-
 
 def fit_notices(fit: Labelled) -> Iterator[Notice]:
+    yield from (notice for notice in fit.data.notices if notice.code == "reversed")
     yield from unlinked_notices(fit.data.labels, fit.data.pairs.linked_sets)
     if fit._joins.any():
         yield Notice(
@@ -34,7 +39,6 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
             "undetermined. Those are blank (NaN), and are left out of the means. The posterior "
             "estimates them from everyone else's.",
         )
-    yield from fit.solution.rule.notices(fit.data)
     if isinstance(fit.solution, ChoiceSolution):
         yield from _choice_notices(fit, fit.solution)
     elif len(heavy := fit.weights[fit.weights > 1 + 1e-9]):
@@ -43,24 +47,10 @@ def fit_notices(fit: Labelled) -> Iterator[Notice]:
             f"The weight of {listed(heavy.index)} is above 1, but the GCC assumes weights from "
             "0 to 1, so it understates this model's complexity.",
         )
-    values = fit.data.values
-    if fit.data.is_ordered and not (abs(values - values.T) > 0).any():
-        yield Notice(
-            "copied-directions",
-            "The two directions of every pair are equal. If one was copied from the other, each "
-            "pair counts twice here, and the results are too certain: fit a symmetric model.",
-        )
     yield from shape_notices(fit)
 
 
 def _choice_notices(fit: Labelled, solution: ChoiceSolution) -> Iterator[Notice]:
-    if fit.by and (n_few := int((solution.trials.sizes < FEW_TRIALS).sum())):
-        yield Notice(
-            "few-trials",
-            f"{counted(n_few, fit.by)} had under {FEW_TRIALS} trials, too few for weights of their "
-            "own. That can bias the mean weights and ρ, and hide features. Fit everyone together, "
-            "and then use refit(by=...) and its posterior, which pools the people.",
-        )
     are_unbounded = solution.are_unbounded()
     if len(names := fit.weights.index[are_unbounded.any(axis=0)]):
         whose = f" for {counted(are_unbounded.any(axis=1).sum(), fit.by)}" if fit.by else ""
@@ -145,24 +135,6 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             "interrupted",
             "The search was interrupted: this is only the best structure found so far.",
         )
-    elif settings.n_features is None and fit.n_features == 0:
-        text = "The data support no feature at this σ, so the fit is a constant alone."
-        what = "candidate" if settings.candidates else "group of items"
-        if fit.of_choices:
-            text = f"No {what} predicts the choices clearly better than guessing does."
-        elif has_own_sigma(fit):
-            text = (
-                f"No {what} stands out from the noise, so the fit is a constant alone. Few "
-                "items give little to go on: if you know the noise, give sigma (--sigma)."
-            )
-        yield Notice("no-features", text)
-    elif has_own_sigma(fit) and fit.data.n_items < FEW_ITEMS and fit.data.counts.max() == 1:
-        yield Notice(
-            "few-items",
-            f"One matrix of {fit.data.n_items} items cannot tell noise from weak features, so this "
-            "σ is an upper bound, and features may be missing. If you know the noise, give sigma "
-            "(--sigma).",
-        )
     if fit.n_starts_at_best == 1 and won_its_search(fit) and not fit.interrupted:
         yield Notice(
             "unsettled",
@@ -170,11 +142,15 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             "this score, so another seed may give other features, most often the lighter ones. "
             f"Raise effort (--effort) above {settings.effort:g}{or_fewer.format(' features')}.",
         )
-    if settings.n_features is None and fit.n_features == settings.max_features:
+    if reached_max_features(fit):
+        remedy = "Raise it (--max-features)"
+        if settings.max_features == FEATURE_LIMIT:
+            remedy = "That is the limit, so fit fewer items"
         yield Notice(
             "max-features",
-            f"The search reached max_features ({settings.max_features}), so more features might "
-            f"score better. Raise it (--max-features){or_fewer.format('')}.",
+            f"The search stopped at max_features ({settings.max_features}), and so is unfinished. "
+            "Features may be missing, and those found may be distorted by standing in for them. "
+            f"{remedy}{or_fewer.format('')}.",
         )
     is_unpaid, is_given = fit._worth["gain"] < fit._worth["cost"], fit.solution.origins == GIVEN
     if len(unsupported := fit._worth.index[is_unpaid & is_given]):
@@ -188,13 +164,13 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
         )
     if len(doubtful := fit._worth.index[is_unpaid & ~is_given]):
         if settings.n_features is not None:
-            remedy = "Use structure_cost=True (--structure-cost) in place of n_features"
+            remedy = "Search without n_features (--n-features)"
         elif fit.of_choices:
             remedy = "Search again under these settings, or with more effort,"
         elif settings.structure_cost:
             remedy = "Search with a σ no smaller than the residual SD"
         else:
-            remedy = "Search with structure_cost=True (--structure-cost)"
+            remedy = "Search with the structure cost, which is the default,"
         yield Notice(
             "doubtful",
             f"{len(doubtful)} of {fit.n_features} features may be noise ({listed(doubtful)}): at "

@@ -19,7 +19,7 @@ class SearchSettings:
     criterion: str
     structure_cost: bool
     n_features: int | None
-    max_features: int
+    max_features: Any  # None only until the search has found how much room it needs
     effort: float
     random_seed: int
     likelihood: str = "gaussian"

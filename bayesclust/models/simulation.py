@@ -1,21 +1,22 @@
 """Data from known features."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
+from bayesclust.data.arrays import parse_array
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.noise import no_noise
 from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.observations.triplets import COLUMNS, ODD_ONE_OUT, Triplets, check_trial_count
-from bayesclust.data.similarity import Similarity
+from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
+from bayesclust.data.scale import ScaleOption
+from bayesclust.data.screening.screen import DOUBTS, Told
+from bayesclust.data.similarity import Similarity, screened
 from bayesclust.data.sources import MAX_RATINGS
 from bayesclust.errors import (
-    BayesclustWarning,
     InputError,
     check_choice,
     check_count,
@@ -102,7 +103,7 @@ def simulate(
         raise InputError("Weights that differ between people need participants: say how many.")
 
     rng = np.random.default_rng(resolve_seed(random_seed))
-    groups = tuple(group for group, size in sizes.items() for _ in range(size) if group)
+    groups = tuple(group for group, size in sizes.items() if group for _ in range(size))
     if (trials, task) != (None, None) or likelihood == CHOICE.name:
         if sigma is not SIGMA or constant is not CONSTANT:  # even the same numbers were asked for
             raise no_noise("constant" if sigma is SIGMA else "sigma (--sigma)")
@@ -117,7 +118,7 @@ def simulate(
         answers = answer_trials(matrices, np.bincount(rater), task, rng)
         who = () if participants is None else as_labels(range(1, n_people + 1))
         triplets = Triplets(items, who, rater, answers, task, groups=groups)
-        return Similarity(Parsed(triplets, f"simulated {task} trials"))
+        return _as_drawn(Parsed(triplets, f"simulated {task} trials", COMPUTED_SIMILARITIES))
 
     is_pair = ~np.eye(len(items), dtype=bool)
     is_pair = is_pair if ordered or rule.asymmetry is not None else np.triu(is_pair)
@@ -132,24 +133,28 @@ def simulate(
         mean = mean if is_pair[1, 0] else mean[is_pair]
         return mean + sigma * noise(rng, mean.shape)
 
-    with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
-        if participants is None:
-            return Similarity(draw(means[0]), items, scale="identity")
-        if (total := sum(sizes.values()) * int(is_pair.sum())) > MAX_RATINGS:
-            raise InputError(f"That would be {total:,} ratings, and the limit is {MAX_RATINGS:,}.")
-        people = _scattered(rng, means.repeat([*sizes.values()], axis=0), spread)
-        values = np.concatenate([x[is_pair] if x.ndim > 1 else x for x in map(draw, people)])
-        first, second = np.tile(is_pair.nonzero(), len(people))
-        ratings = Ratings(
-            items,
-            as_labels(range(1, len(people) + 1)),
-            np.arange(len(people)).repeat(is_pair.sum()),
-            first,
-            second,
-            values,
-            groups=groups,
-        )
-        return Similarity(Parsed(ratings, "simulated ratings"), scale="identity")
+    if participants is None:
+        return _as_drawn(parse_array(draw(means[0]), items), "identity")
+    if (total := sum(sizes.values()) * int(is_pair.sum())) > MAX_RATINGS:
+        raise InputError(f"That would be {total:,} ratings, and the limit is {MAX_RATINGS:,}.")
+    people = _scattered(rng, means.repeat([*sizes.values()], axis=0), spread)
+    values = np.concatenate([x[is_pair] if x.ndim > 1 else x for x in map(draw, people)])
+    first, second = np.tile(is_pair.nonzero(), len(people))
+    ratings = Ratings(
+        items,
+        as_labels(range(1, len(people) + 1)),
+        np.arange(len(people)).repeat(is_pair.sum()),
+        first,
+        second,
+        values,
+        groups=groups,
+    )
+    return _as_drawn(Parsed(ratings, "simulated ratings"), "identity")
+
+
+def _as_drawn(parsed: Parsed, scale: ScaleOption = None) -> Similarity:
+    """Nobody typed these, so there is nothing to doubt."""
+    return screened(parsed, Told(dissimilarity=False, scale=scale, accept=DOUBTS))
 
 
 def _check_amount(what: str, amount: Any) -> None:

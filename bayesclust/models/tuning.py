@@ -18,6 +18,7 @@ class Tuning(NamedTuple):
     least_gain: float = 1e-11  # nats: ln det G is taken at the fit, and moves with its square root
     longest_step: float = 4.0  # in log odds, beyond which the loss is far from quadratic
     unbounded_step: float = 0.5  # where every trial goes a feature's way, the next step is over 1
+    trials_for_rho: int = 200  # for each source: the bias in ρ was up to 0.08 with 100
     # New items
     placement_freedom: float = 10.0  # how many residuals the fit's SD is worth, for a new item's
     least_placement_noise: float = 0.001  # of the data's SD: below it, rounding would decide

@@ -29,6 +29,8 @@ class Archive:
     def offer(self, candidate: Candidate, *, may_win: bool = True) -> None:
         """Keep the candidate if it is good enough. If it may not win, only its size counts it."""
         score, rho, size = candidate.score, candidate.rule.rho, candidate.members.shape[1]
+        if score == np.inf:  # such as a structure with as many parameters as there are pairs
+            return
         if size not in self.by_size or score < self.by_size[size].score:
             self.by_size[size] = candidate
         if not may_win:

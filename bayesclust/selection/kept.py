@@ -13,7 +13,7 @@ from bayesclust.data.sources import sources_of
 from bayesclust.data.trials import Trials
 from bayesclust.errors import InputError
 from bayesclust.models.basis import Basis
-from bayesclust.models.features import check_sizes, parse_features
+from bayesclust.models.features import FEATURE_LIMIT, check_sizes, parse_features
 from bayesclust.models.least_squares import redundant_features
 from bayesclust.models.logit import under_guessing
 from bayesclust.models.model import Model
@@ -40,7 +40,8 @@ def check_theory(data: Similarity, settings: SearchSettings) -> None:
             "candidates are chosen for everyone's mean. Search without by, and then use "
             f'fit.refit(by="{settings.by}").'
         )
-    theory.check_room(n_features=settings.n_features, max_features=settings.max_features)
+    most = FEATURE_LIMIT if settings.max_features is None else settings.max_features
+    theory.check_room(n_features=settings.n_features, max_features=most)
     grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
     rule = rule.at(free=tuple(shape for shape in rule.free if shape != "rho"))
     features = parse_features(settings.keep or {}, data.labels)

@@ -53,9 +53,11 @@ class Plan:
         settings: SearchSettings,
         sigma: float,
         theory: Theory,
+        grid: tuple[Any, ...] | None = None,
     ) -> Self:
         rule = rule_named(settings.model)
-        grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
+        if grid is None:
+            grid = settings.rho if isinstance(settings.rho, tuple) else rule.grid
         rule = rule.given(rho=grid[0], asymmetry=settings.asymmetry)
         model = Model.of(rule, settings.likelihood)
         trials = observed if isinstance(observed, Trials) else None

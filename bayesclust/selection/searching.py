@@ -9,10 +9,12 @@ import numpy as np
 from bayesclust.data.noise import is_auto, on_unit_scale, resolve_sigma
 from bayesclust.data.similarity import Similarity, as_similarity, triplets_of
 from bayesclust.data.sources import sources_of
-from bayesclust.errors import InputError, check_choice, check_effort, check_jobs, notify
+from bayesclust.errors import InputError, Notice, check_choice, check_effort, check_jobs, notify
 from bayesclust.models import criteria
+from bayesclust.models.choices import shares_pooled_rho
 from bayesclust.models.features import check_feature_count
 from bayesclust.models.fit import Fit
+from bayesclust.models.labelled import reached_max_features
 from bayesclust.models.model import Model, likelihood_for
 from bayesclust.models.record import Candidate, SearchRecord, SearchSettings
 from bayesclust.models.rules import rule_named
@@ -28,6 +30,7 @@ from bayesclust.selection.linear.compilation import load_kernels
 from bayesclust.selection.plan import Plan
 from bayesclust.selection.rescoring import rank_exactly
 from bayesclust.selection.starts import Starts
+from bayesclust.selection.tuning import TUNING
 
 
 def search(
@@ -42,9 +45,9 @@ def search(
     asymmetry: float | str | None = None,
     likelihood: str | None = None,
     criterion: str = "gcc",
-    structure_cost: bool = False,
+    structure_cost: bool = True,
     n_features: int | None = None,
-    max_features: int = 50,
+    max_features: int | None = None,
     effort: float = 1,
     random_seed: RandomSeed = 0,
     n_jobs: int | None = -1,
@@ -65,12 +68,11 @@ def search(
     candidates : features as for `evaluate`, optional
         Add only some of these, which keep their names. The structure cost is then always paid, and
         is that of choosing among so many.
-    sigma : float, "auto", "sem" or "sd", optional
-        The SD of the noise, in the data's own units. A smaller σ keeps more features. With
-        per-participant data, "sem" (the default) is the standard error of a pair's mean and "sd"
-        the mean SD across participants. Otherwise the default is 0.1 of the scale, with a notice.
-        "auto" finds σ with the features. It always pays the structure cost, and keeps ρ = 1 unless
-        another value is clearly better.
+    sigma : float, "auto", "sem" or "sd", default "auto"
+        The SD of the noise, in the data's own units. A smaller σ keeps more features. "auto" finds
+        σ with the features. It always pays the structure cost, and keeps ρ = 1 unless another value
+        is clearly better. With per-participant data, "sem" is the standard error of a pair's mean
+        and "sd" the mean SD across participants.
     rho : float, sequence of float, or "free", default 0, 0.1, ..., 1
         1 counts only common features (additive clustering), and 0 only distinctive ones. Over a
         sequence the best fixed ρ wins. "free" makes ρ a parameter, which the criterion charges for.
@@ -81,13 +83,15 @@ def search(
         The data decide. "choice" is for triplets, which take no `sigma`, always pay the structure
         cost, and need the contrast or the mixed model.
     criterion : "gcc" or "bic", default "gcc"
-    structure_cost : bool, default False
-        Also charge for choosing each feature's members. Without it, the search finds features in
-        noise once there are a few dozen items.
+    structure_cost : bool, default True
+        Also charge for choosing each feature's members. False gives the criterion of Navarro and
+        Lee (2001), which finds features even in noise. It needs a σ, so the default is then "sem"
+        or, for one matrix, 0.1 of the scale.
     n_features : int, optional
-        Fix the number of features and minimise the squared error instead of the criterion.
-    max_features : int, default 50
-        At most 200.
+        Fix the number of features, and minimise the squared error plus any structure cost.
+    max_features : int, optional
+        A fit that reaches it is marked as unfinished. Left out, the search makes room for as many
+        features as it needs, up to 200. Without the structure cost the default is 50.
     effort : float, default 1
         Scales the time taken. Raise it when a notice says that the search has not settled.
     random_seed : int, Generator or None, default 0
@@ -104,8 +108,11 @@ def search(
     data, rule = as_similarity(data), rule_named(model)
     Model.of(rule, likelihood := likelihood_for(data, likelihood))
     sources = sources_of(data := rule.view(data), by)
-    is_found = is_auto(sigma) and not triplets_of(data)
-    sigma, notices = ("auto", ()) if is_found else resolve_sigma(data, sigma, sources)
+    notices: tuple[Notice, ...] = ()
+    if is_auto(sigma) or (sigma is None and structure_cost):
+        sigma = None if triplets_of(data) else "auto"
+    else:
+        sigma, notices = resolve_sigma(data, sigma, sources)
     scoring = criterion, structure_cost, n_features, max_features
     seed = resolve_seed(random_seed)
     asked = SearchSettings(model, sigma, rho, asymmetry, *scoring, effort, seed, likelihood)
@@ -126,10 +133,11 @@ def checked_settings(asked: SearchSettings) -> SearchSettings:
     if rho is not None or "rho" in rule.shapes:
         rho = "free" if is_free(rho) else rule.check_all("rho", rule.grid if rho is None else rho)
     # Without a given σ, nothing else keeps features out of the noise.
-    size, always_pays = (
-        asked.n_features,
-        asked.sigma in ("auto", None) or asked.candidates is not None,
-    )
+    always_pays = asked.sigma in ("auto", None) or asked.candidates is not None
+    pays = bool(asked.structure_cost) or always_pays
+    size, most = asked.n_features, asked.max_features
+    if most is None and not pays:  # noise never runs out of features, so there is no end to reach
+        most = TUNING.feature_caps[0]
     return replace(
         asked,
         model=rule.name,
@@ -137,9 +145,9 @@ def checked_settings(asked: SearchSettings) -> SearchSettings:
         rho=rho,
         asymmetry=rule.describe("asymmetry"),
         criterion=check_choice("criterion", asked.criterion, criteria.CRITERIA),
-        structure_cost=bool(asked.structure_cost) or always_pays,
+        structure_cost=pays,
         n_features=None if size is None else check_feature_count("n_features", size),
-        max_features=check_feature_count("max_features", asked.max_features),
+        max_features=None if most is None else check_feature_count("max_features", most),
         effort=check_effort(asked.effort),
     )
 
@@ -152,9 +160,35 @@ def run_search(
     notices: Any = (),
     sources: Any = None,
 ) -> Fit:
+    """Without a `max_features`, search again with more room for as long as the features fill it."""
+    caps = [settings.max_features]
+    if settings.max_features is None:
+        caps = [cap for cap in TUNING.feature_caps if cap >= len(settings.keep or ())]
+    for cap in caps:
+        capped = replace(settings, max_features=cap)
+        fit = _search_once(data, capped, n_jobs, progressbar, notices, sources)
+        if fit.interrupted or not reached_max_features(fit):
+            break
+    return fit
+
+
+def _search_once(
+    data: Similarity,
+    settings: SearchSettings,
+    n_jobs: int | None,
+    progressbar: bool,
+    notices: Any,
+    sources: Any,
+) -> Fit:
     theory = Theory.of(settings, data.labels)
     if settings.sigma == "auto":
         plan: Plan = AutoPlan.first(data, sources, settings, theory)
+    elif shares_pooled_rho(sources) and settings.rho is not None and not _is_one(settings.rho):
+        everyone = replace(settings, by=None)
+        pooled = run_search(data, everyone, n_jobs, progressbar, sources=sources_of(data, None))
+        if pooled.interrupted:
+            raise KeyboardInterrupt
+        plan = Plan.of(sources, settings, 1.0, theory, grid=(pooled.rho,))
     else:
         plan = Plan.of(sources or data.pairs, settings, on_unit_scale(data, settings.sigma), theory)
     starts = Starts(plan, settings.effort, seed := settings.random_seed)
@@ -186,6 +220,10 @@ def run_search(
     record = _record(starts, found, ranking, sigma, monitor.stopped)
     best = best.with_sigma(on_unit_scale(data, sigma)).heaviest_first()
     return Fit(data, best, theory.names(best.members), sigma, record, notices)
+
+
+def _is_one(rho: Any) -> bool:
+    return rho != "free" and len(rho) == 1
 
 
 def _record(

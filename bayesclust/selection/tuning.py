@@ -10,6 +10,8 @@ class Tuning(NamedTuple):
     few_ratings: int = 15_000  # of theirs
     n_disagreements: int = 3  # lines along which they are split into camps
     stop_margin: float = 6.0  # the paper's: growth ends this far above the best GCC seen
+    # Tried in turn, as a wrong ρ fills whatever room there is with small features, at some cost.
+    feature_caps: tuple[int, ...] = (50, 100, 200)
     n_starts: int = 8  # enough for the number that agree to mean something
     n_costly_starts: int = 4  # each start pays for its own growth
     # The race over ρ. Each round but the last is followed by a cut.

@@ -103,12 +103,13 @@ def test_a_large_feature_reads_all_except_and_weak_ones_take_a_line():
     assert "Too unsure to report" in text
 
 
-def test_noise_gives_no_feature_and_one_notice(tmp_path):
+def test_noise_gives_no_feature_and_says_why(tmp_path):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", bc.BayesclustWarning)
         result = bc.analyse(np.random.default_rng(0).random(190), **QUICK)
     ours = [own.message.code for own in caught if own.category is bc.BayesclustWarning]
-    assert (ours, len(result.summary())) == (["no-features"], 0)
+    assert (ours, len(result.summary())) == ([], 0)
+    assert "No group of items stands out from the noise" in repr(result)
     assert "unknown, without features" in repr(result)
     result.save(tmp_path / "result.json")
     bc.report(bc.load(tmp_path / "result.json"), tmp_path / "page.html")

@@ -134,7 +134,11 @@ def test_the_table_agrees_with_each_fit_and_adds_up(fits):
 
 def test_the_structure_prior_can_reverse_the_evidence(kinship_mean):
     found = bc.search(
-        kinship_mean, sigma=0.09, rho=[0.1, 0.2, 0.3, 0.9, 1], progressbar=False
+        kinship_mean,
+        sigma=0.09,
+        rho=[0.1, 0.2, 0.3, 0.9, 1],
+        structure_cost=False,
+        progressbar=False,
     ).best_by_rho
     with pytest.warns(bc.BayesclustWarning, match="conditional"):
         table = bc.compare({"0.2": found[0.2], "1": found[1]})

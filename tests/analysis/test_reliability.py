@@ -64,7 +64,7 @@ def test_agreement_is_the_correlation_with_the_others():
 def test_random_and_reversed_raters_are_flagged_and_careful_ones_are_not(seed, size):
     data = simulated(size, seed)
     assert flagged(data) == {}
-    with pytest.warns(bc.BayesclustWarning, match="Nobody was left out"):
+    with pytest.warns(bc.BayesclustWarning, match="To leave someone out"):
         found = flagged(with_raters(data, np.random.default_rng(seed)))
     assert found == {str(size - 1): "reversed", str(size): "careless"}
 

@@ -46,15 +46,14 @@ def notices_of(data, **options):
     return [str(notice.message) for notice in notices]
 
 
-def test_it_says_that_sigma_is_not_estimated_and_when_to_try_others():
-    first, second = notices_of(planted(0, 14, 2)[1], sigma=[0.1, 1])
-    assert "not an estimate of the noise" in first
-    assert "0.1, is at the end of those tried" in second
+def test_it_says_when_to_try_other_sigmas():
+    (only,) = notices_of(planted(0, 14, 2)[1], sigma=[0.1, 1])
+    assert "0.1, is at the end of those tried" in only
 
 
 def test_it_says_when_nothing_beats_the_mean():
     noise = np.random.default_rng(0).normal(0.5, 0.05, 45)
-    _, only = notices_of(noise, sigma=[0.5, 1])  # a tie is no reason to look further
+    (only,) = notices_of(noise, sigma=[0.5, 1])  # a tie is no reason to look further
     assert "No candidate predicts held-out pairs better" in only
 
 

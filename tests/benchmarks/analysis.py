@@ -52,6 +52,10 @@ def rivals(data):
     return own, cophenet(linkage(own, "average")), pdist(axes[:, -5:] * np.sqrt(variances[-5:]))
 
 
+def read_study(name):
+    return bc.read(SHARED / name, exclude=18 if "fruit" in name else None)  # off the scale
+
+
 def half_against_half(data, seed, resample_pairs=False, **options):
     """The r² of each prediction, and each feature's support and whether it recurs."""
     halves, upper, r2, features = halves_of(data, seed), np.triu_indices(data.n_items, 1), [], []
@@ -75,7 +79,7 @@ def halves(names=PEOPLE, n_splits=3, **options):
     every = []
     header("data", "r²: analyse", "one fit", "means", "tree", "MDS", "supported", "recur")
     for name in names:
-        data = bc.read(SHARED / name)
+        data = read_study(name)
         r2, features = zip(
             *(half_against_half(data, at, **options) for at in range(n_splits)), strict=True
         )
@@ -102,7 +106,7 @@ def seeds():
         return
     header("data", "well supported", "in all three", "support of the others, by seed")
     for name in [*PEOPLE, "cardsort_kardsort.csv", "things48_dissimilarity.csv"]:
-        data, support = bc.read(SHARED / name, dissimilarity="dissimilarity" in name), {}
+        data, support = read_study(name), {}
         for seed in range(3):
             fit = bc.search(data, sigma="auto", random_seed=seed, **QUIET)
             table = bc.stability(fit, random_seed=seed, **QUIET).summary()

@@ -35,6 +35,7 @@ def mixed():
         ("leuven_sport_long.csv", {"sigma": 0.1}),
     ]:
         data, scores, times = load(name), [], []
+        options = options | {"structure_cost": False}
         for model in {"model": "mixed"}, {"rho": 0}, {"rho": 1}:
             runs = [timed(search, data, **options, **model, random_seed=seed) for seed in range(5)]
             scores.append(

@@ -45,14 +45,16 @@ def real_people():
     header("Data", "People", "Covered")
     studies = {"Kinship": bc.datasets.kinship(), "Rocks": bc.read(SHARED / "rocks30_long.csv")}
     for name, data in studies.items():
-        whole = bc.search(data, rho=1, n_features=6, by="participant", **QUIET)
+        whole = bc.search(
+            data, rho=1, n_features=6, structure_cost=False, by="participant", **QUIET
+        )
         truth = bc.evaluate(data, whole.features, rho=1).weights
         stack = stack_of(data)
         for size in 10, 30:
             covered = []
             for seed in range(N_STUDIES):
                 drawn = np.random.default_rng(seed).choice(stack, size)
-                some = bc.Similarity(drawn, data.labels)
+                some = bc.Similarity(drawn, data.labels, accept="copies")
                 fit = bc.evaluate(some, whole.features, rho=1, by="participant")
                 covered.append(_covered(fit, truth, seed)[0])
             row(name, size, f"{np.mean(covered):.0%}")
@@ -124,7 +126,7 @@ def speed():
     header("Rated", "Options", "Search ÷ pooled", "Exact", "Posterior, plain runs", "R-hat", "ESS")
     for rated in 1, 0.5:
         data = study(rng, members, weights, 100, rated=rated)
-        for options in {}, {"sigma": "auto"}, {"rho": "free"}, {"rho": 0.5, "n_features": 6}:
+        for options in {}, {"rho": "free"}, {"rho": 0.5, "n_features": 6}:
             pooled = timed(bc.search, data, **options, **QUIET)[1]
             fit, seconds = timed(bc.search, data, by="participant", **options, **QUIET)
             posterior, sampling = timed(bc.sample, fit, random_seed=0, **QUIET)

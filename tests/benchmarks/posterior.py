@@ -7,8 +7,10 @@ import numpy as np
 
 import bayesclust as bc
 from bayesclust.bayes.sampling.bootstrap import resample
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.observations.sortings import Sortings
+from bayesclust.data.parsed import Parsed
+from bayesclust.data.scale import UnitScale
+from bayesclust.data.similarity import assemble
 from conftest import TABLE_1
 from harness import SHARED, has_shared_data, header, in_new_process, row, timed
 from problems import planted
@@ -77,7 +79,7 @@ def resampling():
     rng, groups = np.random.default_rng(0), np.arange(200) % 10
     piles = np.where(rng.random((1000, 200)) < 0.7, groups, rng.integers(10, size=(1000, 200)))
     names = [tuple(map(str, range(count))) for count in (200, 1000)]
-    data = bc.Similarity(Parsed(Sortings(*names, piles), "sortings"))
+    data = assemble(Parsed(Sortings(*names, piles), "sortings"), UnitScale(0, 1, False, "unit"))
     fit = bc.evaluate(data, groups[:, None] == np.arange(10), rho=1)
     seconds = timed(resample, fit, 500, 0, False)[1]
     afresh = 500 * timed(lambda: sum(own[:, None] == own for own in piles))[1]

@@ -47,7 +47,7 @@ def marks():
         "items", "planted", "found", "planted found", "planted marked", "others marked", "notice"
     )
     for rho, members, data in list(problems())[::4]:
-        fit, truth = search(data, rho=rho), sides(members, rho)
+        fit, truth = search(data, rho=rho, structure_cost=False), sides(members, rho)
         found = sides(fit.features, rho)
         marked = sides(fit.features.loc[:, fit.summary()["doubtful"]], rho)
         counts = map(len, [truth, found, truth & found, truth & marked, marked - truth])
@@ -67,7 +67,10 @@ def paper_study():
         for _ in range(10):
             options = {"rho": rho, "labels": list("abcdefg"), "constant": 1 - rho / 1.25}
             data = bc.simulate(chosen, rng.uniform(0.1, 0.5, 4), **options, random_seed=rng)
-            fit, truth = search(data, rho=rho), bc.evaluate(data, chosen, rho=rho, sigma=0.05)
+            fit, truth = (
+                search(data, rho=rho, structure_cost=False),
+                bc.evaluate(data, chosen, rho=rho, sigma=0.05),
+            )
             as_good += fit.gcc <= truth.gcc + 1e-9
             exact += sides(fit.features, rho) == sides(truth.features, rho)
         row(rho, f"{as_good} of 10", f"{exact} of 10")

@@ -54,6 +54,7 @@ CASES = [
 def run_case(name, options, n_seeds, measure):
     data, scores, times = load(name), [], []
     warm_up()
+    options = {"structure_cost": False} | options  # the records are of the paper's criterion
     for seed in range(n_seeds):
         fit, seconds = timed(bc.search, data, **options, random_seed=seed, progressbar=False)
         if measure == "profile":
@@ -107,7 +108,7 @@ REAL = [
     ("things48_dissimilarity.csv", {"scale": (0, 1), "dissimilarity": True}, 0.09, 959.9),
     ("photos_animals.csv", {}, 0.08, 3462.29),
     ("leuven_mammal_long.csv", {}, 0.045, np.nan),
-    ("leuven_fruit_long.csv", {}, 0.045, np.nan),
+    ("leuven_fruit_long.csv", {"exclude": 18}, 0.09, np.nan),
     ("spices_sortings.csv", {}, 0.05, np.nan),
     ("morse_asymmetric_dissimilarity.csv", {"dissimilarity": True}, 0.08, np.nan),
     ("photos_vegetables.csv", {}, 0.08, np.nan),

@@ -10,7 +10,7 @@ from problems import planted
 from search import load, plain_runs
 
 sample = functools.partial(bc.sample_structures, progressbar=False)
-search = functools.partial(bc.search, progressbar=False)
+search = functools.partial(bc.search, structure_cost=False, progressbar=False)
 
 
 def report(name, data, plain, seeds=(0,), **options):
@@ -138,7 +138,9 @@ def validation():
         weights = rng.uniform(0.15, 0.35, 4)
         data, fresh = (bc.simulate(members, weights, rho=0.5, random_seed=rng) for _ in range(2))
         sigmas = [0.0125, 0.025, 0.05, 0.1, 0.2]
-        picked = bc.cross_validate(data, sigma=sigmas, rho=0.5, progressbar=False)["sigma"][0]
+        picked = bc.cross_validate(
+            data, sigma=sigmas, rho=0.5, structure_cost=False, progressbar=False
+        )["sigma"][0]
         errors = {
             sigma: np.nanmean((search(data, sigma=sigma, rho=0.5).predict() - fresh.values) ** 2)
             for sigma in sigmas

@@ -41,8 +41,8 @@ def test_the_command_holds_the_users_features_fixed(fits, table_1, tmp_path, for
 
 
 def test_the_command_prints_two_tables_and_says_that_they_are_conditional(sortings):
-    result = run_compare()
-    fit = bc.search(sortings, sigma=0.09, effort=0.05, progressbar=False)
+    result = run_compare("--no-structure-cost")
+    fit = bc.search(sortings, sigma=0.09, structure_cost=False, effort=0.05, progressbar=False)
     first, second = result.stdout.split("2. The best structure")
     assert f"{bc.evidence(fit.refit(rho='free')).log_evidence:.2f}" in first
     assert "chosen after seeing the data" in first

@@ -92,7 +92,7 @@ def test_bad_options_get_one_message(folder, options, message):
 def test_one_command_compares_groups_and_keeps_it_all(folder):
     options = "--groups", "groups.csv", "--by", "group", "--rho", 1, "--resamples", 10
     result = run("analyse", "data.csv", *options, "--exclude", 9, "--out", "out", "--json")
-    assert re.search("Participant '10' agreed .* Nobody was left out", result.stderr)
+    assert re.search("Participant '10' agreed .* To leave someone out", result.stderr)
     saved, record = bc.load("out/analysis.json"), json.loads(result.stdout)
     fit, table = saved.fit, bc.compare_groups(saved.fit, saved.posterior)
     assert (fit, len(fit.data.participants)) == (bc.load("out/fit.json"), 10)

@@ -9,7 +9,7 @@ from bayesclust.data.observations import sortings as sortings_module
 from bayesclust.data.similarity import hold_out
 
 STACK = np.triu(np.random.default_rng(0).integers(0, 9, (4, 5, 5)) / 8, 1)
-STACK = STACK + STACK.transpose(0, 2, 1)
+STACK = STACK + STACK.transpose(0, 2, 1) + np.eye(5)
 
 
 def test_the_same_means_from_other_ratings_are_other_data():

@@ -44,7 +44,7 @@ def test_a_persons_repeats_are_averaged_first(tmp_path, n_repeated, turned):
     assert bc.evaluate(data, [], sigma="sem").sigma == pytest.approx(
         np.sqrt(by_pair.var().mean() / 4)
     )
-    assert any("repeats a pair" in notice for notice in data.notices) != turned
+    assert ("repeats a pair" in str(data)) != turned
 
 
 def test_repeats_are_averaged_in_each_direction_of_ordered_pairs(tmp_path):
@@ -56,8 +56,8 @@ def test_repeats_are_averaged_in_each_direction_of_ordered_pairs(tmp_path):
 def test_someone_who_rated_nothing_is_no_participant(tmp_path):
     table = ratings()
     table.loc[table["participant"] == "P1", "rating"] = np.nan
-    with pytest.warns(bc.BayesclustWarning, match="No pair was judged by 'P1'"):
-        data = read(table, tmp_path)
+    data = read(table, tmp_path)
+    assert "No pair was judged by 'P1'" in str(data)
     assert data.participants == ["P0", "P2", "P3"]
     assert data == read(table.dropna(), tmp_path)
 

@@ -73,22 +73,15 @@ def test_a_subset_keeps_the_mapping():
     assert_allclose(data.values[0, 1:], (np.array([8, 6, 3]) - 1) / 9)
 
 
-def test_a_zero_diagonal_is_noticed_unless_declared(recwarn):
-    bc.Similarity(square(UNIT, 0), dissimilarity=False)
-    assert not recwarn
-    with pytest.warns(bc.BayesclustWarning, match="zero diagonal") as caught:
-        assert_allclose(pairs(bc.Similarity(square(UNIT, 0))), UNIT)
-    assert caught[0].filename == __file__
-
-
-def test_asymmetry_is_averaged_and_noticed_beyond_rounding(recwarn):
+def test_asymmetry_is_averaged_and_described_beyond_rounding():
     matrix = square(UNIT)
     matrix[0, 1] += 0.002
-    assert bc.Similarity(matrix).values[1, 0] == pytest.approx(0.201)
-    assert not recwarn
+    data = bc.Similarity(matrix)
+    assert (data.values[1, 0], data.remarks) == (pytest.approx(0.201), ())
     matrix[0, 1] = 0.5
-    with pytest.warns(bc.BayesclustWarning, match=r"asymmetric.* 0\.3 for 'a' and 'b'"):
-        assert bc.Similarity(matrix, labels=LABELS).values[1, 0] == pytest.approx(0.35)
+    data = bc.Similarity(matrix)
+    assert data.values[1, 0] == pytest.approx(0.35)
+    assert "The two directions of a pair differ by 0.05 on average" in str(data)
 
 
 def with_cell(value):

@@ -92,7 +92,7 @@ def test_a_fit_without_features_has_a_report(data, tmp_path):
     fit = bc.search(data, sigma=0.5, structure_cost=True, effort=0.1, progressbar=False)
     posterior = bc.sample(fit, draws=50, chains=2, random_seed=0, progressbar=False)
     bc.report(fit, tmp_path / "report.html", posterior=posterior)
-    assert "The data support no feature" in (tmp_path / "report.html").read_text("utf-8")
+    assert "stands out from the noise" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.posterior

@@ -76,7 +76,7 @@ LAYOUTS = {
     "pairs, indexed": [["", "x", "y", "sim"], *([n, *row] for n, row in enumerate(listed_pairs()))],
     "pairs, by participant": [
         ["Rating", "RT", "Left", "Right", "Subject ID"],
-        *([value, 812, a, b, person] for person in (1, 2) for a, b, value in listed_pairs()),
+        *([value, 812, a, b, 1 + at % 2] for at, (a, b, value) in enumerate(listed_pairs())),
     ],
     "sortings by row": [
         ["Participant", *LABELS],
@@ -251,16 +251,15 @@ def test_the_layout_keyword_settles_the_direction_of_sortings(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (LONG.replace("rating", "Distance"), "column named 'Distance'"),
-        (LONG + " / b,a,.5", "asymmetric"),
-        ("subject,a,b,c,d,age / 1,1,1,2,2,3 / 2,1,2,1,2,3", "No participant put 'age'"),
+        (LONG.replace("rating", "Distance"), "less alike, because a column is named 'Distance'"),
+        (LONG + " / b,a,.5", "The two directions of a pair differ"),
+        ("subject,a,b,c,d,e / 1,1,1,2,2,3 / 2,1,2,1,2,3", "No participant put 'e'"),
         (LONG + " / a,b,.5", "listed more than once"),
         (LONG.replace("b,d", "B,d"), "'B' was read as 'b'"),
     ],
 )
-def test_what_was_assumed_is_noticed(read, text, message):
-    with pytest.warns(bc.BayesclustWarning, match=message):
-        read(text)
+def test_what_was_assumed_is_described(read, text, message):
+    assert message in str(read(text))
 
 
 def test_one_line_says_what_was_understood(read):
@@ -347,23 +346,38 @@ def test_slips_that_would_shift_values_are_named(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"{TRIANGLE} / Source: Smith", "'Source: Smith' was skipped"),
-        ("Table 1 / a,1 / b,.8,1 / c,.2,.3,.85 / d,.1,.2,.9,1", "could be a title"),
-        (TRIANGLE.replace(".3", "-99"), "missing=-99"),
-        (TRIANGLE.replace(".3", "999"), "missing=999"),
-        (f"participant,sex,dog,oak,elm / {SORTED}", "'sex' was read as an item"),
-        (" / ".join(LISTED).replace("cat,", "cat.,", 1), "'cat.' was read as an item of its own"),
-        (f"cat,a1,a2,a3,dog / {SORTED}", "'cat' was read as the participants' names"),
+        ("Table 1 / a,1 / b,.8,1 / c,.2,.3,.85 / d,.1,.2,.9,1", "or a title.*diagonal=True"),
+        (" / ".join(LISTED).replace("0.3", "-99"), "missing=-99"),
+        (" / ".join(LISTED).replace("0.3", "999"), "missing=999"),
+        (f"participant,sex,dog,oak,elm / {SORTED}", "'sex' would be read as an item"),
+        (
+            "item,ann,bob,type / a,1,1,1 / b,1,2,1 / c,2,2,2 / d,2,1,2",
+            "'type' would be read as a p",
+        ),
+        (" / ".join(LISTED).replace("cat,", "cat.,", 1), "'cat.' would be an item of its own"),
     ],
 )
-def test_guesses_bring_a_notice(tmp_path, text, message):
-    with pytest.warns(bc.BayesclustWarning, match=message):
+def test_a_guess_that_could_change_the_result_stops(tmp_path, text, message):
+    with pytest.raises(bc.InputError, match=message):
         typed(tmp_path, text)
+
+
+def test_a_measure_beside_sortings_shows_by_its_values(tmp_path):
+    with pytest.raises(bc.InputError, match="'Alter' would be read as an item"):
+        typed(tmp_path, "who,a,b,c,d,Alter / x,1,1,2,2,31 / y,1,2,1,2,45", layout="sortings-by-row")
+
+
+def test_what_was_skipped_or_guessed_is_described(tmp_path):
+    data = typed(tmp_path, f"{TRIANGLE} / Source: Smith")
+    assert "'Source: Smith' was skipped" in str(data)
+    data = typed(tmp_path, f"cat,a1,a2,a3,dog / {SORTED}")
+    assert "'cat' was read as the participants' names" in str(data)
 
 
 def test_a_code_for_no_answer(tmp_path):
     expected = typed(tmp_path, TRIANGLE.replace(".3", "NA"))
-    assert typed(tmp_path, TRIANGLE.replace(".3", "-99"), missing=-99) == expected
+    coded = TRIANGLE.replace(".3", "-99")
+    assert typed(tmp_path, coded, missing=-99) == expected
     rows = " / ".join(["ID,condition,a,b,rating", *(f"99,x,{row}" for row in LISTED)])
     data = typed(tmp_path, rows.replace("0.3", "99"), missing=99)
     assert (data, data.participants) == (expected, ["99"])

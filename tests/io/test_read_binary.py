@@ -62,8 +62,9 @@ def test_the_fields_convention(read_mat, labs):
 
 
 def test_d_holds_dissimilarities(read_mat):
-    with pytest.warns(bc.BayesclustWarning, match="'d' was read as dissimilarities"):
-        assert_values(read_mat({"d": 1 - MATRIX}))
+    data = read_mat({"d": 1 - MATRIX})
+    assert_values(data)
+    assert "'d' holds dissimilarities by convention" in str(data)
 
 
 @pytest.mark.parametrize(
@@ -145,8 +146,8 @@ def test_a_mat_file_may_also_hold_objects(tmp_path):
     savemat(path := tmp_path / "data.mat", {"s": MATRIX})
     raw = path.read_bytes()
     path.write_bytes(raw[:128] + matlab_object(b"labs") + raw[128:] + matlab_object(b"notes"))
-    with pytest.warns(bc.BayesclustWarning, match="MATLAB objects.*cellstr"):
-        assert_values(bc.read(path))
+    assert_values(bc.read(path))
+    assert "cellstr" in str(bc.read(path))
     path.write_bytes(raw[:128] + matlab_object(b"table"))
     with pytest.raises(bc.InputError, match="MATLAB objects"):
         bc.read(path)

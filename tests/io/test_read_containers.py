@@ -117,7 +117,11 @@ def test_matlab_structs_cells_and_vectors(tmp_path, variables):
     STUDY.check(data, "ratings")
     assert data.labels == STUDY.labels
     assert (data.participants == STUDY.people) == ("RDMs" in variables)
-    assert bc.read(path).scale.dissimilarity == bool({"RDMs", "rdmutv"} & {*variables})
+    if {"RDMs", "rdmutv"} & {*variables}:
+        assert bc.read(path).scale.dissimilarity
+    else:
+        with pytest.raises(bc.InputError, match="the diagonal is zero"):
+            bc.read(path)
 
 
 def test_a_structs_field_is_named_with_a_dot(tmp_path):
@@ -126,7 +130,7 @@ def test_a_structs_field_is_named_with_a_dot(tmp_path):
     )
     with pytest.raises(bc.InputError, match=r'variable="x\.early"'):
         bc.read(path)
-    STUDY.check(bc.read(path, variable="x.early"), "matrix")
+    STUDY.check(bc.read(path, variable="x.early", dissimilarity=False), "matrix")
 
 
 def test_matlab_7_3_with_a_struct_array(cases):
@@ -151,7 +155,10 @@ def test_matlab_7_3_with_a_struct_array(cases):
 )
 def test_objects_that_r_saved(cases, variable, factor, people):
     """Its vector of the six pairs is 1 to 6, and Bob's values are twice Ann's."""
-    data = bc.read(cases / "objects.RData", variable=variable, layout="stack" if people else None)
+    options = {"variable": variable, "layout": "stack" if people else None}
+    if variable in ("m", "square", "cube"):  # whose zero diagonals leave it open
+        options["dissimilarity"] = False
+    data = bc.read(cases / "objects.RData", **options)
     assert (data.labels, data.participants) == (["cup", "mug", "fork", "θ"], people)
     assert data.scale.dissimilarity == (variable in ("d", "each"))
     np.testing.assert_allclose(
@@ -226,9 +233,12 @@ def test_a_small_file_may_not_unpack_to_a_huge_one(cases, tmp_path):
 
     with zipfile.ZipFile(tmp_path / "repeated.ods", "w") as archive:
         cell = '<table:table-cell table:number-columns-repeated="9000" office:value-type="float"/>'
-        archive.writestr(
-            "content.xml", f'<table:table-row table:number-rows-repeated="9000">{cell}'
+        row = f'<table:table-row table:number-rows-repeated="9000">{cell}</table:table-row>'
+        spaces = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+            for name in ("table", "office")
         )
+        archive.writestr("content.xml", f"<table:table {spaces}>{row}</table:table>")
 
     for path in tmp_path.iterdir():
         with pytest.raises(bc.InputError, match="the limit"):

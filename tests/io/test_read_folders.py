@@ -81,8 +81,9 @@ def test_the_confusions_of_all_files_are_added_up():
 def test_other_files_are_named_and_passed_over(folder):
     for name in "README.txt", ".DS_Store", "P1.log", "~$P1.xlsx":
         (folder() / name).write_text("Nothing to see")
-    with pytest.warns(bc.BayesclustWarning, match="In the folder, 'P1.log' was skipped"):
-        STUDY.check(bc.read(folder()), "ratings")
+    data = bc.read(folder())
+    STUDY.check(data, "ratings")
+    assert "In the folder, 'P1.log' was skipped" in str(data)
 
 
 def test_people_who_gave_up_do_not_stop_the_rest(folder):
@@ -91,7 +92,7 @@ def test_people_who_gave_up_do_not_stop_the_rest(folder):
     TRIALS[:9].to_csv(folder() / "P1_practice.csv", index=False)
     data = bc.read(folder())
     assert data.participants == [*STUDY.people, "P9"]
-    assert [notice.code for notice in data.notices] == ["files-skipped"] * 2
+    assert [remark.code for remark in data.remarks] == ["files-skipped"] * 2
 
 
 def test_a_file_that_cannot_be_read_is_named(folder):
@@ -155,7 +156,7 @@ def test_each_sheet_is_a_participant(tmp_path, suffix):
         for name, values in (sheets | dict(zip(STUDY.people, STUDY.ratings, strict=True))).items():
             frame = values if name == "About" else pd.DataFrame(values, STUDY.labels, STUDY.labels)
             frame.to_excel(writer, sheet_name=name)
-    with pytest.warns(bc.BayesclustWarning, match="'About' could not be"):
-        data = bc.read(path, layout="stack")
+    data = bc.read(path, layout="stack", dissimilarity=False)
+    assert "'About' holds no similarities" in str(data)
     STUDY.check(data, "ratings")
     assert data.participants == STUDY.people

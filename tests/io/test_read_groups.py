@@ -50,10 +50,11 @@ def test_a_column_headed_group_serves_if_it_divides_the_participants(read, lines
 
 
 def test_a_column_headed_group_is_otherwise_what_it_was(read):
-    with pytest.warns(bc.BayesclustWarning, match="not put in groups.*different people"):
-        assert read(RATINGS, ("age", "group"), ("p2", "p1")).groups == {}
-    with pytest.warns(bc.BayesclustWarning, match="gives participant 'p2' no group"):
-        assert read(CARDS, ("age", "group"), ("young", "")).groups == {}
+    with pytest.raises(bc.InputError, match="'group' divides the ratings into 'old', 'young'"):
+        read(RATINGS, ("age", "group"), ("p2", "p1"))
+    ungrouped = read(CARDS, ("age", "group"), ("young", ""))
+    assert ungrouped.groups == {}
+    assert "gives participant 'p2' no group" in str(ungrouped)
     assert read(CARDS, ("age", "group"), where={"group": "old"}).participants == ["p1", "p3"]
     assert read(CARDS, ("age", "group"), ("young", "None")).groups["p2"] == "None"
     cards = read(CARDS, ("pile", "group"))

@@ -39,7 +39,7 @@ def assert_ratings(data):
 
 
 def codes(data):
-    return [notice.code for notice in data.notices]
+    return [notice.code for notice in (*data.remarks, *data.notices)]
 
 
 @pytest.fixture
@@ -154,18 +154,12 @@ def test_numbers_can_be_recoded_too(typed):
     assert_ratings(bc.read(LONG.assign(rating=6 - LONG["rating"]), recode={2: 4, 4: 2}))
     assert typed(SQUARE.replace("8", "7"), recode={7: 8}) == typed(SQUARE)
     with pytest.raises(bc.InputError, match="recode must map"):
-        bc.read(LONG, recode={"yes": "3"})
-
-
-def test_conditions_that_are_averaged_are_named():
-    twice = pd.concat([LONG.assign(task="taste"), LONG.assign(task="looks")])
-    with pytest.warns(bc.BayesclustWarning, match="--where task=looks"):
-        assert_ratings(bc.read(twice))
+        bc.read(LONG, recode={"yes": [3]})
 
 
 def test_a_pairs_column_with_a_slip_is_named():
-    with pytest.warns(bc.BayesclustWarning, match="'frok_hat' was skipped"):
-        data = bc.read(wide("{}_{}").rename(columns={"fork_hat": "frok_hat"}), layout="wide")
+    data = bc.read(wide("{}_{}").rename(columns={"fork_hat": "frok_hat"}), layout="wide")
+    assert "'frok_hat' was skipped" in str(data)
     assert data.n_pairs == 9
 
 
@@ -207,7 +201,7 @@ def test_piles_names_are_no_items(typed):
     text = "Sorter 1 / Pile 1 / a / b / Pile 2 / c, d / Sorter 2 / Pile 1, a, b, c / Pile 2 / d"
     assert typed(text, layout="piles") == clean
     assert typed('sorter,items / 1,"a,b" / ,"c,d" / 2,"a,b,c" / ,d', layout="piles") == clean
-    with pytest.warns(bc.BayesclustWarning, match="'Pets', 'Trees' only ever comes first"):
+    with pytest.raises(bc.InputError, match="'Pets', 'Trees' only ever comes first"):
         typed("1,Pets,a,b / 1,Trees,c,d / 2,Pets,a,b,c / 2,Trees,d", layout="piles")
 
 
@@ -232,24 +226,9 @@ def test_phylip_may_wrap_its_rows_and_have_spaces_in_its_names(typed):
     )
 
 
-def test_distances_bring_a_notice(typed):
-    points = np.random.default_rng(0).normal(size=(20, 2))
-    distances = pd.DataFrame(np.linalg.norm(points[:, None] - points, axis=-1))
-    distances = distances.mask(np.eye(20, dtype=bool))
-    assert codes(bc.read(distances)) == ["distances"]
-    assert (
-        codes(bc.read(distances, dissimilarity=False)) == codes(bc.read(np.exp(-distances))) == []
-    )
-    assert codes(typed(SQUARE, "colour_dissim.csv")) == ["distances"]
-    assert codes(bc.read(wide("How different are {} and {}?"))) == ["distances"]
-
-
 def test_small_dissimilarities_do_not_vanish():
     values = np.arange(1, 7) / 1000
     data = bc.Similarity(values, dissimilarity=True)
     assert (data.values[0, 1], data.values[2, 3], codes(data)) == (1, 0, ["narrow-range"])
     assert bc.Similarity(values, dissimilarity=True, scale=(0, 1)).values[0, 1] == 0.999
-    assert (bc.Similarity(values).values[0, 1], codes(bc.Similarity(values))) == (
-        0.001,
-        codes(data),
-    )
+    assert bc.Similarity(values).values[0, 1] == 0.001

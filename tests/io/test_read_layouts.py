@@ -35,7 +35,7 @@ def test_every_layout_in_every_dialect(tmp_path, name):
         path = save(tmp_path / "data.csv", list(rows(study)), **style)
 
         def check(data, study=study):
-            if "counts" not in [notice.code for notice in data.notices]:
+            if "counts" not in [remark.code for remark in data.remarks]:
                 study.check(data, kind)
 
         assert_read_or_advised(partial(bc.read, path), check, options)
@@ -59,8 +59,7 @@ def test_the_awkward_cases(cases, name):
         for one, other, mean in expected["means"]:
             assert means.loc[one, other] == pytest.approx(mean, abs=1e-6)
         assert data.notices or not expected.get("notice")
-        if expected["options"].get("dissimilarity") and not data.scale.dissimilarity:
-            assert "distances" in [notice.code for notice in data.notices]
+        assert data.scale.dissimilarity or not expected["options"].get("dissimilarity")
 
     assert_read_or_advised(partial(bc.read, cases / name), check, expected["options"])
 
@@ -92,15 +91,15 @@ def test_stimuli_may_differ_in_case_alone_but_typed_responses_do_not(columns):
 
     letters = read("cc cc cC CC CC Cc oo oo oc OO OO OC " * 3)
     assert (letters.labels, letters.values[0, 1]) == ([*"cCoO"], pytest.approx(1 / 2))
-    with pytest.warns(bc.BayesclustWarning, match="differ only in case"):
-        typed = read("aa aA ab bb bB ba cc cc cd dd dd dc " * 3)
+    typed = read("aa aA ab bb bB ba cc cc cd dd dd dc " * 3)
+    assert "differ only in case" in str(typed)
     assert (typed.labels, typed.values[0, 1]) == ([*"abcd"], pytest.approx(1 / 2))
 
 
 def test_a_response_that_was_never_shown_counts_as_a_trial_only():
     counts = [[6, 2, 1, 1, 10], [1, 9, 0, 0, 0], [0, 2, 5, 3, 1], [0, 0, 2, 8, 0]]
-    with pytest.warns(bc.BayesclustWarning, match="'other' was a response but never a stimulus"):
-        data = bc.read(pd.DataFrame(counts, [*"abcd"], [*"abcd", "other"]), layout="confusions")
+    data = bc.read(pd.DataFrame(counts, [*"abcd"], [*"abcd", "other"]), layout="confusions")
+    assert "'other' was a response but never a stimulus" in str(data)
     assert (data.labels, data.values[0, 1]) == ([*"abcd"], pytest.approx(0.2 / 1.2))
 
 

@@ -29,10 +29,9 @@ def test_valid_utf8_is_always_read_as_utf8(cases, tmp_path):
 def test_another_encoding_can_be_named(tmp_path):
     labels = ["кот", "пёс", "дуб", "вяз"]
     path = square(tmp_path / "data.csv", labels, "cp1251")
-    with pytest.warns(bc.BayesclustWarning, match="If 'êîò' looks wrong.*encoding="):
-        bc.read(path)
+    assert "If 'êîò' looks wrong, name its encoding" in str(bc.read(path))
     assert bc.read(path, encoding="cp1251").labels == labels
-    command = ["fit", str(path), "--encoding", "cp1251", "--rho", "1", "--no-posterior"]
+    command = ["fit", str(path), "--encoding", "cp1251", "--sigma", "0.1", "--no-posterior"]
     assert "дуб, вяз" in CliRunner().invoke(app, command).stdout
     for name, message in ("ascii", "not text in ascii"), ("klingon", "not 'klingon'"):
         with pytest.raises(bc.InputError, match=message):

@@ -156,7 +156,8 @@ def test_a_column_that_may_hold_the_design_is_not_taken_for_the_answer():
 
 def test_a_code_that_became_an_item_is_pointed_out():
     table = ANCHOR.trials.assign(chosen=lambda x: x["chosen"].mask(x.index < 4, "timeout"))
-    assert 'recode={"timeout": None} (--recode timeout=NA)' in read(table).notices[0]
+    with pytest.raises(bc.InputError, match="--recode timeout=NA"):
+        read(table)
     assert is_same(read(table, recode={"timeout": None}), read(ANCHOR.trials[4:]))
 
 
@@ -220,7 +221,7 @@ def test_unanswered_trials_are_left_out_with_a_notice():
     ):
         data = read(table.assign(odd=[gap] * 3 + list(place[3:] + 1)), **options)
         assert is_same(data, expected)
-        assert data.notices[0].startswith("3 trials without an answer")
+        assert data.remarks[0].startswith("3 trials without an answer")
 
 
 def test_groups_rows_and_files(tmp_path):

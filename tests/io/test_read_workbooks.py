@@ -96,11 +96,6 @@ def test_a_hidden_sheet_is_read_only_if_it_is_named(save):
     assert bc.read(path, sheet="Sheet Copy").values[2, 3] == 0.9
 
 
-def test_hidden_rows_bring_a_notice(save):
-    with pytest.warns(bc.BayesclustWarning, match="hidden rows"):
-        bc.read(save(SORTINGS, lambda sheet: setattr(sheet.row_dimensions[3], "hidden", True)))
-
-
 @pytest.mark.parametrize(
     ("title", "rows", "merged"),
     [

@@ -50,7 +50,6 @@ def test_squares(shared, name, low, high):
         ("colours_helm", 18.8, 2.4),
         ("leuven_mammal", 0, 1),
         ("leuven_sport", 0, 1),
-        ("leuven_fruit", -0.1, 2),
         ("rocks30", 1, 9),
         ("rocks360", 1, 9),
     ],
@@ -71,14 +70,36 @@ def test_the_six_conditions_average_to_the_papers_matrix(shared, kinship_mean):
     assert bc.evaluate(data, [], sigma="sd").sigma == pytest.approx(0.0913, abs=5e-5)
 
 
-def test_values_off_the_scale(shared):
+def test_a_participant_who_is_off_the_scale(shared):
     path = shared / "leuven_fruit_long.csv"
-    with pytest.warns(bc.BayesclustWarning, match="stretch the scale"):
+    with pytest.raises(bc.InputError, match=r"71 values.*--exclude 18"):
         bc.read(path)
-    values = pd.read_csv(path)["similarity"]
-    row = 2 + ((values < 0) | (values > 1)).idxmax()
+    table = pd.read_csv(path)
+    row = 2 + ((table["similarity"] < 0) | (table["similarity"] > 1)).idxmax()
     with pytest.raises(bc.InputError, match=f"in row {row} "):
         bc.read(path, scale=(0, 1))
+    rest = bc.read(table[table["participant"] != 18])
+    assert bc.read(path, exclude=18) == bc.read(path, exclude=18, scale=(0, 1)) == rest
+
+
+NEEDED = {
+    "confusions_vowels_long.csv": {"layout": "confusions"},
+    "leuven_fruit_long.csv": {"exclude": 18},
+    "photos_animals.mat": {"variable": "simMatrix"},
+    "wines_sortings_long.csv": {"where": {"task": "three_piles"}},
+}
+NO_SIMILARITIES = "README", "published_solutions", "things1854", "motion32_features"
+
+
+@pytest.mark.filterwarnings("error::bayesclust.BayesclustWarning")
+def test_every_real_file_reads_without_a_warning_and_the_right_way_round(shared):
+    paths = [path for path in shared.iterdir() if not path.name.startswith(NO_SIMILARITIES)]
+    read = {path.stem: bc.read(path, **NEEDED.get(path.name, {})) for path in paths}
+    assert {name for name, data in read.items() if data.scale.dissimilarity} == {
+        "colours_helm_long",
+        "morse_asymmetric_dissimilarity",
+        "things48_dissimilarity",
+    }
 
 
 def test_sortings(shared, sortings):
@@ -116,8 +137,10 @@ def test_confusions(shared):
 def test_the_values_alone_give_distances_away(shared, tmp_path, name):
     table = pd.read_csv(shared / f"{name}.csv", index_col=0, keep_default_na=False)
     table = table.mask(np.eye(len(table), dtype=bool))
-    for values, are_distances in (table, "dissim" in name), (1 - table, "dissim" not in name):
-        assert ("distances" in [x.code for x in bc.read(values).notices]) == are_distances
+    similarities, distances = (1 - table, table) if "dissim" in name else (table, 1 - table)
+    assert not bc.read(similarities).scale.dissimilarity
+    with pytest.raises(bc.InputError, match="may be distances"):
+        bc.read(distances)
 
 
 def test_the_triangle(shared):

@@ -96,6 +96,7 @@ def test_the_saved_keys_are_those_of_the_format(fits, tmp_path):
         now, then = (
             json.loads(path.read_text()) for path in (tmp_path / kind, SAVED / f"v3-{kind}.json")
         )
+        then["fit"]["data"] |= {"remarks": [], "remark_codes": []}  # which version 5 adds
         assert keys(now) == keys(then)
 
 

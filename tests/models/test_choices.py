@@ -138,7 +138,6 @@ RATED = bc.simulate(MEMBERS, [0.3, 0.2, 0.1], random_seed=0)
 REFUSED = {
     "no σ and no constant": [
         lambda: bc.search(DATA, sigma=0.1),
-        lambda: bc.search(DATA, sigma="auto"),
         lambda: bc.analyse(DATA, sigma="sem"),
         lambda: bc.evaluate(DATA, MEMBERS, sigma=1),
         lambda: bc.cross_validate(DATA, sigma=[0.1]),

@@ -53,7 +53,8 @@ def test_a_repeated_feature_is_degenerate():
     ],
 )
 def test_the_other_models_have_their_own_g(settings):
-    members, data = planted(0, 10, 3)
+    members = planted(0, 10, 3)[0]
+    data = bc.simulate(members, [0.3, 0.2, 0.1], **settings, random_seed=0)
     data = data.ordered() if "asymmetry" in settings else data
     x, _ = reference.linear_problem(data, members, **settings)
     result = bc.complexity(members, **settings)

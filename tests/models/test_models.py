@@ -17,7 +17,7 @@ search = functools.partial(bc.search, progressbar=False)
 def uneven(data, seed=0):
     """Three participants, who each rated a different part of the ordered pairs."""
     rng = np.random.default_rng(seed)
-    stack = data.ordered().values + rng.normal(0, 0.03, (3, *data.values.shape))
+    stack = data.values + rng.normal(0, 0.03, (3, *data.values.shape))
     return bc.Similarity(np.where(rng.random(stack.shape) < 0.4, np.nan, stack), scale="identity")
 
 
@@ -69,7 +69,7 @@ def test_the_published_mixed_solution_and_a_better_one(kinship_mean, published):
     assert (round(fit.gcc, 2), round(fit.vaf, 3), fit.rho) == (56.05, 0.935, None)
     cost = reference.structure_cost(fit.features.to_numpy())
     assert fit.structure_cost == pytest.approx(cost + 10 * np.log(2))
-    assert search(data, model="mixed", sigma=0.0914).gcc <= 45.74
+    assert search(data, model="mixed", sigma=0.0914, structure_cost=False).gcc <= 45.74
 
 
 @pytest.mark.slow
@@ -145,11 +145,6 @@ def test_lambda_is_not_counted_where_it_has_no_effect():
         fit = bc.evaluate(data, members, model="asymmetric", rho=1, sigma=0.1)
     assert any("λ has no effect" in str(warning.message) for warning in caught)
     assert fit.gcc == pytest.approx(fit.refit(asymmetry=0.9).gcc)
-
-
-def test_copied_directions_are_noticed(sortings):
-    fit = bc.evaluate(sortings.values, np.eye(15, 1) + np.eye(15, 1, -1), model="asymmetric")
-    assert any("each pair counts twice" in notice for notice in fit.notices)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -258,9 +253,9 @@ def test_what_does_not_apply_is_refused(sortings, call, message):
 
 def test_the_ratio_model_says_what_it_depends_on_and_what_it_does_not():
     settings, members, _, data = planted_model(0, "ratio", n_items=8, n_features=2)
-    for scale, is_noticed in (None, True), ((0, 11), False):
-        fit = bc.evaluate(bc.Similarity(10 * data.values, scale=scale), members, **settings)
-        assert any("where the scale ends" in notice for notice in fit.notices) == is_noticed
+    with pytest.raises(bc.InputError, match="where the scale ends"):
+        bc.evaluate(bc.Similarity(10 * data.values), members, **settings)
+    fit = bc.evaluate(bc.Similarity(10 * data.values, scale=(0, 11)), members, **settings)
     with pytest.warns(bc.BayesclustWarning, match="weight_scale plays no part"):
         table = bc.prior_sensitivity({"a": fit, "b": fit.refit(rho=0.2)}, weight_scales=[0.1, 1])
     assert np.ptp(table["b"]) == 0

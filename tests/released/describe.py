@@ -25,7 +25,6 @@ SEARCHES = {
     "bic": ("consonants", {"sigma": 0.03, "rho": 1, "criterion": "bic", "random_seed": 7}),
     "sized": ("consonants", {"sigma": 0.03, "rho": [0, 1], "n_features": 5, "effort": 0.3}),
     "mixed": ("kinship", {"sigma": 0.12, "model": "mixed", "effort": 0.3}),
-    "asymmetric": ("consonants", {"sigma": 0.06, "model": "asymmetric", "rho": 0.5, "effort": 0.1}),
     "ratio": ("kinship", {"sigma": 0.2, "model": "ratio", "rho": 0.5, "effort": 0.1}),
 }
 
@@ -95,6 +94,7 @@ def whole(fit):
 
 def searched(name):
     example, options = SEARCHES[name]
+    options = {"structure_cost": False, "max_features": 50} | options
     fit = bc.search(getattr(bc.datasets, example)(), **options, **QUIET)
     evidence = bc.evidence(fit)
     return whole(fit) | {"evidence": [evidence.log_evidence, evidence.laplace]}

@@ -10,7 +10,9 @@ import bayesclust as bc
 import describe
 
 RELEASE = json.loads((Path(__file__).parent / "0.1.0.json").read_text())
-ON_THE_WAY = "starts", "runners_up", "best_by_rho", "best_by_size"
+# The changelog gives the upgrade step for each.
+NEW_DEFAULTS = {"structure_cost", "max_features", "--structure-cost", "--max-features", "--missing"}
+ON_THE_WAY = "starts", "runners_up", "best_by_rho", "best_by_size", "notices"
 
 
 def assert_holds(now, then, where=""):
@@ -33,6 +35,7 @@ def test_every_name_argument_and_default_remains():
     now = describe.python_interface()
     for name, then in RELEASE["python"].items():
         assert name in now
+        then = [own for own in then or [] if own[0] not in NEW_DEFAULTS]
         required = {own[0] for own in then or [] if own[2] is None}  # which may gain a default
         given = [[*own[:2], None] if own[0] in required else own for own in now[name] or []]
         old = [own for own in given if own in (then or [])]
@@ -42,13 +45,15 @@ def test_every_name_argument_and_default_remains():
 
 
 def test_every_command_flag_and_default_remains():
-    assert RELEASE["command line"].items() <= describe.command_line().items()
+    now = describe.command_line()
+    for option, then in RELEASE["command line"].items():
+        assert now[option] == then or option.split()[1] in NEW_DEFAULTS
 
 
-@pytest.mark.parametrize("name", RELEASE["searched"])
+@pytest.mark.parametrize("name", describe.SEARCHES)
 def test_the_same_call_gives_the_same_fit_or_a_better_one(name):
     """What else the search meets on its way is free to change."""
-    now = describe.searched(name)
+    now = describe.searched(name)  # with the options that the changelog gives for the old defaults
     then = {key: own for key, own in RELEASE["searched"][name].items() if key not in ON_THE_WAY}
     asked = then["settings"]
     gcc_decides = asked["criterion"] == "gcc" and not (

@@ -33,7 +33,7 @@ def test_noise_gives_no_feature(seed):
     noise = np.random.default_rng(seed).normal(0.5, 0.1, 24 * 23 // 2)
     fit = search(noise)
     assert (fit.n_features, fit.sigma) == (0, pytest.approx(noise.std(ddof=1)))
-    assert [notice.code for notice in fit.notices] == ["no-features"]
+    assert not fit.notices
 
 
 def test_data_without_noise_give_their_features():

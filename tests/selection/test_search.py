@@ -48,13 +48,13 @@ def test_search_equals_exhaustive_enumeration(n_items, most, rho, criterion, cos
 
 def test_n_features_minimises_the_squared_error():
     data = bc.Similarity(np.random.default_rng(2).random(15))
-    fit = search(data, sigma=0.3, rho=0.5, n_features=2)
+    fit = search(data, sigma=0.3, rho=0.5, n_features=2, structure_cost=False)
     assert fit.n_features == 2
     assert fit.sse == pytest.approx(min(e @ e for _, e in enumerated(data, 0.5, [2], 0.3)))
 
 
 def test_kinship_beats_the_published_solution(kinship_mean):
-    fit = search(kinship_mean, sigma=0.09)
+    fit = search(kinship_mean, sigma=0.09, structure_cost=False)
     assert (fit.rho, fit.n_features) == (0.2, 8)
     assert fit.gcc == pytest.approx(55.914, abs=0.001)
 
@@ -69,7 +69,9 @@ def test_the_grid_finds_planted_features_and_their_rho(rho):
 
 @pytest.fixture(scope="module")
 def fit(sortings):
-    return search(sortings, sigma=0.12, rho=[0, 0.5, 1], effort=0.2, random_seed=3)
+    return search(
+        sortings, sigma=0.12, rho=[0, 0.5, 1], structure_cost=False, effort=0.2, random_seed=3
+    )
 
 
 def test_the_seed_alone_fixes_the_result(sortings, fit):
@@ -105,11 +107,10 @@ def test_distinctive_features_are_reported_by_their_smaller_side(fit):
     assert (sizes.between(2, 7) | (sizes == 14)).all()
 
 
-def test_data_without_features_give_a_constant_and_a_notice():
+def test_data_without_features_give_a_constant_and_say_so():
     values = np.random.default_rng(0).normal(0.5, 0.01, 28)
-    with pytest.warns(bc.BayesclustWarning) as caught:
-        fit = search(values, sigma=0.1, effort=0.2)
-    assert any("support no feature" in str(warning.message) for warning in caught)
+    fit = search(values, sigma=0.1, effort=0.2)
+    assert "No group of items stands out from the noise" in repr(fit)
     assert (fit.n_features, len(fit.summary())) == (0, 0)
     assert (fit.constant, fit.vaf) == pytest.approx((values.mean(), 0), abs=1e-9)
     assert "additive constant" in repr(fit)

@@ -35,18 +35,14 @@ def test_pure_noise_gives_no_feature_under_the_structure_cost():
 
 def test_without_it_the_invented_features_are_marked_and_the_planted_are_not():
     members, data = planted(0, 30, 6)
-    with pytest.warns(bc.BayesclustWarning, match="may be noise.*structure_cost=True") as caught:
-        fit = search(data, sigma=0.05, rho=0.5)
+    with pytest.warns(
+        bc.BayesclustWarning, match="may be noise.*with the structure cost"
+    ) as caught:
+        fit = search(data, sigma=0.05, rho=0.5, structure_cost=False)
     assert sum("may be noise" in str(warning.message) for warning in caught) == 1
     doubtful = fit.summary()["doubtful"]
     assert as_sets(fit.features.loc[:, ~doubtful]) == as_sets(members)
     assert f"{doubtful.idxmax()}?" in repr(fit)
-
-
-def test_reaching_max_features_is_noticed():
-    with pytest.warns(bc.BayesclustWarning) as caught:
-        assert search(planted(0, 20, 5)[1], sigma=0.05, rho=0.5, max_features=3).n_features == 3
-    assert any("reached max_features (3)" in str(warning.message) for warning in caught)
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,15 @@ def test_the_search_matches_enumeration(rho, rated):
     patterns = [own for own in product([False, True], repeat=6) if 2 <= sum(own) < 6]
     stack, structures = stack_of(data), (x for size in (1, 2) for x in combinations(patterns, size))
     best = min(reference.indclus(stack, np.array(own).T, rho, 0.1)[0] for own in structures)
-    fit = bc.search(data, by="participant", rho=rho, sigma=0.1, max_features=2, progressbar=False)
+    fit = bc.search(
+        data,
+        by="participant",
+        rho=rho,
+        sigma=0.1,
+        max_features=2,
+        structure_cost=False,
+        progressbar=False,
+    )
     assert fit.gcc == pytest.approx(best)
 
 
@@ -80,7 +88,7 @@ def test_the_number_of_workers_does_not_matter(sortings):
 
 def test_the_kinship_conditions_give_the_published_indclus_solution(shared):
     data = bc.read(shared / "kinship_conditions_long.csv", columns={"group": "condition"})
-    fit = bc.search(data, by="group", rho=1, n_features=5, progressbar=False)
+    fit = bc.search(data, by="group", rho=1, n_features=5, structure_cost=False, progressbar=False)
     male = fit.individual_weights.loc[:, fit.features.loc[["father", "uncle"]].all()].squeeze()
     assert f"{fit.vaf:.2%}" == "81.08%"
     assert male[["first_female", "single_female"]].round(3).tolist() == [0.413, 0.039]

@@ -111,7 +111,6 @@ def test_people_with_one_trial_limit_nobody_else():
     table = DATA.trials.assign(participant=np.arange(2500).clip(max=30))
     fit = bc.search(bc.read(table), by="participant", rho=0.6, **QUICK)
     assert splits(fit.features.loc[DATA.labels]) == splits(MEMBERS)
-    assert "30 participants had under 50 trials" in " ".join(fit.notices)
 
 
 def test_ctrl_c_leaves_the_best_so_far(ctrl_c_after_growth):

@@ -73,7 +73,7 @@ def sample_structures(
     keep, candidates : optional
         As for `search`. Every structure holds the kept features. With candidates, all choices of
         the same number are equally likely, and the result gives each one's probability.
-    sigma : float, "auto", "sem" or "sd", optional
+    sigma : float, "auto", "sem" or "sd", default "auto"
         The SD of the noise, in the data's own units. See `search`, which finds it if "auto".
     rho : float or "free", default "free"
     max_features : int, default 25
@@ -102,12 +102,12 @@ def sample_structures(
     if data.n_items > ITEM_LIMIT:
         raise InputError(
             f"sample_structures takes at most {ITEM_LIMIT} items, and the data have "
-            f"{data.n_items:,}. Take a subset, or use search with structure_cost=True."
+            f"{data.n_items:,}. Take a subset, or use search."
         )
     if (rule := rule_named(model)).name != "contrast" or data.is_ordered:
         raise InputError(
             "sample_structures supports only the contrast model, on unordered pairs. For the "
-            "others, search with structure_cost=True and look at the runners-up."
+            "others, search and look at the runners-up."
         )
     fixed_rho = None if is_free(rho) else rule.check("rho", rho)
     draws, chains = (
@@ -123,9 +123,10 @@ def sample_structures(
     check_sizes(kept, np.zeros(len(kept.names), dtype=bool))
     settings = Settings(np.nan, most, priors, draws, chains, effort, seed, **given)
     Theory.of(settings, data.labels).check_room(max_features=most)
-    if is_auto(sigma):
+    if is_auto(sigma) or (sigma is None and priors.sigma_scale is None):
         options = {"random_seed": seed, "n_jobs": n_jobs, "progressbar": progressbar, **given}
-        sigma, notices = _found_sigma(data, rho=fixed_rho, max_features=most, **options)
+        sigma = _found_sigma(data, rho=fixed_rho, max_features=most, **options)
+        notices: tuple[Notice, ...] = ()
     else:
         sigma, notices = resolve_sigma(data, sigma)
     settings = settings._replace(sigma=sigma)
@@ -150,14 +151,12 @@ def sample_structures(
     return posterior
 
 
-def _found_sigma(data: Similarity, **options: Any) -> tuple[float, tuple[Notice, ...]]:
+def _found_sigma(data: Similarity, **options: Any) -> float:
     with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
         fit = search(data, sigma="auto", **options)
     if fit.interrupted:
         raise Stopped(None)
-    text = f"σ ({fit.sigma:.3g}) was found by a search of the same data, and is taken as known."
-    about_sigma = (own for own in fit.notices if own.code in ("few-items", "no-features"))
-    return fit.sigma, (Notice("sigma-found", text), *about_sigma)
+    return fit.sigma
 
 
 def _equally_long(runs: list[Run]) -> list[Run]:

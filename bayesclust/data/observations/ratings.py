@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bayesclust.data.agreement import Answers
 from bayesclust.data.observations.base import Observations, Totals
 
 BACKFITS = 20  # one is exact if everyone rated the same pairs
@@ -46,6 +47,11 @@ class Ratings(Observations):
         if self.participants:
             table = table.groupby(["rater", "pair"], as_index=False, sort=False).mean()
         return tuple(table[column].to_numpy() for column in table)
+
+    @property
+    def answers(self) -> Answers:
+        rater, pair, values = self._by_pair
+        return Answers(rater, pair, values, len(self.participants))
 
     def _add_up(self, amounts: np.ndarray) -> np.ndarray:
         n = len(self.labels)

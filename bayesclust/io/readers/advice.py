@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterator
 
-from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, counted, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Unclear, counted, listed
 from bayesclust.io.readers.layouts.confusions import how_to_swap
 from bayesclust.io.readers.layouts.sortings import is_question
-from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, to_paste
+from bayesclust.io.readers.options import BY_COLUMN, BY_ROW
 from bayesclust.io.readers.table import NUMBER, Table
+from bayesclust.pasting import to_paste
 
 MOST_TRIED = 300_000  # cells; a larger table is not read again
-
-
-class Unclear(InputError):
-    """No layout was recognised, so any that fits is worth naming."""
 
 
 def advise(error: InputError, table: Table, read_as: Callable[[str], Parsed]) -> list[str]:
@@ -53,7 +50,7 @@ def _readings(error: InputError, read_as: Callable[[str], Parsed]) -> Iterator[s
 def _is_credible(layout: str, parsed: Parsed, is_unclear: bool) -> bool:
     """Some layouts fit nearly any table, and so prove little."""
     source = parsed.observations
-    if {notice.code for notice in parsed.notices} & {"rare-items", "unshown"}:
+    if any(note.code in ("labels", "unshown") for note in parsed.notes):
         return False
     if layout == "piles" and len({bool(NUMBER.fullmatch(x)) for x in source.labels}) > 1:
         return False

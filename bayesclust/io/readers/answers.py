@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.errors import InputError
-from bayesclust.io.readers.options import to_paste
 from bayesclust.io.readers.table import NUMBER, Table, is_text, spelling_key, to_number
+from bayesclust.pasting import to_paste
 
 ONE_FIELD = re.compile(r'\{\s*"[^"]*"\s*:\s*"?([^"{}]*?)"?\s*\}|\[\s*([^][,]*?)\s*\]')
 _POINT = r"([-+−]?\d+(?:[.,]\d+)?)"
@@ -69,6 +69,17 @@ def with_plain_numbers(table: Table, recode: Mapping[str, str]) -> Table:
         return table
     cells = _mapped(table.cells, lambda x: words.get(spelling_key(x)) or _percentage(x))
     return replace(table, cells=cells)
+
+
+def corrected(table: Table, corrections: Mapping[str, str]) -> Table:
+    """Replace mistyped labels, where they fill a cell or are an entry of a list in one."""
+    if not corrections:
+        return table
+    slips = "|".join(map(re.escape, corrections))
+    entry = re.compile(rf"(^|[,;|:\n]\s*)({slips})(?=\s*(?:$|[,;|\n]))")
+    codes, distinct = pd.factorize(table.cells.ravel())
+    right = [entry.sub(lambda found: found[1] + corrections[found[2]], cell) for cell in distinct]
+    return replace(table, cells=np.array(right, dtype=object)[codes].reshape(table.cells.shape))
 
 
 def recoded(values: np.ndarray, recode: Mapping[str, str]) -> np.ndarray:

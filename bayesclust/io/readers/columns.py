@@ -1,16 +1,15 @@
 """Long tables: which column plays which role, and which cells name the same item."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.errors import InputError, Notice, listed
-from bayesclust.io.readers.options import to_paste
+from bayesclust.errors import InputError, Note, Remark, listed
 from bayesclust.io.readers.table import NUMBER, TOP, Table, spelling_key
+from bayesclust.pasting import to_paste
 
 PERSON = "participant|subject|subj|sub|rater|judge|user|respondent|sorter|assessor|worker|observer"
 THING = "item|card|stimulus|stimuli|stim|object|word|term|product|sample"
@@ -169,9 +168,9 @@ def row_with_role(table: Table, role: str, given: Mapping[str, str]) -> int | No
     return next((at for at, row in rows if any(plays(role, cell) for cell in row[:200])), None)
 
 
-def skipped_columns(names: Iterable[str], reason: str) -> tuple[Notice, ...]:
+def skipped_columns(names: Iterable[str], reason: str) -> tuple[Note, ...]:
     text = listed(name or "(no name)" for name in names)
-    return (Notice("columns-skipped", f"Column {text} was skipped: {reason}."),) if text else ()
+    return (Remark("columns-skipped", f"Column {text} was skipped: {reason}."),) if text else ()
 
 
 @dataclass(frozen=True)
@@ -226,8 +225,8 @@ def number_spellings(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
 
 def identify_items(
     cells: np.ndarray, group: np.ndarray
-) -> tuple[np.ndarray, tuple[str, ...], tuple[Notice, ...]]:
-    """Number the items in order of appearance. Return the codes, the labels and any notice.
+) -> tuple[np.ndarray, tuple[str, ...], tuple[Note, ...]]:
+    """Number the items in order of appearance. Return the codes, the labels and any remark.
 
     "Cat" and "cat" are one item, unless some group (a pair, or one person's sorting) holds both,
     which shows that such differences matter in this file.
@@ -238,32 +237,19 @@ def identify_items(
         len({*keys}) == len(spellings)
         or variants.drop_duplicates().duplicated(["group", "key"]).any()
     ):
-        return codes, tuple(spellings), tuple(_likely_typos(codes, spellings))
+        return codes, tuple(spellings), ()
     uses = pd.DataFrame({"key": keys, "count": np.bincount(codes)})
     labels = spellings[uses.groupby("key")["count"].idxmax().to_numpy()]
     rare = [at for at, spelling in enumerate(spellings) if spelling != labels[keys[at]]]
-    notice = Notice(
+    note = Remark(
         "spellings-merged",
         f"{listed(spellings[rare])} was read as {listed(labels[keys[rare]])}: the labels differ "
         "only in case, spacing or number format.",
     )
-    return keys[codes], tuple(labels), (notice, *_likely_typos(keys[codes], labels))
+    return keys[codes], tuple(labels), (note,)
 
 
-def identify_pairs(pairs: np.ndarray) -> tuple[np.ndarray, tuple[str, ...], tuple[Notice, ...]]:
+def identify_pairs(pairs: np.ndarray) -> tuple[np.ndarray, tuple[str, ...], tuple[Note, ...]]:
     """`identify_items` for a row per pair. The codes come as the first items and the second."""
-    codes, labels, notices = identify_items(pairs.ravel(), np.arange(pairs.size) // 2)
-    return codes.reshape(-1, 2).T, labels, notices
-
-
-def _likely_typos(codes: np.ndarray, labels: np.ndarray) -> Iterator[Notice]:
-    """Punctuation can tell items apart (C and C#), so a rare lookalike is only pointed out."""
-    uses = pd.Series(np.bincount(codes), index=labels)
-    letters = np.array([squeezed(unicodedata.normalize("NFKC", label)) for label in labels], object)
-    rare = uses.index[(letters != "") & (2 * uses < uses.groupby(letters).transform("max"))]
-    if len(rare):
-        yield Notice(
-            "likely-typo",
-            f"{listed(rare)} was read as an item of its own, but looks like a slip for a more "
-            "frequent label. If it is one, correct it in the file.",
-        )
+    codes, labels, notes = identify_items(pairs.ravel(), np.arange(pairs.size) // 2)
+    return codes.reshape(-1, 2).T, labels, notes

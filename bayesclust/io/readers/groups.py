@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Remark, listed
 from bayesclust.io.readers.columns import LongTable, find_column, locate, row_with_names
 from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import Table, spelling_key
@@ -37,7 +37,7 @@ def group_column(long: LongTable, who: int | None, given: Mapping[str, str]) -> 
 def with_any_groups(
     parsed: Parsed, long: LongTable, rater: np.ndarray, column: int | None, options: Options
 ) -> Parsed:
-    """With the groups in this column. One that the user did not name may fail, with a notice."""
+    """With the groups in this column. One that the user did not name may fail, with a note."""
     if column is None:
         return parsed
     cells, name, given = long.body.cells[:, column], long.header[column], options.columns
@@ -46,8 +46,8 @@ def with_any_groups(
     except InputError as error:
         if "group" in given:
             raise
-        notice = Notice("groups-unused", f"The participants were not put in groups. {error}")
-        return replace(parsed, notices=(*parsed.notices, notice))
+        note = Remark("groups-unused", f"The participants were not put in groups. {error}")
+        return replace(parsed, notes=(*parsed.notes, note))
     divides = len(set(grouped.observations.groups)) > 1
     return grouped if divides or "group" in given or options.is_part else parsed
 

@@ -17,7 +17,6 @@ from bayesclust.io.readers.columns import (
     row_with_names,
     row_with_role,
 )
-from bayesclust.io.readers.options import to_paste
 from bayesclust.io.readers.pair_names import split_pairs
 from bayesclust.io.readers.rows import skipped_summaries
 from bayesclust.io.readers.table import (
@@ -30,6 +29,7 @@ from bayesclust.io.readers.table import (
     spelling_key,
     to_number,
 )
+from bayesclust.pasting import to_paste
 
 WIDEST = 400  # columns; anything wider is a matrix
 # For a list so sparse that its labels do not recur, and so cannot show the separator.

@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, as_labels, check_item_count
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.observations.sortings import Sortings
 from bayesclust.data.observations.triplets import Triplets, check_trial_count
-from bayesclust.errors import InputError, Notice, counted, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Note, Remark, counted, listed
 from bayesclust.io.readers.columns import identify_items
 from bayesclust.io.readers.layouts.confusions import Confusions, from_counts, without_unshown
 from bayesclust.io.readers.layouts.sortings import check_size
-from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import spelling_key
+from bayesclust.pasting import to_paste
 
 Parts = dict[str, Parsed]
 
@@ -30,24 +31,29 @@ def join(parts: Iterable[tuple[str, Parsed]], noun: str, options: Options) -> Pa
         return None
     first = next(iter(named.values()))
     _check_alike(named, noun)
-    labels, items, notices = _common_items(named, noun)
-    notices = (*_notices(named, noun), *notices)
+    labels, items, notes = _common_items(named, noun)
+    notes = (*_notes(named, noun), *notes)
     layout = f"{counted(len(named), noun)}, {first.layout}"
     if isinstance(first, Confusions):
         counts = np.zeros((len(labels),) * 2)
         for part, own in zip(named.values(), items, strict=True):
             counts[np.ix_(own, own)] += part.counts  # type: ignore[attr-defined]
-        return without_unshown(replace(from_counts(counts, labels, layout), notices=notices))
+        return without_unshown(replace(from_counts(counts, labels, layout), notes=notes))
 
     participants, raters = _common_participants(named, noun, options)
     sources = [part.observations for part in named.values()]
     gather = {"sortings": _sortings, "triplets": _triplets}.get(first.observations.kind, _ratings)
     joined = gather(labels, participants, zip(sources, raters, items, strict=True))
     joined = replace(joined, groups=_groups(sources, raters, participants, options))
-    clue = next(filter(None, (part.distance_clue for part in named.values())), None)
-    is_similarity = all(part.is_similarity for part in named.values())
+    parsed = list(named.values())
+    diagonals = [part.diagonal for part in parsed if part.diagonal is not None]
     return Parsed(
-        joined, layout, clue, first.dissimilarity, notices=notices, is_similarity=is_similarity
+        joined,
+        layout,
+        tuple({clue[:2]: clue for part in parsed for clue in part.clues}.values()),
+        np.concatenate(diagonals) if diagonals else None,
+        notes=notes,
+        has_typed_piles=any(part.has_typed_piles for part in parsed),
     )
 
 
@@ -73,7 +79,8 @@ def _check_alike(named: Parts, noun: str) -> None:
             return f"{part.observations.task} trials"
         if isinstance(part, Confusions) or isinstance(part.observations, Sortings):
             return "confusions" if isinstance(part, Confusions) else "sortings"
-        return "dissimilarities" if part.dissimilarity else "ratings"
+        is_said = any(clue.dissimilarity and clue.strength != "hint" for clue in part.clues)
+        return "dissimilarities" if is_said else "ratings"
 
     if len(kinds := {kind(part): name for name, part in named.items()}) > 1:
         held = " but ".join(f"{name!r} holds {what}" for what, name in kinds.items())
@@ -82,7 +89,7 @@ def _check_alike(named: Parts, noun: str) -> None:
 
 def _common_items(
     named: Parts, noun: str
-) -> tuple[tuple[str, ...], list[np.ndarray], tuple[Notice, ...]]:
+) -> tuple[tuple[str, ...], list[np.ndarray], tuple[Note, ...]]:
     own = {name: part.observations.labels for name, part in named.items()}
     are_matrices = not isinstance(next(iter(named.values())).observations, Triplets)
     unlabelled = [x for x in own if are_matrices and own[x] == as_labels(range(len(own[x])))]
@@ -93,9 +100,9 @@ def _common_items(
         )
     sizes = [*map(len, own.values())]
     cells = np.array([*chain(*own.values())], dtype=object)
-    codes, labels, notices = identify_items(cells, np.repeat(range(len(own)), sizes))
+    codes, labels, notes = identify_items(cells, np.repeat(range(len(own)), sizes))
     check_item_count(len(labels))
-    return labels, np.split(codes, np.cumsum(sizes)[:-1]), notices
+    return labels, np.split(codes, np.cumsum(sizes)[:-1]), notes
 
 
 def _common_participants(
@@ -171,17 +178,17 @@ def _groups(
     return tuple(group for _, group in sorted(memberships))
 
 
-def _notices(named: Parts, noun: str) -> Iterator[Notice]:
+def _notes(named: Parts, noun: str) -> Iterator[Note]:
     """One of each kind."""
-    by_code: dict[str, dict[str, Notice]] = {}
+    by_code: dict[str, dict[str, Note]] = {}
     for name, part in named.items():
-        for notice in part.notices:
-            by_code.setdefault(notice.code, {}).setdefault(name, notice)
+        for note in part.notes:
+            by_code.setdefault(note.code, {}).setdefault(name, note)
     for code, own in by_code.items():
         name, *others = own
         more = f" (and likewise {len(others)} more)" if others else ""
-        yield Notice(code, f"In {noun} {name!r}{more}: {own[name]}")
+        yield type(own[name])(code, f"In {noun} {name!r}{more}: {own[name]}")
     layouts = {part.layout.casefold(): name for name, part in named.items()}
     if len(layouts) > 1:
         each = "; ".join(f"{name!r} as {named[name].layout}" for name in [*layouts.values()][:3])
-        yield Notice("mixed-layouts", f"The {noun}s were not all read alike: {each}.")
+        yield Remark("mixed-layouts", f"The {noun}s were not all read alike: {each}.")

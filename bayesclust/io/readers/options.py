@@ -1,13 +1,10 @@
 """What the user said about the data, and how to say more."""
 
-import json
-import re
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
 
+from bayesclust.data.selection import Selection
 from bayesclust.errors import InputError, as_list, is_number, listed
 
 TRIANGLES = ("lower", "upper")
@@ -30,7 +27,10 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     where: Mapping[str, list[str]] = field(default_factory=dict)
     recode: Mapping[str, str] = field(default_factory=dict)
-    missing: float | None = None
+    corrections: Mapping[str, str] = field(default_factory=dict)  # recode's labels
+    missing: tuple[float, ...] = ()
+    selection: Selection = field(default_factory=Selection)
+    hidden: str | None = None
     dissimilarity: bool | None = None
     sheet: str | None = None
     variable: str | None = None
@@ -46,7 +46,7 @@ class Options:
         columns = {
             role: x for role, x in self.columns.items() if (role, x) != ("participant", noun)
         }
-        return replace(self, columns=columns, is_part=True)
+        return replace(self, columns=columns, selection=self.selection.for_part(), is_part=True)
 
 
 def check_columns(columns: object) -> dict[str, str]:
@@ -67,45 +67,25 @@ def check_where(where: object) -> dict[str, list[str]]:
     }
 
 
-def check_recode(recode: object) -> dict[str, str]:
+def check_recode(recode: object) -> tuple[dict[str, str], dict[str, str]]:
+    """The number that each answer stands for, and the label that each slip stands for."""
     if not isinstance(recode, Mapping) or not all(
-        value is None or is_number(value) for value in recode.values()
+        value is None or is_number(value) or isinstance(value, str) for value in recode.values()
     ):
         raise InputError(
-            f"recode must map each answer to a number, or to None for no answer, not {recode!r}."
+            "recode must map each answer to a number, or to None for no answer, and each mistyped "
+            f"label to the right one, not {recode!r}."
         )
-    return {str(key): "NA" if own is None else _without_mark(own) for key, own in recode.items()}
+    numbers, labels = {}, {}
+    for typed, meant in recode.items():
+        if isinstance(meant, str):
+            labels[str(typed)] = meant
+        else:
+            numbers[str(typed)] = "NA" if meant is None else _without_mark(meant)
+    return numbers, labels
 
 
 def _without_mark(number: float) -> str:
     """2.5 as "25e-1", which can stand among numbers with either decimal mark."""
     sign, digits, exponent = Decimal(f"{number:.15g}").as_tuple()
     return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
-
-
-def to_paste(**options: Any) -> str:
-    """Options as Python takes them, and then as the command line does. `...` is for the user."""
-
-    def python(value: Any) -> str:
-        if isinstance(value, Mapping):
-            return "{" + ", ".join(f"{python(k)}: {python(v)}" for k, v in value.items()) + "}"
-        if value is ... or value is None:
-            return "..." if value is ... else "None"
-        return json.dumps(value, ensure_ascii=False)
-
-    def word(text: str) -> str:  # double quotes serve in every shell, unless it expands the text
-        if re.fullmatch(r"[\w.=-]+", text):
-            return text
-        return shlex.quote(text) if re.search(r'["$`!\\]', text) else f'"{text}"'
-
-    flags = []
-    for name, value in options.items():
-        flag = "--column" if name == "columns" else f"--{name}"
-        if not isinstance(value, Mapping):
-            flags.append(f"{flag} {word(value)}")
-            continue
-        spelt = {...: "NUMBER" if name == "recode" else "NAME", None: "NA"}
-        entries = [(key, own) for key, values in value.items() for own in as_list(values)]
-        flags += [f"{flag} " + word(f"{key}={spelt.get(own, own)}") for key, own in entries]
-    keywords = ", ".join(f"{name}={python(value)}" for name, value in options.items())
-    return f"{keywords} ({' '.join(flags)})"

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, listed
-from bayesclust.io.readers.advice import Unclear, advise
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Unclear, listed
+from bayesclust.io.readers.advice import advise
+from bayesclust.io.readers.answers import corrected
 from bayesclust.io.readers.columns import how_to_name, squeezed, take_column
 from bayesclust.io.readers.item_columns import find_pairs
 from bayesclust.io.readers.layouts import cards, confusions, matrix, sortings
 from bayesclust.io.readers.layouts.coordinates import parse_coordinates
 from bayesclust.io.readers.layouts.matrix_labels import Frame, take_apart
+from bayesclust.io.readers.layouts.not_sortings import unless_ratings
 from bayesclust.io.readers.layouts.pairs import parse_pair_list
 from bayesclust.io.readers.layouts.piles import parse_piles
 from bayesclust.io.readers.layouts.rater_columns import parse_rater_columns
@@ -27,6 +29,7 @@ Reader = Callable[[Table, Options], Parsed]
 
 
 def parse_table(table: Table, options: Options) -> Parsed:
+    table = corrected(table, options.corrections)
     try:
         parsed = _parse(table, options)
     except InputError as error:
@@ -35,7 +38,7 @@ def parse_table(table: Table, options: Options) -> Parsed:
         advice = advise(error, table, lambda name: _parse(table, replace(options, layout=name)))
         if not advice and isinstance(error, Unclear):
             advice = [f"Say what it is with layout= (--layout): {listed(LAYOUTS, len(LAYOUTS))}."]
-        raise InputError(" ".join([str(error), *advice])) from None
+        raise type(error)(" ".join([str(error), *advice])) from None
     if options.recode and parsed.observations.kind == "sortings":
         raise InputError("recode applies to ratings, but these are sortings.")
     return parsed
@@ -54,8 +57,8 @@ def _parse(table: Table, options: Options) -> Parsed:
         if options.layout not in (None, "triplets"):
             raise InputError(f'The role {listed(roles)} applies only to layout="triplets".')
         reader = _triplets
-    parsed = reader(replace(table, notices=()), options)
-    return replace(parsed, notices=table.notices + parsed.notices)
+    parsed = reader(replace(table, notes=()), options)
+    return replace(parsed, notes=table.notes + parsed.notes)
 
 
 def _recognise(table: Table, options: Options) -> Parsed:
@@ -81,7 +84,7 @@ def _recognise(table: Table, options: Options) -> Parsed:
     if group and (grouped := sortings.parse_grouped_sortings(listing, None, group)):
         return grouped
     if given:
-        raise InputError(
+        raise Unclear(
             f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}"
             + f' For sortings, pass layout="{BY_ROW}".' * (set(given) == {"group"})
         )
@@ -116,7 +119,7 @@ def _matrix_or_sortings(table: Table, listing: Table, options: Options) -> Parse
             return matrix.parse_matrix(frame, options)
         if direction is None:
             raise _unclear(frame)
-    return sortings.unless_ratings(sortings.parse_wide_sortings(listing, direction), direction)
+    return unless_ratings(sortings.parse_wide_sortings(listing, direction), direction)
 
 
 def _unclear(frame: Frame) -> Unclear:
@@ -146,7 +149,7 @@ def _matrix(table: Table, options: Options) -> Parsed:
 def _pairs(table: Table, options: Options) -> Parsed:
     if found := find_pairs(_listing(table, options), options.columns, declared=True):
         return parse_rater_columns(found, options) or parse_pair_list(found, options)
-    raise InputError(f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}")
+    raise Unclear(f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}")
 
 
 def _wide(table: Table, options: Options) -> Parsed:
@@ -155,7 +158,7 @@ def _wide(table: Table, options: Options) -> Parsed:
     found = find_pairs(_listing(table, options), options.columns, declared=True)
     if found and (parsed := parse_rater_columns(found, options)):
         return parsed
-    raise InputError(
+    raise Unclear(
         "No columns are named after pairs of items, as 'cup_mug' or 'cup and mug' would be, and "
         "there is no column per participant beside two of items."
     )
@@ -173,9 +176,7 @@ def _sortings(direction: str, table: Table, options: Options) -> Parsed:
 def _cards(table: Table, options: Options) -> Parsed:
     if export := cards.find_card_export(_listing(table, options), options):
         return cards.parse_card_export(*export, options)
-    raise InputError(
-        f"Its columns were not recognised. {how_to_name('participant', 'item', 'pile')}"
-    )
+    raise Unclear(f"Its columns were not recognised. {how_to_name('participant', 'item', 'pile')}")
 
 
 def _confusions(table: Table, options: Options) -> Parsed:
@@ -185,7 +186,7 @@ def _confusions(table: Table, options: Options) -> Parsed:
     if found:
         return confusions.parse_confusion_list(found, options)
     if options.columns:
-        raise InputError(
+        raise Unclear(
             f"No stimuli (item1) and responses (item2) were found. {how_to_name('item1', 'item2')}"
         )
     return confusions.parse_confusion_table(_without_filters(listing, options), options)

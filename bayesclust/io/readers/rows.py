@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.errors import Doubt, InputError, Note, Remark, listed
 from bayesclust.io.readers.columns import (
     AVERAGE,
     LongTable,
@@ -16,16 +16,22 @@ from bayesclust.io.readers.columns import (
     squeezed,
     words_of,
 )
-from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import NoRows, Table, is_missing, spelling_key
+from bayesclust.pasting import to_paste
 
 PRACTICE = re.compile(
-    r".*(practi[cs]e|preview|warmup).*|"
+    r".*(practi[cs]e|preview|warmup).*|surveytest|spam|"
     r"(pract?|training|familiari[sz]ation|demo|example|tutorial|catch|attention(check)?)"
     r"(trials?|block|phase|round|proc|list)?\d*"
 )
 REMARKS = re.compile("(note|comment|remark)s?")
 YES, NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
+TASK = re.compile("(task|question|instruction|dimension|criterion)s?(type|name)?")
+MOST_TASKS = 5  # more are the wording of single trials, of which four items have six
+# Qualtrics' statuses for previews, tests and spam, in words and as its numeric export has them
+NO_RESPONSE = re.compile(".*(preview|spam).*|(survey)?test")
+NO_RESPONSE_CODES = {"1", "2", "8", "9", "12", "17"}
 MOST_KINDS = 12  # a column with more values is no way to choose rows
 
 
@@ -43,7 +49,9 @@ def rows_where(table: Table, options: Options) -> Table:
     return table
 
 
-def _kinds(long: LongTable, taken: Collection[int | None]) -> Iterator[tuple[str, np.ndarray]]:
+def kinds_of_rows(
+    long: LongTable, taken: Collection[int | None]
+) -> Iterator[tuple[str, np.ndarray]]:
     """The other columns that sort the rows into a few kinds."""
     for at, (name, cells) in enumerate(zip(long.header, long.body.cells.T, strict=True)):
         if name and at not in taken and 1 < len(set(cells)) <= MOST_KINDS:
@@ -57,7 +65,7 @@ def how_to_keep(name: str, values: Iterable[str]) -> str:
 
 def how_to_avoid(long: LongTable, unwanted: np.ndarray, taken: Collection[int | None]) -> str:
     """Name a column that sets these rows apart, if there is one."""
-    for name, cells in _kinds(long, taken):
+    for name, cells in kinds_of_rows(long, taken):
         if not unwanted.all() and not set(cells[unwanted]) & set(cells[~unwanted]):
             return f" If such rows are no trials, pass {how_to_keep(name, cells[~unwanted])}."
     return ""
@@ -65,13 +73,46 @@ def how_to_avoid(long: LongTable, unwanted: np.ndarray, taken: Collection[int | 
 
 def how_to_part(long: LongTable, keys: list[np.ndarray], taken: Collection[int | None]) -> str:
     """Name a column that tells apart the rows whose keys are alike, if there is one."""
-    for name, cells in _kinds(long, taken):
+    for name, cells in kinds_of_rows(long, taken):
         if not pd.MultiIndex.from_arrays([*keys, cells]).has_duplicates:
             return (
                 f" If column {name!r} tells them apart, keep one of {listed(pd.unique(cells))}, as "
                 f"in {how_to_keep(name, pd.unique(cells)[-1:])}."
             )
     return ""
+
+
+def chosen_rows(long: LongTable, who: int | None, group: int | None, options: Options) -> LongTable:
+    """Without the rows of the participants whom the user left out."""
+    if who is None or not options.selection:
+        return long
+    cells = pd.Series(long.body.cells[:, who])
+    names = cells.groupby(cells.str.casefold()).transform("first")
+    people = pd.unique(names[names != ""])
+    groups = []
+    if group is not None:
+        groups = list(pd.Series(long.body.cells[:, group]).groupby(names).max()[people])
+    is_kept = names.isin(people[options.selection.keeps(list(people), groups)]) | (names == "")
+    if not is_kept.any():
+        raise NoRows("Every participant is left out, so nobody would be left.")
+    return long.keeping(is_kept.to_numpy())
+
+
+def named_tasks(
+    long: LongTable, taken: Collection[int | None], options: Options
+) -> tuple[Doubt, ...]:
+    """A column that says, by its name, that the rows come from different tasks."""
+    settled = {*map(squeezed, options.where)}
+    for name, cells in kinds_of_rows(long, taken):
+        tasks = pd.unique(cells[cells != ""])
+        is_named = TASK.fullmatch(squeezed(name)) and squeezed(name) not in settled
+        if is_named and 1 < len(tasks) <= MOST_TASKS:
+            text = (
+                f"Column {name!r} names several tasks, {listed(tasks)}, which would be blended "
+                f"into one. Read one at a time, as in {how_to_keep(name, tasks[:1])}."
+            )
+            return (Doubt("tasks", text),)
+    return ()
 
 
 def refuse_practice(
@@ -85,10 +126,12 @@ def refuse_practice(
         if at in taken or squeezed(name) in settled or REMARKS.fullmatch(squeezed(name)):
             continue
         codes, values = pd.factorize(cells)
-        is_marked = np.array(_practice_marks(name, values), dtype=bool)[codes]
+        is_status = is_survey_status(name, long.header)
+        marks = _status_marks(values) if is_status else _practice_marks(name, values)
+        is_marked = np.array(marks, dtype=bool)[codes]
         if is_marked.all() or not is_marked.any():
             continue
-        if rater is None or np.isin(rater[is_marked], rater[~is_marked]).any():
+        if rater is None or is_status or np.isin(rater[is_marked], rater[~is_marked]).any():
             row, keep = is_marked.argmax(), ""
             if len(values) <= MOST_KINDS:
                 keep = f", or keep them with {how_to_keep(name, values)}"
@@ -99,6 +142,16 @@ def refuse_practice(
                 f"Column {name!r} marks row {long.body.rows[row]} as {cells[row]!r}, so it may be "
                 f"no real trial. Leave such rows out with {how}{keep}."
             )
+
+
+def is_survey_status(name: str, header: Sequence[str]) -> bool:
+    return squeezed(name) in ("status", "responsetype", "distributionchannel") and bool(
+        {"responseid", "startdate", "recordeddate"} & {*map(squeezed, header)}
+    )
+
+
+def _status_marks(values: np.ndarray) -> list[bool]:
+    return [x in NO_RESPONSE_CODES or bool(NO_RESPONSE.fullmatch(squeezed(x))) for x in values]
 
 
 def _practice_marks(name: str, values: np.ndarray) -> list[bool]:
@@ -149,14 +202,6 @@ def without_summaries(
     return LongTable(long.header, body)
 
 
-def skipped_summaries(names: Iterable[str]) -> Notice:
+def skipped_summaries(names: Iterable[str]) -> Note:
     text = f"{listed(dict.fromkeys(names))} was skipped, as a summary of the other values."
-    return Notice("summary-skipped", text)
-
-
-def merged_conditions(
-    long: LongTable, keys: list[np.ndarray], taken: Collection[int | None]
-) -> tuple[Notice, ...]:
-    advice = how_to_part(long, keys, taken)
-    text = f"A participant's rows for the same pair were averaged.{advice}"
-    return (Notice("conditions-merged", text),) if advice else ()
+    return Remark("summary-skipped", text)

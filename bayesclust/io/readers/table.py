@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS, check_item_count
-from bayesclust.errors import InputError, Notice, counted, listed
+from bayesclust.errors import InputError, Note, Remark, Unclear, counted, listed
 
 MISSING = frozenset(["na", "n/a", "nan", "#n/a", "<na>", "null", "none", "."])
 DASHES = "-\u2010\u2011–—− "
@@ -22,7 +22,7 @@ TOP = 30  # a header is sought in this many rows
 SAMPLE = 500  # rows that show what a column holds
 
 
-class NoRows(InputError):
+class NoRows(Unclear):
     """A table has no rows that count. Of several files, such a one is passed over."""
 
 
@@ -89,7 +89,7 @@ class Table:
     rows: np.ndarray  # each row's number in the file
     lengths: np.ndarray  # how many cells each row had before padding
     decimal_mark: str = "."  # the usual one, for this file's separator
-    notices: tuple[Notice, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @classmethod
     def from_rows(
@@ -104,7 +104,7 @@ class Table:
                 if width * len(kept) > MAX_CELLS:
                     raise too_many_cells()
         if not kept:
-            raise InputError("There are no data in it.")
+            raise Unclear("There are no data in it.")
         grid = np.full((len(kept), width), "", dtype=object)
         for target, cells in zip(grid, kept, strict=True):
             target[: len(cells)] = cells
@@ -128,8 +128,8 @@ class Table:
     def without_column(self, column: int) -> Self:
         return self.with_columns(np.arange(self.cells.shape[1]) != column)
 
-    def noting(self, *notices: Notice) -> Self:
-        return replace(self, notices=(*self.notices, *notices))
+    def noting(self, *notes: Note) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
 
     def text_columns(self) -> list[int]:
         """The columns that hold more words than numbers. A log's are blank in many rows."""
@@ -162,7 +162,7 @@ class Table:
             return self
         notes = listed("".join(row)[:40] for row in self.cells[end:])
         text = f"From row {self.rows[end]} on, {notes} was skipped as a note under the table."
-        return self.keeping(slice(end)).below(0).noting(Notice("notes-skipped", text))
+        return self.keeping(slice(end)).below(0).noting(Remark("notes-skipped", text))
 
     def filled(self) -> np.ndarray:
         return (self.cells != "").sum(axis=1)
@@ -173,7 +173,7 @@ class Table:
         header = list(table.cells[0])
         body = table.keeping((table.cells != table.cells[0]).any(axis=1))  # joined files repeat it
         if not len(body.cells):
-            raise InputError(f"There are no data under the header in row {table.rows[0]}.")
+            raise Unclear(f"There are no data under the header in row {table.rows[0]}.")
         first, last = body.cells[:, 0], body.cells[:, -1]
         is_full = len(set(first)) == len(first) < 2 * (last != "").sum()
         if header[0] and not header[-1] and (is_full or header[1:-1] == list(first[:-1])):

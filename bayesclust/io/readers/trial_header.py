@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayesclust.errors import InputError, Notice
+from bayesclust.errors import InputError, Remark
 from bayesclust.io.readers.columns import LongTable, plays, squeezed
 from bayesclust.io.readers.table import NUMBER, TOP, Table
 
@@ -43,7 +43,7 @@ def with_header(table: Table, given: Mapping[str, str]) -> LongTable:
             numbers = [*map(str, range(rest.cells.shape[1] + 1))]
             if list(rest.cells[0]) == numbers[:-1]:
                 text = f"Row {rest.rows[0]} was read as a trial. If it is a header, remove it."
-                rest = rest.noting(Notice("labels-guessed", text))
+                rest = rest.noting(Remark("labels-guessed", text))
             return LongTable(numbers[1:], rest)
     long = LongTable(*table.split_header(start)).without_more_headers()
     long.body.check_fits_under(long.header)

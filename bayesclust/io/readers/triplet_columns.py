@@ -21,9 +21,10 @@ from bayesclust.io.readers.columns import (
 )
 from bayesclust.io.readers.groups import group_column
 from bayesclust.io.readers.item_columns import share_vocabulary
-from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import Table
 from bayesclust.io.readers.trial_header import WIDEST, named_row, with_header
+from bayesclust.pasting import to_paste
 
 # The names of a trial's options hold their places, which also give their order.
 PLACES = [
@@ -206,7 +207,7 @@ def are_plainly_trials(table: Table, options: Options) -> bool:
     if not found:
         return False
     names = {squeezed(found.long.header[at]) for at in found.shown}
-    if names == {"anchor", "chosen", "other"}:
+    if names in ({"anchor", "chosen", "other"}, {"item1", "item2", "odd"}):
         return True
     may_be_rating = plays("value", found.long.header[found.answer]) and not found.lists_all
     are_alike = len(_item_columns(found.long, found.shown, [])) == 3

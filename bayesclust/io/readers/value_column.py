@@ -18,8 +18,9 @@ from bayesclust.io.readers.columns import (
     words_of,
 )
 from bayesclust.io.readers.item_columns import PairTable
-from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import SAMPLE, is_index, is_missing, is_text, to_number
+from bayesclust.pasting import to_paste
 
 ANSWER = re.compile("response|resp|answer|rating|keys?|(dis)?similarity|judge?ment|choice|button")
 LOGGED = re.compile(r"(.*\.)?response|.*\.keys", re.IGNORECASE)  # by jsPsych or PsychoPy

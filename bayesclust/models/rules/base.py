@@ -5,7 +5,7 @@ fixed or free.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, ClassVar, Self
@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, Notice, as_list, is_number
+from bayesclust.errors import InputError, as_list, is_number
 from bayesclust.models.basis import Basis
 from bayesclust.models.features import Features, check_rank, check_sizes
 from bayesclust.models.least_squares import Regression, pivots
@@ -89,10 +89,6 @@ class Rule(ABC):
     def view(self, data: Similarity) -> Similarity:
         """The pairs that this rule is fitted to."""
         return data
-
-    def notices(self, data: Similarity) -> Iterator[Notice]:
-        """What to know about this rule on these data."""
-        yield from ()
 
     def pure_rules(self) -> dict[str, "Rule"]:
         """For each kind, the simpler rule that this one equals if every feature is of that kind."""

@@ -7,7 +7,7 @@ weight of a universal feature, so that no pair is 0/0. Scaling all weights chang
 add up to 1. The model is constant at ρ = 0 and at ρ = 1.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import gammaincinv, gammaln
 
 from bayesclust.data.similarity import Similarity
-from bayesclust.errors import InputError, Notice
+from bayesclust.errors import InputError
 from bayesclust.models.basis import Basis
 from bayesclust.models.least_squares import Regression, log_det_gram, non_negative_fit
 from bayesclust.models.rules.base import Rule
@@ -43,16 +43,14 @@ class Ratio(Rule):
                 f"The ratio model takes at most {ITEM_LIMIT} items, and the data have "
                 f"{data.n_items:,}."
             )
-        return data
-
-    def notices(self, data: Similarity) -> Iterator[Notice]:
-        if data.scale.origin == "observed":
-            yield Notice(
-                "ratio-scale",
+        scale = data.scale
+        if scale.origin == "observed" and (data.observations.raw_values() % 1 > 0).any():
+            raise InputError(
                 "The ratio model has no additive constant, so its fit depends on where the scale "
-                "ends. Here the smallest and largest values were taken as the ends: give the true "
-                "ones with scale (--scale).",
+                f"ends. These values run from {scale.low:g} to {scale.high:g}, which need not be "
+                "its ends. Read the data with scale=(LOW, HIGH) (--scale LOW HIGH)."
             )
+        return data
 
     def _parts(self, basis: Basis, parameters: Any) -> tuple[Any, Any]:
         """The ratio's numerator, and the rest of its denominator. Both are linear."""

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed, parse_array
+from bayesclust.data.arrays import parse_array
 from bayesclust.data.labels import as_labels, check_item_count
+from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError
 from bayesclust.io.readers.answers import recoded
 from bayesclust.io.readers.containers.frame import read_frame
@@ -26,7 +27,8 @@ def parse_numbers(array: np.ndarray, labels: Sequence[str] | None, options: Opti
         )
     check_shape(array.shape)
     if options.layout in (None, *MATRICES) or (options.layout == "stack" and array.ndim == 3):
-        return parse_array(recoded(array, options.recode), labels, triangle=options.triangle)
+        parsed = parse_array(recoded(array, options.recode), labels, triangle=options.triangle)
+        return replace(parsed, notes=()) if options.layout in MATRICES else parsed
     if options.layout == "confusions" and array.ndim > 1 and array.shape[-1] == array.shape[-2]:
         check_item_count(size := array.shape[-1])
         names = as_labels(range(size) if labels is None else labels)

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_BYTES
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Note, Remark, listed
 from bayesclust.io.readers.joining import join
 from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.rows import is_aggregate, is_practice
@@ -21,8 +21,8 @@ MAX_FILES = 10_000
 ABOUT_THE_DATA = re.compile("readme|licen[cs]e|codebook", re.IGNORECASE)
 
 
-def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], tuple[Notice, ...]]:
-    """Its data files, with p2 before p10, and a notice about any others."""
+def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], tuple[Note, ...]]:
+    """Its data files, with p2 before p10, and a note about any others."""
 
     def natural(path: Path) -> list[str]:
         return [
@@ -42,7 +42,7 @@ def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], tuple
         held = f", only {others}. {advice}" if others else "."
         raise InputError(f"The folder holds no data files{held}")
     text = f"In the folder, {others} was skipped, as no participant's data. {advice}"
-    return files, (Notice("files-skipped", text),) if others else ()
+    return files, (Remark("files-skipped", text),) if others else ()
 
 
 def read_files(
@@ -55,6 +55,8 @@ def read_files(
     def parts() -> Iterator[tuple[str, Parsed]]:
         for name, source in zip(_names(sources), sources, strict=True):
             shown = source.name if isinstance(source, Path) else f"Table {name}"
+            if not options.selection.for_part().keeps([name], ())[0]:
+                continue
             try:
                 yield name, read(source, own)
             except NoRows as error:
@@ -63,10 +65,12 @@ def read_files(
                 raise InputError(f"{shown}: {error}") from None
 
     if (parsed := join(parts(), "file", options)) is None:
+        if not unwanted:
+            raise InputError("Every participant is left out, so nobody would be left.")
         raise InputError("{}: {}".format(*next(iter(unwanted.items()))))
     if unwanted:
         text = f"No row that counts is in {listed(unwanted)}, which was skipped."
-        parsed = replace(parsed, notices=(*parsed.notices, Notice("files-skipped", text)))
+        parsed = replace(parsed, notes=(*parsed.notes, Remark("files-skipped", text)))
     return parsed
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed, parse_array
-from bayesclust.errors import InputError
+from bayesclust.data.arrays import parse_array
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import Unclear
 from bayesclust.io.readers.columns import is_summary
 from bayesclust.io.readers.layouts.confusions import side_of
-from bayesclust.io.readers.layouts.matrix import looks_like_confusions
 from bayesclust.io.readers.options import TRIPLET_ROLES, Options
 from bayesclust.io.readers.recognition import parse_table
 from bayesclust.io.readers.table import Table, as_text, check_shape
@@ -32,11 +32,11 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Parsed:
 
 
 def _is_bare_square(frame: pd.DataFrame) -> bool:
-    """Numbers under matching labels, which are neither counts of confusions nor end in totals."""
+    """Numbers under matching labels, which do not end in totals."""
     if frame.empty or not frame.index.equals(frame.columns) or is_summary(str(frame.index[-1])):
         return False
     values = frame.to_numpy()
-    if values.dtype.kind not in "fiu" or looks_like_confusions(values):
+    if values.dtype.kind not in "fiu":
         return False
     return not np.allclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01)
 
@@ -53,7 +53,7 @@ def _as_table(frame: pd.DataFrame) -> Table:
     header += [re.sub(r"^Unnamed: \d+$", "", as_text(name)) for name in frame.columns]
     columns += [column for _, column in frame.items()]
     if frame.empty:
-        raise InputError("There are no data in it.")
+        raise Unclear("There are no data in it.")
     cells = np.vstack(
         [np.array(header, dtype=object), np.column_stack([*map(_column_text, columns)])]
     )
@@ -61,7 +61,7 @@ def _as_table(frame: pd.DataFrame) -> Table:
     is_kept = (cells != "").any(axis=1)
     is_kept[0] &= has_header
     if not is_kept.any():
-        raise InputError("There are no data in it.")
+        raise Unclear("There are no data in it.")
     return table.keeping(is_kept).below(0)
 
 

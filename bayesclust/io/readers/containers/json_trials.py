@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
+from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError
 from bayesclust.io.readers.containers.frame import read_frame
 from bayesclust.io.readers.containers.opening import naming_the_damage

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, check_item_count, items_in_pairs
-from bayesclust.errors import InputError, Notice, check_positive, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import Doubt, InputError, Note, Remark, check_positive, listed
 from bayesclust.io.readers.containers.arrays import parse_numbers, with_participants
 from bayesclust.io.readers.containers.matlab_variables import Variables
 from bayesclust.io.readers.direction import by_convention, names_distances, with_name_as_clue
 from bayesclust.io.readers.joining import join
-from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import as_text, too_many_cells
+from bayesclust.pasting import to_paste
 
 OBJECTS = (
     "It also holds MATLAB objects, such as strings or tables, which cannot be read. Save any "
@@ -49,7 +50,7 @@ def read_mat(path: Path, options: Options) -> Parsed:
         parsed = replace(parsed, sigma=sigma)
     is_conventional = all(re.fullmatch(r"d|(.*\.)?rdm[^.]*", x, re.IGNORECASE) for x in names)
     if is_conventional and options.layout not in ("confusions", "coordinates"):
-        return by_convention(parsed, f"Variable {listed(names, 2)}", options.dissimilarity)
+        return by_convention(parsed, f"the variable {listed(names, 2)}")
     return with_name_as_clue(parsed, names[0])
 
 
@@ -103,29 +104,51 @@ def _read_variable(variables: Variables, name: str, options: Options) -> Parsed:
         array = np.moveaxis(array, -1, 0)
     is_table = options.layout == "coordinates"
     if array.ndim == 2 and not is_table and (is_stacked or array.shape[0] != array.shape[1]):
-        array = _as_squares(array, is_stacked or options.layout == "stack" or names_distances(name))
+        is_stack = is_stacked or options.layout == "stack" or names_distances(name)
+        if is_stack and max(map(items_in_pairs, array.shape)) >= MIN_ITEMS:
+            in_rows = is_stacked or _has_participants_in_rows(variables, name, options)
+            array = _as_squares(array if in_rows else array.T)
+            options = options.for_part("row").for_part("column")
     n_items = items_in_pairs(array.size) if array.ndim < 2 else array.shape[0 if is_table else -1]
     check_item_count(n_items or MIN_ITEMS)
-    labels, notices = _labels(variables, name, n_items)
+    labels, notes = _labels(variables, name, n_items)
     if variables.has_objects and labels is None:
-        notices += (Notice("matlab-objects", OBJECTS),)
+        notes += (Remark("matlab-objects", OBJECTS),)
     parsed = parse_numbers(array, labels, options)
     people = variables.texts.get(f"{name.rpartition('.')[0]}.name", [])
     if len(regions := dict.fromkeys(x.split(" | ")[0] for x in people)) not in (1, len(people)):
         text = (
-            f"The matrices of {listed(regions)} were pooled, each as a participant. To keep some, "
-            "use data.subset(participants=[...]) (--only NAME)."
+            f"The matrices are of {listed(regions)}, which would be blended into one. Choose "
+            f"some by their names, as in {to_paste(only=people[:1])}."
         )
-        notices += (Notice("conditions-merged", text),)
-    return replace(with_participants(parsed, people), notices=parsed.notices + notices)
+        if not options.selection:
+            notes += (Doubt("tasks", text),)
+    return replace(with_participants(parsed, people), notes=parsed.notes + notes)
 
 
-def _as_squares(vectors: np.ndarray, is_stack: bool) -> np.ndarray:
-    """A condensed vector in each row, or else in each column. Any other table stays as it is."""
-    if not is_stack or max(map(items_in_pairs, vectors.shape)) < MIN_ITEMS:
-        return vectors
-    if items_in_pairs(vectors.shape[1]) < MIN_ITEMS:
-        vectors = vectors.T
+def _has_participants_in_rows(variables: Variables, name: str, options: Options) -> bool:
+    """190 × 21 may be 21 people's pairs of 20 items, or 190 people's pairs of 7."""
+    n_rows, n_columns = variables.array(name).shape
+    if options.columns.get("participant") in ("row", "column"):
+        return options.columns["participant"] == "row"
+    n_items = {"row": items_in_pairs(n_columns), "column": items_in_pairs(n_rows)}
+    sides = [side for side in n_items if n_items[side] >= MIN_ITEMS]
+    if len(sides) > 1:
+        lengths = {len(texts) for texts in variables.texts.values()}
+        lengths.add(math.prod(variables.shapes.get("labs", (0,))))
+        sides = [side for side in sides if n_items[side] in lengths]
+    if len(sides) != 1:
+        by_row, by_column = (to_paste(columns={"participant": side}) for side in n_items)
+        raise InputError(
+            f"Variable {name!r} is {n_rows} × {n_columns}. If each row is a participant's pairs of "
+            f"{n_items['row']} items, pass {by_row}. If each column is a participant's pairs of "
+            f"{n_items['column']} items, pass {by_column}."
+        )
+    return sides == ["row"]
+
+
+def _as_squares(vectors: np.ndarray) -> np.ndarray:
+    """From a condensed vector in each row."""
     check_item_count(size := items_in_pairs(vectors.shape[1]))
     if len(vectors) * size**2 > MAX_CELLS:
         raise too_many_cells()
@@ -147,8 +170,8 @@ def _stacked_last(array: np.ndarray) -> bool:
 
 def _labels(
     variables: Variables, data: str, n_items: int
-) -> tuple[list[str] | None, tuple[Notice, ...]]:
-    """A variable so named, or else, with a notice, the only text with an entry for each item."""
+) -> tuple[list[str] | None, tuple[Note, ...]]:
+    """A variable so named, or else, with a note, the only text with an entry for each item."""
     texts, (parent, dot, _) = variables.texts, data.rpartition(".")
     usual = [data.replace(OWN_VECTOR, "stimuli_"), *(parent + dot + x for x in LABELS), *LABELS]
     for name in usual:
@@ -160,6 +183,6 @@ def _labels(
     fitting = [name for name in texts if len(texts[name]) == n_items and name not in of_people]
     if len(fitting) != 1:
         unused = f"Any of {listed(fitting)} could be the labels, so none was used. Name one 'labs'."
-        return None, (Notice("labels-unclear", unused),) if fitting else ()
-    guess = Notice("labels-guessed", f"The labels were taken from the variable {fitting[0]!r}.")
+        return None, (Remark("labels-unclear", unused),) if fitting else ()
+    guess = Remark("labels-guessed", f"The labels were taken from the variable {fitting[0]!r}.")
     return texts[fitting[0]], (guess,)

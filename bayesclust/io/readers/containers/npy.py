@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bayesclust.data.arrays import Parsed
+from bayesclust.data.parsed import Parsed
 from bayesclust.io.readers.containers.arrays import parse_numbers
 from bayesclust.io.readers.containers.opening import naming_the_damage
 from bayesclust.io.readers.options import Options

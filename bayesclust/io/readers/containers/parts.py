@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import Doubt, InputError, Remark, Unclear, listed
 from bayesclust.io.readers.direction import with_name_as_clue
 from bayesclust.io.readers.joining import join
-from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.rows import is_aggregate, skipped_summaries
+from bayesclust.pasting import to_paste
 
 Parse = Callable[[str, Options], Parsed]
 
@@ -27,10 +28,10 @@ def read_parts(
     if is_stack and (stack := _stacked(names, noun, parse, options)):
         return stack
 
-    failures: dict[str, str] = {}
+    failures: dict[str, InputError] = {}
     readable = dict(_readable(names, noun, parse, options, failures))
     if not readable:
-        causes = list(failures.values())[:3] or ["There are no data in it."]
+        causes = [*map(str, failures.values())][:3] or ["There are no data in it."]
         if wanted is None and (hidden := [name for name in visible if not visible[name]]):
             causes.append(f"To read the hidden {noun} {listed(hidden)}, pass {noun}= (--{noun}).")
         raise InputError(" ".join(causes))
@@ -46,19 +47,19 @@ def read_parts(
 
 
 def _readable(
-    names: list[str], noun: str, parse: Parse, options: Options, failures: dict[str, str]
+    names: list[str], noun: str, parse: Parse, options: Options, failures: dict[str, InputError]
 ) -> Iterator[tuple[str, Parsed]]:
     for name in names:
         try:
             yield name, parse(name, options)
         except InputError as error:
-            failures[name] = f"{noun.capitalize()} {name!r}: {error}"
+            failures[name] = type(error)(f"{noun.capitalize()} {name!r}: {error}")
 
 
 def _stacked(names: list[str], noun: str, parse: Parse, options: Options) -> Parsed | None:
     """None if no part can be read by itself, since one of them may hold the whole stack."""
     summaries = [name for name in names if is_aggregate(name)]
-    failures: dict[str, str] = {}
+    failures: dict[str, InputError] = {}
     own = replace(
         options.for_part(noun), layout=None if options.layout == "stack" else options.layout
     )
@@ -66,17 +67,20 @@ def _stacked(names: list[str], noun: str, parse: Parse, options: Options) -> Par
     if (parsed := join(parts, noun, options)) is None:
         return None
     if summaries:
-        parsed = replace(parsed, notices=(*parsed.notices, skipped_summaries(summaries)))
+        parsed = replace(parsed, notes=(*parsed.notes, skipped_summaries(summaries)))
     read = [name for name in names if name not in (*failures, *summaries)]
     return _noting_failures(parsed, noun, listed(read), failures)
 
 
-def _noting_failures(parsed: Parsed, noun: str, read: str, failures: dict[str, str]) -> Parsed:
-    if not failures:
-        return parsed
-    notice = Notice(
-        "sheet-chosen",
-        f"{noun.capitalize()} {read} was read, as {listed(failures)} could not be. To choose a "
-        f"{noun}, pass {noun}= (--{noun}). {next(iter(failures.values()))}",
-    )
-    return replace(parsed, notices=(*parsed.notices, notice))
+def _noting_failures(
+    parsed: Parsed, noun: str, read: str, failures: dict[str, InputError]
+) -> Parsed:
+    """A part that holds something else is passed over. A faulty one may be the one meant."""
+    faulty = [error for error in failures.values() if not isinstance(error, Unclear)]
+    if faulty:
+        text = f"{faulty[0]} Mend that, or choose a {noun} with {noun}= (--{noun})."
+        return parsed.noting(Doubt("sheets", f"{text} {noun.capitalize()} {read} can be read."))
+    if failures:
+        text = f"{noun.capitalize()} {read} was read, as {listed(failures)} holds no similarities."
+        return parsed.noting(Remark("sheet-chosen", text))
+    return parsed

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_BYTES
-from bayesclust.errors import InputError
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Unclear
 from bayesclust.io.readers.containers.arrays import parse_numbers, with_participants
 from bayesclust.io.readers.containers.frame import read_frame
 from bayesclust.io.readers.containers.opening import (
@@ -33,13 +33,20 @@ UNREADABLE = (
 
 @dataclass(frozen=True)
 class Dist:
+    """A `dist`, or the `simil` of the package proxy, which is a `dist` of similarities."""
+
+    kind: str
     values: np.ndarray
     labels: list[str] | None
 
     @classmethod
     def convert(cls, values: Any, attributes: Any) -> "Dist":
         labels = attributes.get("Labels")
-        return cls(np.asarray(values, float), None if labels is None else [*map(str, labels)])
+        return cls(
+            "simil" if "simil" in attributes["class"] else "dist",
+            np.ma.filled(np.ma.asarray(values).astype(float), np.nan),  # an integer NA is masked
+            None if labels is None else [*map(str, labels)],
+        )
 
 
 def read_r(path: Path, options: Options) -> Parsed:
@@ -76,13 +83,13 @@ def _read_object(value: Any, options: Options) -> Parsed:
         return read_frame(value, options)
     if isinstance(value, Dist):
         parsed = parse_numbers(value.values, value.labels, options)
-        return by_convention(parsed, "The 'dist' object", options.dissimilarity)
+        return by_convention(parsed, f"R's {value.kind!r}", dissimilarity=value.kind == "dist")
     named = dict(enumerate(value, start=1)) if isinstance(value, list) else value
     # A fitted model is a list too, and holds a copy of its data.
     if isinstance(named, dict) and named and "call" not in named:
         return _read_list(named, options, options.variable)
     if getattr(value, "ndim", 0) not in (2, 3):
-        raise InputError("It is no data frame, matrix, table or 'dist' object.")
+        raise Unclear("It is no data frame, matrix, table or 'dist' object.")
     masked = np.ma.asarray(value.data if hasattr(value, "dims") else value)
     array = np.ma.filled(masked.astype(float if masked.dtype.kind in "biuf" else object), np.nan)
     names = [

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from bayesclust.data.arrays import Parsed
+from bayesclust.data.parsed import Parsed
 from bayesclust.io.readers.columns import named_pairs, plays, squeezed
 from bayesclust.io.readers.containers.frame import read_frame
 from bayesclust.io.readers.containers.opening import naming_the_damage, optional

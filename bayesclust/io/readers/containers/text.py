@@ -12,9 +12,9 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Remark, listed
 from bayesclust.io.readers.direction import by_convention
 from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.recognition import parse_table
@@ -32,7 +32,7 @@ PHYLIP = (".phy", ".phylip")
 def read_delimited(path: Path, options: Options) -> Parsed:
     parsed = parse_table(read_text(path, options.encoding, options.layout == "piles"), options)
     if path.suffix.lower() in PHYLIP:
-        return by_convention(parsed, "The PHYLIP matrix", options.dissimilarity)
+        return by_convention(parsed, "a PHYLIP matrix")
     return parsed
 
 
@@ -57,7 +57,7 @@ def read_text(path: Path, encoding: str | None = None, is_lists: bool = False) -
     if encoding is None and used == "cp1252":
         example = listed(islice((cell for cell in table.cells.flat if not cell.isascii()), 1))
         doubt = f"The file was read as Windows-1252. If {example} looks wrong, {NAME_THE_ENCODING}."
-        return replace(table, notices=(Notice("encoding", doubt),) if example else ())
+        return replace(table, notes=(Remark("encoding", doubt),) if example else ())
     return table
 
 

@@ -8,46 +8,47 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError, Notice
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError
+from bayesclust.io.readers.containers.marks import xlsx_marks
 from bayesclust.io.readers.containers.opening import check_archive
 from bayesclust.io.readers.containers.parts import read_parts
-from bayesclust.io.readers.containers.sheet import Row, sheet_table
+from bayesclust.io.readers.containers.sheet import Row, are_same, parse_sheet
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.recognition import parse_table
-from bayesclust.io.readers.table import Table
+from bayesclust.io.readers.table import check_shape
 
 SAVE_AGAIN = "Open it in a spreadsheet program and save it as a plain Excel workbook, or as CSV."
 # openpyxl's streaming reader reports none of these, so they are sought in the XML.
 STRICT = re.compile(rb"""xmlns(:\w+)?=["']http://purl\.oclc\.org/ooxml/spreadsheetml""")
 NEVER_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-HIDDEN = re.compile(rb"""[<:](row|col)\s[^>]*hidden=["'](1|true)""")
 
 
 def read_workbook(path: Path, options: Options) -> Parsed:
     """Read the named sheet, or the only visible one that holds similarity data."""
     from openpyxl import load_workbook
+    from openpyxl.utils import range_boundaries
 
     with warnings.catch_warnings(action="ignore", category=UserWarning), ExitStack() as opened:
         with _naming_the_damage():
             archive = opened.enter_context(zipfile.ZipFile(path))
             calculated = not NEVER_CALCULATED.search(_checked_settings(archive))
+            file = opened.enter_context(path.open("rb"))  # so that its suffix does not matter
             values, formulas = (
-                opened.enter_context(closing(load_workbook(path, read_only=True, data_only=only)))
+                opened.enter_context(closing(load_workbook(file, read_only=True, data_only=only)))
                 for only in (True, False)
             )
 
-        def parse_sheet(name: str, own: Options) -> Parsed:
+        def read_sheet(name: str, own: Options) -> Parsed:
             uncomputed: list[str] = []
 
             def parse_with(stand_in: str) -> Parsed:
                 with _naming_the_damage():
                     rows = _rows(values[name], formulas[name], calculated, stand_in, uncomputed)
-                    table = _table(rows, archive.read(values[name]._worksheet_path))
-                return parse_table(table, own)
+                    cells = _within_limits(rows)
+                    xml = archive.read(values[name]._worksheet_path)
+                    merged = [range_boundaries(area.decode()) for area in MERGED.findall(xml)]
+                return parse_sheet(cells, merged, xlsx_marks(xml), own)
 
             try:
                 parsed = parse_with("0")
@@ -62,15 +63,12 @@ def read_workbook(path: Path, options: Options) -> Parsed:
             )
 
         visible = {own.title: own.sheet_state == "visible" for own in values.worksheets}
-        return read_parts(visible, "sheet", options.sheet, parse_sheet, options)
+        return read_parts(visible, "sheet", options.sheet, read_sheet, options)
 
 
 def _agree(one: Parsed, other: Parsed) -> bool:
     """Never for sortings, where two stand-ins may both make a pile of their own."""
-    first, second = one.observations, other.observations
-    same_names = (first.labels, first.participants) == (second.labels, second.participants)
-    same_values = np.array_equal(first.raw_values(), second.raw_values(), equal_nan=True)
-    return same_names and same_values and first.kind != "sortings"
+    return are_same(one, other) and one.observations.kind != "sortings"
 
 
 @contextmanager
@@ -97,15 +95,15 @@ def _checked_settings(archive: zipfile.ZipFile) -> bytes:
     return settings
 
 
-def _table(rows: Iterator[Row], xml: bytes) -> Table:
-    from openpyxl.utils import range_boundaries
-
-    merged = [range_boundaries(cells.decode()) for cells in MERGED.findall(xml)]
-    table = sheet_table(rows, merged)
-    if b"hidden=" in xml and HIDDEN.search(xml):
-        text = "The sheet has hidden rows or columns. They were read like the others."
-        return table.noting(Notice("hidden-cells", text))
-    return table
+def _within_limits(rows: Iterator[Row]) -> list[Row]:
+    """Stop at the first row that passes the limit, before the rest are read."""
+    kept, n_filled, width = [], 0, 0
+    for number, cells in rows:
+        kept.append((number, cells if any(cells) else []))
+        n_filled += any(cells)
+        width = max(width, len(kept[-1][1]))
+        check_shape((n_filled, width), could_be_square=False)
+    return kept
 
 
 def _rows(

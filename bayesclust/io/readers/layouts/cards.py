@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.observations.sortings import Sortings
+from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
 from bayesclust.errors import InputError
 from bayesclust.io.readers.columns import (
     NAMES,
@@ -25,7 +25,7 @@ from bayesclust.io.readers.columns import (
 from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.layouts.sortings import check_size, pile_codes, pile_names
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import how_to_part, refuse_practice
+from bayesclust.io.readers.rows import chosen_rows, how_to_part, named_tasks, refuse_practice
 from bayesclust.io.readers.table import TOP, Table
 
 PILE_ID, PILE_NAME = NAMES["pile"]
@@ -70,13 +70,15 @@ def _only_pile_column(header: list[str], given: Mapping[str, str]) -> int | None
 def parse_card_export(long: LongTable, columns: Sequence[Any], options: Options) -> Parsed:
     long.body.check_fits_under(long.header)
     who, what, where, group = columns
+    long = chosen_rows(long, who, group, options)
     rater, participants = np.zeros(len(long.body.cells), dtype=int), tuple[str, ...]("1")
     if who is not None:
         rater, participants = long.participants(who)
     about_piles = [at for at, name in enumerate(long.header) if re.match(PILE, squeezed(name))]
     taken = [who, what, where, *(at for at in about_piles if at != group)]
     refuse_practice(long, rater, taken, options)
-    item, labels, notices = identify_items(long.required(what), rater)
+    item, labels, notes = identify_items(long.required(what), rater)
+    notes += named_tasks(long, [*taken, group], options)
     check_size(len(participants), len(labels))
     placed = pd.DataFrame(
         {"rater": rater, "item": item, "pile": pile_codes(long.body.cells[:, where])}
@@ -101,6 +103,11 @@ def parse_card_export(long: LongTable, columns: Sequence[Any], options: Options)
     layout = f"card-sorting export (piles in {long.header[where]!r})"
     named_by = "" if who is None else long.header[who]
     parsed = Parsed(
-        sortings, layout, notices=notices, is_similarity=True, participant_column=named_by
+        sortings,
+        layout,
+        notes=notes,
+        clues=COMPUTED_SIMILARITIES,
+        participant_column=named_by,
+        has_typed_piles=column == where,
     )
     return with_any_groups(parsed, long, rater, group, options)

@@ -6,10 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
-from bayesclust.data.arrays import Parsed
+from bayesclust.data.confusions import as_similarities, is_balanced
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.observations.matrix import Matrix
-from bayesclust.errors import InputError, Notice, counted, listed
+from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
+from bayesclust.errors import InputError, Remark, counted, listed
 from bayesclust.io.readers.answers import answers
 from bayesclust.io.readers.columns import (
     LongTable,
@@ -23,9 +24,10 @@ from bayesclust.io.readers.columns import (
 from bayesclust.io.readers.item_columns import PairTable, share_vocabulary
 from bayesclust.io.readers.layouts.matrix import square_up
 from bayesclust.io.readers.layouts.matrix_labels import take_apart
-from bayesclust.io.readers.options import Options, to_paste
-from bayesclust.io.readers.rows import refuse_practice
+from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.rows import named_tasks, refuse_practice
 from bayesclust.io.readers.table import Table, is_missing, spelling_key
+from bayesclust.pasting import to_paste
 
 COUNT = re.compile("n|counts?|freq(uency)?|times|total|n(trials|responses)")
 SHARE = re.compile("p|prop(ortion)?|percent(age)?|pct|prob(ability)?|share|value")
@@ -42,30 +44,18 @@ class Confusions(Parsed):
 
 
 def from_counts(counts: np.ndarray, labels: tuple[str, ...], layout: str) -> Confusions:
-    """With p_ij the share of i's trials answered j, the similarity is 2 p_ij / (p_ii + p_jj).
-
-    The mean of a pair's two directions is then (p_ij + p_ji) / (p_ii + p_jj).
-    """
-    with np.errstate(divide="ignore", invalid="ignore"):
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        values = 2 * shares / np.add.outer(shares.diagonal(), shares.diagonal())
-    values[~np.isfinite(values) | np.eye(len(values), dtype=bool)] = np.nan
-    return Confusions(Matrix(labels, (), values), layout, is_similarity=True, counts=counts)
+    matrix = Matrix(labels, (), as_similarities(counts))
+    return Confusions(matrix, layout, COMPUTED_SIMILARITIES, is_array=True, counts=counts)
 
 
 def parse_confusion_matrix(
     matrix: np.ndarray, labels: tuple[str, ...], options: Options
 ) -> Confusions:
     """The rows are the stimuli, unless only the columns' totals are equal. A blank is zero."""
-    counts = np.where(np.isnan(matrix) | (matrix == options.missing), 0, matrix)
-    by_column = _is_balanced(counts.sum(axis=0)) and not _is_balanced(counts.sum(axis=1))
+    counts = np.where(np.isnan(matrix) | np.isin(matrix, options.missing), 0, matrix)
+    by_column = is_balanced(counts.sum(axis=0)) and not is_balanced(counts.sum(axis=1))
     layout = f"confusions (a {'column' if by_column else 'row'} per stimulus)"
     return _checked(counts.T if by_column else counts, labels, layout, options)
-
-
-def _is_balanced(totals: np.ndarray) -> bool:
-    shown = totals[totals > 0]
-    return len(shown) > 0 and bool(np.ptp(shown) <= 0.02 * shown.max())
 
 
 def _checked(
@@ -88,7 +78,7 @@ def without_unshown(parsed: Confusions) -> Confusions:
     check_item_count(int(shown.sum()))
     text = f"{listed(labels[~shown])} was a response but never a stimulus, and so is no item."
     items = parsed.observations.subset(np.flatnonzero(shown).tolist())
-    return replace(parsed, observations=items, notices=(*parsed.notices, Notice("unshown", text)))
+    return replace(parsed, observations=items, notes=(*parsed.notes, Remark("unshown", text)))
 
 
 def parse_confusion_table(table: Table, options: Options) -> Confusions:
@@ -105,7 +95,7 @@ def parse_confusion_table(table: Table, options: Options) -> Confusions:
             lengths=np.pad(body.lengths, (0, len(others)), "maximum"),
         )
         frame = replace(frame, row_labels=frame.row_labels + others, body=body)
-    counts, labels, notices = square_up(frame, options)
+    counts, labels, notes = square_up(frame, options)
     if counts.shape[0] != counts.shape[1]:
         raise InputError(
             f"The confusions are {counts.shape[0]} × {counts.shape[1]}, and not square. In a list, "
@@ -113,7 +103,7 @@ def parse_confusion_table(table: Table, options: Options) -> Confusions:
         )
     check_item_count(len(counts))
     parsed = parse_confusion_matrix(counts, as_labels(labels or range(len(counts))), options)
-    return replace(parsed, notices=notices + parsed.notices)
+    return replace(parsed, notes=notes + parsed.notes)
 
 
 def find_trials(table: Table) -> PairTable | None:
@@ -151,6 +141,7 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
     found = found.without_other_rows()
     long, column = found.long, _count_column(found, options)
     refuse_practice(long, None, [*found.pair, column], options)
+    tasks = named_tasks(long, [*found.pair, column], options)
     cells = long.body.cells[:, found.pair]
     weights = np.ones(len(cells))
     if column is not None:
@@ -161,7 +152,7 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
                 f"Row {long.body.rows[row]} holds {long.body.cells[row, column]!r} "
                 f"in column {long.header[column]!r}, which is not a count."
             )
-        weights = np.where(np.isnan(weights) | (weights == options.missing), 0, weights)
+        weights = np.where(np.isnan(weights) | np.isin(weights, options.missing), 0, weights)
     # "NA" is no answer, unless it is on both sides, as a label would be.
     gaps = {cell for cell in {*cells[:, 0]} ^ {*cells[:, 1]} if is_missing(cell)} | {""}
     is_kept = np.array([not gaps & {*row} for row in cells])
@@ -169,7 +160,7 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
         raise InputError(f"No row has something in both of {listed(found.names)}.")
     cells, weights = cells[is_kept], weights[is_kept]
     group = np.arange(cells.size) // (2 if _are_spellings_told_apart(cells, weights) else 1)
-    codes, labels, notices = identify_items(cells.ravel(), group)
+    codes, labels, notes = identify_items(cells.ravel(), group)
     check_item_count(len(labels))
     counts = np.zeros((len(labels),) * 2)
     np.add.at(counts, tuple(codes.reshape(-1, 2).T), weights)
@@ -180,7 +171,7 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
     layout = f"confusions (stimuli in {shown!r}, responses in {answered!r}, counts from {how})"
     parsed = _checked(counts if step == 1 else counts.T, labels, layout, options)
     return replace(
-        parsed, notices=long.body.notices + notices + parsed.notices, columns=(shown, answered)
+        parsed, notes=long.body.notes + tasks + notes + parsed.notes, columns=(shown, answered)
     )
 
 
@@ -220,7 +211,7 @@ def _stimulus_comes_first(names: list[str], counts: np.ndarray, options: Options
         return True
     one, other = map(side_of, names)
     if one == other:
-        one, other = (_is_balanced(counts.sum(axis=axis)) for axis in (1, 0))
+        one, other = (is_balanced(counts.sum(axis=axis)) for axis in (1, 0))
     if one == other:
         choices = [
             to_paste(columns=dict(zip(("item1", "item2"), order, strict=True)))

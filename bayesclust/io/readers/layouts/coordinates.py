@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import COMPUTED_DISTANCES, Parsed
+from bayesclust.errors import Doubt, InputError, Note, listed
 from bayesclust.io.readers.columns import (
     LongTable,
     find_column,
@@ -22,9 +22,9 @@ from bayesclust.io.readers.columns import (
     skipped_columns,
     squeezed,
 )
-from bayesclust.io.readers.groups import with_any_groups
+from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import how_to_part, refuse_practice
+from bayesclust.io.readers.rows import chosen_rows, how_to_part, named_tasks, refuse_practice
 from bayesclust.io.readers.table import NUMBER, Table, is_index, is_text
 from bayesclust.io.readers.value_column import numeric_columns, participant_column
 
@@ -70,7 +70,7 @@ def _positions(long: LongTable, columns: list[int], options: Options) -> np.ndar
     cells = long.body.cells[:, columns]
     values, bad = long.body.numbers(cells)
     long.body.refuse_text(cells, bad, [long.header[at] for at in columns])
-    return np.where(values == options.missing, np.nan, values)
+    return np.where(np.isin(values, options.missing), np.nan, values)
 
 
 def _parse_long(long: LongTable, axes: list[int], options: Options) -> Parsed:
@@ -81,18 +81,19 @@ def _parse_long(long: LongTable, axes: list[int], options: Options) -> Parsed:
         if len(text) != 1 and header[0]:
             raise InputError(f"No column of items was recognised. {how_to_name('item')}")
         what = text[0] if len(text) == 1 else 0
-    doubts: tuple[Notice, ...] = ()
+    doubts: tuple[Note, ...] = ()
     if len(axes) < 2:
         axes, doubts = _unnamed_axes(long, numeric_columns(long, [what, who], options))
     if not axes:
         raise InputError(f"No coordinates were found. {how_to_name('x', 'y')}")
     long = long.keeping((long.body.cells[:, [what, *axes]] != "").any(axis=1))
+    long = chosen_rows(long, who, group_column(long, who, given), options)
     taken = [what, who, *axes]
     rater, people = np.zeros(len(long.body.cells), dtype=int), tuple[str, ...]()
     if who is not None:
         rater, people = long.participants(who)
     refuse_practice(long, rater, taken, options)
-    item, labels, notices = identify_items(long.required(what), rater)
+    item, labels, notes = identify_items(long.required(what), rater)
     _check_size(len(people), len(labels))
     if (twice := pd.MultiIndex.from_arrays([rater, item]).duplicated()).any():
         raise InputError(
@@ -109,15 +110,15 @@ def _parse_long(long: LongTable, axes: list[int], options: Options) -> Parsed:
     parsed = Parsed(
         _distances(places, labels, people),
         f"coordinates (items in {header[what]!r}, distances from {names}{by})",
-        dissimilarity=True,
-        notices=doubts + notices,
+        clues=COMPUTED_DISTANCES,
+        notes=doubts + notes + named_tasks(long, taken, options),
         participant_column="" if who is None else header[who],
     )
     group = None if who is None else find_column(header, "group", given)
     return with_any_groups(parsed, long, rater, group, options)
 
 
-def _unnamed_axes(long: LongTable, numeric: list[int]) -> tuple[list[int], tuple[Notice, ...]]:
+def _unnamed_axes(long: LongTable, numeric: list[int]) -> tuple[list[int], tuple[Note, ...]]:
     """A numbered series, such as Dim1, Dim2..., or else all the numbers."""
     names = {at: long.header[at] for at in numeric if not is_bookkeeping(long.header[at])}
     stems = {at: name.rstrip("0123456789") for at, name in names.items() if name[-1].isdigit()}
@@ -126,8 +127,13 @@ def _unnamed_axes(long: LongTable, numeric: list[int]) -> tuple[list[int], tuple
         others = (name for at, name in names.items() if at not in series)
         return series, skipped_columns(others, "it is no axis")
     axes = [at for at in names if squeezed(names[at]) != "group"]
-    text = f"All of {listed(map(names.get, axes), 20)} were taken as axes. {how_to_name('x', 'y')}"
-    return axes, (Notice("axes-guessed", text),) if len(axes) > 2 else ()
+    if len(axes) <= 2:
+        return axes, ()
+    text = (
+        f"All of {listed(map(names.get, axes), 20)} would be taken as axes, though some may be "
+        f"something else. {how_to_name('x', 'y')}"
+    )
+    return axes, (Doubt("axes", text),)
 
 
 def _parse_wide(long: LongTable, owners: dict[str, list[int]], options: Options) -> Parsed:
@@ -148,7 +154,7 @@ def _parse_wide(long: LongTable, owners: dict[str, list[int]], options: Options)
     names = as_labels(items), as_labels(people, "participant")
     observations = _distances(places if by_row else places.swapaxes(0, 1), *names)
     layout = f"coordinates (a row per {'participant' if by_row else 'item'})"
-    return Parsed(observations, layout, dissimilarity=True)
+    return Parsed(observations, layout, clues=COMPUTED_DISTANCES)
 
 
 def _check_size(n_participants: int, n_items: int) -> None:

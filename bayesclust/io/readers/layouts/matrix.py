@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesclust.data.arrays import Parsed, parse_array
+from bayesclust.data.arrays import parse_array
 from bayesclust.data.labels import MAX_ITEMS, as_labels, check_item_count
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Note, listed
 from bayesclust.io.readers.answers import how_to_recode, recoded
 from bayesclust.io.readers.layouts.matrix_labels import Frame, spelt_as_rows, take_apart
 from bayesclust.io.readers.layouts.triangle import (
@@ -15,7 +16,7 @@ from bayesclust.io.readers.layouts.triangle import (
     is_ragged_upper,
     mark_gaps,
 )
-from bayesclust.io.readers.options import Options, to_paste
+from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.table import (
     Table,
 )
@@ -115,31 +116,18 @@ def read_matrix(table: Table, options: Options) -> Parsed:
 
 
 def parse_matrix(frame: Frame, options: Options) -> Parsed:
-    matrix, labels, notices = square_up(frame, options)
+    matrix, labels, notes = square_up(frame, options)
     parsed = parse_array(matrix, labels, triangle=options.triangle)
     side = find_triangle(parsed.observations.raw_values())
-    if options.layout is None and looks_like_confusions(matrix):
-        text = (
-            "The values look like counts of confusions, but were read as they are. To turn them "
-            f"into similarities, pass {to_paste(layout='confusions')}."
-        )
-        notices += (Notice("counts", text),)
-    return replace(parsed, layout=f"{side} triangle" if side else "square matrix", notices=notices)
-
-
-def looks_like_confusions(matrix: np.ndarray) -> bool:
-    """Asymmetric, and with right answers that vary in number and outweigh the wrong ones."""
-    right = matrix.diagonal()
-    if not np.ptp(right) > 0 or not (np.nansum(matrix, axis=1) < 3 * right).mean() > 0.5:
-        return False
-    return bool(np.nanmin(matrix) >= 0 and (np.abs(matrix - matrix.T) > 0).any())
+    if options.layout is None:  # naming a matrix's layout says that it holds no confusions
+        notes += parsed.notes
+    return replace(parsed, layout=f"{side} triangle" if side else "square matrix", notes=notes)
 
 
 def square_up(
     frame: Frame, options: Options
-) -> tuple[np.ndarray, list[str] | None, tuple[Notice, ...]]:
-    """The values with their diagonal, the labels and any notices."""
-    notices: tuple[Notice, ...] = ()
+) -> tuple[np.ndarray, list[str] | None, tuple[Note, ...]]:
+    """The values with their diagonal, the labels and any notes."""
     labels: list[str] | None
     if frame.row_labels is not None and frame.column_labels is not None:
         matrix, labels = _by_label(frame, frame.row_labels, frame.column_labels)
@@ -154,9 +142,9 @@ def square_up(
             if side == "lower":
                 _check_steps(frame.body)
             first = frame.lone_label if frame.row_labels else None
-            matrix, labels, notices = complete_triangle(matrix, labels, first, options.diagonal)
+            matrix, labels = complete_triangle(matrix, labels, first, options.diagonal)
         else:
             _refuse_text(frame, bad & ~np.eye(len(bad), bad.shape[1], dtype=bool))
             width = frame.body.cells.shape[1]
             frame.body.check_lengths(width - (np.arange(len(matrix)) == matrix.shape[1] - 1))
-    return recoded(matrix, options.recode), labels, frame.body.notices + notices
+    return recoded(matrix, options.recode), labels, frame.body.notes

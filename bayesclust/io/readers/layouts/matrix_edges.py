@@ -59,7 +59,7 @@ def _from_phylip(table: Table) -> Table | None:
     if not len(rows) == n_items > 3 or len(steps) > 1:
         return None
     header = int(table.rows[start]), ["", *(cells[0] for _, cells in rows)]
-    return replace(Table.from_rows([header, *rows], table.decimal_mark), notices=table.notices)
+    return replace(Table.from_rows([header, *rows], table.decimal_mark), notes=table.notes)
 
 
 def _from_diagonal(table: Table) -> Table | None:
@@ -125,11 +125,11 @@ def _without_extras(table: Table) -> Table:
         own.check_lengths(label + 1)
     summaries = [*own.cells[rows, label], *header[np.array(order)[columns]]]
     skipped = [header[at] for at in extras if header[at] or not is_index(body.cells[:, at])]
-    notices = skipped_columns(skipped, "it is not part of the matrix")
+    notes = skipped_columns(skipped, "it is not part of the matrix")
     kept = np.delete(order, columns)
     own = replace(own.with_columns(np.isin(range(len(header)), kept)), cells=own.cells[:, kept])
     own = own.keeping(~np.isin(range(len(own.cells)), rows))
-    return own.noting(*notices, *[skipped_summaries(summaries)] * bool(summaries))
+    return own.noting(*notes, *[skipped_summaries(summaries)] * bool(summaries))
 
 
 def _is_extra(name: str, cells: np.ndarray, is_before_labels: bool) -> bool:

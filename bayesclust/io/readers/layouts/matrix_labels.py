@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesclust.errors import InputError
+from bayesclust.errors import InputError, Unclear
 from bayesclust.io.readers.answers import with_plain_numbers
 from bayesclust.io.readers.layouts.matrix_edges import plain_matrix
 from bayesclust.io.readers.options import Options
@@ -157,7 +157,7 @@ def _take_apart(table: Table, sides: str | None) -> Frame:
     if start is None:
         numeric = (at for at, row in enumerate(table.cells) if _holds_values(row))
         if (start := next(numeric, None)) is None:
-            raise InputError("It holds no numbers.")
+            raise Unclear("It holds no numbers.")
         above = [cell for cell in table.cells[start - 1] if cell] if start else []
         if not any(map(is_text, above[1:])):
             lone_label = next(iter(above), None)

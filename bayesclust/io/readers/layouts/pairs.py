@@ -1,17 +1,17 @@
 """A row for each pair, or for each rating of a pair."""
 
-import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import MIN_ITEMS, check_item_count
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.matrix import Matrix
 from bayesclust.data.observations.ratings import Ratings
-from bayesclust.errors import InputError, Notice, counted, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Note, Remark, counted, listed
 from bayesclust.io.readers.answers import answers, how_to_recode
 from bayesclust.io.readers.columns import (
     LongTable,
@@ -22,13 +22,16 @@ from bayesclust.io.readers.columns import (
     plays,
     squeezed,
 )
+from bayesclust.io.readers.direction import column_clues
 from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.item_columns import PairTable
 from bayesclust.io.readers.layouts.confusions import COUNT
-from bayesclust.io.readers.options import Options, to_paste
-from bayesclust.io.readers.rows import how_to_avoid, merged_conditions, refuse_practice
+from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.rows import chosen_rows, how_to_avoid, named_tasks, refuse_practice
 from bayesclust.io.readers.table import Table, spelling_key
+from bayesclust.io.readers.tasks import blended_tasks, unlike_conditions
 from bayesclust.io.readers.value_column import participant_column, value_column
+from bayesclust.pasting import to_paste
 
 Taken = Collection[int | None]
 
@@ -40,13 +43,15 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
     who, group = participant_column(long, options), find_column(long.header, "group", given)
     if is_one_each := who is None and "group" in given:
         who = group  # a matrix for each group, with no participants behind it
+    long = chosen_rows(long, who, group_column(long, who, given), options)
+    found = replace(found, long=long)
     condition = _condition_column(long, options) if who is None else None
     column = value_column(found, who, [*pair, who, group_column(long, who, given)], options)
     if len({*pair, column, who}) < 4:
         raise InputError("The two items, the value and the participant each need their own column.")
     taken = [*pair, column, who]
 
-    long, values, notices = _trials(found, column, taken, options)
+    long, values, notes = _trials(found, column, taken, options)
     cells = np.column_stack([long.required(at) for at in pair])
     codes, labels, spellings = identify_pairs(cells)
     check_item_count(max(len(labels), MIN_ITEMS * options.is_part))  # someone may have given up
@@ -60,6 +65,7 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
     if "value" not in given and options.layout is None and not plays("value", name):
         _refuse_confusions(name, rater, first, second, values)
     refuse_practice(trials, rater[kept], taken, options)
+    notes += named_tasks(trials, [*taken, group], options)
     if condition is not None and condition not in taken:
         who = condition
         rater, participants = long.participants(who)
@@ -67,7 +73,13 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
 
     entries = rater[kept], first[kept], second[kept], values[kept]
     observations: Observations = Ratings(labels, participants, *entries)
-    rows, notices = trials.body.rows, long.body.notices + notices + spellings
+    ratings = pd.DataFrame(dict(zip(("rater", "first", "second", "value"), entries, strict=True)))
+    if condition is not None and who == condition:
+        notes += unlike_conditions(long.header[condition], long.body.cells[:, condition], ratings)
+    else:
+        others = [*taken, group_column(long, who, given)]
+        notes += blended_tasks(trials, ratings.assign(row=ratings.index), others, options)
+    rows, notes = trials.body.rows, long.body.notes + notes + spellings
     if who is None and len(np.unique(directed)) == len(directed):
         matrix, rows = np.full((len(labels),) * 2, np.nan), np.zeros((len(labels),) * 2, dtype=int)
         matrix.flat[directed], rows.flat[directed] = values[kept], trials.body.rows
@@ -78,23 +90,20 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
             "column names the participants, it was not recognised. "
             f"{_how_to_name_people(trials, directed, taken)}"
         )
-        notices += (Notice("anonymous-repeats", text),)
+        notes += (Remark("anonymous-repeats", text),)
     elif is_one_each and observations.n_repeats():
         raise InputError(
             "Some pairs are listed more than once in a group, and no column of participants was "
             f"recognised. {_how_to_name_people(trials, directed, taken)}"
         )
-    elif observations.n_repeats():
-        notices += merged_conditions(trials, [rater[kept], directed], taken)
-
     by = "" if who is None else f", by {long.header[who]!r}"
     parsed = Parsed(
         observations,
         f"pair list ({found.items_in}values in {name!r}{by})",
-        _distance_clue(name, values[first == second]),
+        column_clues(name, name),
+        values[(first == second) & ~np.isnan(values)],
         rows=rows.ravel(),
-        notices=notices,
-        is_similarity=bool(re.search("(?<!dis)sim", squeezed(name))),
+        notes=notes,
         participant_column="" if who is None else long.header[who],
     )
     if who is None or (group in (column, *pair) and "group" not in given):
@@ -102,15 +111,9 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
     return with_any_groups(parsed, long, rater, group, options)
 
 
-def _distance_clue(name: str, diagonal: np.ndarray) -> str | None:
-    if re.search("dis|diff", squeezed(name)):
-        return f"a column named {name!r}"
-    return "a zero diagonal" if len(diagonal) and not diagonal.any() else None
-
-
 def _trials(
     found: PairTable, column: int, taken: Taken, options: Options
-) -> tuple[LongTable, np.ndarray, tuple[Notice, ...]]:
+) -> tuple[LongTable, np.ndarray, tuple[Note, ...]]:
     """The rows that are trials of this task, and their values."""
     long = found.long
     cells, own = long.body.cells[:, found.pair], long.body.cells[:, column]
@@ -131,15 +134,15 @@ def _trials(
     is_kept = ~np.isnan(values) | (is_whole & is_known) | (not answered)
     if (is_half := is_kept & ~is_whole).any() and (advice := how_to_avoid(long, is_half, taken)):
         raise InputError(f"Row {long.body.rows[is_half.argmax()]} names only one item.{advice}")
-    notices: tuple[Notice, ...] = ()
+    notes: tuple[Note, ...] = ()
     if (unrated := is_whole & ~is_kept).any():
         text = (
             f"{counted(int(unrated.sum()), 'row')} had no value in {long.header[column]!r}, and "
             f"{listed(pd.unique(cells[unrated].ravel()))}, which are in no other pair, were "
             "left out."
         )
-        notices = (Notice("unrated-items", text),)
-    return long.keeping(is_kept), values[is_kept], notices
+        notes = (Remark("unrated-items", text),)
+    return long.keeping(is_kept), values[is_kept], notes
 
 
 def _refuse_stray_rows(body: Table, cells: np.ndarray, codes: np.ndarray) -> None:

@@ -8,9 +8,9 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.observations.sortings import Sortings
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
+from bayesclust.errors import Doubt, InputError, Note, Remark, listed
 from bayesclust.io.readers.columns import (
     PERSON,
     PILE,
@@ -26,9 +26,10 @@ from bayesclust.io.readers.columns import (
 )
 from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.layouts.sortings import NO_PILE, check_size, pile_names
-from bayesclust.io.readers.options import CARDS, Options, to_paste
-from bayesclust.io.readers.rows import refuse_practice
+from bayesclust.io.readers.options import CARDS, Options
+from bayesclust.io.readers.rows import named_tasks, refuse_practice
 from bayesclust.io.readers.table import Table, is_missing, spelling_key
+from bayesclust.pasting import to_paste
 
 INNER = re.compile(r"[,;|\n]")  # between the items in one cell
 MEMBERS = re.compile(f"({THING})s?|members?")
@@ -50,9 +51,9 @@ def parse_piles(table: Table, options: Options) -> Parsed:
     if start is None or table.filled()[start] < 2 or _is_heading(list(table.cells[start])):
         if options.columns:
             raise InputError(f"There is no column {listed(options.columns.values())}.")
-        piles, notices = _without_header(table)
+        piles, notes = _without_header(table)
         parsed = _as_sortings(piles, "piles (a list of items each)")
-        return replace(parsed, notices=(*notices, *parsed.notices, *_may_be_names(piles)))
+        return replace(parsed, notes=(*notes, *parsed.notes, *_may_be_names(piles)))
     long = LongTable(*table.split_header(start)).without_more_headers()
     if (who := find_column(long.header, "participant", options.columns)) is None:
         raise InputError(f"No column of participants was found. {how_to_name('participant')}")
@@ -82,6 +83,7 @@ def parse_piles(table: Table, options: Options) -> Parsed:
     if is_marked:
         _refuse_stray_marks(long, marked)
     parsed = replace(parsed, participant_column=long.header[who])
+    parsed = parsed.noting(*named_tasks(long, [who, group, names, *columns], options))
     return with_any_groups(parsed, long, rater, group, options)
 
 
@@ -129,7 +131,7 @@ def _is_heading(row: list[str]) -> bool:
     return len(cells) <= 2 and bool(HEADING.fullmatch(squeezed("".join(cells))))
 
 
-def _without_header(table: Table) -> tuple[list[Pile], tuple[Notice, ...]]:
+def _without_header(table: Table) -> tuple[list[Pile], tuple[Note, ...]]:
     rows = [[cell for cell in row if cell] for row in table.cells]
     numbers = table.rows.tolist()
     if 2 * sum(any(map(INNER.search, row)) for row in rows) > len(rows) and max(map(len, rows)) > 1:
@@ -162,13 +164,14 @@ def _under_pile_headings(
     return [numbers[at] for at in kept], [merged[at] for at in kept], list(after_gap[kept])
 
 
-def _may_be_names(piles: list[Pile]) -> Iterator[Notice]:
+def _may_be_names(piles: list[Pile]) -> Iterator[Note]:
     firsts = dict.fromkeys(pile.items[0] for pile in piles if pile.items)
     is_plain = any(pile.name or len(pile.items) < 2 for pile in piles)
+    is_plain |= len({pile.sorter for pile in piles}) < 2  # one sorting has each item once
     if not is_plain and not firsts.keys() & {item for pile in piles for item in pile.items[1:]}:
-        yield Notice(
-            "not-an-item",
-            f"{listed(firsts)} only ever comes first in a pile, and was read as an item. If it is "
+        yield Doubt(
+            "labels",
+            f"{listed(firsts)} only ever comes first in a pile, and would be an item. If it is "
             "the pile's name, put a colon after it.",
         )
 
@@ -193,7 +196,7 @@ def _row_per_sorter(numbers: list[int], rows: list[list[str]]) -> list[Pile]:
 
 def _cut_into_sortings(
     numbers: list[int], rows: list[list[str]], after_gap: list[bool]
-) -> tuple[list[Pile], tuple[Notice, ...]]:
+) -> tuple[list[Pile], tuple[Note, ...]]:
     """A new sorting starts where an item comes again, if that makes all of them complete.
 
     Otherwise headings or empty lines must show where.
@@ -228,9 +231,9 @@ def _cut_into_sortings(
     sorter = np.searchsorted(starts, kept, side="right") - 1
     unused = [" ".join(rows[at]) for at in range(1, len(rows)) if is_heading[at]]
     unused = [text for text in unused if text.rstrip(":") not in names]
-    notice = Notice("notes-skipped", f"{listed(unused)} was skipped as a heading, and not a pile.")
+    note = Remark("notes-skipped", f"{listed(unused)} was skipped as a heading, and not a pile.")
     piles = [replace(piles[at], sorter=names[own]) for at, own in zip(kept, sorter, strict=True)]
-    return piles, (notice,) if unused else ()
+    return piles, (note,) if unused else ()
 
 
 def _as_sortings(piles: list[Pile], layout: str) -> Parsed:
@@ -242,7 +245,7 @@ def _as_sortings(piles: list[Pile], layout: str) -> Parsed:
     cells = np.array([*chain(*(own.items for own in piles))], dtype=object)
     is_item = np.array([not is_missing(cell) or cell == "NA" for cell in cells], dtype=bool)
     pile, rater = pile[is_item], rater[is_item]
-    item, labels, notices = identify_items(cells[is_item], rater)
+    item, labels, notes = identify_items(cells[is_item], rater)
     check_size(len(people), len(labels))
     codes = np.full((len(people), len(labels)), -1)
     codes[rater[::-1], item[::-1]] = pile[::-1]
@@ -260,11 +263,14 @@ def _as_sortings(piles: list[Pile], layout: str) -> Parsed:
         )
     names = np.array([*(own.name for own in piles), ""], dtype=object)[codes]
     placed = (codes >= 0).sum(axis=0)
-    if len(rare := np.flatnonzero(2 * placed < placed.max())):
+    firsts = {own.items[0] for own in piles if own.items and not own.name}
+    later = {label for own in piles for label in own.items[1:]}
+    rare = [label for label, count in zip(labels, placed, strict=True) if 2 * count < placed.max()]
+    if heads := [label for label in rare if label in firsts - later]:
         text = (
-            f"Few participants placed {listed(np.array(labels)[rare])}. If it is a slip, correct "
-            "it. If it is a pile's name, put a colon after it."
+            f"Few participants placed {listed(heads)}, and only at the start of a pile. If it is a "
+            "slip, correct it. If it is a pile's name, put a colon after it."
         )
-        notices += (Notice("rare-items", text),)
+        notes += (Doubt("labels", text),)
     sortings = Sortings(labels, tuple(people), codes, pile_names=pile_names(names))
-    return Parsed(sortings, layout, notices=notices, is_similarity=True)
+    return Parsed(sortings, layout, notes=notes, clues=COMPUTED_SIMILARITIES)

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.observations.ratings import Ratings
+from bayesclust.data.parsed import Parsed
 from bayesclust.io.readers.answers import answers, how_to_recode
 from bayesclust.io.readers.columns import (
     PERSON,
@@ -20,8 +20,9 @@ from bayesclust.io.readers.columns import (
 )
 from bayesclust.io.readers.item_columns import PairTable
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import refuse_practice
+from bayesclust.io.readers.rows import named_tasks, refuse_practice
 from bayesclust.io.readers.table import is_index
+from bayesclust.io.readers.tasks import blended_tasks
 from bayesclust.io.readers.value_column import numeric_columns
 
 RATER = re.compile(rf"({PERSON}|annotator|rating|pp|[psrjvx])?\d+")
@@ -66,16 +67,20 @@ def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
     refuse_practice(long, None, [*found.pair, *columns], options)
 
     items = np.column_stack([long.required(at) for at in found.pair])
-    (first, second), labels, notices = identify_pairs(items)
+    (first, second), labels, notes = identify_pairs(items)
     check_item_count(len(labels))
     row, rater = np.nonzero(~np.isnan(values) & (first != second)[:, None])
     people = as_labels([header[at] for at in columns], "participant")
+    entries = {"rater": rater, "first": first[row], "second": second[row]}
+    ratings = pd.DataFrame({"row": row, **entries, "value": values[row, rater]})
+    taken = [*found.pair, *numeric]
+    notes += named_tasks(long, taken, options) + blended_tasks(long, ratings, taken, options)
     unused = [header[at] for at in numeric if at not in columns]
     return Parsed(
         Ratings(labels, people, rater, first[row], second[row], values[row, rater]),
         f"pair list ({found.items_in}a column per participant, {people[0]!r} to {people[-1]!r})",
         rows=long.body.rows[row],
-        notices=long.body.notices + notices + skipped_columns(unused, "it is no participant's"),
+        notes=long.body.notes + notes + skipped_columns(unused, "it is no participant's"),
     )
 
 

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
-from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count, items_in_pairs
+from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count
 from bayesclust.data.observations.sortings import Sortings
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
+from bayesclust.errors import Doubt, InputError, Note, Remark, listed
 from bayesclust.io.readers.columns import (
     PILE,
     THING,
@@ -21,8 +21,7 @@ from bayesclust.io.readers.columns import (
     take_column,
 )
 from bayesclust.io.readers.groups import with_groups
-from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, to_paste
-from bayesclust.io.readers.pair_names import split_pairs
+from bayesclust.io.readers.options import BY_COLUMN, BY_ROW
 from bayesclust.io.readers.rows import is_aggregate, without_summaries
 from bayesclust.io.readers.table import (
     NUMBER,
@@ -45,6 +44,13 @@ QUESTION = re.compile(r"(q|qid|question|pair|trial|rating|sim|similarity)\d+")
 MAX_JUDGEMENTS = 5_000_000_000  # participants × items², the work of counting the pairs
 
 
+@dataclass(frozen=True)
+class WideSortings(Parsed):
+    """Keeps its cells, which may show that the table holds something else."""
+
+    cells: np.ndarray = field(kw_only=True)  # participants × items
+
+
 def check_size(n_participants: int, n_items: int) -> None:
     check_item_count(n_items)
     if n_participants > (most := min(MAX_CELLS // n_items, MAX_JUDGEMENTS // n_items**2)):
@@ -56,8 +62,13 @@ def check_size(n_participants: int, n_items: int) -> None:
 def pile_codes(cells: np.ndarray) -> np.ndarray:
     """Equal codes for equal pile names, and −1 for none."""
     codes, names = pd.factorize(cells.ravel())
-    keys = [None if is_missing(x) or squeezed(x) in NO_PILE else spelling_key(x) for x in names]
+    keys = [None if is_missing(x) or squeezed(x) in NO_PILE else _pile_key(x) for x in names]
     return pd.factorize(np.array(keys, dtype=object))[0][codes].reshape(cells.shape)
+
+
+def _pile_key(name: str) -> str:
+    """A stray full stop or comma after a name makes no other pile."""
+    return spelling_key(name.rstrip(" .,;:") or name)
 
 
 def pile_names(cells: np.ndarray) -> np.ndarray | None:
@@ -141,8 +152,8 @@ def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> No
         )
 
 
-def parse_wide_sortings(table: Table, layout: str) -> Parsed:
-    header, body = _split(replace(table, notices=()))
+def parse_wide_sortings(table: Table, layout: str) -> WideSortings:
+    header, body = _split(replace(table, notes=()))
     # An item, unlike a person, may well be called "mean".
     is_sure = is_aggregate if layout == BY_ROW else lambda _: False
     if len(header) > 1:
@@ -168,41 +179,21 @@ def parse_wide_sortings(table: Table, layout: str) -> Parsed:
     sortings = Sortings(*labels, pile_codes(cells), pile_names=pile_names(cells))
     first_column = header[0] if by_row and named else ""
     layout = f"sortings (a {'row' if by_row else 'column'} per participant)"
-    notices = (*body.notices, *_doubts(sortings, first_column))
+    notes = (*body.notes, *_doubts(sortings, cells, first_column))
     named_by = first_column if _names_people(first_column) else ""
-    return Parsed(
-        sortings, layout, notices=notices, is_similarity=True, participant_column=named_by
+    return WideSortings(
+        sortings,
+        layout,
+        cells=cells,
+        notes=notes,
+        clues=COMPUTED_SIMILARITIES,
+        participant_column=named_by,
+        has_typed_piles=True,
     )
 
 
 def is_question(name: str) -> bool:
     return bool(QUESTION.fullmatch(squeezed(name)))
-
-
-def unless_ratings(parsed: Parsed, layout: str) -> Parsed:
-    """For a guessed layout. Ratings from 1 to 5 look just like piles, and only names tell."""
-    labels, people = parsed.observations.labels, parsed.observations.participants
-    keep = f"For sortings, pass {to_paste(layout=layout)}."
-    if any(plays("x", name) for name in people) and all(
-        re.fullmatch(r"[xyz]\d*", squeezed(x)) for x in people
-    ):
-        raise InputError(
-            f"{listed(people)} could be axes. Pass {to_paste(layout='coordinates')}. {keep}"
-        )
-    rated = f"could be items that were sorted, or pairs that were rated. {keep} For ratings,"
-    if 2 * len(pairs := split_pairs(labels)) > len(labels):
-        raise InputError(
-            f"{listed([labels[at] for at in pairs], 3)} {rated} pass {to_paste(layout='wide')}."
-        )
-    doubt = (
-        f"{listed(labels, 3)} {rated} name each after its two items, as in 'cup_mug', and pass "
-        f"{to_paste(layout='wide')}."
-    )
-    if 2 * sum(map(is_question, labels)) > len(labels):
-        raise InputError(doubt)
-    if items_in_pairs(len(labels)) and all(map(SERIAL.fullmatch, labels)):
-        return replace(parsed, notices=(*parsed.notices, Notice("may-be-ratings", doubt)))
-    return parsed
 
 
 def parse_grouped_sortings(table: Table, layout: str | None, name: str) -> Parsed | None:
@@ -215,24 +206,38 @@ def parse_grouped_sortings(table: Table, layout: str | None, name: str) -> Parse
     return with_groups(parsed, rater, cells[rater], name)
 
 
-def _doubts(sortings: Sortings, first_column: str) -> Iterator[Notice]:
-    if alone := list(compress(sortings.labels, sortings.totals()[1].sum(axis=1) == 0)):
-        yield Notice(
-            "not-an-item",
-            f"No participant put {listed(alone)} in a pile with another item. "
-            "If it is not an item (age or remarks, say), remove it from the file.",
+def _doubts(sortings: Sortings, cells: np.ndarray, first_column: str) -> Iterator[Note]:
+    is_alone = sortings.totals()[1].sum(axis=1) == 0
+    # A measure such as age is in nobody's pile, or has a name that gives it away.
+    is_measure = [
+        bool(NOT_ITEMS.fullmatch(squeezed(label))) or (is_alone[at] and _stands_apart(cells, at))
+        for at, label in enumerate(sortings.labels)
+    ]
+    if any(is_measure):
+        yield Doubt(
+            "labels",
+            f"{listed(compress(sortings.labels, is_measure))} would be read as an item, but seems "
+            "to describe the participants. If so, remove it from the file.",
         )
-    elif suspects := [item for item in sortings.labels if NOT_ITEMS.fullmatch(squeezed(item))]:
-        text = f"{listed(suspects)} was read as an item. If it is not, remove it from the file."
-        yield Notice("not-an-item", text)
+    elif is_alone.any():
+        alone = listed(compress(sortings.labels, is_alone))
+        yield Remark("lone-items", f"No participant put {alone} in a pile with another item.")
     if suspects := [name for name in sortings.participants if NOT_PEOPLE.fullmatch(squeezed(name))]:
-        text = (
-            f"{listed(suspects)} was read as a participant. If it is not, remove it from the file."
+        yield Doubt(
+            "labels",
+            f"{listed(suspects)} would be read as a participant, but seems to describe the items. "
+            "If so, remove it from the file.",
         )
-        yield Notice("participants-guessed", text)
     if first_column and not _names_people(first_column):
-        yield Notice(
-            "participants-guessed",
-            f"Column {first_column!r} was read as the participants' names. If it holds items, or "
-            "is one, say so with a first column headed 'item' or 'participant'.",
-        )
+        text = f"Column {first_column!r} was read as the participants' names."
+        yield Remark("participants-guessed", text)
+
+
+def _stands_apart(cells: np.ndarray, item: int) -> bool:
+    """Whether most of an item's cells hold what nobody calls a pile, where piles are numbered."""
+    piles = {cell for cell in np.delete(cells, item, axis=1).flat if not is_missing(cell)}
+    own = [cell for cell in cells[:, item] if not is_missing(cell)]
+    if not own or any(map(is_text, piles)):
+        return False
+    highest = max(map(to_number, piles), default=0)
+    return 2 * sum(not to_number(cell) <= highest + 1 for cell in own) > len(own)

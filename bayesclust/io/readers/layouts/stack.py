@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
-from bayesclust.errors import InputError
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Unclear
 from bayesclust.io.readers.columns import (
     PERSON,
     LongTable,
@@ -21,6 +21,7 @@ from bayesclust.io.readers.columns import (
 from bayesclust.io.readers.groups import with_any_groups
 from bayesclust.io.readers.joining import join
 from bayesclust.io.readers.layouts.matrix import read_matrix
+from bayesclust.io.readers.layouts.triangle import TitleOrItem
 from bayesclust.io.readers.options import Options
 from bayesclust.io.readers.rows import is_aggregate, skipped_summaries
 from bayesclust.io.readers.table import NUMBER, Table, is_text, spelling_key
@@ -53,10 +54,8 @@ def parse_stack(table: Table, options: Options) -> Parsed:
     is_kept = ~np.isin(np.arange(len(long.header)), [who, -1 if group is None else group, *filters])
     own_rows = pd.Series(np.searchsorted(table.rows, long.body.rows)).groupby(rater)
     blocks = [(people[at], np.append(start, rows)) for at, (_, rows) in enumerate(own_rows)]
-    parsed = _joined(replace(table.with_columns(is_kept), notices=()), blocks, options)
-    parsed = replace(
-        parsed, participant_column=long.header[who], notices=table.notices + parsed.notices
-    )
+    parsed = _joined(replace(table.with_columns(is_kept), notes=()), blocks, options)
+    parsed = replace(parsed, participant_column=long.header[who], notes=table.notes + parsed.notes)
     return with_any_groups(parsed, long, rater, group, options)
 
 
@@ -84,16 +83,21 @@ def _joined(table: Table, blocks: Blocks, options: Options) -> Parsed:
     def parts() -> Iterator[tuple[str, Parsed]]:
         for name, (_, rows) in zip(names, blocks, strict=True):
             try:
-                yield name, read_matrix(table.keeping(rows).below(0), options)
+                yield name, _read_block(table.keeping(rows).below(0), options)
             except InputError as error:
                 raise InputError(f"In the matrix of {name!r}: {error}") from None
 
     if (parsed := join(parts(), "block", replace(options, columns={}))) is None:
         raise InputError("There are no data under the header.")
-    # A line that begins every matrix is no title.
-    notices = tuple(notice for notice in parsed.notices if notice.code != "title-or-item")
-    notices += (skipped_summaries(summaries),) * bool(summaries)
-    return replace(parsed, layout="stack of matrices", notices=notices)
+    notes = parsed.notes + (skipped_summaries(summaries),) * bool(summaries)
+    return replace(parsed, layout="stack of matrices", notes=notes)
+
+
+def _read_block(block: Table, options: Options) -> Parsed:
+    try:
+        return read_matrix(block, options)
+    except TitleOrItem:  # a line that begins every matrix is no title
+        return read_matrix(block, replace(options, diagonal=False))
 
 
 def _by_position(table: Table) -> Blocks:
@@ -146,7 +150,7 @@ def _mark(row: np.ndarray) -> object:
 
 def _starts_by_shape(table: Table, rows: np.ndarray) -> list[int]:
     if not len(rows):
-        raise InputError("It holds no numbers.")
+        raise Unclear("It holds no numbers.")
     cells = table.cells[rows]
     counts = np.vectorize(lambda cell: bool(NUMBER.fullmatch(cell)))(cells).sum(axis=1)
     steps = np.diff(counts)

@@ -1,10 +1,26 @@
 """Triangles, and whether their long edge is the diagonal."""
 
+import re
+
 import numpy as np
 
-from bayesclust.errors import InputError, Notice
+from bayesclust.errors import InputError
 
+TITLE_WORD = re.compile("simil|dist|matri|table|data|rating|mean|proxim|corr|confus", re.I)
 _SETTLE = "Say which with diagonal=True or diagonal=False (--diagonal, --no-diagonal)."
+
+
+class TitleOrItem(InputError):
+    """A label stands by itself above a triangle whose long edge could be its diagonal."""
+
+
+def _looks_like_item(label: str, items: list[str]) -> bool:
+    """As a title would not: it has another form than they have, or says what the table holds."""
+
+    def form(text: str) -> tuple[bool, bool, bool]:
+        return text[0].isupper(), any(map(str.isdigit, text)), " " in text
+
+    return form(label) in map(form, items) and not TITLE_WORD.search(label)
 
 
 def is_ragged_upper(cells: np.ndarray) -> bool:
@@ -46,8 +62,8 @@ def mark_gaps(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 def complete_triangle(
     values: np.ndarray, labels: list[str] | None, lone_label: str | None, diagonal: bool | None
-) -> tuple[np.ndarray, list[str] | None, tuple[Notice, ...]]:
-    """Square up a triangle with labels on one side at most. Return it, its labels and any notice.
+) -> tuple[np.ndarray, list[str] | None]:
+    """Square up a triangle with labels on one side at most. Return it and its labels.
 
     `lone_label` stood by itself above the rows: it is the first item, or else a title.
     """
@@ -60,7 +76,6 @@ def complete_triangle(
     # Unequal self-similarities still top their rows and columns, but so can neighbours in a series.
     tops = edge >= np.fmax(np.fmax.reduce(block, 0), np.fmax.reduce(block, 1))[known]
     dominant = bool(tops.all())
-    notices: tuple[Notice, ...] = ()
     if labels is not None and len(labels) == len(block) + 1:
         if np.isnan(values[-1]).all() and (constant if diagonal is None else diagonal):
             raise InputError(
@@ -81,12 +96,13 @@ def complete_triangle(
         and lower
         and not (constant if diagonal is None else diagonal)
     ):
-        if tops.sum() >= 0.7 * len(tops) and diagonal is None:
-            text = (
-                f"{lone_label!r} was read as the first item of a triangle without a diagonal, but "
-                f"it could be a title above one with a diagonal. {_SETTLE}"
+        may_be_diagonal = diagonal is None and tops.sum() >= 0.7 * len(tops)
+        is_telling = dominant and len(tops) > 5  # in a few rows, neighbours often have the tops
+        if may_be_diagonal and (is_telling or not _looks_like_item(lone_label, labels)):
+            raise TitleOrItem(
+                f"{lone_label!r} could be the first item of a triangle without a diagonal, or a "
+                f"title above one with a diagonal. {_SETTLE}"
             )
-            notices = (Notice("title-or-item", text),)
         labels, diagonal = [lone_label, *labels], False
     elif labels is not None and not (constant or dominant if diagonal is None else diagonal):
         raise InputError(
@@ -97,4 +113,4 @@ def complete_triangle(
         block = np.pad(
             block, [(1, 0), (0, 1)] if lower else [(0, 1), (1, 0)], constant_values=np.nan
         )
-    return block, labels, notices
+    return block, labels

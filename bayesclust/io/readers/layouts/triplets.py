@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import check_item_count
 from bayesclust.data.observations.triplets import (
     ANCHOR,
@@ -14,23 +13,27 @@ from bayesclust.data.observations.triplets import (
     check_trial_count,
     with_choices,
 )
-from bayesclust.errors import InputError, Notice, counted, listed
+from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
+from bayesclust.errors import Doubt, InputError, Note, Remark, counted, listed
 from bayesclust.io.readers.answers import decoder
 from bayesclust.io.readers.columns import identify_items, squeezed, words_of
 from bayesclust.io.readers.groups import with_any_groups
-from bayesclust.io.readers.options import Options, to_paste
-from bayesclust.io.readers.rows import how_to_avoid, refuse_practice
+from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.rows import chosen_rows, how_to_avoid, named_tasks, refuse_practice
 from bayesclust.io.readers.table import NoRows, is_missing, spelling_key, to_number
 from bayesclust.io.readers.triplet_columns import MOST_CODES, PLACES, TrialTable
+from bayesclust.pasting import to_paste
 
 
 def parse_triplets(found: TrialTable, options: Options) -> Parsed:
-    found, notices = _answered(found, options)
+    found = replace(found, long=chosen_rows(found.long, found.who, found.group, options))
+    found, notes = _answered(found, options)
     long, taken = found.long, [*found.shown, found.answer, found.who, found.count]
     rater, people = np.zeros(len(long.body.cells), dtype=int), tuple[str, ...]()
     if found.who is not None:
         rater, people = long.participants(found.who)
     refuse_practice(long, rater, taken, options)
+    notes += named_tasks(long, [*taken, found.group], options)
     cells = np.column_stack([*map(long.required, found.shown)])
     codes, labels, spelling = identify_items(cells.ravel(), np.arange(cells.size) // 3)
     items = codes.reshape(-1, 3)
@@ -49,7 +52,7 @@ def parse_triplets(found: TrialTable, options: Options) -> Parsed:
     if found.lists_all:
         place = _places(found, cells[:, -len(found.options) :], options)
     else:
-        notices += _strangers(found, cells, items, options)
+        notes += _strangers(found, cells, items, options)
         place = np.full(len(items), len(found.options))
     # The odd one is the one that the chosen pair leaves out.
     task, offer = (ODD_ONE_OUT, 2 - place) if found.anchor is None else (ANCHOR, place)
@@ -57,8 +60,8 @@ def parse_triplets(found: TrialTable, options: Options) -> Parsed:
     parsed = Parsed(
         triplets.of_trials(np.arange(len(items)).repeat(_counts(found))),
         found.describe(),
-        notices=long.body.notices + notices + spelling,
-        is_similarity=True,
+        notes=long.body.notes + notes + spelling,
+        clues=COMPUTED_SIMILARITIES,
         participant_column="" if found.who is None else long.header[found.who],
     )
     if found.who is None and found.group is not None:
@@ -66,7 +69,7 @@ def parse_triplets(found: TrialTable, options: Options) -> Parsed:
     return with_any_groups(parsed, long, rater, found.group, options)
 
 
-def _answered(found: TrialTable, options: Options) -> tuple[TrialTable, tuple[Notice, ...]]:
+def _answered(found: TrialTable, options: Options) -> tuple[TrialTable, tuple[Note, ...]]:
     """Without a log's other rows, which name no item, and the trials that got no answer."""
     cells, decode = found.long.body.cells, decoder(options.recode)
     shown = cells[:, [at for at in found.shown if at != found.answer]]
@@ -74,7 +77,7 @@ def _answered(found: TrialTable, options: Options) -> tuple[TrialTable, tuple[No
     items, (codes, answers) = {*shown[is_trial].flat}, pd.factorize(cells[:, found.answer])
     is_none = [
         (is_missing(decode(own)) and (own not in items or own == "" or decode(own) != own))
-        or to_number(own) == options.missing
+        or to_number(own) in options.missing
         for own in answers
     ]
     is_unanswered = is_trial & np.array(is_none)[codes]
@@ -85,12 +88,12 @@ def _answered(found: TrialTable, options: Options) -> tuple[TrialTable, tuple[No
         f"{found.long.body.rows[is_unanswered.argmax()]} on."
     )
     rest = replace(found, long=found.long.keeping(is_trial & ~is_unanswered))
-    return rest, (Notice("unanswered", text),) * bool(is_unanswered.any())
+    return rest, (Remark("unanswered", text),) * bool(is_unanswered.any())
 
 
 def _strangers(
     found: TrialTable, cells: np.ndarray, items: np.ndarray, options: Options
-) -> tuple[Notice, ...]:
+) -> tuple[Note, ...]:
     """Answers that are in no other column may be codes, such as "left" or "timeout"."""
     uses = pd.Series(cells[~np.isin(items[:, 2], items[:, :2]), 2]).value_counts()
     name, size = found.long.header[found.answer], len(found.options) + 1
@@ -102,14 +105,16 @@ def _strangers(
             "items shown, name all their columns, as in "
             f"{to_paste(columns={f'item{at + 1}': ... for at in range(size)})}."
         )
+    if 2 * uses.sum() >= len(cells):  # no code for no answer is that common
+        return ()
     # In a sparse study, many an item is shown only once or twice.
     if not len(codes := uses.index[(uses > 2) | (len(uses) == 1 and len(cells) > 50)]):
         return ()
     text = (
-        f"{listed(codes)} was read as an item, but is only ever in column {name!r}. If it stands "
+        f"{listed(codes)} would be an item, but is only ever in column {name!r}. If it stands "
         f"for no answer, pass {to_paste(recode={codes[0]: None})}."
     )
-    return (Notice("not-an-item", text),)
+    return (Doubt("labels", text),)
 
 
 def _places(found: TrialTable, shown: np.ndarray, options: Options) -> np.ndarray:

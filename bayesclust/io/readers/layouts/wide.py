@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
-from bayesclust.data.arrays import Parsed
 from bayesclust.data.labels import check_item_count
 from bayesclust.data.observations.ratings import Ratings
-from bayesclust.errors import InputError, Notice, listed
+from bayesclust.data.parsed import Parsed
+from bayesclust.errors import InputError, Note, listed
 from bayesclust.io.readers.answers import answers, how_to_recode
 from bayesclust.io.readers.columns import (
     LongTable,
@@ -21,20 +22,25 @@ from bayesclust.io.readers.columns import (
     squeezed,
     words_of,
 )
-from bayesclust.io.readers.groups import with_any_groups
+from bayesclust.io.readers.direction import column_clues
+from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.layouts.sortings import could_be_piles
-from bayesclust.io.readers.options import BY_ROW, Options, to_paste
+from bayesclust.io.readers.options import BY_ROW, Options
 from bayesclust.io.readers.pair_names import FEWEST, Pairs, split_pairs
 from bayesclust.io.readers.rows import (
-    merged_conditions,
+    chosen_rows,
+    is_survey_status,
+    named_tasks,
     refuse_practice,
     rows_where,
     without_summaries,
 )
 from bayesclust.io.readers.table import TOP, Table, is_text, spelling_key
+from bayesclust.io.readers.tasks import blended_tasks
+from bayesclust.pasting import to_paste
 
 HEADER_ROWS = 3
-TRY_OUTS = {"preview", "surveypreview", "practice"}
+TRY_OUTS = {"preview", "surveypreview", "surveytest", "spam", "practice"}
 
 
 def parse_wide(table: Table, options: Options) -> Parsed | None:
@@ -52,11 +58,12 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     names = long.body.cells[:, named[0]] if named else np.full(len(long.body.cells), "", object)
     long = without_summaries(long, names, columns)
     who = _participant_column(long, pairs, options)
+    long = chosen_rows(long, who, group_column(long, who, options.columns), options)
     long.body.check_fits_under(header)
     long.body.check_lengths(columns[-1] + 1)
 
     items = np.array([pairs[at] for at in columns], dtype=object)
-    (first, second), labels, notices = identify_pairs(items)
+    (first, second), labels, notes = identify_pairs(items)
     check_item_count(len(labels))
     cells = long.body.cells[:, columns]
     # "A-B" could be a morph or a blend, but "A vs B" is a pair.
@@ -70,7 +77,9 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     taken = [who, *(at for family in families for at in family)]
     # People's other answers may mention practice, so only the survey's own marks count.
     plain = [
-        at for at, own in enumerate(long.body.cells.T) if not TRY_OUTS & {*map(squeezed, {*own})}
+        at
+        for at, own in enumerate(long.body.cells.T)
+        if not (TRY_OUTS & {*map(squeezed, {*own})} or is_survey_status(header[at], header))
     ]
     refuse_practice(long, None, [*taken, *plain], options)
     values, bad = answers(long.body, cells, options.recode)
@@ -80,17 +89,20 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     rater, people = np.arange(len(cells)), tuple(str(at + 1) for at in range(len(cells)))
     if who is not None:
         rater, people = long.participants(who)
-    if len(people) < len(rater):
-        notices += merged_conditions(long, [rater], taken)
     row, column = np.nonzero(~np.isnan(values) & (first != second))
+    entries = {"rater": rater[row], "first": first[column], "second": second[column]}
+    ratings = pd.DataFrame({"row": row, **entries, "value": values[row, column]})
+    described = [*taken, group_column(long, who, options.columns)]
+    notes += named_tasks(long, described, options)
+    notes += blended_tasks(long, ratings, described, options)
     by = f", by {header[who]!r}" if who is not None and header[who] else ""
     unused = [name for at, name in enumerate(wording) if at not in taken]
     parsed = Parsed(
         Ratings(labels, people, rater[row], first[column], second[column], values[row, column]),
         f"wide ratings (a column per pair, such as {wording[columns[0]][:80]!r}{by})",
-        _distance_clue(wording[columns[0]], items[0]),
+        column_clues(_around(wording[columns[0]], items[0]), wording[columns[0]]),
         rows=long.body.rows[row],
-        notices=(*long.body.notices, *notices, *_left_out(unused, labels)),
+        notes=(*long.body.notes, *notes, *_left_out(unused, labels)),
         participant_column="" if who is None else header[who],
     )
     group = find_column(header, "group", options.columns)
@@ -175,7 +187,7 @@ def _under_one_header(table: Table, start: int, pairs: Pairs, options: Options) 
         raise InputError(f"There are no data under the header in row {single.rows[0]}.")
     body = LongTable(list(header), body).without_more_headers().body
     single = single.keeping(np.isin(single.rows, [single.rows[0], *body.rows]))
-    single = replace(single, cells=np.vstack([header, single.cells[1:]]), notices=())
+    single = replace(single, cells=np.vstack([header, single.cells[1:]]), notes=())
     return LongTable(list(header), rows_where(single, options).keeping(slice(1, None)))
 
 
@@ -199,12 +211,7 @@ def _around(name: str, items: Sequence[str]) -> str:
     return name.casefold()
 
 
-def _distance_clue(name: str, items: Sequence[str]) -> str | None:
-    asks_difference = re.search(r"dissim|(?<![a-z])(dist|diff)|unlike", _around(name, items))
-    return f"a column named {name[:80]!r}" if asks_difference else None
-
-
-def _left_out(names: list[str], labels: Sequence[str]) -> Iterator[Notice]:
+def _left_out(names: list[str], labels: Sequence[str]) -> Iterator[Note]:
     """A pair's column that is worded differently, or has a slip, must not vanish."""
     if not (words := [label for label in labels if is_text(label)]):
         return

@@ -1,0 +1,1 @@
+"""The checks that new data pass before anything is fitted to them, whatever their layout."""
