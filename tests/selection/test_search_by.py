@@ -81,7 +81,7 @@ def test_a_minoritys_feature_is_found_and_noise_gives_none():
 
 
 def test_the_number_of_workers_does_not_matter(sortings):
-    options = {"by": "participant", "rho": [0.5, 1], **QUICK}
+    options = {"by": "participant", "rho": [0.5, 1], "sigma": "sem", **QUICK}
     one, two = (bc.search(sortings, n_jobs=n_jobs, **options) for n_jobs in (1, 2))
     assert (one, one.runners_up) == (two, two.runners_up)
 
