@@ -64,22 +64,24 @@ def reach_of_chance(n_pairs: np.ndarray) -> np.ndarray:
 
 def reversed_raters(answers: Answers) -> np.ndarray:
     """A mask of those who clearly answered against a majority that clearly agrees."""
-    if answers.n_raters < 3:  # two who disagree make no majority
+    if answers.n_raters < 2:
         return np.zeros(answers.n_raters, dtype=bool)
     # Unequal weights at the start, so that two camps of one size do not cancel.
     trust = np.random.default_rng(0).uniform(0.5, 1.5, answers.n_raters)
     for _ in range(ROUNDS):
         agreement, _ = answers.correlations(answers.consensus(trust))
-        if (agreement > 0).all():
+        if (agreement > 0).all() and (trust > 0).all():
             return np.zeros(answers.n_raters, dtype=bool)
-        trust = trust / 4 + np.nan_to_num(agreement)
+        trust = trust + np.nan_to_num(agreement)
     is_majority = trust > 0 if (trust > 0).sum() >= (trust < 0).sum() else trust < 0
     # Judged by the majority alone, a camp with another strategy is unrelated, and not reversed.
     agreement, n_pairs = answers.correlations(answers.consensus(is_majority.astype(float)))
+    chance = reach_of_chance(n_pairs)
+    if is_majority.sum() == 1:  # one of two, who has nobody to agree with
+        return fisher(agreement) < -np.maximum(chance, 0.5)
     is_judged = is_majority & ~np.isnan(agreement)
     if not is_judged.any():
         return is_judged
-    chance = reach_of_chance(n_pairs)
     usual = np.median(fisher(agreement[is_judged]))
     if usual < np.median(chance[is_judged]) / 2:
         return np.zeros(answers.n_raters, dtype=bool)

@@ -1,9 +1,11 @@
 """Observations as a reader gives them, with what it noticed on the way."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from bayesclust.data.observations.base import Observations
 from bayesclust.data.observations.ratings import Ratings
@@ -38,6 +40,9 @@ class Parsed:
     rows: np.ndarray | None = None  # the file's row for each raw value, for error messages
     notes: tuple[Note, ...] = ()
     participant_column: str = ""  # if one named them
+    # The table's columns that have no role and few values: a cell for each rating (of a matrix,
+    # row by row), trial or sorting. They may show that the data come from two tasks.
+    other_columns: Mapping[str, pd.Categorical] = field(default_factory=dict)
     is_array: bool = False  # so each label stands once, and cannot be mistyped in one place
     has_typed_piles: bool = False  # it is equal names that make a pile
 

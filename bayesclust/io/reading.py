@@ -34,6 +34,7 @@ from bayesclust.io.readers.groups import parse_groups
 from bayesclust.io.readers.layouts.matrix_labels import LABEL_SIDES
 from bayesclust.io.readers.options import Options, check_columns, check_recode, check_where
 from bayesclust.io.readers.recognition import LAYOUTS
+from bayesclust.io.readers.tasks import blended_tasks
 
 PathLike = str | os.PathLike
 Container = tuple[Callable[[Path, Options], Parsed], set[str]]  # with the options that it takes
@@ -135,6 +136,7 @@ def read(
         recode=numbers,
         corrections=corrections,
         missing=told.missing,
+        accept=told.accept,
         # A name may be that of a group which the file knows nothing of.
         selection=told.selection if groups is None else Selection(),
         hidden=hidden if hidden is None else check_choice("hidden", hidden, HIDDEN_CHOICES),
@@ -157,7 +159,7 @@ def read(
     if groups is not None:
         parsed = _with_groups(parsed, groups, encoding)
     with about_file(path if isinstance(path, PathLike) else None):
-        return screened(parsed, told)
+        return screened(parsed.noting(*blended_tasks(parsed)), told)
 
 
 def _as_source(source: object) -> Source:

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.random import default_rng
 from scipy.spatial.distance import pdist, squareform
 
 import bayesclust as bc
@@ -17,7 +18,7 @@ ODD = np.array([ITEMS.index(a) % 2 == ITEMS.index(b) % 2 for a, b in PAIRS])
 
 
 def study(truth=ANIMAL, people=range(10), seed=0):
-    noise = np.random.default_rng(seed).normal(0, 0.8, (len(people), len(PAIRS)))
+    noise = default_rng(seed).normal(0, 0.8, (len(people), len(PAIRS)))
     values = np.clip(np.round(2.5 + 3 * truth + noise), 1, 7)
     rows = [(f"p{who}", *pair) for who in people for pair in PAIRS]
     return pd.DataFrame(rows, columns=["participant", "item1", "item2"]).assign(
@@ -27,7 +28,10 @@ def study(truth=ANIMAL, people=range(10), seed=0):
 
 @pytest.mark.parametrize("name", HONEST)
 def test_honest_values_are_read(name):
-    assert sum(is_stopped(name, seed) for seed in range(8)) == 0
+    for seed in range(8):
+        # A lone mean of exactly 9 cannot be told from a code, and so it must stop.
+        could_be_code = name == "twins, as means" and HONEST[name](default_rng(seed))[0] == 9
+        assert is_stopped(name, seed) == could_be_code
 
 
 @pytest.mark.parametrize("name", FAULTY)
@@ -37,7 +41,7 @@ def test_codes_and_slips_stop(name):
 
 @pytest.mark.parametrize("code", [0, 8])
 def test_a_code_next_to_the_scale_shows_by_the_pairs_that_get_it(code):
-    rng = np.random.default_rng(0)
+    rng = default_rng(0)
     values = scattered(rng, study(people=range(20))["rating"].to_numpy(copy=True), [code], 0.05)
     with pytest.raises(bc.InputError, match=f"missing={code} "):
         bc.read(study(people=range(20)).assign(rating=values))
@@ -77,7 +81,7 @@ def test_weak_or_conflicting_clues_offer_both_directions(name, is_turned):
 
 
 def test_a_zero_diagonal_stops_unless_the_values_plainly_are_similarities():
-    distances = squareform(pdist(np.random.default_rng(0).normal(size=(15, 2))))
+    distances = squareform(pdist(default_rng(0).normal(size=(15, 2))))
     for values in distances, distances**3:
         with pytest.raises(bc.InputError, match="the diagonal is zero"):
             bc.Similarity(values)
@@ -85,7 +89,7 @@ def test_a_zero_diagonal_stops_unless_the_values_plainly_are_similarities():
 
 
 def test_a_files_name_alone_is_a_weak_clue(tmp_path):
-    noise = np.random.default_rng(0).random(45)
+    noise = default_rng(0).random(45)
     pd.DataFrame(PAIRS).assign(value=noise).to_csv(tmp_path / "dist.csv", header=False, index=False)
     with pytest.raises(bc.InputError, match=r"because of the name 'dist\.csv'"):
         bc.read(tmp_path / "dist.csv")
@@ -93,7 +97,7 @@ def test_a_files_name_alone_is_a_weak_clue(tmp_path):
 
 def test_counts_of_confusions_stop_in_an_array_too():
     shares = 0.6 * np.eye(10) + 0.4 * squareform(0.2 + ANIMAL) / 6
-    counts = np.random.default_rng(0).poisson(shares * np.arange(100, 600, 50)[:, None])
+    counts = default_rng(0).poisson(shares * np.arange(100, 600, 50)[:, None])
     for values in counts, np.stack([counts, counts + 1]):
         with pytest.raises(bc.InputError, match="counts of confusions"):
             bc.Similarity(values)
@@ -124,7 +128,7 @@ def test_a_camp_with_another_strategy_is_not_reversed():
 
 def test_noise_loses_nobody_and_never_stops():
     for seed in range(20):
-        values = np.random.default_rng(seed).integers(1, 8, (40, 28))
+        values = default_rng(seed).integers(1, 8, (40, 28))
         assert len(bc.Similarity(as_matrices(values)).participants) == 40
 
 
@@ -137,7 +141,7 @@ def test_one_copy_among_others_stops():
 
 
 def test_in_an_array_a_few_copies_count_once_and_many_stop():
-    stack = as_matrices(ratings(np.random.default_rng(1), 1, 9, n_people=8))
+    stack = as_matrices(ratings(default_rng(1), 1, 9, n_people=8))
     with pytest.warns(bc.BayesclustWarning, match="Each was counted once"):
         assert bc.Similarity(stack[[*range(8), 2]]) == bc.Similarity(stack)
     with pytest.raises(bc.InputError, match="exactly the same answers"):
@@ -174,7 +178,7 @@ def cards(*piles):
 @pytest.mark.parametrize("slip", ["animal", "animlas", "anmals", "animals!"])
 def test_a_mistyped_pile_stops_and_can_be_corrected(slip):
     table = cards("animals", "animals", slip, "wild", "wild")
-    with pytest.raises(bc.InputError, match=f"'rabbit' alone in the pile '{slip}'"):
+    with pytest.raises(bc.InputError, match=f"'rabbit' in the pile '{slip}'"):
         bc.read(table)
     assert bc.read(table, recode={slip: "animals"}).values[0, 2] == 0.5
 
@@ -211,7 +215,7 @@ def test_one_task_done_twice_is_averaged(name):
 
 
 def test_ratings_are_not_taken_for_piles_whatever_their_columns_are_called():
-    rng = np.random.default_rng(0)
+    rng = default_rng(0)
     rated = np.clip(np.round(np.linspace(1, 5, 10) + rng.normal(0, 0.6, (20, 10))), 1, 5)
     people = pd.Index(range(20), name="participant")
     with pytest.raises(bc.InputError, match="as they do with ratings"):
@@ -257,7 +261,7 @@ def test_an_excluded_file_is_not_opened(tmp_path):
 
 
 def test_copied_halves_are_not_counted_twice():
-    rng = np.random.default_rng(0)
+    rng = default_rng(0)
     matrix = squareform(rng.random(45)) + np.eye(10)
     nearly = matrix.copy()
     nearly[0, 1] = 0.123
@@ -268,3 +272,94 @@ def test_copied_halves_are_not_counted_twice():
     own[:, range(10), range(10)] = 1
     with pytest.raises(bc.InputError, match="For participant '2', the two directions"):
         bc.Similarity(np.concatenate([own, [matrix]])).ordered()
+
+
+def test_a_pair_with_a_code_from_everyone_stops_as_ratings_and_as_means():
+    table = study()
+    table["rating"] = table["rating"].clip(upper=5).mask(table.index % len(PAIRS) == 7, 9)
+    means = table.groupby(["item1", "item2"], as_index=False)["rating"].mean()
+    for values in table, means:
+        with pytest.raises(bc.InputError, match="missing=9 "):
+            bc.read(values)
+
+
+def test_people_on_a_much_shorter_scale_stop():
+    table = study()
+    table.loc[~table["participant"].isin(["p1", "p2", "p3"]), "rating"] *= 14
+    with pytest.raises(bc.InputError, match=r"'p1', 'p2', 'p3' reach 7.*another scale"):
+        bc.read(table)
+
+
+def test_a_heading_that_gives_the_ends_of_the_scale_gives_the_direction():
+    table = study()
+    turned = table.assign(rating=8 - table["rating"])
+    for rated, heading in (table, "1=different, 7=same"), (turned, "1=same, 7=different"):
+        data = bc.read(rated.rename(columns={"rating": f"rating ({heading})"}))
+        assert data.values == pytest.approx(bc.read(table).values, nan_ok=True)
+
+
+def test_unnamed_distances_stop_because_they_make_triangles():
+    distances = pdist(np.arange(len(ITEMS))[:, None] * 0.9)
+    with pytest.raises(bc.InputError, match="sides of a triangle"):
+        bc.read(pd.DataFrame(PAIRS, columns=["item1", "item2"]).assign(value=distances))
+
+
+def test_one_reversed_rater_of_three_is_left_out_and_one_of_two_stops():
+    assert bc.read(turned_round(study(people=range(3)), ["p1"])).participants == ["p0", "p2"]
+    with pytest.raises(bc.InputError, match="1 of 2, so either side could be right"):
+        bc.read(turned_round(study(people=range(2)), ["p1"]))
+
+
+def test_two_tasks_stop_when_each_has_its_own_file(tmp_path):
+    study().assign(task="look").to_csv(tmp_path / "one.csv", index=False)
+    study(ODD, range(10, 20), 1).assign(task="taste").to_csv(tmp_path / "two.csv", index=False)
+    with pytest.raises(bc.InputError, match="several tasks, 'look', 'taste'"):
+        bc.read(tmp_path)
+
+
+def test_any_column_stops_that_divides_people_into_sides_that_disagree():
+    one, other = study().assign(sense="look"), study(ODD, range(10, 20), 1).assign(sense="taste")
+    with pytest.raises(bc.InputError, match="--where sense=look"):
+        bc.read(pd.concat([one, other]))
+
+
+def sorted_by(rule, people):
+    rng = default_rng(0)
+    piles = [rule(at) if rng.random() < 0.9 else 9 for _ in people for at in range(len(ITEMS))]
+    index = pd.MultiIndex.from_product([people, ITEMS], names=["participant", "item"])
+    return pd.DataFrame({"pile": [f"pile {pile}" for pile in piles]}, index).reset_index()
+
+
+def test_sortings_under_two_conditions_stop():
+    one = sorted_by(lambda at: at // 4, range(10)).assign(condition="look")
+    other = sorted_by(lambda at: at % 3, range(10, 20)).assign(condition="taste")
+    with pytest.raises(bc.InputError, match="--where condition=look"):
+        bc.read(pd.concat([one, other]))
+
+
+def test_a_code_for_an_unsorted_item_is_no_pile():
+    table = cards(1, 1, 2, 99, 99)
+    table["pile"] = table["pile"].replace({"x": 1, "y": 2})
+    with pytest.raises(bc.InputError, match="missing=99 "):
+        bc.read(table)
+    assert bc.read(table, missing=99) == bc.read(table[table["pile"] != 99])
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["agree", "neutral", "strongly agree"], "look like ratings"),
+        (["ja", "nein"], "which categories"),
+        (["TRUE", "FALSE"] * 6 + ["maybe"], "which categories"),
+    ],
+)
+def test_answers_in_words_are_no_piles(words, cause):
+    cells = default_rng(0).choice(words, (12, len(ITEMS)))
+    with pytest.raises(bc.InputError, match=cause):
+        bc.read(pd.DataFrame(cells, pd.Index(range(12), name="participant"), ITEMS))
+
+
+def test_an_excluded_column_of_ratings_is_not_read():
+    wide = study().pivot_table("rating", ["item1", "item2"], "participant").reset_index()
+    spoilt = wide.assign(p3=["no idea", *wide["p3"][1:]])
+    assert bc.read(spoilt, exclude="p3") == bc.read(wide.drop(columns="p3"))

@@ -50,7 +50,7 @@ def test_a_column_headed_group_serves_if_it_divides_the_participants(read, lines
 
 
 def test_a_column_headed_group_is_otherwise_what_it_was(read):
-    with pytest.raises(bc.InputError, match="'group' divides the ratings into 'old', 'young'"):
+    with pytest.raises(bc.InputError, match="'group' divides the answers into 'old', 'young'"):
         read(RATINGS, ("age", "group"), ("p2", "p1"))
     ungrouped = read(CARDS, ("age", "group"), ("young", ""))
     assert ungrouped.groups == {}

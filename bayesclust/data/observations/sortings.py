@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from bayesclust.data.observations.base import Observations, Totals
-from bayesclust.errors import InputError
 
 BATCH_CELLS = 10_000_000
 
@@ -89,7 +88,7 @@ class Sortings(Observations):
         return replace(self, held_out=held_out | ~self._is_kept())
 
     def without_value(self, code: float) -> Self:
-        raise InputError("missing does not apply to sortings. Leave an unsorted item's cell empty.")
+        return self  # the reader has left the items with this code unsorted
 
     def of_participants(self, kept: np.ndarray) -> Self:
         return super().of_participants(kept)._cells(kept)

@@ -14,6 +14,7 @@ FEWEST_RANKED = 8  # items: the ranks of fewer show only which way they lean
 TO_DISTANCES = 1.0
 TO_SIMILARITIES = -0.75
 RANKS_TO_SIMILARITIES = -0.5
+BREACHES = 0.05  # of the triangle inequality, which distances would not make by chance
 
 
 def find_direction(parsed: Parsed, totals: Totals) -> tuple[bool, tuple[Remark, ...]]:
@@ -68,39 +69,49 @@ def _diagonal_clues(parsed: Parsed) -> list[Clue]:
 
 def _shape_clues(totals: Totals) -> list[Clue]:
     """Skewed distances lean as similarities do, but their ranks do not."""
-    lean, rank_lean = leans_to_distances(*totals)
+    triples = _triples(*totals)
+    n_pairs = min(np.count_nonzero(totals[0]) / 2, triples.shape[1])
+    if n_pairs < FEWEST_PAIRS:
+        return []
+    # The triples share pairs, so it is the number of pairs that limits what chance can do.
+    unit = max(0.1, 2 / n_pairs**0.5)
+    in_order = np.sort(triples, axis=None)
+    ranks = in_order.searchsorted(triples, "left") + in_order.searchsorted(triples, "right")
+    lean, rank_lean = _lean(triples) / unit, _lean(ranks) / unit
     rank_limit = RANKS_TO_SIMILARITIES if len(totals[0]) >= FEWEST_RANKED else 0
     if lean > TO_DISTANCES and rank_lean > 0:
         return [Clue(True, "hint", "a few groups of items have values far below the rest")]
     if lean < TO_SIMILARITIES and rank_lean < rank_limit:
         return [Clue(False, "hint", "a few groups of items have values far above the rest")]
+    # Narrow values are all triangles, but then they still are when they are turned round.
+    turned = triples.min() + triples.max() - triples
+    if len(totals[0]) >= FEWEST_RANKED and _breaches(triples) == 0 and _breaches(turned) > BREACHES:
+        return [Clue(True, "hint", "any three values could be the sides of a triangle")]
     return []
 
 
-def leans_to_distances(counts: np.ndarray, sums: np.ndarray) -> tuple[float, float]:
-    """How far the pairs' means, and their ranks, have the shape of distances.
+def _triples(counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """3 × triples: the means of the pairs among three random items, where all are known."""
+    items = np.random.default_rng(0).integers(len(counts), size=(3, TRIPLES))
+    first, second = items[[0, 0, 1]], items[[1, 2, 2]]
+    is_known = (counts[first, second] > 0).all(axis=0)
+    pairs = first[:, is_known], second[:, is_known]
+    return (sums[pairs] / counts[pairs]).round(12)
+
+
+def _breaches(triples: np.ndarray) -> float:
+    """The share in which one value exceeds the sum of the other two, by more than rounding."""
+    low, middle, high = np.sort(triples, axis=0)
+    return float((high > 1.05 * (low + middle)).mean())
+
+
+def _lean(triples: np.ndarray) -> float:
+    """From −1, where the odd one of each column's three is the largest, to 1.
 
     Of three items, two are often alike and the third unlike both, but one is seldom like two that
     are unlike each other. So among three similarities the odd one is the largest, and among three
     distances the smallest.
     """
-    items = np.random.default_rng(0).integers(len(counts), size=(3, TRIPLES))
-    first, second = items[[0, 0, 1]], items[[1, 2, 2]]
-    is_known = (counts[first, second] > 0).all(axis=0)
-    pairs = first[:, is_known], second[:, is_known]
-    # The triples share pairs, so it is the number of pairs that limits what chance can do.
-    n_pairs = min(np.count_nonzero(counts) / 2, is_known.sum())
-    if n_pairs < FEWEST_PAIRS:
-        return 0.0, 0.0
-    means = (sums[pairs] / counts[pairs]).round(12)
-    in_order = np.sort(means, axis=None)
-    ranks = in_order.searchsorted(means, "left") + in_order.searchsorted(means, "right")
-    unit = max(0.1, 2 / n_pairs**0.5)
-    return _lean(means) / unit, _lean(ranks) / unit
-
-
-def _lean(triples: np.ndarray) -> float:
-    """From −1, where the odd one of each column's three is the largest, to 1."""
     low, middle, high = np.sort(triples, axis=0)
     spread = (high - low).sum()
     return float((2 * middle - low - high).sum() / spread) if spread else 0.0

@@ -21,6 +21,7 @@ CODE = re.compile(r"[89]|9+[6-9]|(\d)\1+")
 MOST_CODES = 3
 CEILINGS = np.array([0, 1, 10, 100, 1000])  # where scales end, and a stray digit or sign leads past
 TAIL = 50  # values that show how the tail thins out
+CLIFF = 0.02  # of the values at the top of a scale, where a tail that thins out has fewer
 HIGH_RANK = 0.75  # of the others' ratings of the pair, where a code's would average 0.5
 SHARED = 0.2  # of those others, beyond chance, who also gave the pair such a value
 
@@ -94,6 +95,12 @@ class Gap:
     def spans_ceiling(self) -> bool:
         return bool(((self.bulk[-1] <= CEILINGS) & (self.beyond[0] > CEILINGS)).any())
 
+    @property
+    def _is_lone_code(self) -> bool:
+        """One value, such as 9, with at least two unused points of a rating scale below it."""
+        is_apart = self.beyond[0] - self.bulk[-1] > 2 and self.width >= 0.4
+        return len(self.beyond) == 1 and are_codes(self.beyond) and bool(is_apart)
+
     @cached_property
     def _values(self) -> pd.Series:
         values = self.sign * self.entries.table["value"]
@@ -112,23 +119,33 @@ class Gap:
         if not is_coded and share_beyond.mean() > is_beyond.mean() + SHARED:
             return False
         rank = self.entries.others_mean(self._values.rank(pct=True))[is_beyond].mean()
+        is_unanimous = share_beyond.min() == 1  # as for a pair that was never shown
+        if self._is_lone_code and is_unanimous and (self._values == self.bulk[-1]).mean() > CLIFF:
+            return self._is_break_in_one_matrix(is_beyond, is_coded, is_unanimous=True)
         if not self.spans_ceiling:
+            needed = 6 if not is_coded else 2.5 if self.width >= 1 else 4.5
             is_wide = self.width >= 1 or (is_coded and is_beyond.sum() > 2)
-            return is_wide and rank < HIGH_RANK and self._surprise() > (4.5 if is_coded else 6)
+            return is_wide and rank < HIGH_RANK and self._surprise() > needed
         is_rating_scale = are_whole(self.bulk) and self.bulk[-1] <= 10
         if is_rating_scale and rank < HIGH_RANK:
             return self._surprise() > 2
         return self._surprise() > (6 if self.are_distances and not is_coded else 4)
 
-    def _is_break_in_one_matrix(self, is_beyond: pd.Series, is_coded: bool) -> bool:
+    def _is_break_in_one_matrix(
+        self, is_beyond: pd.Series, is_coded: bool, is_unanimous: bool = False
+    ) -> bool:
         """With nobody to compare, honest extremes show as a group of items, or as one far item."""
         links = self.entries.links(is_beyond)
         sets = linked_sets(links)
         sizes, n_pairs = np.bincount(sets), links.sum() // 2
         if is_coded:
             are_groups = (links.sum(axis=0) == sizes[sets] - 1).all() and sizes.max() > 2
-            is_suspect = not are_groups and (self.spans_ceiling or n_pairs > 1)
-            return bool(is_suspect) and self._surprise() > 3
+            if are_groups:
+                return False
+            # Honest people seldom all give one value, and so a mean is seldom a whole number.
+            if self._is_lone_code and (is_unanimous or not are_whole(self.bulk)):
+                return True
+            return bool(self.spans_ceiling or n_pairs > 1) and self._surprise() > 3
         if not self.spans_ceiling or (n_pairs > 2 and sizes.max() > 2):
             return False
         has_both_signs = self.bulk[0] < 0 < self.bulk[-1]

@@ -21,6 +21,7 @@ MOST_REVERSED = 1 / 3  # of the participants: with more, either camp could be th
 MANY_LEVELS = 12  # different values
 MANY_RATINGS = 15  # ratings other than their commonest
 MANY_TRIALS = 100
+SOME_TRIALS = 30  # if all of many people are alike
 MANY_PEOPLE = 5  # if all of them are alike
 
 
@@ -53,7 +54,8 @@ def without_reversed(parsed: Parsed) -> Parsed:
     if not is_reversed.any():
         return parsed
     names = list(compress(ratings.participants, is_reversed))
-    finding = f"Participant {listed(names, 8)} answered against the others, as if the scale were "
+    who = "Participants" if len(names) > 1 else "Participant"
+    finding = f"{who} {listed(names, 8)} answered against the others, as if the scale were "
     if is_reversed.mean() > MOST_REVERSED:
         text = (
             f"{finding}reversed. That is {len(names)} of {len(is_reversed)}, so either side could "
@@ -98,7 +100,9 @@ def _sets_of_copies(source: Observations) -> list[list[str]]:
         if is_telling:
             telling.add(answers)
     are_all_alike = len(alike) == 1 and len(source.participants) >= MANY_PEOPLE
-    if are_all_alike and not isinstance(source, Triplets):  # a few easy trials get one answer
+    if isinstance(source, Triplets):  # a few easy trials get one answer from everyone
+        are_all_alike &= len(source.items) >= SOME_TRIALS * len(source.participants)
+    if are_all_alike:
         return list(alike.values())
     return [names for answers, names in alike.items() if len(names) > 1 and answers in telling]
 

@@ -93,6 +93,8 @@ def screen(parsed: Parsed, told: Told) -> Screened:
     if scale.origin == "stated":
         _check_on_scale(parsed, scale)
     if told.flip:
+        if told.scale is None:  # a stray value would be an end of the scale to turn about
+            refuse_strays(parsed, told.dissimilarity)
         parsed = raters.with_flipped(parsed, told.flip, (scale.low, scale.high))
     is_checked = scale.origin != "identity"
     if is_checked and "copies" not in told.accept:

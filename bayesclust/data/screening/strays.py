@@ -11,6 +11,7 @@ from bayesclust.errors import InputError, counted, listed
 from bayesclust.pasting import to_paste
 
 FEW = 0.05  # of the values
+OTHER_SCALE = 6  # times as high: more than people differ in how they use one scale
 MOST_POINTS = 25  # of a rating scale
 
 
@@ -28,7 +29,8 @@ def refuse_strays(parsed: Parsed, dissimilarity: bool | None) -> None:
         dissimilarity = self_value == 0 or any(clue.dissimilarity for clue in parsed.clues)
     is_stray = _are_negative_codes(levels)
     rest = np.flatnonzero(~is_stray)
-    if not levels[-1] <= self_value:  # the diagonal shows where the scale ends
+    is_on_scale = levels[-1] <= self_value and (self_value <= 10 or self_value in CEILINGS)
+    if not is_on_scale:  # as far as the diagonal shows where the scale ends
         is_stray[rest] = _are_beyond_gap(levels[rest], uses[rest], 1, entries, dissimilarity)
     is_low = _are_beyond_gap(-levels[::-1], uses[::-1], -1, entries, dissimilarity)[::-1]
     is_stray |= is_low
@@ -38,13 +40,19 @@ def refuse_strays(parsed: Parsed, dissimilarity: bool | None) -> None:
         is_stray = _are_on_another_scale(levels, source)
         is_stray |= _are_out_of_order(levels, source, entries)
     if is_stray.any():
-        raise InputError(_message(parsed, levels, is_stray))
+        raise InputError(_message(parsed, levels + 0.0, is_stray))  # and so without any −0
+    if isinstance(source, Ratings):
+        _refuse_two_scales(source)
 
 
 def _self_value(parsed: Parsed) -> float:
     """The one value of the diagonal, or NaN."""
     diagonal = parsed.diagonal
-    if diagonal is None or not len(diagonal) or np.ptp(diagonal) > 0:
+    if (
+        diagonal is None
+        or 2 * len(diagonal) < len(parsed.observations.labels)
+        or np.ptp(diagonal) > 0
+    ):
         return np.nan
     return float(diagonal[0])
 
@@ -97,6 +105,26 @@ def _are_on_another_scale(levels: np.ndarray, ratings: Ratings) -> np.ndarray:
     return np.zeros(len(levels), dtype=bool)
 
 
+def _refuse_two_scales(ratings: Ratings) -> None:
+    """Two sets of people, each with like highest ratings, and one set's many times the other's."""
+    by_rater = pd.Series(ratings.values).groupby(ratings.rater)
+    highest = by_rater.max()[(by_rater.nunique() > 2) & (by_rater.count() >= 10)].sort_values()
+    if len(highest) < 3 or highest.iloc[0] <= 0:
+        return
+    jumps = highest.to_numpy()[1:] / highest.to_numpy()[:-1]
+    at = int(jumps.argmax()) + 1
+    fewer, more = sorted([highest.iloc[:at], highest.iloc[at:]], key=len)
+    if jumps.max() >= OTHER_SCALE and more.quantile(0.9) <= 2 * more.quantile(0.1):
+        names = [ratings.participants[rater] for rater in sorted(fewer.index)]
+        ends = float(ratings.values.min()), float(ratings.values.max())
+        raise InputError(
+            f"The values of participant {listed(names)} reach {fewer.max():g}, and the others' "
+            f"reach {more.max():g}, so they seem to have used another scale. Convert their values, "
+            f"or pass {to_paste(exclude=names)}. If they are right, state the scale, as in "
+            f"{to_paste(scale=ends)}."
+        )
+
+
 def _are_out_of_order(levels: np.ndarray, ratings: Ratings, entries: Entries) -> np.ndarray:
     """A code next to the scale, such as 0 or 8 beside 1 to 7.
 
@@ -128,6 +156,9 @@ def _message(parsed: Parsed, levels: np.ndarray, is_stray: np.ndarray) -> str:
     source, strays, usual = parsed.observations, levels[is_stray], levels[~is_stray]
     raw = source.raw_values().ravel()
     cells = np.flatnonzero(np.isin(raw, strays))
+    if isinstance(source, Matrix):  # whose other half repeats them
+        row, column = np.divmod(cells, len(source.labels))
+        cells = cells[(row < column) | (source.values[column, row] != raw[cells])]
     shown = "; ".join(f"{raw[cell]:g} in {parsed.locate(cell)}" for cell in cells[:3])
     if len(cells) > 3:
         shown += f"; and {len(cells) - 3:,} more"

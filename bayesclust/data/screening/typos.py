@@ -19,6 +19,7 @@ MOST_CHECKED = 50  # of the rarest labels
 MOST_PILES = 100  # of one sorter, whose names are compared
 ALIKE = 0.65  # difflib's ratio: one wrong letter of three is 0.67
 VERY_ALIKE = 0.8
+LONG = 7  # letters: such words are seldom one letter apart
 
 
 def mistyped_items(parsed: Parsed, counts: np.ndarray) -> Iterator[Doubt]:
@@ -75,7 +76,7 @@ def _where(parsed: Parsed, label: str) -> str:
 
 
 def split_piles(sortings: Sortings) -> Iterator[Doubt]:
-    """One item alone in a pile whose name is nearly that of another pile of the same sorter."""
+    """A small pile whose name is nearly that of another pile of the same sorter."""
     if sortings.pile_names is None:
         return
     meant: dict[str, str] = {}
@@ -87,10 +88,11 @@ def split_piles(sortings: Sortings) -> Iterator[Doubt]:
         named = [at for at in np.argsort(sizes) if numbers[at] >= 0 and names[items[at]]]
         for one, other in permutations(named[:MOST_PILES], 2):
             typed, usual = names[items[one]], names[items[other]]
-            if sizes[one] == 1 and usual not in meant and _is_slip_for(typed, usual):
+            is_smaller = sizes[one] == 1 or (sizes[one] <= sizes[other] and len(typed) >= LONG)
+            if is_smaller and usual not in meant and _is_slip_for(typed, usual):
                 meant[typed] = usual
                 first_place = first_place or (
-                    f"Participant {sorter!r} put {sortings.labels[items[one]]!r} alone in the pile "
+                    f"Participant {sorter!r} put {sortings.labels[items[one]]!r} in the pile "
                     f"{typed!r}, beside a pile {usual!r}."
                 )
     if meant:
@@ -107,7 +109,7 @@ def _is_slip_for(typed: str, usual: str) -> bool:
     if one == other:
         return len(one) > 2 and not one[-1].isdigit()
     is_series = any(re.search(r"(\d|\b\w|\b[ivx]+)$", name, re.I) for name in (typed, usual))
-    if is_series or min(len(one), len(other)) < 3 or one[0] != other[0]:
+    if is_series or min(len(one), len(other)) < 3 or (one[0] != other[0] and len(one) < LONG):
         return False
     blocks = SequenceMatcher(None, one, other).get_matching_blocks()
     return max(len(one), len(other)) - sum(block.size for block in blocks) == 1

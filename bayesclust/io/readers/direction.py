@@ -8,7 +8,8 @@ from bayesclust.io.readers.columns import words_of
 
 DISTANCE = re.compile(r"(mean|avg)?(dis+im\w*|dist|distances?|distmat\w*|rdms?|rdmutv|diss)")
 DIFFERENCE = re.compile(r"diff|differen(t|ces?)|unlike|distant")
-SIMILARITY = re.compile(r"(mean|avg)?(sim|similar\w*)|alike|likeness")
+SIMILARITY = re.compile(r"(mean|avg)?(sim|similar\w*)|alike|likeness|same|identical")
+ANCHOR = re.compile(r"(-?\d+)\s*[=:]\s*([^\d=]+)")  # as in "1 = very different, 7 = the same"
 
 
 def with_clue(parsed: Parsed, clue: Clue) -> Parsed:
@@ -33,9 +34,16 @@ def with_name_as_clue(parsed: Parsed, name: str) -> Parsed:
 
 def column_clues(wording: str, name: str) -> tuple[Clue, ...]:
     """From the words that head the values. "How similar or different?" says nothing."""
+    anchors = ANCHOR.findall(wording)
+    if len(anchors) == 1:  # it may be of either end
+        return ()
+    if anchors:  # the top of the scale says what a large value means
+        wording = max(anchors, key=lambda anchor: int(anchor[0]))[1]
     words = words_of(wording)
     says_less = any(DISTANCE.fullmatch(word) or DIFFERENCE.fullmatch(word) for word in words)
     says_more = any(map(SIMILARITY.fullmatch, words))
+    if "not" in words:
+        says_less, says_more = says_more, says_less
     if says_less == says_more:
         return ()
     return (Clue(says_less, "plain", f"a column is named {name[:80]!r}"),)

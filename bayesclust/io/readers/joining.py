@@ -7,6 +7,8 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
 
 from bayesclust.data.labels import MAX_CELLS, MIN_ITEMS, as_labels, check_item_count
 from bayesclust.data.observations.base import Observations
@@ -19,6 +21,7 @@ from bayesclust.io.readers.columns import identify_items
 from bayesclust.io.readers.layouts.confusions import Confusions, from_counts, without_unshown
 from bayesclust.io.readers.layouts.sortings import check_size
 from bayesclust.io.readers.options import Options
+from bayesclust.io.readers.rows import MOST_KINDS
 from bayesclust.io.readers.table import spelling_key
 from bayesclust.pasting import to_paste
 
@@ -38,7 +41,8 @@ def join(parts: Iterable[tuple[str, Parsed]], noun: str, options: Options) -> Pa
         counts = np.zeros((len(labels),) * 2)
         for part, own in zip(named.values(), items, strict=True):
             counts[np.ix_(own, own)] += part.counts  # type: ignore[attr-defined]
-        return without_unshown(replace(from_counts(counts, labels, layout), notes=notes))
+        summed = from_counts(counts, labels, layout)
+        return without_unshown(replace(summed, notes=notes, other_columns=_other_columns(named)))
 
     participants, raters = _common_participants(named, noun, options)
     sources = [part.observations for part in named.values()]
@@ -53,8 +57,17 @@ def join(parts: Iterable[tuple[str, Parsed]], noun: str, options: Options) -> Pa
         tuple({clue[:2]: clue for part in parsed for clue in part.clues}.values()),
         np.concatenate(diagonals) if diagonals else None,
         notes=notes,
+        other_columns=_other_columns(named),
         has_typed_piles=any(part.has_typed_piles for part in parsed),
     )
+
+
+def _other_columns(named: Parts) -> dict[str, pd.Categorical]:
+    """Those that every part has. A task's column often has one value in each file."""
+    tables = [part.other_columns for part in named.values()]
+    shared = [name for name in tables[0] if all(name in table for table in tables)]
+    joined = {name: union_categoricals([table[name] for table in tables]) for name in shared}
+    return {name: cells for name, cells in joined.items() if len(cells.categories) <= MOST_KINDS}
 
 
 def _within_limits(parts: Iterable[tuple[str, Parsed]], noun: str) -> Parts:

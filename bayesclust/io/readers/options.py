@@ -30,6 +30,7 @@ class Options:
     corrections: Mapping[str, str] = field(default_factory=dict)  # recode's labels
     missing: tuple[float, ...] = ()
     selection: Selection = field(default_factory=Selection)
+    accept: tuple[str, ...] = ()
     hidden: str | None = None
     dissimilarity: bool | None = None
     sheet: str | None = None

@@ -40,7 +40,10 @@ def parse_table(table: Table, options: Options) -> Parsed:
             advice = [f"Say what it is with layout= (--layout): {listed(LAYOUTS, len(LAYOUTS))}."]
         raise type(error)(" ".join([str(error), *advice])) from None
     if options.recode and parsed.observations.kind == "sortings":
-        raise InputError("recode applies to ratings, but these are sortings.")
+        raise InputError(
+            "recode gives numbers to ratings, but these are sortings. For a number that stands "
+            "for no pile, pass missing= (--missing)."
+        )
     return parsed
 
 
@@ -81,7 +84,7 @@ def _recognise(table: Table, options: Options) -> Parsed:
         return parse_rater_columns(found, options) or parse_pair_list(found, options)
     listing = _without_filters(listing, options)
     group = given.get("group")
-    if group and (grouped := sortings.parse_grouped_sortings(listing, None, group)):
+    if group and (grouped := sortings.parse_grouped_sortings(listing, None, options)):
         return grouped
     if given:
         raise Unclear(
@@ -119,7 +122,7 @@ def _matrix_or_sortings(table: Table, listing: Table, options: Options) -> Parse
             return matrix.parse_matrix(frame, options)
         if direction is None:
             raise _unclear(frame)
-    return unless_ratings(sortings.parse_wide_sortings(listing, direction), direction)
+    return unless_ratings(sortings.parse_wide_sortings(listing, direction, options), direction)
 
 
 def _unclear(frame: Frame) -> Unclear:
@@ -167,10 +170,10 @@ def _wide(table: Table, options: Options) -> Parsed:
 def _sortings(direction: str, table: Table, options: Options) -> Parsed:
     listing = _without_filters(_listing(table, options), options)
     group = options.columns.get("group")
-    if group and (grouped := sortings.parse_grouped_sortings(listing, direction, group)):
+    if group and (grouped := sortings.parse_grouped_sortings(listing, direction, options)):
         return grouped
     _refuse_groups(options)
-    return sortings.parse_wide_sortings(listing, direction)
+    return sortings.parse_wide_sortings(listing, direction, options)
 
 
 def _cards(table: Table, options: Options) -> Parsed:

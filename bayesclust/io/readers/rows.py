@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from bayesclust.errors import Doubt, InputError, Note, Remark, listed
+from bayesclust.errors import InputError, Note, Remark, listed
 from bayesclust.io.readers.columns import (
     AVERAGE,
     LongTable,
@@ -27,8 +27,6 @@ PRACTICE = re.compile(
 )
 REMARKS = re.compile("(note|comment|remark)s?")
 YES, NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
-TASK = re.compile("(task|question|instruction|dimension|criterion)s?(type|name)?")
-MOST_TASKS = 5  # more are the wording of single trials, of which four items have six
 # Qualtrics' statuses for previews, tests and spam, in words and as its numeric export has them
 NO_RESPONSE = re.compile(".*(preview|spam).*|(survey)?test")
 NO_RESPONSE_CODES = {"1", "2", "8", "9", "12", "17"}
@@ -49,9 +47,7 @@ def rows_where(table: Table, options: Options) -> Table:
     return table
 
 
-def kinds_of_rows(
-    long: LongTable, taken: Collection[int | None]
-) -> Iterator[tuple[str, np.ndarray]]:
+def _kinds(long: LongTable, taken: Collection[int | None]) -> Iterator[tuple[str, np.ndarray]]:
     """The other columns that sort the rows into a few kinds."""
     for at, (name, cells) in enumerate(zip(long.header, long.body.cells.T, strict=True)):
         if name and at not in taken and 1 < len(set(cells)) <= MOST_KINDS:
@@ -65,7 +61,7 @@ def how_to_keep(name: str, values: Iterable[str]) -> str:
 
 def how_to_avoid(long: LongTable, unwanted: np.ndarray, taken: Collection[int | None]) -> str:
     """Name a column that sets these rows apart, if there is one."""
-    for name, cells in kinds_of_rows(long, taken):
+    for name, cells in _kinds(long, taken):
         if not unwanted.all() and not set(cells[unwanted]) & set(cells[~unwanted]):
             return f" If such rows are no trials, pass {how_to_keep(name, cells[~unwanted])}."
     return ""
@@ -73,7 +69,7 @@ def how_to_avoid(long: LongTable, unwanted: np.ndarray, taken: Collection[int | 
 
 def how_to_part(long: LongTable, keys: list[np.ndarray], taken: Collection[int | None]) -> str:
     """Name a column that tells apart the rows whose keys are alike, if there is one."""
-    for name, cells in kinds_of_rows(long, taken):
+    for name, cells in _kinds(long, taken):
         if not pd.MultiIndex.from_arrays([*keys, cells]).has_duplicates:
             return (
                 f" If column {name!r} tells them apart, keep one of {listed(pd.unique(cells))}, as "
@@ -96,23 +92,6 @@ def chosen_rows(long: LongTable, who: int | None, group: int | None, options: Op
     if not is_kept.any():
         raise NoRows("Every participant is left out, so nobody would be left.")
     return long.keeping(is_kept.to_numpy())
-
-
-def named_tasks(
-    long: LongTable, taken: Collection[int | None], options: Options
-) -> tuple[Doubt, ...]:
-    """A column that says, by its name, that the rows come from different tasks."""
-    settled = {*map(squeezed, options.where)}
-    for name, cells in kinds_of_rows(long, taken):
-        tasks = pd.unique(cells[cells != ""])
-        is_named = TASK.fullmatch(squeezed(name)) and squeezed(name) not in settled
-        if is_named and 1 < len(tasks) <= MOST_TASKS:
-            text = (
-                f"Column {name!r} names several tasks, {listed(tasks)}, which would be blended "
-                f"into one. Read one at a time, as in {how_to_keep(name, tasks[:1])}."
-            )
-            return (Doubt("tasks", text),)
-    return ()
 
 
 def refuse_practice(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -53,10 +54,10 @@ def read_files(
     own, unwanted = options.for_part("file"), dict[str, InputError]()
 
     def parts() -> Iterator[tuple[str, Parsed]]:
-        for name, source in zip(_names(sources), sources, strict=True):
+        names = _names(sources)
+        is_wanted = options.selection.keeps(names, ())
+        for name, source in compress(zip(names, sources, strict=True), is_wanted):
             shown = source.name if isinstance(source, Path) else f"Table {name}"
-            if not options.selection.for_part().keeps([name], ())[0]:
-                continue
             try:
                 yield name, read(source, own)
             except NoRows as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import compress
 
 from bayesclust.data.parsed import Parsed
 from bayesclust.errors import Doubt, InputError, Remark, Unclear, listed
@@ -26,6 +27,10 @@ def read_parts(
     is_by_part = options.columns.get("participant") == noun
     is_stack = (options.layout == "stack" or is_by_part) and len(names) > 1
     if is_stack and (stack := _stacked(names, noun, parse, options)):
+        if hidden := [name for name in visible if not visible[name]]:
+            return stack.noting(
+                Remark("hidden", f"The hidden {noun} {listed(hidden)} was left out.")
+            )
         return stack
 
     failures: dict[str, InputError] = {}
@@ -63,6 +68,7 @@ def _stacked(names: list[str], noun: str, parse: Parse, options: Options) -> Par
     own = replace(
         options.for_part(noun), layout=None if options.layout == "stack" else options.layout
     )
+    names = list(compress(names, options.selection.keeps(names, ())))
     parts = _readable([x for x in names if x not in summaries], noun, parse, own, failures)
     if (parsed := join(parts, noun, options)) is None:
         return None
@@ -79,7 +85,7 @@ def _noting_failures(
     faulty = [error for error in failures.values() if not isinstance(error, Unclear)]
     if faulty:
         text = f"{faulty[0]} Mend that, or choose a {noun} with {noun}= (--{noun})."
-        return parsed.noting(Doubt("sheets", f"{text} {noun.capitalize()} {read} can be read."))
+        return parsed.noting(Doubt("sheets", f"{text} Otherwise only {noun} {read} would be read."))
     if failures:
         text = f"{noun.capitalize()} {read} was read, as {listed(failures)} holds no similarities."
         return parsed.noting(Remark("sheet-chosen", text))

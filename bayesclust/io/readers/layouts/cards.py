@@ -25,8 +25,9 @@ from bayesclust.io.readers.columns import (
 from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.layouts.sortings import check_size, pile_codes, pile_names
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import chosen_rows, how_to_part, named_tasks, refuse_practice
+from bayesclust.io.readers.rows import chosen_rows, how_to_part, refuse_practice
 from bayesclust.io.readers.table import TOP, Table
+from bayesclust.io.readers.tasks import first_rows, other_columns
 
 PILE_ID, PILE_NAME = NAMES["pile"]
 
@@ -78,10 +79,9 @@ def parse_card_export(long: LongTable, columns: Sequence[Any], options: Options)
     taken = [who, what, where, *(at for at in about_piles if at != group)]
     refuse_practice(long, rater, taken, options)
     item, labels, notes = identify_items(long.required(what), rater)
-    notes += named_tasks(long, [*taken, group], options)
     check_size(len(participants), len(labels))
     placed = pd.DataFrame(
-        {"rater": rater, "item": item, "pile": pile_codes(long.body.cells[:, where])}
+        {"rater": rater, "item": item, "pile": pile_codes(long.body.cells[:, where], options)}
     )
     placed = placed[placed["pile"] >= 0].drop_duplicates()
     if (twice := placed.duplicated(["rater", "item"])).any():
@@ -108,6 +108,7 @@ def parse_card_export(long: LongTable, columns: Sequence[Any], options: Options)
         notes=notes,
         clues=COMPUTED_SIMILARITIES,
         participant_column=named_by,
+        other_columns=other_columns(long, first_rows(rater), [*taken, group], options),
         has_typed_piles=column == where,
     )
     return with_any_groups(parsed, long, rater, group, options)

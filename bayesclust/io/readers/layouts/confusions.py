@@ -25,8 +25,9 @@ from bayesclust.io.readers.item_columns import PairTable, share_vocabulary
 from bayesclust.io.readers.layouts.matrix import square_up
 from bayesclust.io.readers.layouts.matrix_labels import take_apart
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import named_tasks, refuse_practice
+from bayesclust.io.readers.rows import refuse_practice
 from bayesclust.io.readers.table import Table, is_missing, spelling_key
+from bayesclust.io.readers.tasks import other_columns
 from bayesclust.pasting import to_paste
 
 COUNT = re.compile("n|counts?|freq(uency)?|times|total|n(trials|responses)")
@@ -141,7 +142,6 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
     found = found.without_other_rows()
     long, column = found.long, _count_column(found, options)
     refuse_practice(long, None, [*found.pair, column], options)
-    tasks = named_tasks(long, [*found.pair, column], options)
     cells = long.body.cells[:, found.pair]
     weights = np.ones(len(cells))
     if column is not None:
@@ -171,7 +171,10 @@ def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
     layout = f"confusions (stimuli in {shown!r}, responses in {answered!r}, counts from {how})"
     parsed = _checked(counts if step == 1 else counts.T, labels, layout, options)
     return replace(
-        parsed, notes=long.body.notes + tasks + notes + parsed.notes, columns=(shown, answered)
+        parsed,
+        notes=long.body.notes + notes + parsed.notes,
+        columns=(shown, answered),
+        other_columns=other_columns(long, np.flatnonzero(is_kept), [*found.pair, column], options),
     )
 
 

@@ -24,8 +24,9 @@ from bayesclust.io.readers.columns import (
 )
 from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import chosen_rows, how_to_part, named_tasks, refuse_practice
+from bayesclust.io.readers.rows import chosen_rows, how_to_part, refuse_practice
 from bayesclust.io.readers.table import NUMBER, Table, is_index, is_text
+from bayesclust.io.readers.tasks import first_rows, other_columns
 from bayesclust.io.readers.value_column import numeric_columns, participant_column
 
 # "X3" and "Y3" are participant 3's, and "cup_x" and "cup_y" the cup's.
@@ -107,11 +108,17 @@ def _parse_long(long: LongTable, axes: list[int], options: Options) -> Parsed:
     places[rater, item] = _positions(long, axes, options)
     by = "" if who is None else f", by {header[who]!r}"
     names = listed([header[at] for at in axes], 3)
+    distances = _distances(places, labels, people)
+    others = {}
+    if isinstance(distances, Ratings):
+        rows = first_rows(rater)[distances.rater]
+        others = other_columns(long, rows, [*taken, group_column(long, who, given)], options)
     parsed = Parsed(
-        _distances(places, labels, people),
+        distances,
         f"coordinates (items in {header[what]!r}, distances from {names}{by})",
         clues=COMPUTED_DISTANCES,
-        notes=doubts + notes + named_tasks(long, taken, options),
+        notes=doubts + notes,
+        other_columns=others,
         participant_column="" if who is None else header[who],
     )
     group = None if who is None else find_column(header, "group", given)

@@ -7,14 +7,16 @@ import pandas as pd
 
 from bayesclust.data.labels import items_in_pairs
 from bayesclust.errors import InputError, listed
-from bayesclust.io.readers.columns import plays, squeezed
+from bayesclust.io.readers.columns import plays, squeezed, words_of
 from bayesclust.io.readers.layouts.sortings import SERIAL, WideSortings, is_question
 from bayesclust.io.readers.pair_names import split_pairs
 from bayesclust.io.readers.rows import NO, YES
 from bayesclust.io.readers.table import is_missing, is_text, to_number
 from bayesclust.pasting import to_paste
 
-MARKS = YES | NO | {"x", "present", "absent", "wahr", "falsch", "vrai", "faux"}
+MARKS = {*YES, *NO, "x", "present", "absent"}
+MARKS |= {"wahr", "falsch", "ja", "nein", "vrai", "faux", "oui", "non"}
+GRADE = re.compile("(dis)?agree|(dis)?similar|alike|neutral|very|somewhat|slightly|strongly|quite")
 SAMPLE = 200  # participants
 
 
@@ -28,9 +30,12 @@ def unless_ratings(parsed: WideSortings, layout: str) -> WideSortings:
             f"{listed(people)} could be axes. Pass {to_paste(layout='coordinates')}. {keep}"
         )
     used = [cell for cell in pd.unique(parsed.cells.ravel()) if not is_missing(cell)]
-    if all(cell.casefold().removesuffix(".0") in MARKS for cell in used):
+    uses = pd.Series(parsed.cells.ravel()).value_counts()[used]
+    marks = [cell for cell in used if cell.casefold().removesuffix(".0") in MARKS]
+    words = [mark for mark in marks if len(mark) > 1 and is_text(mark)]  # 1 or x could be a pile
+    if marks == used or uses[words].sum() > 0.8 * uses.sum():
         raise InputError(
-            f"Every cell holds {listed(used)}, so the table seems to say which items are in which "
+            f"The cells hold {listed(used)}, so the table seems to say which items are in which "
             "categories, and to hold no sortings. To test such categories on similarity data, pass "
             f"the file as candidates= (--candidates). {keep}"
         )
@@ -41,6 +46,12 @@ def unless_ratings(parsed: WideSortings, layout: str) -> WideSortings:
             f"{listed([labels[at] for at in pairs], 3)} {rated} pass {to_paste(layout='wide')}."
         )
     renaming = f"name each after its two items, as in 'cup_mug', and pass {to_paste(layout='wide')}"
+    is_graded = [any(map(GRADE.fullmatch, words_of(cell))) for cell in used]
+    if 2 * uses[is_graded].sum() > uses.sum():
+        raise InputError(
+            f"The cells hold {listed(used)}, which look like ratings, and not like the names of "
+            f"piles. {keep} For ratings of pairs, {renaming}."
+        )
     are_numbers = not any(map(is_text, used))
     could_be_pairs = (
         are_numbers and items_in_pairs(len(labels)) and all(map(SERIAL.fullmatch, labels))

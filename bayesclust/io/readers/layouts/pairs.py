@@ -27,9 +27,9 @@ from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.item_columns import PairTable
 from bayesclust.io.readers.layouts.confusions import COUNT
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import chosen_rows, how_to_avoid, named_tasks, refuse_practice
+from bayesclust.io.readers.rows import chosen_rows, how_to_avoid, refuse_practice
 from bayesclust.io.readers.table import Table, spelling_key
-from bayesclust.io.readers.tasks import blended_tasks, unlike_conditions
+from bayesclust.io.readers.tasks import other_columns
 from bayesclust.io.readers.value_column import participant_column, value_column
 from bayesclust.pasting import to_paste
 
@@ -65,7 +65,6 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
     if "value" not in given and options.layout is None and not plays("value", name):
         _refuse_confusions(name, rater, first, second, values)
     refuse_practice(trials, rater[kept], taken, options)
-    notes += named_tasks(trials, [*taken, group], options)
     if condition is not None and condition not in taken:
         who = condition
         rater, participants = long.participants(who)
@@ -73,17 +72,12 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
 
     entries = rater[kept], first[kept], second[kept], values[kept]
     observations: Observations = Ratings(labels, participants, *entries)
-    ratings = pd.DataFrame(dict(zip(("rater", "first", "second", "value"), entries, strict=True)))
-    if condition is not None and who == condition:
-        notes += unlike_conditions(long.header[condition], long.body.cells[:, condition], ratings)
-    else:
-        others = [*taken, group_column(long, who, given)]
-        notes += blended_tasks(trials, ratings.assign(row=ratings.index), others, options)
+    order = np.arange(len(directed))
     rows, notes = trials.body.rows, long.body.notes + notes + spellings
     if who is None and len(np.unique(directed)) == len(directed):
         matrix, rows = np.full((len(labels),) * 2, np.nan), np.zeros((len(labels),) * 2, dtype=int)
         matrix.flat[directed], rows.flat[directed] = values[kept], trials.body.rows
-        observations = Matrix(labels, (), matrix)
+        observations, order = Matrix(labels, (), matrix), np.argsort(directed)
     elif who is None:
         text = (
             "Some pairs are listed more than once, and each row was counted as one rating. If a "
@@ -103,6 +97,9 @@ def parse_pair_list(found: PairTable, options: Options) -> Parsed:
         column_clues(name, name),
         values[(first == second) & ~np.isnan(values)],
         rows=rows.ravel(),
+        other_columns=other_columns(
+            trials, order, [*taken, group_column(long, who, given)], options
+        ),
         notes=notes,
         participant_column="" if who is None else long.header[who],
     )

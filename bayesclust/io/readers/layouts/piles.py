@@ -27,8 +27,9 @@ from bayesclust.io.readers.columns import (
 from bayesclust.io.readers.groups import group_column, with_any_groups
 from bayesclust.io.readers.layouts.sortings import NO_PILE, check_size, pile_names
 from bayesclust.io.readers.options import CARDS, Options
-from bayesclust.io.readers.rows import named_tasks, refuse_practice
+from bayesclust.io.readers.rows import refuse_practice
 from bayesclust.io.readers.table import Table, is_missing, spelling_key
+from bayesclust.io.readers.tasks import first_rows, other_columns
 from bayesclust.pasting import to_paste
 
 INNER = re.compile(r"[,;|\n]")  # between the items in one cell
@@ -83,7 +84,8 @@ def parse_piles(table: Table, options: Options) -> Parsed:
     if is_marked:
         _refuse_stray_marks(long, marked)
     parsed = replace(parsed, participant_column=long.header[who])
-    parsed = parsed.noting(*named_tasks(long, [who, group, names, *columns], options))
+    others = other_columns(long, first_rows(rater), [who, group, names, *columns], options)
+    parsed = replace(parsed, other_columns=others)
     return with_any_groups(parsed, long, rater, group, options)
 
 

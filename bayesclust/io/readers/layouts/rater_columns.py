@@ -1,6 +1,7 @@
 """A row for each pair, and a column for each participant."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,9 @@ from bayesclust.io.readers.columns import (
 )
 from bayesclust.io.readers.item_columns import PairTable
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import named_tasks, refuse_practice
+from bayesclust.io.readers.rows import refuse_practice
 from bayesclust.io.readers.table import is_index
-from bayesclust.io.readers.tasks import blended_tasks
+from bayesclust.io.readers.tasks import other_columns
 from bayesclust.io.readers.value_column import numeric_columns
 
 RATER = re.compile(rf"({PERSON}|annotator|rating|pp|[psrjvx])?\d+")
@@ -54,6 +55,10 @@ def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
     columns = numbered if is_plain or (is_declared and len(numbered) > 2) else columns
     if len(columns) < 2:
         return None
+    if options.selection:
+        is_kept = options.selection.keeps([header[at] for at in columns], ())
+        numeric = [at for at in numeric if at not in compress(columns, ~is_kept)]
+        columns = list(compress(columns, is_kept)) or columns  # with nobody left, screening says so
     cells = long.body.cells[:, columns]
     values, bad = answers(long.body, cells, options.recode)
     if (mean := _mean_column(values)) is not None and not bad[:, mean].any():
@@ -71,15 +76,12 @@ def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
     check_item_count(len(labels))
     row, rater = np.nonzero(~np.isnan(values) & (first != second)[:, None])
     people = as_labels([header[at] for at in columns], "participant")
-    entries = {"rater": rater, "first": first[row], "second": second[row]}
-    ratings = pd.DataFrame({"row": row, **entries, "value": values[row, rater]})
-    taken = [*found.pair, *numeric]
-    notes += named_tasks(long, taken, options) + blended_tasks(long, ratings, taken, options)
     unused = [header[at] for at in numeric if at not in columns]
     return Parsed(
         Ratings(labels, people, rater, first[row], second[row], values[row, rater]),
         f"pair list ({found.items_in}a column per participant, {people[0]!r} to {people[-1]!r})",
         rows=long.body.rows[row],
+        other_columns=other_columns(long, row, [*found.pair, *columns], options),
         notes=long.body.notes + notes + skipped_columns(unused, "it is no participant's"),
     )
 

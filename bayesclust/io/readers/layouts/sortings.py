@@ -21,7 +21,7 @@ from bayesclust.io.readers.columns import (
     take_column,
 )
 from bayesclust.io.readers.groups import with_groups
-from bayesclust.io.readers.options import BY_COLUMN, BY_ROW
+from bayesclust.io.readers.options import BY_COLUMN, BY_ROW, Options
 from bayesclust.io.readers.rows import is_aggregate, without_summaries
 from bayesclust.io.readers.table import (
     NUMBER,
@@ -32,10 +32,12 @@ from bayesclust.io.readers.table import (
     spelling_key,
     to_number,
 )
+from bayesclust.pasting import to_paste
 
 SERIAL = re.compile(r"[^\W\d]{0,12}[ _.-]?\d+")  # 7, J12, subject_3
 UNNAMED = re.compile(rf"(new|unnamed|untitled)?({PILE})?[a-z]?\d*")
-NO_PILE = {"unsorted", "uncategorized", "uncategorised"}
+NO_PILE = {"unsorted", "notsorted", "uncategorized", "uncategorised", "dontknow", "donotknow"}
+NINES = "9+[7-9]|88+|77+"
 NOT_ITEMS = re.compile(
     "age|sex|gender|group|condition|date|duration|total|(n|numberof)(piles|groups)"
 )
@@ -59,11 +61,31 @@ def check_size(n_participants: int, n_items: int) -> None:
         )
 
 
-def pile_codes(cells: np.ndarray) -> np.ndarray:
+def pile_codes(cells: np.ndarray, options: Options) -> np.ndarray:
     """Equal codes for equal pile names, and −1 for none."""
     codes, names = pd.factorize(cells.ravel())
-    keys = [None if is_missing(x) or squeezed(x) in NO_PILE else _pile_key(x) for x in names]
+    numbers = np.array([*map(to_number, names)])
+    is_none = np.array([is_missing(name) or squeezed(name) in NO_PILE for name in names])
+    is_none |= np.isin(numbers, options.missing)
+    if "labels" not in options.accept:
+        _refuse_codes(np.unique(numbers[~is_none & ~np.isnan(numbers)]))
+    keys = [None if none else _pile_key(name) for name, none in zip(names, is_none, strict=True)]
     return pd.factorize(np.array(keys, dtype=object))[0][codes].reshape(cells.shape)
+
+
+def _refuse_codes(numbers: np.ndarray) -> None:
+    """Piles are numbered upwards from 0 or 1, so 99 or −1 among them stands for no pile."""
+    usual = [number for number in numbers if number >= 0 and not re.fullmatch(NINES, f"{number:g}")]
+    if not usual:
+        return
+    codes = [float(number) for number in numbers if number < 0 or number > 2 * max(usual) + 3]
+    if codes:
+        missing = codes if len(codes) > 1 else codes[0]
+        raise InputError(
+            f"The piles' numbers run from {usual[0]:g} to {usual[-1]:g}, so {codes[0]:g} may stand "
+            f"for an item that was not sorted. If so, pass {to_paste(missing=missing)}. If it is a "
+            f"pile, pass {to_paste(accept='labels')}."
+        )
 
 
 def _pile_key(name: str) -> str:
@@ -152,7 +174,7 @@ def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> No
         )
 
 
-def parse_wide_sortings(table: Table, layout: str) -> WideSortings:
+def parse_wide_sortings(table: Table, layout: str, options: Options) -> WideSortings:
     header, body = _split(replace(table, notes=()))
     # An item, unlike a person, may well be called "mean".
     is_sure = is_aggregate if layout == BY_ROW else lambda _: False
@@ -176,7 +198,7 @@ def parse_wide_sortings(table: Table, layout: str) -> WideSortings:
         cells if by_row else cells.T,
         (as_labels(items), as_labels(people, "participant")),
     )
-    sortings = Sortings(*labels, pile_codes(cells), pile_names=pile_names(cells))
+    sortings = Sortings(*labels, pile_codes(cells, options), pile_names=pile_names(cells))
     first_column = header[0] if by_row and named else ""
     layout = f"sortings (a {'row' if by_row else 'column'} per participant)"
     notes = (*body.notes, *_doubts(sortings, cells, first_column))
@@ -196,12 +218,13 @@ def is_question(name: str) -> bool:
     return bool(QUESTION.fullmatch(squeezed(name)))
 
 
-def parse_grouped_sortings(table: Table, layout: str | None, name: str) -> Parsed | None:
+def parse_grouped_sortings(table: Table, layout: str | None, options: Options) -> Parsed | None:
     """A row per participant, with a column of groups beside the items'."""
+    name = options.columns["group"]
     rest, cells = take_column(table, name)
     if (layout or wide_direction(rest)) != BY_ROW:
         return None
-    parsed = parse_wide_sortings(rest, BY_ROW)
+    parsed = parse_wide_sortings(rest, BY_ROW, options)
     rater = np.arange(len(parsed.observations.participants))
     return with_groups(parsed, rater, cells[rater], name)
 

@@ -19,8 +19,9 @@ from bayesclust.io.readers.answers import decoder
 from bayesclust.io.readers.columns import identify_items, squeezed, words_of
 from bayesclust.io.readers.groups import with_any_groups
 from bayesclust.io.readers.options import Options
-from bayesclust.io.readers.rows import chosen_rows, how_to_avoid, named_tasks, refuse_practice
+from bayesclust.io.readers.rows import chosen_rows, how_to_avoid, refuse_practice
 from bayesclust.io.readers.table import NoRows, is_missing, spelling_key, to_number
+from bayesclust.io.readers.tasks import other_columns
 from bayesclust.io.readers.triplet_columns import MOST_CODES, PLACES, TrialTable
 from bayesclust.pasting import to_paste
 
@@ -33,7 +34,6 @@ def parse_triplets(found: TrialTable, options: Options) -> Parsed:
     if found.who is not None:
         rater, people = long.participants(found.who)
     refuse_practice(long, rater, taken, options)
-    notes += named_tasks(long, [*taken, found.group], options)
     cells = np.column_stack([*map(long.required, found.shown)])
     codes, labels, spelling = identify_items(cells.ravel(), np.arange(cells.size) // 3)
     items = codes.reshape(-1, 3)
@@ -57,11 +57,13 @@ def parse_triplets(found: TrialTable, options: Options) -> Parsed:
     # The odd one is the one that the chosen pair leaves out.
     task, offer = (ODD_ONE_OUT, 2 - place) if found.anchor is None else (ANCHOR, place)
     triplets = Triplets(labels, people, rater, with_choices(items, offer), task)
+    rows = np.arange(len(items)).repeat(_counts(found))
     parsed = Parsed(
-        triplets.of_trials(np.arange(len(items)).repeat(_counts(found))),
+        triplets.of_trials(rows),
         found.describe(),
         notes=long.body.notes + notes + spelling,
         clues=COMPUTED_SIMILARITIES,
+        other_columns=other_columns(long, rows, [*taken, found.group], options),
         participant_column="" if found.who is None else long.header[found.who],
     )
     if found.who is None and found.group is not None:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from bayesclust.data.labels import check_item_count
 from bayesclust.data.observations.ratings import Ratings
@@ -30,13 +29,12 @@ from bayesclust.io.readers.pair_names import FEWEST, Pairs, split_pairs
 from bayesclust.io.readers.rows import (
     chosen_rows,
     is_survey_status,
-    named_tasks,
     refuse_practice,
     rows_where,
     without_summaries,
 )
 from bayesclust.io.readers.table import TOP, Table, is_text, spelling_key
-from bayesclust.io.readers.tasks import blended_tasks
+from bayesclust.io.readers.tasks import other_columns
 from bayesclust.pasting import to_paste
 
 HEADER_ROWS = 3
@@ -90,11 +88,7 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
     if who is not None:
         rater, people = long.participants(who)
     row, column = np.nonzero(~np.isnan(values) & (first != second))
-    entries = {"rater": rater[row], "first": first[column], "second": second[column]}
-    ratings = pd.DataFrame({"row": row, **entries, "value": values[row, column]})
     described = [*taken, group_column(long, who, options.columns)]
-    notes += named_tasks(long, described, options)
-    notes += blended_tasks(long, ratings, described, options)
     by = f", by {header[who]!r}" if who is not None and header[who] else ""
     unused = [name for at, name in enumerate(wording) if at not in taken]
     parsed = Parsed(
@@ -102,6 +96,7 @@ def parse_wide(table: Table, options: Options) -> Parsed | None:
         f"wide ratings (a column per pair, such as {wording[columns[0]][:80]!r}{by})",
         column_clues(_around(wording[columns[0]], items[0]), wording[columns[0]]),
         rows=long.body.rows[row],
+        other_columns=other_columns(long, row, described, options),
         notes=(*long.body.notes, *notes, *_left_out(unused, labels)),
         participant_column="" if who is None else header[who],
     )
