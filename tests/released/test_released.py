@@ -68,6 +68,18 @@ def test_saved_fits_open_whole(name):
     assert_holds(describe.saved(name), RELEASE["saved"][name])
 
 
+@pytest.mark.parametrize("name", ["v4-slip.json", "v5-distances.json"])
+def test_saved_data_are_not_checked_again(name):
+    fit = bc.load(describe.SAVED / name)
+    saved = json.loads((describe.SAVED / name).read_text())["fit"]["results"]
+    assert_holds([fit.weights.tolist(), fit.vaf], [saved["weights"], saved["vaf"]])
+
+
+def test_what_the_reader_decided_is_saved():
+    data = bc.load(describe.SAVED / "v5-distances.json").data
+    assert "less alike, because of the name 'distance_matrix.csv'" in str(data)
+
+
 @pytest.mark.posterior
 def test_a_saved_analysis_opens_whole_on_either_pymc_stack():
     result = bc.load(Path(__file__).parent / "analysis-v2.json")
