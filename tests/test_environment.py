@@ -35,6 +35,7 @@ def install(tmp_path):
     return shutil.copytree(package, tmp_path / "bayesclust", ignore=ignore).parent
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_again_when_its_callee_changes(install):
     header = "from bayesclust.kernels import kernel\n"
     caller = f"{header}from .callee import inner\n@kernel\ndef outer(): return inner()\n"

@@ -68,6 +68,7 @@ def test_each_persons_noise_and_the_shared_misfit_are_recovered(rated):
     assert own.misfit_sd == pytest.approx(0.06, rel=0.1)
 
 
+@pytest.mark.slow
 def test_the_populations_interval_goes_by_the_people_and_not_the_pairs():
     for size, n_items in (16, 30), (16, 60), (64, 30):
         members = planted(0, n_items, 2)[0]

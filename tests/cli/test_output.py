@@ -109,6 +109,7 @@ for moment, folder in enumerate(sys.argv[2:]):
 
 
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_old_or_new_results_whole(tmp_path, name):
     folders = [fill(tmp_path / str(moment) / "results") for moment in range(90)]
     number = str(getattr(signal, name).value)
@@ -121,6 +122,7 @@ def test_a_kill_at_any_step_leaves_old_or_new_results_whole(tmp_path, name):
 
 
 @pytest.mark.parametrize("errors_too", [False, True])
+@pytest.mark.slow
 def test_a_closed_pipe_does_not_lose_the_results(folder, errors_too):
     reader, writer = os.pipe()
     os.close(reader)

@@ -65,6 +65,7 @@ def test_numbered_people_and_groups_are_not_confused(folder):
 
 
 @pytest.mark.posterior
+@pytest.mark.slow
 def test_a_free_rho_by_participant_has_a_report(folder):
     options = "--by", "participant", "--rho", "free", "--effort", 0.1, "--no-posterior"
     assert (

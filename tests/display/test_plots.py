@@ -151,6 +151,7 @@ def test_labels_are_drawn_literally():
 
 
 @pytest.mark.parametrize("n_items", [15, 120])
+@pytest.mark.slow
 def test_no_label_is_clipped_or_overlaps_its_neighbour(n_items):
     members, data = planted(0, n_items, 6)
     labels = [f"a rather long label {item}" for item in range(n_items)]

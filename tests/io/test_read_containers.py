@@ -253,3 +253,20 @@ def test_large_frames_and_arrangements_are_refused_by_their_shape():
     )
     with pytest.raises(bc.InputError, match="37,492,500 distances"):
         bc.read(places, layout="coordinates")
+
+
+def test_a_merged_cell_in_opendocument_stands_for_all_that_it_covers(tmp_path):
+    from odf import opendocument, table
+
+    pairs = [("a", "b"), ("a", "c"), ("a", "d"), ("b", "c"), ("b", "d"), ("c", "d")]
+    rows = [(person, *pair) for person in ("P1", "P2") for pair in pairs]
+    ratings = pd.DataFrame(rows, columns=["participant", "item1", "item2"])
+    ratings["rating"] = [7, 2, 1, 3, 2, 6, 6, 1, 2, 2, 3, 7]
+    path = tmp_path / "merged.ods"
+    named_once = ratings["participant"].mask(ratings["participant"].duplicated())
+    ratings.assign(participant=named_once).to_excel(path, engine="odf", index=False)
+    book = opendocument.load(path)
+    for row in book.getElementsByType(table.TableRow)[1::6]:
+        row.firstChild.setAttribute("numberrowsspanned", 6)
+    book.save(path)
+    assert bc.read(path) == bc.read(ratings)

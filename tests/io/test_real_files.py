@@ -158,6 +158,7 @@ def test_the_mat_file(shared):
 
 
 @pytest.mark.posterior
+@pytest.mark.slow
 def test_rocks360_runs_through_search_and_posterior(shared):
     data = bc.read(shared / "rocks360_long.csv")
     assert data.n_pairs == 360 * 359 // 2 - 10_822

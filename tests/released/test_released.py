@@ -51,6 +51,7 @@ def test_every_command_flag_and_default_remains():
 
 
 @pytest.mark.parametrize("name", describe.SEARCHES)
+@pytest.mark.slow
 def test_the_same_call_gives_the_same_fit_or_a_better_one(name):
     """What else the search meets on its way is free to change."""
     now = describe.searched(name)  # with the options that the changelog gives for the old defaults

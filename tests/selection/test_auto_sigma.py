@@ -18,6 +18,7 @@ search = functools.partial(bc.search, sigma="auto", effort=0.2, progressbar=Fals
     ("n_items", "rho", "sigma", "missing"),
     [(24, 1, 0.08, 0), (30, 0.5, 0.01, 0), (36, 0.2, 0.05, 0.3), (70, 0.7, 0.1, 0)],
 )
+@pytest.mark.slow
 def test_planted_features_come_back_with_their_sigma_and_rho(n_items, rho, sigma, missing):
     members, data = planted(3, n_items, 5, rho, sigma, missing)
     fit = search(data)

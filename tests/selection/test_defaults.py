@@ -25,6 +25,7 @@ def test_noise_has_no_features(n_people):
     assert found.count(0) >= 19
 
 
+@pytest.mark.slow
 def test_planted_features_come_back_among_many_items_with_or_without_sigma():
     members, data = planted(0, 60, 5)
     for sigma in None, 0.05:

@@ -120,6 +120,7 @@ def test_the_pools_sums_are_those_of_the_design(ordered):
 
 @pytest.mark.parametrize("model", ["mixed", "asymmetric"])
 @pytest.mark.parametrize("has_candidates", [False, True])
+@pytest.mark.slow
 def test_the_other_linear_models_take_a_theory(model, has_candidates):
     settings, members, _, data = planted_model(0, model, ordered=model == "asymmetric")
     pool = np.hstack([members, decoys(0, 12, 20)]) if has_candidates else None

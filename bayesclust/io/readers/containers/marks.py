@@ -31,6 +31,8 @@ class Marks:
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
     errors: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column
+    # Left, top, right and bottom. Only for OpenDocument, as the libraries give the others'.
+    merged: list[tuple[int, int, int, int]] = field(default_factory=list)
 
 
 def xlsx_marks(sheet_xml: bytes) -> Marks:
@@ -80,10 +82,15 @@ def ods_marks(archive: zipfile.ZipFile) -> dict[str, Marks]:
             rows = _repeated(element, "rows", n_rows)
             marks.hidden_rows += [rows] if is_hidden else []
             n_rows += len(rows)
-            for columns, error in _filled_cells(element):
+            for columns, cell, error in _filled_cells(element):
                 width = max(width, columns[-1])
                 if width * n_rows > MAX_CELLS:
                     raise too_many_cells()
+                n_across = int(cell.get(f"{ODS}number-columns-spanned", 1))
+                n_down = int(cell.get(f"{ODS}number-rows-spanned", 1))
+                if n_across * n_down > 1:
+                    left, top = columns[0], rows[0]
+                    marks.merged.append((left, top, left + n_across - 1, top + n_down - 1))
                 if error:
                     marks.errors |= {(row, column): error for row in rows for column in columns}
             element.clear()
@@ -95,15 +102,15 @@ def _repeated(element: ElementTree.Element, lines: str, n_before: int) -> range:
     return range(n_before + 1, n_before + 1 + count)
 
 
-def _filled_cells(row: ElementTree.Element) -> Iterator[tuple[range, str]]:
-    """The columns of each cell that has a value, and its error if it is one."""
+def _filled_cells(row: ElementTree.Element) -> Iterator[tuple[range, ElementTree.Element, str]]:
+    """The columns of each cell that has a value, the cell, and its error if it is one."""
     n_columns = 0
     for cell in row:
         columns = _repeated(cell, "columns", n_columns)
         n_columns += len(columns)
         types = [value for name, value in cell.items() if name.endswith("value-type")]
         if types:
-            yield columns, "".join(cell.itertext()) if "error" in types else ""
+            yield columns, cell, "".join(cell.itertext()) if "error" in types else ""
 
 
 def xlsb_marks(archive: zipfile.ZipFile) -> dict[str, Marks]:

@@ -16,25 +16,28 @@ DAMAGED = "It is not a spreadsheet, is damaged, or has a password."
 
 
 def read_old_workbook(path: Path, options: Options) -> Parsed:
-    if _is_xlsx(path):  # whatever it is called
+    if _has_part(path, "xl/workbook.xml"):  # an .xlsx, whatever it is called
         return read_workbook(path, options)
     calamine = optional("python_calamine", f"{path.suffix} files")
     with naming_the_damage(DAMAGED):
         marks = _marks(path)
+        is_ods = _has_part(path, "content.xml")
         with path.open("rb") as file:  # so that the contents decide, and not the suffix's case
             book = calamine.CalamineWorkbook.from_filelike(file)
 
     def read_sheet(name: str, own: Options) -> Parsed:
+        own_marks = marks.get(name, Marks())
         with naming_the_damage(DAMAGED):
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
             check_shape((sheet.height, sheet.width))
             cells = sheet.to_python(skip_empty_area=False)
+        merged = own_marks.merged
+        if not is_ods:
             merged = [
                 (left + 1, top + 1, right + 1, bottom + 1)
-                for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+                for (top, left), (bottom, right) in sheet.merged_cell_ranges
             ]
         rows = [(number, [*map(as_text, row)]) for number, row in enumerate(cells, start=1)]
-        own_marks = marks.get(name, Marks())
         for (row, column), error in own_marks.errors.items():  # calamine gives them as empty
             rows += [(number, []) for number in range(len(rows) + 1, row + 1)]
             texts = rows[row - 1][1]
@@ -55,6 +58,6 @@ def _marks(path: Path) -> dict[str, Marks]:
         return ods_marks(archive) if "content.xml" in archive.namelist() else xlsb_marks(archive)
 
 
-def _is_xlsx(path: Path) -> bool:
+def _has_part(path: Path, part: str) -> bool:
     with naming_the_damage(DAMAGED):
-        return zipfile.is_zipfile(path) and zipfile.Path(path, "xl/workbook.xml").exists()
+        return zipfile.is_zipfile(path) and zipfile.Path(path, part).exists()
