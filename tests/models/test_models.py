@@ -74,7 +74,8 @@ def test_the_published_mixed_solution_and_a_better_one(kinship_mean, published):
 
 @pytest.mark.slow
 def test_the_mixed_search_reaches_its_best_known_score_from_every_seed(kinship_mean):
-    fits = (search(kinship_mean, model="mixed", sigma=0.09, random_seed=at) for at in range(8))
+    options = {"model": "mixed", "sigma": 0.09, "structure_cost": False}
+    fits = (search(kinship_mean, **options, random_seed=seed) for seed in range(8))
     assert max(fit.gcc for fit in fits) < 54.654
 
 
