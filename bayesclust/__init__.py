@@ -8,29 +8,29 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from bayesclust import datasets
-from bayesclust.analysis.analysing import analyse
+from bayesclust.analysis.analyse import analyse
+from bayesclust.analysis.bayes_factors import bayes_factor
 from bayesclust.analysis.comparison import compare, prior_sensitivity
-from bayesclust.analysis.factors import bayes_factor
+from bayesclust.analysis.complexity import complexity
+from bayesclust.analysis.cross_validation import cross_validate
+from bayesclust.analysis.evaluation import evaluate
+from bayesclust.analysis.evidence import evidence
+from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import compare_groups
-from bayesclust.analysis.reliable import reliability
+from bayesclust.analysis.reliability import reliability
 from bayesclust.analysis.resampled_searches import stability
-from bayesclust.analysis.result import load
-from bayesclust.analysis.validation import cross_validate
-from bayesclust.bayes.evidence.marginal import evidence
-from bayesclust.bayes.pymc_model import build_model
-from bayesclust.bayes.sampling.sampler import sample
-from bayesclust.bayes.structures.sampler import sample_structures
+from bayesclust.analysis.sampling import sample
+from bayesclust.analysis.search import search
+from bayesclust.analysis.simulation import simulate
+from bayesclust.analysis.structure_sampling import sample_structures
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import results as _results  # noqa: F401 (lets results show themselves)
 from bayesclust.display.reporting import report
 from bayesclust.errors import BayesclustWarning, InputError
-from bayesclust.io.reading import read
-from bayesclust.models.evaluation import evaluate
-from bayesclust.models.fit import Fit
-from bayesclust.models.geometry import complexity
-from bayesclust.models.priors.settings import Priors
-from bayesclust.models.simulation import simulate
-from bayesclust.selection.searching import search
+from bayesclust.model.priors.settings import Priors
+from bayesclust.posterior.pymc_model import build_model
+from bayesclust.reading.read import read
+from bayesclust.storage.saving import load
 
 if TYPE_CHECKING:
     from bayesclust import plots

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.search import search
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, notify
-from bayesclust.models.model import Model
-from bayesclust.models.placement import Placement, place
-from bayesclust.models.rules import rule_named
+from bayesclust.model.model import Model
+from bayesclust.model.placement import Placement, place
+from bayesclust.model.rules import rule_named
 from bayesclust.randomness import RandomSeed
-from bayesclust.selection.searching import search
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

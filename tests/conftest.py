@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 import bayesclust as bc
-from bayesclust.selection.linear.climber import Climber
+from bayesclust.searching.compiled.climber import Climber
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

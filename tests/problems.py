@@ -104,7 +104,7 @@ def planted_model(seed, model, ordered=False, n_items=12, n_features=4, sigma=0.
 def stack_of(data):
     """Participants × items × items, on the unit scale, with the upper triangles filled."""
     stack = np.full((len(data.participants), data.n_items**2), np.nan)
-    for own, (cells, values) in zip(stack, data.observations.by_participant(), strict=True):
+    for own, (cells, values) in zip(stack, data.responses.by_participant(), strict=True):
         own[cells] = data.scale.to_unit(values)
     return stack.reshape(len(stack), data.n_items, -1)
 

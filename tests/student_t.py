@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from bayesclust.models.likelihoods.base import Likelihood
+from bayesclust.model.families.base import Likelihood
 
 FREEDOM = 4
 LOG_PEAK = stats.t.logpdf(0, FREEDOM)

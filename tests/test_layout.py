@@ -51,7 +51,7 @@ GRAPH = {module: imports(tree) for module, tree in TREES.items()}
 
 def test_there_is_no_import_cycle():
     order = list(TopologicalSorter(GRAPH).static_order())  # raises CycleError
-    assert order.index("bayesclust.models.fit") < order.index("bayesclust.display.fits")
+    assert order.index("bayesclust.analysis.fit") < order.index("bayesclust.display.fits")
 
 
 def test_no_folder_imports_a_later_one():
@@ -70,7 +70,7 @@ def test_pytensor_is_loaded_in_one_place():
         if isinstance(node, ast.Import | ast.ImportFrom)
         and ast.unparse(node).startswith(("import pytensor", "from pytensor"))
     }
-    assert users == {"bayesclust.bayes.stacks"}
+    assert users == {"bayesclust.posterior.stacks"}
 
 
 def test_no_folder_uses_anothers_private_names():

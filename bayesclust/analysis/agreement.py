@@ -91,7 +91,7 @@ def participant_table(data: Similarity, people: Sources) -> pd.DataFrame:
     raw = pd.Series(data.scale.to_raw(people.values)).groupby(people.source)
     table = pd.DataFrame({"n_pairs": people.sizes, "mean": raw.mean(), "sd": raw.std()})
     table["agreement"] = agreement
-    if groups := data.observations.groups:
+    if groups := data.responses.groups:
         group = numbered(groups)[0]
         for at in np.unique(group[~trusted]):  # a group may differ from the rest, and be right
             is_in = group == at

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from bayesclust.analysis.support import Resample
-from bayesclust.data.observations.triplets import offered_pairs
-from bayesclust.models.fit import Fit
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.stability import Resample
+from bayesclust.data.responses.triplets import offered_pairs
 
 
 def left_out(fit: Fit, drawn: Any) -> np.ndarray | None:
@@ -29,7 +29,7 @@ def best_blend(fit: Fit, resamples: Sequence[Resample], unseen: Sequence[Any]) -
     plain = np.eye(len(resamples[0]))[0]
     if fit.by:  # whose mean weights are nobody's own
         return tuple(plain.tolist())
-    triplets: Any = fit.data.observations
+    triplets: Any = fit.data.responses
     first, second = offered_pairs(triplets.items, triplets.task)
     totals, counts = np.zeros((*first.shape, len(plain))), np.zeros(len(first))
     for resample, bits in zip(resamples, unseen, strict=True):

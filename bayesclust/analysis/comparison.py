@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from bayesclust.analysis.fit import Fit, check_fit
+from bayesclust.analysis.fit_notices import conditional, shape_notices
+from bayesclust.analysis.labelled import was_selected
 from bayesclust.analysis.leave_one_out import loo_columns
-from bayesclust.bayes.evidence.integration import integrate_out
-from bayesclust.bayes.evidence.laplace import Terms, laplace_notices, laplace_terms
-from bayesclust.bayes.evidence.tuning import TUNING
-from bayesclust.bayes.problem import Problem
 from bayesclust.data.similarity import have_same_means
 from bayesclust.errors import InputError, Notice, check_choice, listed, notify
-from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.labelled import was_selected
-from bayesclust.models.notices import conditional, shape_notices
-from bayesclust.models.priors.settings import Priors, as_priors
+from bayesclust.model.priors.settings import Priors, as_priors
+from bayesclust.posterior.evidence.integration import integrate_out
+from bayesclust.posterior.evidence.laplace import Terms, laplace_notices, laplace_terms
+from bayesclust.posterior.evidence.tuning import TUNING
+from bayesclust.posterior.problem import Problem
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 # For each criterion, its column and the sign that makes lower better.
@@ -107,7 +107,7 @@ def compare(
     }
     # The criteria drop a term in σ, which matters where the fits differ in it.
     dropped = [
-        fit.solution.observed.n_observed * np.log(fit.solution.sigma) for fit in fits.values()
+        fit.solution.observations.n_observed * np.log(fit.solution.sigma) for fit in fits.values()
     ]
     ranked["gcc"] = ranked["gcc"] + dropped
     ranked["bic"] = ranked["bic"] + 2 * np.array(dropped)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.draws import check_posterior
+from bayesclust.analysis.fit import Fit, check_fit
+from bayesclust.analysis.summary import summarise_draws
 from bayesclust.errors import InputError
-from bayesclust.models.draws import check_posterior
-from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.summary import summarise_draws
 
 
 def has_groups(fit: Fit) -> bool:

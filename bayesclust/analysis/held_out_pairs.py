@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.fit import Fit
 from bayesclust.data.similarity import Similarity, hold_out
 from bayesclust.errors import InputError
-from bayesclust.models.fit import Fit
 
 
 def assign_folds(data: Similarity, folds: int, rng: np.random.Generator) -> np.ndarray:

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.data.observations.triplets import OFFERS
-from bayesclust.data.similarity import Similarity, with_observations
+from bayesclust.analysis.fit import Fit
+from bayesclust.data.responses.triplets import OFFERS
+from bayesclust.data.similarity import Similarity, with_responses
 from bayesclust.errors import InputError
-from bayesclust.models.answers import Answers
-from bayesclust.models.fit import Fit
+from bayesclust.model.answers import Answers
 
 
 class HeldOutTrials:
@@ -18,7 +18,7 @@ class HeldOutTrials:
 
     def __init__(self, data: Similarity, folds: int, rng: np.random.Generator) -> None:
         self._data = data
-        triplets: Any = data.observations
+        triplets: Any = data.responses
         self._triplets, items = triplets, triplets.items
         if folds > len(items):
             raise InputError(f"folds is {folds:,}, but there are only {len(items):,} trials.")
@@ -30,7 +30,7 @@ class HeldOutTrials:
             raise InputError("The data have too few trials to hold any out.")
 
     def training(self, held: np.ndarray) -> Similarity:
-        return with_observations(self._data, self._triplets.of_trials(~held))
+        return with_responses(self._data, self._triplets.of_trials(~held))
 
     def errors(self, fit: Fit, held: np.ndarray) -> np.ndarray:
         return Answers.of(fit, self._data, fit.predict()).losses[held]

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.bayes.sampling.sampler import sample
-from bayesclust.bayes.sampling.tuning import TUNING
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.sampling import sample
 from bayesclust.data.similarity import triplets_of
 from bayesclust.errors import Notice, counted, listed, notify
-from bayesclust.models.fit import Fit
-from bayesclust.models.priors.settings import Priors
+from bayesclust.model.priors.settings import Priors
+from bayesclust.posterior.sampling.tuning import TUNING
 
 
 def _points(fit: Fit, order: pd.Index) -> np.ndarray:
@@ -25,7 +25,7 @@ def _points(fit: Fit, order: pd.Index) -> np.ndarray:
 
 def _pointwise_loo(idata: Any) -> tuple[np.ndarray, np.ndarray]:
     """A trial that no feature bears on is the same in every draw, and has no tail to fit."""
-    from bayesclust.bayes.stacks import from_groups, loo
+    from bayesclust.posterior.stacks import from_groups, loo
 
     if "choice" not in idata.log_likelihood:
         return loo(idata)

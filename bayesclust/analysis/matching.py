@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.tuning import TUNING
-from bayesclust.models.fit import Fit
 
 
 def best_matches(
@@ -36,7 +36,7 @@ def jaccard(members: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def pile_names(fit: Fit) -> list[list[str]] | None:
     """For each feature, the commonest names of piles that nearly match it. None without names."""
-    if not (named := list(fit.data.observations.named_groups())):
+    if not (named := list(fit.data.responses.named_groups())):
         return None
     names = pd.Series([name for name, _ in named])
     spellings = names.groupby(names.str.casefold(), sort=False).transform("first")

@@ -8,27 +8,27 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from bayesclust.analysis.blending import best_blend, left_out
-from bayesclust.analysis.support import Resample, Stability, Structure
+from bayesclust.analysis.fit import Fit, check_fit
+from bayesclust.analysis.labelled import won_its_search
+from bayesclust.analysis.search import checked_settings
+from bayesclust.analysis.stability import Resample, Stability, Structure
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.data.resampling import resamples_of
 from bayesclust.errors import InputError, check_count, check_jobs, notify
 from bayesclust.interrupts import keeping_results, work_is_over
-from bayesclust.models import criteria
-from bayesclust.models.choices import shares_pooled_rho
-from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.labelled import won_its_search
-from bayesclust.models.record import Candidate, SearchSettings
-from bayesclust.models.solution import Solution
+from bayesclust.model import criteria
+from bayesclust.model.choices import shares_pooled_rho
+from bayesclust.model.solution import Solution
 from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
-from bayesclust.selection.archive import Archive
-from bayesclust.selection.linear.compilation import load_kernels
-from bayesclust.selection.plan import Plan
-from bayesclust.selection.quick import search_quickly
-from bayesclust.selection.rescoring import separated
-from bayesclust.selection.searching import checked_settings
-from bayesclust.selection.walker import Walker
+from bayesclust.searching.archive import Archive
+from bayesclust.searching.compiled.compilation import load_kernels
+from bayesclust.searching.plan import Plan
+from bayesclust.searching.quick import search_quickly
+from bayesclust.searching.record import Candidate, SearchSettings
+from bayesclust.searching.rescoring import separated
+from bayesclust.searching.walker import Walker
 
 
 def stability(
@@ -73,7 +73,7 @@ def stability(
     lengths = [*map(len, np.array_split(range(count), min(count, TUNING.n_chains)))]
     seeds = np.random.SeedSequence([seed, 2]).spawn(len(lengths))
     calls = [delayed(monitor.run)(chain, *own) for own in zip(lengths, seeds, strict=True)]
-    load_kernels(progressbar, fit.solution.observed)
+    load_kernels(progressbar, fit.solution.observations)
     with keeping_results():
         try:
             with progress_bar(f"Searching resampled {unit}", count, progressbar) as monitor.advance:
@@ -122,7 +122,7 @@ def _run_chain(
     That makes short searches strong. Offering the fit's features would too, but a search tends to
     stay with them, and so they would get support that other seeds and other people do not bear out.
     """
-    resamples, hint, observed = [], None, fit.solution.observed
+    resamples, hint, observed = [], None, fit.solution.observations
     rng = np.random.default_rng(seeds.spawn(1)[0])
     grid = (fit.rho,) if shares_pooled_rho(observed) else None
     for drawn in resamples_of(fit.data, observed, unit, length, rng):
@@ -130,8 +130,8 @@ def _run_chain(
         is_mean = fit.by != "participant" and not fit.of_choices
         kept = drawn.n_observed / observed.n_observed if is_mean else 1
         sigma = fit.solution.sigma * np.sqrt(kept)
-        plan = Plan.of(drawn, settings, sigma, fit.solution.theory, grid)
-        hint = hint if plan.theory.kept == fit.solution.theory.kept else None
+        plan = Plan.of(drawn, settings, sigma, fit.solution.space, grid)
+        hint = hint if plan.space.kept == fit.solution.space.kept else None
         walker = Walker(plan, Archive(), seeds, monitor)
         found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
         plans = [plan]
@@ -158,10 +158,10 @@ def _fitted(plan: Plan, found: Candidate) -> Solution:
 
 def _without_idle(plan: Plan, whole: Solution) -> Solution:
     """Less the kept features that do not pay, which would otherwise come back every time."""
-    if not plan.theory.kept:
+    if not plan.space.kept:
         return whole
     fixed = whole.with_rule(whole.rule.at(free=()))
-    gcc, features = criteria.gcc(plan.observed.n_each, plan.sigma), np.arange(whole.n_features)
-    kept = features[: plan.theory.n_kept]
+    gcc, features = criteria.gcc(plan.observations.n_each, plan.sigma), np.arange(whole.n_features)
+    kept = features[: plan.space.n_kept]
     without = np.array([sum(fixed.keep(np.delete(features, at)).terms(gcc)) for at in kept])
     return whole.keep(np.delete(features, kept[without <= sum(fixed.terms(gcc))]))

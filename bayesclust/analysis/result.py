@@ -1,28 +1,20 @@
 """A fit with its posterior, evidence and stability: what `analyse` returns."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bayesclust.analysis.agreement import screening_notices
+from bayesclust.analysis.draws import posterior_notices
+from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.matching import pile_names
-from bayesclust.analysis.storage import decode_parts, encode_parts
-from bayesclust.analysis.support import Stability
-from bayesclust.bayes.evidence.marginal import Evidence
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.storage import decode_posterior
+from bayesclust.analysis.stability import Stability
 from bayesclust.errors import InputError, Notice
-from bayesclust.files import check_absent, write_file
-from bayesclust.io.saved import as_document, read_document
-from bayesclust.models.answers import Answers
-from bayesclust.models.draws import posterior_notices
-from bayesclust.models.fit import Fit
-from bayesclust.models.storage import decode_fit, encode_fit
-from bayesclust.shown import Shown
+from bayesclust.model.answers import Answers
+from bayesclust.results import SavableResult
 
 # The resamples answer the first four, and the analysis prints how far off Laplace's value is.
 ANSWERED = (
@@ -37,7 +29,7 @@ UNFINISHED = Notice(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Shown):
+class Analysis(SavableResult):
     """Features, how much they weigh, and whether they recur. Made by `analyse`.
 
     Attributes
@@ -112,38 +104,3 @@ class Analysis(Shown):
             names = (name for name in ("participant_weight", "group_weight") if name in draws)
             own = [draws[name].mean(["chain", "draw"]).to_pandas() for name in names]
         return Answers.of(self.fit, trials, everyone, *own)
-
-    def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
-        """Write the data and all the parts to one JSON file, for `load`."""
-        check_absent(file := Path(path).expanduser(), overwrite)
-        write_file(file, as_file(self))
-
-
-def as_file(result: Analysis) -> bytes:
-    parts = encode_parts(result.evidence, result.posterior, result.stability)
-    return as_document(encode_fit(result.fit) | {"analysis": parts})
-
-
-def load(path: str | os.PathLike) -> Any:
-    """Restore a fit, an analysis or a posterior over structures, from `save` or ``--out``."""
-
-    def restore(content: dict[str, Any]) -> Any:
-        if "structures" in content:
-            return StructurePosterior(*decode_posterior(content))
-        fit = Fit(*decode_fit(content))
-        return (
-            Analysis(fit, *decode_parts(content["analysis"], fit)) if "analysis" in content else fit
-        )
-
-    return read_document(path, restore)
-
-
-def load_predictor(path: str | os.PathLike) -> Fit | Analysis:
-    if isinstance(saved := load(path), StructurePosterior):
-        raise InputError(f"{path} holds a posterior over structures, and not one fit.")
-    return saved
-
-
-def load_fit(path: str | os.PathLike) -> Fit:
-    """The fit in a saved fit or analysis."""
-    return saved.fit if isinstance(saved := load_predictor(path), Analysis) else saved

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.analysis.analysing import analyse
+from bayesclust.analysis.analyse import analyse
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity

@@ -9,6 +9,8 @@ import pandas as pd
 import typer
 
 from bayesclust.analysis.comparison import compare
+from bayesclust.analysis.evaluation import evaluate
+from bayesclust.analysis.fit import Fit, with_shapes
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
@@ -16,11 +18,9 @@ from bayesclust.display import comparisons, records
 from bayesclust.display.fits import notice_blocks
 from bayesclust.display.pages import comparison_page
 from bayesclust.interrupts import work_is_over
-from bayesclust.io.feature_files import read_features
-from bayesclust.models.evaluation import evaluate
-from bayesclust.models.fit import Fit, with_shapes
-from bayesclust.models.priors.settings import Priors
-from bayesclust.models.rules import rule_named
+from bayesclust.model.priors.settings import Priors
+from bayesclust.model.rules import rule_named
+from bayesclust.reading.feature_files import read_features
 
 
 @with_data

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from bayesclust.analysis.complexity import complexity
 from bayesclust.cli import console, options
 from bayesclust.display.theories import complexity_blocks
-from bayesclust.io.feature_files import read_features
-from bayesclust.models.features import parse_features
-from bayesclust.models.geometry import complexity
+from bayesclust.reading.feature_files import read_features
+from bayesclust.reading.features import parse_features
 
 
 def complexity_command(

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from bayesclust.analysis.evidence import evidence
 from bayesclust.analysis.result import Analysis
-from bayesclust.bayes.evidence.marginal import evidence
-from bayesclust.bayes.sampling.sampler import sample
+from bayesclust.analysis.sampling import sample
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity

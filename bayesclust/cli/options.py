@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from typer import Context, Option
 
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.search import search
 from bayesclust.data.similarity import Similarity
-from bayesclust.io.feature_files import read_features
-from bayesclust.models.fit import Fit
-from bayesclust.models.rules import RULES
-from bayesclust.selection.searching import search
+from bayesclust.model.rules import RULES
+from bayesclust.reading.feature_files import read_features
 
 SEARCH_OPTIONS = ("criterion", "structure_cost", "n_features", "max_features", "effort")
 

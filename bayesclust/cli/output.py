@@ -9,14 +9,15 @@ from pathlib import Path
 import pandas as pd
 
 from bayesclust.analysis.groups import compare_groups, has_groups
-from bayesclust.analysis.result import Analysis, as_file
+from bayesclust.analysis.result import Analysis
 from bayesclust.cli import console
 from bayesclust.display.page import page_html
 from bayesclust.display.spreadsheet import table_csv
 from bayesclust.errors import InputError, listed
 from bayesclust.files import write_together
-from bayesclust.io.saved import as_document
-from bayesclust.models.storage import encode_fit
+from bayesclust.results import result_as_file
+from bayesclust.storage.document import as_document
+from bayesclust.storage.fits import encode_fit
 
 Files = dict[str, bytes | None]  # None removes the file
 REPORT, FIT, FEATURES, POSTERIOR = "report.html", "fit.json", "features.csv", "posterior.nc"
@@ -80,14 +81,14 @@ def fit_files(
     if posterior is not None and has_groups(fit):
         files[GROUPS] = table_csv(compare_groups(fit, posterior))
     if posterior is not None:
-        from bayesclust.bayes.stacks import netcdf_bytes
+        from bayesclust.posterior.stacks import netcdf_bytes
 
         files[POSTERIOR] = netcdf_bytes(posterior)
     return files
 
 
 def analysis_files(result: Analysis, notices: list[str], command: str, title: str | None) -> Files:
-    return fit_files(result, notices, command, title) | {ANALYSIS: as_file(result)}
+    return fit_files(result, notices, command, title) | {ANALYSIS: result_as_file(result)}
 
 
 def keep(files: Files, folder: Path, overwrite: bool, interrupted: bool) -> None:

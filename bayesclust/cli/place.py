@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.analysis.result import load_fit
 from bayesclust.cli import console, options
 from bayesclust.display.theories import placement_blocks
-from bayesclust.io.labelled_tables import read_similarities
+from bayesclust.reading.labelled_tables import read_similarities
+from bayesclust.storage.saving import load_fit
 
 
 def place_command(

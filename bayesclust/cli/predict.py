@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.analysis.result import load_predictor
 from bayesclust.cli import console, options
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import choices, records
+from bayesclust.storage.saving import load_predictor
 
 
 @with_data

@@ -15,10 +15,10 @@ from bayesclust.data.screening.screen import DOUBTS
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, check_choice
 from bayesclust.interrupts import keeping_results
-from bayesclust.io.readers.options import ROLES
-from bayesclust.io.readers.recognition import LAYOUTS
-from bayesclust.io.readers.table import is_missing, to_number
-from bayesclust.io.reading import read
+from bayesclust.reading.options import ROLES
+from bayesclust.reading.read import read
+from bayesclust.reading.recognition import LAYOUTS
+from bayesclust.reading.table import is_missing, to_number
 
 # Each option's type and description. From `dissimilarity` on, they are those of `read`.
 OPTIONS: dict[str, tuple[Any, Any]] = {

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.analysis.reliable import reliability
+from bayesclust.analysis.reliability import reliability
 from bayesclust.cli import console, options
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity

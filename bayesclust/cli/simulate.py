@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from bayesclust.analysis.result import load_fit
+from bayesclust.analysis.simulation import simulate
 from bayesclust.cli import console, options
 from bayesclust.data.similarity import triplets_of
 from bayesclust.display.spreadsheet import ratings_csv
 from bayesclust.errors import InputError
 from bayesclust.files import check_absent, write_file
-from bayesclust.models.simulation import simulate
+from bayesclust.storage.saving import load_fit
 
 
 def simulate_command(

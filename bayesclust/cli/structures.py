@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from bayesclust.bayes.structures.sampler import Stopped, sample_structures
+from bayesclust.analysis.search import search
+from bayesclust.analysis.structure_sampling import Stopped, sample_structures
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
@@ -13,7 +14,7 @@ from bayesclust.display.pages import structures_page
 from bayesclust.display.spreadsheet import table_csv
 from bayesclust.errors import notify
 from bayesclust.interrupts import work_is_over
-from bayesclust.selection.searching import search
+from bayesclust.results import result_as_file
 
 
 @with_data
@@ -84,7 +85,11 @@ def structures_command(
         if out is not None:
             call = options.command_line(context)
             page = structures_page(posterior, verdict, notices, call, None, matched)
-            contents = page.encode(), posterior.as_file(), table_csv(structures.listing(posterior))
+            contents = (
+                page.encode(),
+                result_as_file(posterior),
+                table_csv(structures.listing(posterior)),
+            )
             files: output.Files = dict(zip(output.OF_STRUCTURES, contents, strict=True))
             output.keep(files, out, overwrite, interrupted)
     if interrupted:

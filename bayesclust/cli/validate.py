@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.analysis.validation import cross_validate
+from bayesclust.analysis.cross_validation import cross_validate
 from bayesclust.cli import console, options
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity

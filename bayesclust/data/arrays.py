@@ -1,4 +1,4 @@
-"""Turn data held in memory into observations."""
+"""Turn data held in memory into responses."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,9 +9,9 @@ from scipy.spatial.distance import squareform
 
 from bayesclust.data.confusions import confusion_notes
 from bayesclust.data.labels import MAX_CELLS, as_labels, check_item_count, items_in_pairs
-from bayesclust.data.observations.matrix import Matrix
-from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.parsed import Parsed
+from bayesclust.data.responses.matrix import Matrix
+from bayesclust.data.responses.ratings import Ratings
 from bayesclust.errors import InputError, Note, listed
 
 

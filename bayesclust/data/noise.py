@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayesclust.data.groups import numbered
-from bayesclust.data.observations.base import Observations
+from bayesclust.data.responses.base import Responses
 from bayesclust.data.similarity import Similarity, triplets_of
 from bayesclust.data.sources import Sources
 from bayesclust.errors import InputError, Notice, check_positive
@@ -124,12 +124,12 @@ def participants_noise(data: Similarity, sources: Sources | None = None) -> floa
     return float(np.sqrt(max(squares, 0) / (freedom - n_offsets)))
 
 
-def _replicates(data: Similarity, sources: Sources | None) -> list[Observations]:
+def _replicates(data: Similarity, sources: Sources | None) -> list[Responses]:
     """The sets of people whose disagreement is noise: each group, or failing that, everyone."""
     if sources is None or sources.mean_count == 1:
-        return [data.observations]
-    codes, names = numbered(data.observations.groups)
-    return [data.observations.of_participants(codes == at) for at in range(len(names))]
+        return [data.responses]
+    codes, names = numbered(data.responses.groups)
+    return [data.responses.of_participants(codes == at) for at in range(len(names))]
 
 
 def _estimate(data: Similarity, method: str, sources: Sources | None) -> float | None:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bayesclust.data.linkage import linked_sets
-from bayesclust.data.observations.base import Observations, Totals
+from bayesclust.data.responses.base import Responses, Totals
 from bayesclust.data.scale import UnitScale
 
 
@@ -18,7 +18,7 @@ class Pairs:
     ordered: bool
 
     @classmethod
-    def of(cls, source: Observations, scale: UnitScale, totals: Totals | None = None) -> Self:
+    def of(cls, source: Responses, scale: UnitScale, totals: Totals | None = None) -> Self:
         count, total = source.totals() if totals is None else totals
         with np.errstate(invalid="ignore"):  # a missing pair is 0/0
             pairs = cls(scale.to_unit(total / count), count.astype(np.int32), source.ordered)

@@ -1,4 +1,4 @@
-"""Observations as a reader gives them, with what it noticed on the way."""
+"""Responses as a reader gives them, with what it noticed on the way."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.observations.base import Observations
-from bayesclust.data.observations.ratings import Ratings
+from bayesclust.data.responses.base import Responses
+from bayesclust.data.responses.ratings import Ratings
 from bayesclust.errors import Note
 
 
@@ -30,9 +30,9 @@ COMPUTED_DISTANCES = (Clue(True, "computed"),)
 
 @dataclass(frozen=True)
 class Parsed:
-    """Observations, and what their source revealed about them."""
+    """Responses, and what their source revealed about them."""
 
-    observations: Observations
+    responses: Responses
     layout: str
     clues: tuple[Clue, ...] = ()
     diagonal: np.ndarray | None = None  # the values that items got with themselves
@@ -55,22 +55,22 @@ class Parsed:
 
     def locate(self, index: int) -> str:
         """Where one of the raw values is, for a message."""
-        place = self.observations.locate(index)
+        place = self.responses.locate(index)
         return place if self.rows is None else f"row {self.rows[index]} ({place})"
 
     def of_participants(self, kept: np.ndarray) -> Self:
         """Keep the participants where this mask is true."""
         rows = self.rows
-        if rows is not None and isinstance(self.observations, Ratings):
-            rows = rows[kept[self.observations.rater]]
-        return replace(self, observations=self.observations.of_participants(kept), rows=rows)
+        if rows is not None and isinstance(self.responses, Ratings):
+            rows = rows[kept[self.responses.rater]]
+        return replace(self, responses=self.responses.of_participants(kept), rows=rows)
 
     def without_value(self, code: float) -> Self:
         """With this number taken to mean no answer."""
         rows, diagonal = self.rows, self.diagonal
-        if rows is not None and isinstance(self.observations, Ratings):
-            rows = rows[self.observations.values != code]
+        if rows is not None and isinstance(self.responses, Ratings):
+            rows = rows[self.responses.values != code]
         if diagonal is not None:
             diagonal = diagonal[diagonal != code]
-        rest = self.observations.without_value(code)
-        return replace(self, observations=rest, rows=rows, diagonal=diagonal)
+        rest = self.responses.without_value(code)
+        return replace(self, responses=rest, rows=rows, diagonal=diagonal)

@@ -18,7 +18,7 @@ MEAN_COUNT = 50  # counts are whole numbers, and these are nearly exponential
 def with_other_participants(
     data: Similarity, count: int, rng: np.random.Generator
 ) -> Iterator[Pairs]:
-    n, source = len(data.participants), data.observations
+    n, source = len(data.participants), data.responses
     times = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(count))
     return (Pairs.of(source, data.scale, totals) for totals in source.totals_of_each(times))
 
@@ -36,7 +36,7 @@ def _drawn_people(
     data: Similarity, by: str | None, count: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Draw participants, within their groups if it is the groups that have weights."""
-    groups = data.observations.groups if by == "group" else [""] * len(data.participants)
+    groups = data.responses.groups if by == "group" else [""] * len(data.participants)
     codes = numbered(groups)[0]
     sizes, in_order = np.bincount(codes), np.argsort(codes, stable=True)
     for _ in range(count):
@@ -48,7 +48,7 @@ def with_other_sources(
 ) -> Iterator[Sources]:
     people = Sources.of_participants(data)
     for drawn in map(people.take, _drawn_people(data, sources.by, count, rng)):
-        yield drawn.grouped(data.observations.groups) if sources.by == "group" else drawn
+        yield drawn.grouped(data.responses.groups) if sources.by == "group" else drawn
 
 
 def with_other_trials(
@@ -59,7 +59,7 @@ def with_other_trials(
         return (
             trials.repeated(np.bincount(rng.integers(n, size=n), None, n)) for _ in range(count)
         )
-    triplets: Any = data.observations
+    triplets: Any = data.responses
     people, n = _drawn_people(data, trials.by, count, rng), len(data.participants)
     if trials.by == "participant":
         return (Trials.of(triplets.of_drawn(drawn), trials.by) for drawn in people)

@@ -8,8 +8,8 @@ import numpy as np
 
 from bayesclust.data.groups import check_participants
 from bayesclust.data.labels import check_item_count
-from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.parsed import Parsed
+from bayesclust.data.responses.ratings import Ratings
 from bayesclust.errors import InputError, as_entries, listed
 
 
@@ -70,7 +70,7 @@ class Selection:
     def apply(self, parsed: Parsed) -> Parsed:
         if not self:
             return parsed
-        participants, groups = parsed.observations.participants, parsed.observations.groups
+        participants, groups = parsed.responses.participants, parsed.responses.groups
         check_participants(participants, "Choosing participants")
         kept = self.keeps(participants, groups)
         for name in self.only + self.exclude:
@@ -91,10 +91,10 @@ def without_participants(parsed: Parsed, is_unwanted: np.ndarray) -> Parsed:
         return rest
     items = np.flatnonzero(~is_lost).tolist()
     check_item_count(len(items))
-    rows = rest.rows if isinstance(rest.observations, Ratings) else None
-    return replace(rest, observations=rest.observations.subset(items), rows=rows)
+    rows = rest.rows if isinstance(rest.responses, Ratings) else None
+    return replace(rest, responses=rest.responses.subset(items), rows=rows)
 
 
 def _is_judged(parsed: Parsed) -> np.ndarray:
-    counts = parsed.observations.totals()[0]
+    counts = parsed.responses.totals()[0]
     return (counts + counts.T).sum(axis=0) > 0

@@ -11,10 +11,10 @@ import pandas as pd
 from bayesclust.data.arrays import parse_array
 from bayesclust.data.groups import as_groups, chosen_participants
 from bayesclust.data.labels import as_labels, check_item_count, positions
-from bayesclust.data.observations.base import Observations
-from bayesclust.data.observations.triplets import Triplets
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.parsed import Parsed
+from bayesclust.data.responses.base import Responses
+from bayesclust.data.responses.triplets import Triplets
 from bayesclust.data.scale import ScaleOption, UnitScale
 from bayesclust.data.screening.halves import refuse_copied_halves
 from bayesclust.data.screening.screen import (
@@ -115,7 +115,7 @@ class Similarity:
         notify(*self.notices)
 
     def _set(self, parsed: Parsed, scale: UnitScale) -> None:
-        self.observations = self._everyone = source = parsed.observations
+        self.responses = self._everyone = source = parsed.responses
         self.layout, self.stated_sigma = parsed.layout, parsed.sigma
         self.remarks = tuple(note for note in parsed.notes if isinstance(note, Remark))
         self.notices = tuple(note for note in parsed.notes if isinstance(note, Notice))
@@ -134,15 +134,15 @@ class Similarity:
 
     @property
     def labels(self) -> list[str]:
-        return list(self.observations.labels)
+        return list(self.responses.labels)
 
     @property
     def participants(self) -> list[str]:
-        return list(self.observations.participants)
+        return list(self.responses.participants)
 
     @property
     def groups(self) -> dict[str, str]:
-        return dict(zip(self.participants, self.observations.groups, strict=False))
+        return dict(zip(self.participants, self.responses.groups, strict=False))
 
     @property
     def trials(self) -> pd.DataFrame | None:
@@ -151,7 +151,7 @@ class Similarity:
     def with_groups(self, groups: Any) -> "Similarity":
         """Return the data with each participant in a group, from a dict or a Series."""
         named = as_groups(groups, self.participants)
-        return with_observations(self, replace(self.observations, groups=named))
+        return with_responses(self, replace(self.responses, groups=named))
 
     def subset(
         self, labels: Iterable[object] | None = None, *, participants: Any = None
@@ -168,7 +168,7 @@ class Similarity:
             return data
         keep = positions(as_labels(labels), data.labels, "The subset")
         check_item_count(len(keep))
-        return with_observations(data, data.observations.subset(keep))
+        return with_responses(data, data.responses.subset(keep))
 
     def ordered(self) -> "Similarity":
         """Return the data with the two directions of each pair kept apart, as two pairs.
@@ -178,11 +178,11 @@ class Similarity:
         """
         if self.is_ordered:
             return self
-        if self.observations.directed_means() is not None:
-            data = with_observations(self, replace(self.observations, ordered=True))
+        if self.responses.directed_means() is not None:
+            data = with_responses(self, replace(self.responses, ordered=True))
             data.remarks = tuple(note for note in self.remarks if note.code != "asymmetric")
             if np.logical_and(data.counts, data.counts.T).any():
-                refuse_copied_halves(data.observations, data.values)
+                refuse_copied_halves(data.responses, data.values)
                 return data
         raise InputError(
             "Asymmetry needs pairs that were judged in both directions, and these data "
@@ -206,7 +206,7 @@ class Similarity:
             parts.append("both directions kept")
         if self.participants:
             parts.append(counted(len(self.participants), "participant"))
-        if groups := dict.fromkeys(self.observations.groups):
+        if groups := dict.fromkeys(self.responses.groups):
             parts[-1] += f" in {counted(len(groups), 'group')} ({listed(groups, 3)})"
         if triplets := triplets_of(self):
             return ", ".join([*parts, counted(len(triplets.items), "trial")])
@@ -223,7 +223,7 @@ def as_similarity(data: Any) -> Similarity:
 
 
 def triplets_of(data: Similarity) -> Triplets | None:
-    return data.observations if isinstance(data.observations, Triplets) else None
+    return data.responses if isinstance(data.responses, Triplets) else None
 
 
 def refuse_triplets(data: Similarity, what: str) -> None:
@@ -245,25 +245,25 @@ def assemble(parsed: Parsed, scale: UnitScale) -> Similarity:
     return data
 
 
-def _as_parsed(data: Similarity, observations: Observations) -> Parsed:
+def _as_parsed(data: Similarity, responses: Responses) -> Parsed:
     notes = (*data.remarks, *data.notices)
-    return Parsed(observations, data.layout, sigma=data.stated_sigma, notes=notes)
+    return Parsed(responses, data.layout, sigma=data.stated_sigma, notes=notes)
 
 
-def with_observations(data: Similarity, observations: Observations) -> Similarity:
-    return assemble(_as_parsed(data, observations), data.scale)
+def with_responses(data: Similarity, responses: Responses) -> Similarity:
+    return assemble(_as_parsed(data, responses), data.scale)
 
 
 def with_reversed_raters(data: Similarity) -> Similarity:
     """The data with anyone who was left out for reversing the scale."""
-    if data._everyone is data.observations:
+    if data._everyone is data.responses:
         return data
-    return with_observations(data, data._everyone)
+    return with_responses(data, data._everyone)
 
 
 def _of_participants(data: Similarity, kept: np.ndarray) -> Similarity:
-    parsed = without_participants(_as_parsed(data, data.observations), ~kept)
-    source, scale = parsed.observations, data.scale
+    parsed = without_participants(_as_parsed(data, data.responses), ~kept)
+    source, scale = parsed.responses, data.scale
     if scale.origin in ("observed", "unit"):
         scale = scale_of(source, None, scale.dissimilarity)
     notes = [note for note in parsed.notes if note.code not in ABOUT_VALUES]
@@ -275,7 +275,7 @@ def hold_out(data: Similarity, first: np.ndarray, second: np.ndarray) -> Similar
     """The data without these pairs, and so without anyone's ratings of them."""
     held_out = np.zeros(data.counts.shape, dtype=bool)
     held_out[first, second] = held_out[second, first] = True
-    return with_observations(data, data.observations.without_pairs(held_out))
+    return with_responses(data, data.responses.without_pairs(held_out))
 
 
 def have_same_means(one: Similarity, other: Similarity) -> bool:
@@ -293,7 +293,7 @@ def ratings_digest(data: Similarity) -> bytes:
         return b"".join(sorted(hashlib.sha256(own).digest() for own in triplets.answers()))
     people = [
         hashlib.sha256(pairs.tobytes() + (data.scale.to_unit(own).round(9) + 0.0).tobytes())
-        for pairs, own in data.observations.by_participant()
+        for pairs, own in data.responses.by_participant()
         if len(pairs)
     ]
     is_one_matrix = len(people) < 2 and data.counts.max() == 1

@@ -38,7 +38,7 @@ class Sources:
                 f"The data hold {n_ratings:,} judgements of pairs, and work on individuals is "
                 f"limited to {MAX_RATINGS:,}. Take a subset."
             )
-        cells, values = zip(*data.observations.by_participant(), strict=True)
+        cells, values = zip(*data.responses.by_participant(), strict=True)
         source = np.repeat(np.arange(len(cells)), [*map(len, cells)])
         entries = np.concatenate(cells), data.scale.to_unit(np.concatenate(values))
         names = tuple(data.participants)
@@ -160,7 +160,7 @@ class Sources:
 
 
 def count_ratings(data: Similarity) -> int:
-    return int(data.observations.pairs_per_participant().sum())
+    return int(data.responses.pairs_per_participant().sum())
 
 
 def sources_of(data: Similarity, by: Any) -> Any:
@@ -172,7 +172,7 @@ def sources_of(data: Similarity, by: Any) -> Any:
     check_participants(data.participants, what, least=2)
     if data.is_ordered:
         raise InputError(f"{what} does not work with ordered pairs, or the asymmetric model.")
-    if by == "group" and len(set(data.observations.groups)) < 2:
+    if by == "group" and len(set(data.responses.groups)) < 2:
         raise InputError(
             f'{what} needs at least 2 groups. Name their column with columns={{"group": ...}} '
             "(--column group=NAME), or give them by with_groups (--groups FILE)."
@@ -185,7 +185,7 @@ def sources_of(data: Similarity, by: Any) -> Any:
     if triplets:
         return Trials.of(triplets, by)
     people = Sources.of_participants(data)
-    sources = people.grouped(data.observations.groups) if by == "group" else people
+    sources = people.grouped(data.responses.groups) if by == "group" else people
     if sources.total_squares < 1e-20 * sources.n_observed:
         raise InputError(f"Each {by} gave every pair one value, so there is nothing to explain.")
     return sources

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from bayesclust.data.groups import numbered
-from bayesclust.data.observations.triplets import Triplets, offered_pairs
 from bayesclust.data.pairs import Pairs
+from bayesclust.data.responses.triplets import Triplets, offered_pairs
 
 
 @dataclass(frozen=True, eq=False)

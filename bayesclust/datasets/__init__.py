@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesclust.data.similarity import Similarity
-from bayesclust.io.reading import read
+from bayesclust.reading.read import read
 
 __all__ = ["consonants", "kinship"]
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from bayesclust.bayes.evidence.marginal import Evidence
+from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.labelled import has_own_sigma, won_its_search
+from bayesclust.display.rules import explain_rule
 from bayesclust.errors import counted
-from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import has_own_sigma, won_its_search
-from bayesclust.models.likelihoods.choice import LOGITS
-from bayesclust.models.rules.base import SYMBOLS
+from bayesclust.model.families.choice import LOGITS
+from bayesclust.model.rules.base import SYMBOLS
 
 MAP = (
     "A filled cell means that the item has the feature. Items with like features are next to each "
@@ -66,7 +67,7 @@ def in_brief(fit: Fit) -> Iterator[str]:
         f"overlap. The model misses a pair by about {fit.residual_sd:.2g}, against {noise} (σ) of "
         f"{fit.sigma:.2g}. A smaller σ would support more features, and a larger one fewer.{caveat}"
     )
-    yield fit.solution.rule.explain()
+    yield explain_rule(fit)
 
 
 def features(posterior: Any) -> str:

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.labelled import has_own_sigma
 from bayesclust.analysis.resampled_searches import resample_settings
 from bayesclust.analysis.result import Analysis
-from bayesclust.analysis.support import Stability
+from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.display.blocks import Block, Facts, Heading, Table, members_table, number, read_as
 from bayesclust.display.fits import (
@@ -24,11 +26,9 @@ from bayesclust.display.fits import (
 )
 from bayesclust.display.people import people_blocks
 from bayesclust.display.theories import origin_facts
-from bayesclust.models.choices import shares_pooled_rho
-from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import has_own_sigma
-from bayesclust.models.rules.base import SYMBOLS
-from bayesclust.models.theory import GIVEN
+from bayesclust.model.choices import shares_pooled_rho
+from bayesclust.model.feature_spaces import GIVEN
+from bayesclust.model.rules.base import SYMBOLS
 
 MOST_LISTED = 14  # members of a feature, on one screen
 MOST_NAMED = 12  # of the other features
@@ -58,7 +58,7 @@ def _members(row: Any, labels: list[str], most: int | None) -> list[str]:
 def support_table(summary: pd.DataFrame, stability: Stability, most: int | None) -> Table:
     rows, labels = [row for _, row in summary.iterrows()], stability.fit.data.labels
     columns = {"Kind": list(summary["kind"])} if "kind" in summary else {}
-    if stability.fit.solution.theory.kept:
+    if stability.fit.solution.space.kept:
         columns = {"Origin": list(summary["origin"])} | columns
     for name, keys in ESTIMATES.items():
         if keys[0] in summary and name != "Mean":
@@ -102,7 +102,7 @@ def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
     asked = resample_settings(fit).rho
     if asked != "free" and np.size(asked) == 1:
         return f"{fit.rho:g} (fixed)"
-    if shares_pooled_rho(fit.solution.observed):
+    if shares_pooled_rho(fit.solution.observations):
         return f"{fit.rho:.2g} ({POOLED_RHO})"
     meaning = {0: "distinctive features", 1: "common features"}.get(
         fit.rho, "0 is distinctive features, 1 is common"

@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.labelled import won_its_search
 from bayesclust.analysis.result import Analysis
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import won_its_search
-from bayesclust.models.priors.settings import Priors
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.model.priors.settings import Priors
 
 MOST_LISTED = 30  # candidates
 
@@ -51,7 +51,7 @@ def _call(function: str, fit: Fit, **options: Any) -> str:
 def fit_call(fit: Fit, posterior: Any, priors: Priors) -> str:
     if fit.settings and won_its_search(fit):
         lines = ["fit = " + _call("search", fit, **asdict(fit.settings))]
-        if fit.names != fit.solution.theory.names(fit.solution.members):
+        if fit.names != fit.solution.space.names(fit.solution.members):
             lines.append(f"fit = fit.rename({list(fit.names)!r})")
     else:
         features = fit.summary()["items"].to_dict()

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.fit import Fit
 from bayesclust.display.blocks import Block, Facts, Heading
+from bayesclust.display.rules import explain_rule
 from bayesclust.errors import counted
-from bayesclust.models.fit import Fit
 
 LOG_ODDS = "Weights are in log odds"
 FEATURES = "A weight says how much its feature matters, in log odds."
@@ -57,6 +58,6 @@ def in_brief(fit: Fit) -> Iterator[str]:
         "trials it will do somewhat worse. A feature is a group of items, and groups may overlap."
     )
     yield (
-        f"{fit.solution.rule.explain()} Each trial offers two or three pairs, and a lead of 1 in "
+        f"{explain_rule(fit)} Each trial offers two or three pairs, and a lead of 1 in "
         "similarity makes one pair 2.7 times as likely to be chosen as another."
     )

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from bayesclust.analysis.comparison import RANKED
+from bayesclust.analysis.fit import Fit
 from bayesclust.display.blocks import Block, Heading, Table, members_table
 from bayesclust.errors import counted
-from bayesclust.models.fit import Fit
 
 AFTER_THE_FACT = "†"
 

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.bayes.evidence.marginal import Evidence
+from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.labelled import has_own_sigma, reached_max_features, won_its_search
+from bayesclust.analysis.summary import summarise_draws, summarise_resamples
 from bayesclust.display.blocks import (
     PROBABILITY,
     Block,
@@ -20,14 +23,12 @@ from bayesclust.display.blocks import (
 )
 from bayesclust.display.choices import LOG_ODDS, choice_facts
 from bayesclust.display.people import people_blocks
+from bayesclust.display.rules import constant_name
 from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted
-from bayesclust.models.choices import shares_pooled_rho
-from bayesclust.models.fit import Fit
-from bayesclust.models.labelled import has_own_sigma, reached_max_features, won_its_search
-from bayesclust.models.rules.base import SYMBOLS
-from bayesclust.models.summary import summarise_draws, summarise_resamples
-from bayesclust.models.theory import GIVEN
+from bayesclust.model.choices import shares_pooled_rho
+from bayesclust.model.feature_spaces import GIVEN
+from bayesclust.model.rules.base import SYMBOLS
 
 DOUBTFUL = "?"
 FEW_ITEMS = 20
@@ -84,7 +85,7 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
     }
     if fit.kinds is not None:
         columns = {"Kind": [*fit.kinds, *last]} | columns
-    if fit.solution.theory.kept:
+    if fit.solution.space.kept:
         columns = {"Origin": [*summary["origin"], *last]} | columns
     footnotes = weight_notes(fit, summary)
     if "Resampled" in columns:
@@ -100,7 +101,7 @@ def feature_table(fit: Fit, posterior: Any) -> Table:
         )
     names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
     items = [readable(own, fit.data.labels) for own in summary["items"]]
-    items += [[f"({fit.solution.rule.constant_name})"]] * len(last)
+    items += [[f"({constant_name(fit)})"]] * len(last)
     return members_table([*names, *last], items, columns, footnotes)
 
 
@@ -109,7 +110,7 @@ def describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
     if shape not in fit.solution.rule.free:
         grid = getattr(fit.settings, shape, None)
         chosen = isinstance(grid, tuple) and len(grid) > 1 and won_its_search(fit)
-        if chosen and shares_pooled_rho(fit.solution.observed):
+        if chosen and shares_pooled_rho(fit.solution.observations):
             return f"{value:g} ({POOLED_RHO})"
         return f"{value:g} " + (f"(best of {len(grid or ())} values)" if chosen else "(fixed)")
     if not fit.solution.determines(shape):
@@ -174,7 +175,7 @@ def fit_title(fit: Fit) -> str:
     if fit.model != "contrast":
         title += f", {fit.model} model"
     if fit.of_choices:
-        title += f", from {counted(fit.solution.observed.n_observed, 'choice')}"
+        title += f", from {counted(fit.solution.observations.n_observed, 'choice')}"
     elif fit.likelihood != "gaussian":
         title += f", {fit.likelihood} likelihood"
     if fit.interrupted:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
-from bayesclust.bayes.evidence.marginal import Evidence
 from bayesclust.display import account, choices
 from bayesclust.display.analyses import support_table, supported_blocks, well_supported
 from bayesclust.display.blocks import Table, number
@@ -19,8 +20,7 @@ from bayesclust.display.fits import (
 )
 from bayesclust.display.people import difference_blocks, weight_blocks
 from bayesclust.display.sheet import Code, picture, render
-from bayesclust.models.fit import Fit
-from bayesclust.models.rules.base import SYMBOLS
+from bayesclust.model.rules.base import SYMBOLS
 
 
 def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | None) -> str:
@@ -102,7 +102,7 @@ def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
 
 
 def _diagnostics(posterior: Any) -> list[Any]:
-    from bayesclust.bayes.sampling.diagnostics import convergence
+    from bayesclust.posterior.sampling.diagnostics import convergence
 
     table, diverging = convergence(posterior), posterior.sample_stats["diverging"].to_numpy()
     rows = [

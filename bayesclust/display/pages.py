@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.verdict import Verdict
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.analysis.verdict import Verdict
 from bayesclust.display import account
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import notice_blocks

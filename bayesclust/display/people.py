@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import compare_groups, has_groups
-from bayesclust.analysis.reliable import Reliability
+from bayesclust.analysis.reliability import Reliability
 from bayesclust.display.blocks import PROBABILITY, Block, Facts, Heading, Table, number
 from bayesclust.errors import counted
-from bayesclust.models.fit import Fit
 
 MOST_ROWS = 24  # of people or differences, on one screen
 MOST_COLUMNS = 10  # of features

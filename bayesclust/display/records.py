@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
+from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import compare_groups, has_groups
-from bayesclust.analysis.reliable import Reliability
+from bayesclust.analysis.reliability import Reliability
 from bayesclust.analysis.result import Analysis
-from bayesclust.bayes.evidence.marginal import Evidence
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.verdict import Verdict
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.analysis.verdict import Verdict
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.fits import scalar_summary
-from bayesclust.models.fit import Fit
 
 SHAPES = ("model", "by", "rho", "rho_free", "asymmetry", "asymmetry_free")
 SCORES = ("sigma", "unit_sigma", "vaf", "residual_sd", "gcc", "bic", "constant")
@@ -35,7 +35,7 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
     if fit.settings:
         agreement = {"n_starts": fit.n_starts, "n_starts_at_best": fit.n_starts_at_best}
         record["search"] = asdict(fit.settings) | agreement
-    if fit.solution.theory:
+    if fit.solution.space.is_stated:
         record["explained"] = rows(fit.explained)
     if posterior is not None:
         scalars = [name for name, own in posterior.posterior.data_vars.items() if own.ndim == 2]

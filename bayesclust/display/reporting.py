@@ -6,19 +6,19 @@ from typing import Any
 
 import pandas as pd
 
+from bayesclust.analysis.draws import check_posterior, check_sampled_under, posterior_notices
+from bayesclust.analysis.evidence import compute_evidence
+from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.result import Analysis
-from bayesclust.bayes.evidence.marginal import compute_evidence
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.verdict import Verdict
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.analysis.verdict import Verdict
 from bayesclust.display.calls import analyse_call, fit_call, structures_call
 from bayesclust.display.comparisons import table_blocks
 from bayesclust.display.page import page_html
 from bayesclust.display.pages import comparison_page, structures_page
 from bayesclust.errors import InputError
 from bayesclust.files import check_absent, write_file
-from bayesclust.models.draws import check_posterior, check_sampled_under, posterior_notices
-from bayesclust.models.fit import Fit, check_fit
-from bayesclust.models.priors.settings import Priors, as_priors
+from bayesclust.model.priors.settings import Priors, as_priors
 
 
 def report(

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from bayesclust.analysis.reliable import Reliability
+from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.reliability import Reliability
 from bayesclust.analysis.result import Analysis
-from bayesclust.analysis.support import Stability
-from bayesclust.bayes.evidence.marginal import Evidence
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.verdict import Verdict
+from bayesclust.analysis.stability import Stability
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.analysis.verdict import Verdict
 from bayesclust.display.analyses import analysis_blocks, stability_blocks
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import evidence_blocks, fit_blocks, notice_blocks
@@ -15,8 +16,7 @@ from bayesclust.display.html import as_html
 from bayesclust.display.people import reliability_blocks
 from bayesclust.display.structures import structure_blocks, verdict_blocks
 from bayesclust.display.text import as_text
-from bayesclust.models.fit import Fit
-from bayesclust.shown import RENDERERS
+from bayesclust.results import Result, result_as_html, result_as_text
 
 BLOCKS: dict = {
     Analysis: analysis_blocks,
@@ -35,5 +35,11 @@ def _blocks(result: Any) -> list[Block]:
     return own(result) + notice_blocks(later)
 
 
-RENDERERS["text"] = lambda result: as_text(_blocks(result))
-RENDERERS["html"] = lambda result: as_html(_blocks(result))
+@result_as_text.register
+def _as_text(result: Result) -> str:
+    return as_text(_blocks(result))
+
+
+@result_as_html.register
+def _as_html(result: Result) -> str:
+    return as_html(_blocks(result))

@@ -35,7 +35,7 @@ def ratings_csv(data: Similarity) -> bytes:
 
 
 def _ratings(data: Similarity) -> pd.DataFrame:
-    cells, values = zip(*data.observations.by_participant(), strict=True)
+    cells, values = zip(*data.responses.by_participant(), strict=True)
     who = pd.Index(np.repeat(data.participants, [*map(len, cells)]), name="participant")
     first, second = np.array(data.labels)[[*np.divmod(np.concatenate(cells), data.n_items)]]
     return pd.DataFrame({"item1": first, "item2": second, "rating": np.concatenate(values)}, who)

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.bayes.structures.factors import rival_name
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.verdict import RIVALS, Verdict
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.analysis.verdict import RIVALS, Verdict
 from bayesclust.display.blocks import Block, Facts, Heading, Remark, Table, members_table, number
 from bayesclust.display.fits import describe_draws
 from bayesclust.errors import counted
-from bayesclust.models.fit import Fit
-from bayesclust.models.rules import rule_named
-from bayesclust.models.theory import GIVEN
+from bayesclust.model.feature_spaces import GIVEN
+from bayesclust.model.rules import rule_named
+from bayesclust.structures.factors import rival_name
 
 MOST_FEATURES = 15
 EITHER_SIDE = "Either side: the feature or its complement, which are hard to tell apart at a low ρ"
@@ -40,24 +40,24 @@ def _facts(posterior: StructurePosterior) -> Facts:
 def listing(posterior: StructurePosterior) -> pd.DataFrame:
     """The frequent features, or all the candidates."""
     return (
-        posterior.summary(min_probability=0) if posterior.theory.candidates else posterior.summary()
+        posterior.summary(min_probability=0) if posterior.space.candidates else posterior.summary()
     )
 
 
 def structure_blocks(posterior: StructurePosterior) -> list[Block]:
-    frequent = posterior.summary().head(MOST_FEATURES + posterior.theory.n_kept)
+    frequent = posterior.summary().head(MOST_FEATURES + posterior.space.n_kept)
     names, notes = frequent.index, [EITHER_SIDE]
     columns = {
         "Probability": frequent["probability"].map(number),
         "Either side": frequent["either_side"].map(number),
         "Weight": frequent["weight"].map("{:.3f}".format),
     }
-    if posterior.theory:
+    if posterior.space.is_stated:
         names = frequent["name"].where(frequent["name"] != "", names)
         is_given = frequent["origin"] == GIVEN
         columns["Probability"] = columns["Probability"].mask(is_given, GIVEN)
         columns["Either side"] = columns["Either side"].mask(is_given, "")
-    if posterior.theory.candidates:
+    if posterior.space.candidates:
         del columns["Either side"]
         rest = listing(posterior)["probability"].iloc[len(frequent) :]
         note = f"{counted(len(rest), 'other candidate')}: at most {number(rest.max())}"

@@ -2,6 +2,10 @@
 
 import pandas as pd
 
+from bayesclust.analysis.complexity import Complexity
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.summary import rhos_of_parts
+from bayesclust.data.features import Features, item_lists
 from bayesclust.display.blocks import (
     Block,
     Cell,
@@ -13,22 +17,19 @@ from bayesclust.display.blocks import (
     readable,
 )
 from bayesclust.errors import counted
-from bayesclust.models.features import Features, item_lists
-from bayesclust.models.fit import Fit
-from bayesclust.models.geometry import Complexity
-from bayesclust.models.summary import rhos_of_parts
-from bayesclust.models.theory import CHOSEN, FOUND, GIVEN
+from bayesclust.model.feature_spaces import CHOSEN, FOUND, GIVEN
 
 LIKELY, UNLIKELY = 0.9, 0.1
 
 
 def origin_facts(fit: Fit) -> dict[str, str]:
-    if not (theory := fit.solution.theory):
+    space = fit.solution.space
+    if not space.is_stated:
         return {}
-    other = CHOSEN if theory.candidates else FOUND
+    other = CHOSEN if space.candidates else FOUND
     facts, table = {}, fit.explained
-    for origin in [GIVEN] * bool(theory.kept) + [other]:
-        among = f" of {counted(len(theory.candidates), 'candidate')}" * (origin == CHOSEN)
+    for origin in [GIVEN] * bool(space.kept) + [other]:
+        among = f" of {counted(len(space.candidates), 'candidate')}" * (origin == CHOSEN)
         text = f"none{among}"
         if origin in table.index:
             count, alone, added = table.loc[origin]

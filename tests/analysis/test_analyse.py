@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
-from bayesclust.analysis import analysing
+from bayesclust.analysis import analyse as analysing
 from bayesclust.cli import app
 from problems import planted
 
@@ -156,7 +156,7 @@ def test_the_command_prints_and_keeps_the_same_result(cards, result, tmp_path):
 
 def test_pile_names_follow_a_subset(cards):
     data = bc.read(cards).subset(["oak", "elm", "cat", "saw"])
-    last = dict(data.observations.named_groups())
+    last = dict(data.responses.named_groups())
     assert last["trees"].tolist() == [True, True, False, False]
 
 

@@ -19,7 +19,7 @@ MEMBERS, WEIGHTS, DATA = planted(5, 12, 3, rho=0.5, trials=2400, participants={"
 
 @pytest.mark.parametrize("by", [None, "participant", "group"])
 def test_a_resample_holds_whole_participants(by):
-    trials = bc.evaluate(DATA, MEMBERS, by=by).solution.observed
+    trials = bc.evaluate(DATA, MEMBERS, by=by).solution.observations
     (drawn,) = resamples_of(DATA, trials, "participants", 1, np.random.default_rng(0))
     each = np.array([DATA.subset(participants=[x]).counts.ravel() for x in DATA.participants])
     times = np.linalg.lstsq(each.T, drawn.pooled.counts.ravel())[0]

@@ -12,9 +12,9 @@ import bayesclust as bc
 import reference
 from bayesclust.analysis import resampled_searches
 from bayesclust.analysis.matching import best_matches
-from bayesclust.analysis.support import Stability, Structure
+from bayesclust.analysis.stability import Stability, Structure
 from bayesclust.data.resampling import with_other_pairs
-from bayesclust.models.rules.contrast import Contrast
+from bayesclust.model.rules.contrast import Contrast
 from problems import MODELS, planted, planted_model, random_features, study
 
 stability = functools.partial(bc.stability, resamples=20, progressbar=False)

@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 
 import bayesclust as bc
 import reference
-from bayesclust.data.arrays import Parsed
+from bayesclust.data.parsed import Parsed
 from bayesclust.data.similarity import assemble
 from harness import SHARED, has_shared_data, header, in_new_process, plain_seconds, row, timed
 from problems import as_sets, planted
@@ -36,7 +36,7 @@ def recovery():
 
 def halves_of(data, seed):
     first = np.random.default_rng(seed).permutation(len(data.participants)) % 2 == 0
-    sources = (data.observations.of_participants(kept) for kept in (first, ~first))
+    sources = (data.responses.of_participants(kept) for kept in (first, ~first))
     return [assemble(Parsed(source, data.layout), data.scale) for source in sources]
 
 

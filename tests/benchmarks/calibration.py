@@ -11,8 +11,8 @@ from scipy import stats
 import bayesclust as bc
 import oracles
 import reference
-from bayesclust.bayes.sampling.bootstrap import bootstrap_notices, resample
-from bayesclust.models.summary import summarise_resamples
+from bayesclust.analysis.summary import summarise_resamples
+from bayesclust.posterior.sampling.bootstrap import bootstrap_notices, resample
 from conftest import TABLE_1
 from harness import header, row
 from problems import random_features, study, varied_problem
@@ -79,7 +79,7 @@ def _rated(rng, n_participants, rho=0.5, rated=1.0):
 def _sorted(rng, n_participants):
     """The 85 people who sorted kinship terms stand for the population."""
     everyone = bc.datasets.kinship()
-    piles = everyone.observations.piles[rng.integers(85, size=n_participants)]
+    piles = everyone.responses.piles[rng.integers(85, size=n_participants)]
     data = bc.Similarity((piles[:, :, None] == piles[:, None]) * 1.0, everyone.labels)
     features = [members.split() for members, _ in TABLE_1.values()]
     fit, truth = (bc.evaluate(own, features, rho=0.4, sigma=0.09) for own in (data, everyone))

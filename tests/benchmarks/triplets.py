@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 import bayesclust as bc
-from bayesclust.data.observations.triplets import COLUMNS
-from bayesclust.models.simulated_choices import answer_trials
+from bayesclust.data.responses.triplets import COLUMNS
+from bayesclust.model.simulated_choices import answer_trials
 from choices import QUIET, TASKS, guesses, planted, splits
 from harness import SHARED, has_shared_data, header, in_new_process, plain_seconds, row, timed
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bayesclust as bc
-from bayesclust.data.observations import sortings as sortings_module
+from bayesclust.data.responses import sortings as sortings_module
 from bayesclust.data.similarity import hold_out
 
 STACK = np.triu(np.random.default_rng(0).integers(0, 9, (4, 5, 5)) / 8, 1)
@@ -25,13 +25,13 @@ def test_the_same_means_from_other_ratings_are_other_data():
 
 
 def test_sortings_equal_the_same_judgements_given_as_ratings(sortings):
-    piles = sortings.observations.piles
+    piles = sortings.responses.piles
     assert bc.Similarity(1.0 * (piles[:, :, None] == piles[:, None]), sortings.labels) == sortings
 
 
 @pytest.mark.parametrize("kind", ["matrix", "ratings", "sortings"])
 def test_a_held_out_pair_leaves_no_trace(sortings, kind, tmp_path):
-    piles = sortings.observations.piles
+    piles = sortings.responses.piles
     stack = 1.0 * (piles[:, :, None] == piles[:, None]) if kind == "sortings" else STACK.copy()
     stack = stack[0] if kind == "matrix" else stack
     data = sortings if kind == "sortings" else bc.Similarity(stack)

@@ -149,7 +149,7 @@ def test_in_an_array_a_few_copies_count_once_and_many_stop():
 
 
 def test_sorters_may_share_a_sorting(sortings):
-    piles = sortings.observations.piles
+    piles = sortings.responses.piles
     assert len(bc.Similarity(piles[:, :, None] == piles[:, None]).participants) == 85
 
 

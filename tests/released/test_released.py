@@ -95,7 +95,7 @@ def test_a_saved_analysis_opens_whole_on_either_pymc_stack():
 @pytest.mark.posterior
 @pytest.mark.parametrize(("name", "fingerprint"), RELEASE["fingerprints"].items())
 def test_saved_posteriors_still_match_their_fits_and_no_other(name, fingerprint):
-    from bayesclust.bayes.stacks import from_groups
+    from bayesclust.posterior.stacks import from_groups
 
     fit = bc.load(describe.SAVED / name)
     draws = {"weight": np.full((1, 4, fit.n_features), 0.25)}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayesclust.data.observations.base import Totals
 from bayesclust.data.parsed import Clue, Parsed
+from bayesclust.data.responses.base import Totals
 from bayesclust.errors import InputError, Remark
 from bayesclust.pasting import to_paste
 
@@ -57,7 +57,7 @@ def _diagonal_clues(parsed: Parsed) -> list[Clue]:
     """Nothing is more like an item than the item itself."""
     if parsed.diagonal is None or not len(parsed.diagonal):
         return []
-    raw = parsed.observations.raw_values()
+    raw = parsed.responses.raw_values()
     if not parsed.diagonal.any():
         return [Clue(True, "hint", "the diagonal is zero")]
     if parsed.diagonal.mean() < np.nanquantile(raw, 0.05):

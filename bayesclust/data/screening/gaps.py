@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.linkage import linked_sets
-from bayesclust.data.observations.matrix import Matrix
-from bayesclust.data.observations.ratings import Ratings
+from bayesclust.data.responses.matrix import Matrix
+from bayesclust.data.responses.ratings import Ratings
 
 # 8 and 9; 97, 98, 998 and the like; and a key pressed twice or held down, as in 55 or 999.
 CODE = re.compile(r"[89]|9+[6-9]|(\d)\1+")

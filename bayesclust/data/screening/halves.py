@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.observations.base import Observations
+from bayesclust.data.responses.base import Responses
 from bayesclust.errors import InputError, listed
 from bayesclust.pasting import to_paste
 
@@ -16,7 +16,7 @@ CAUSE = (
 )
 
 
-def refuse_copied_halves(source: Observations, means: np.ndarray) -> None:
+def refuse_copied_halves(source: Responses, means: np.ndarray) -> None:
     """`source` is ordered, and `means` is its n × n matrix, with NaN for a missing pair."""
     cells = np.flatnonzero(~np.isnan(means))
     is_symmetric = not (np.abs(means - means.T) > 0).any()

@@ -7,11 +7,11 @@ from itertools import compress
 import numpy as np
 
 from bayesclust.data.agreement import reversed_raters
-from bayesclust.data.observations.base import Observations
-from bayesclust.data.observations.ratings import Ratings
-from bayesclust.data.observations.sortings import Sortings
-from bayesclust.data.observations.triplets import Triplets
 from bayesclust.data.parsed import Parsed
+from bayesclust.data.responses.base import Responses
+from bayesclust.data.responses.ratings import Ratings
+from bayesclust.data.responses.sortings import Sortings
+from bayesclust.data.responses.triplets import Triplets
 from bayesclust.data.selection import named_by, unknown_name, without_participants
 from bayesclust.errors import Doubt, InputError, Notice, Remark, counted, listed
 from bayesclust.pasting import to_paste
@@ -27,7 +27,7 @@ MANY_PEOPLE = 5  # if all of them are alike
 
 def with_flipped(parsed: Parsed, names: Sequence[str], ends: tuple[float, float]) -> Parsed:
     """Turn these participants' ratings round, between the ends of the scale."""
-    ratings = parsed.observations
+    ratings = parsed.responses
     if not isinstance(ratings, Ratings) or not ratings.participants or parsed.is_computed:
         raise InputError("flip needs each participant's ratings.")
     is_flipped = np.zeros(len(ratings.participants), dtype=bool)
@@ -41,13 +41,13 @@ def with_flipped(parsed: Parsed, names: Sequence[str], ends: tuple[float, float]
         f"The ratings of participant {listed(compress(ratings.participants, is_flipped))} were "
         f"turned round, so that {ends[0]:g} became {ends[1]:g}."
     )
-    flipped = replace(parsed, observations=replace(ratings, values=values))
+    flipped = replace(parsed, responses=replace(ratings, values=values))
     return flipped.noting(Remark("flipped", text))
 
 
 def without_reversed(parsed: Parsed) -> Parsed:
     """Leave out the few who answered against the rest. Two large camps are a doubt."""
-    ratings = parsed.observations
+    ratings = parsed.responses
     if not isinstance(ratings, Ratings) or parsed.is_computed:
         return parsed
     is_reversed = reversed_raters(ratings.answers)
@@ -76,8 +76,8 @@ def without_copies(parsed: Parsed) -> Parsed:
     In a table they mean that something went wrong, perhaps with more than them. An array has no
     names, and a resample repeats some of its matrices, so a few copies there just count once.
     """
-    participants = parsed.observations.participants
-    sets = _sets_of_copies(parsed.observations) if len(participants) > 1 else []
+    participants = parsed.responses.participants
+    sets = _sets_of_copies(parsed.responses) if len(participants) > 1 else []
     if not sets:
         return parsed
     copies = [name for names in sets for name in names[1:]]
@@ -92,7 +92,7 @@ def without_copies(parsed: Parsed) -> Parsed:
     return parsed.noting(Doubt("copies", text))
 
 
-def _sets_of_copies(source: Observations) -> list[list[str]]:
+def _sets_of_copies(source: Responses) -> list[list[str]]:
     alike: dict[bytes, list[str]] = {}
     telling = set()
     for name, (answers, is_telling) in zip(source.participants, _answers(source), strict=True):
@@ -107,7 +107,7 @@ def _sets_of_copies(source: Observations) -> list[list[str]]:
     return [names for answers, names in alike.items() if len(names) > 1 and answers in telling]
 
 
-def _answers(source: Observations) -> Iterator[tuple[bytes, bool]]:
+def _answers(source: Responses) -> Iterator[tuple[bytes, bool]]:
     """Each person's answers, and whether they are too particular for two people to share."""
     if isinstance(source, Triplets):
         for answers, n_trials in zip(source.answers(), np.bincount(source.rater), strict=True):

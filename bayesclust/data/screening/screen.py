@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesclust.data.linkage import linked_sets, unlinked_notices
-from bayesclust.data.observations.base import Observations
-from bayesclust.data.observations.sortings import Sortings
 from bayesclust.data.parsed import Parsed
+from bayesclust.data.responses.base import Responses
+from bayesclust.data.responses.sortings import Sortings
 from bayesclust.data.scale import ScaleOption, UnitScale
 from bayesclust.data.screening import raters, typos
 from bayesclust.data.screening.direction import find_direction
@@ -79,7 +79,7 @@ class Told:
 class Screened(NamedTuple):
     parsed: Parsed
     scale: UnitScale
-    everyone: Observations  # with any raters who were left out for reversing the scale
+    everyone: Responses  # with any raters who were left out for reversing the scale
 
 
 def screen(parsed: Parsed, told: Told) -> Screened:
@@ -87,7 +87,7 @@ def screen(parsed: Parsed, told: Told) -> Screened:
     parsed = told.selection.apply(parsed)
     for code in told.missing:
         parsed = parsed.without_value(code)
-    scale = scale_of(parsed.observations, told.scale, dissimilarity=False)
+    scale = scale_of(parsed.responses, told.scale, dissimilarity=False)
     parsed = _without_absent(parsed)
     _refuse_doubts(parsed.notes, told)
     if scale.origin == "stated":
@@ -99,27 +99,27 @@ def screen(parsed: Parsed, told: Told) -> Screened:
     is_checked = scale.origin != "identity"
     if is_checked and "copies" not in told.accept:
         parsed = raters.without_copies(parsed)
-    everyone = parsed.observations
+    everyone = parsed.responses
     if is_checked and "reversed" not in told.accept:
         parsed = raters.without_reversed(parsed)
     _refuse_doubts(parsed.notes, told)
     if told.scale is None:
         refuse_strays(parsed, told.dissimilarity)
-    totals = parsed.observations.totals()
+    totals = parsed.responses.totals()
     if not parsed.is_array:
         _refuse_doubts(typos.mistyped_items(parsed, totals[0]), told)
-    if parsed.has_typed_piles and isinstance(parsed.observations, Sortings):
-        _refuse_doubts(typos.split_piles(parsed.observations), told)
+    if parsed.has_typed_piles and isinstance(parsed.responses, Sortings):
+        _refuse_doubts(typos.split_piles(parsed.responses), told)
     dissimilarity, reasons = told.dissimilarity, tuple[Remark, ...]()
     if dissimilarity is None:
         dissimilarity, reasons = find_direction(parsed, totals)
-    scale = scale_of(parsed.observations, told.scale, dissimilarity)
-    notes = [*reasons, *parsed.notes, *value_notes(parsed.observations, scale, totals[0])]
+    scale = scale_of(parsed.responses, told.scale, dissimilarity)
+    notes = [*reasons, *parsed.notes, *value_notes(parsed.responses, scale, totals[0])]
     notes = [note for note in notes if not isinstance(note, Doubt)]
     return Screened(replace(parsed, notes=tuple(notes)), scale, everyone)
 
 
-def scale_of(source: Observations, option: Any, dissimilarity: bool) -> UnitScale:
+def scale_of(source: Responses, option: Any, dissimilarity: bool) -> UnitScale:
     raw = source.raw_values()
     if np.isnan(raw).all():
         raise InputError("The data hold no value for any pair of items.")
@@ -139,7 +139,7 @@ def _refuse_doubts(notes: Iterable[Note], told: Told) -> None:
 
 
 def _without_absent(parsed: Parsed) -> Parsed:
-    source = parsed.observations
+    source = parsed.responses
     took_part = source.pairs_per_participant() > 0
     if not source.participants or took_part.all():
         return parsed
@@ -149,7 +149,7 @@ def _without_absent(parsed: Parsed) -> Parsed:
 
 
 def _check_on_scale(parsed: Parsed, scale: UnitScale) -> None:
-    raw = parsed.observations.raw_values().ravel()
+    raw = parsed.responses.raw_values().ravel()
     slack = 1e-9 * scale.width
     outside = np.flatnonzero((raw < scale.low - slack) | (raw > scale.high + slack))
     if not len(outside):
@@ -167,7 +167,7 @@ def _check_on_scale(parsed: Parsed, scale: UnitScale) -> None:
     raise InputError(text)
 
 
-def value_notes(source: Observations, scale: UnitScale, counts: np.ndarray) -> Iterator[Note]:
+def value_notes(source: Responses, scale: UnitScale, counts: np.ndarray) -> Iterator[Note]:
     """What follows from the values alone, and so must be found again for a part of them."""
     if source.participants and (n_repeats := source.n_repeats()):
         yield Remark(

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.observations.matrix import Matrix
-from bayesclust.data.observations.ratings import Ratings
 from bayesclust.data.parsed import Parsed
+from bayesclust.data.responses.matrix import Matrix
+from bayesclust.data.responses.ratings import Ratings
 from bayesclust.data.screening.gaps import CEILINGS, MOST_CODES, Entries, Gap, are_whole, wide_gaps
 from bayesclust.errors import InputError, counted, listed
 from bayesclust.pasting import to_paste
@@ -17,7 +17,7 @@ MOST_POINTS = 25  # of a rating scale
 
 def refuse_strays(parsed: Parsed, dissimilarity: bool | None) -> None:
     """Each finder below gives a mask over `levels`, the distinct values in rising order."""
-    source = parsed.observations
+    source = parsed.responses
     if parsed.is_computed or not isinstance(source, Matrix | Ratings):
         return
     raw = source.raw_values().ravel()
@@ -48,11 +48,7 @@ def refuse_strays(parsed: Parsed, dissimilarity: bool | None) -> None:
 def _self_value(parsed: Parsed) -> float:
     """The one value of the diagonal, or NaN."""
     diagonal = parsed.diagonal
-    if (
-        diagonal is None
-        or 2 * len(diagonal) < len(parsed.observations.labels)
-        or np.ptp(diagonal) > 0
-    ):
+    if diagonal is None or 2 * len(diagonal) < len(parsed.responses.labels) or np.ptp(diagonal) > 0:
         return np.nan
     return float(diagonal[0])
 
@@ -153,7 +149,7 @@ def _are_out_of_order(levels: np.ndarray, ratings: Ratings, entries: Entries) ->
 
 
 def _message(parsed: Parsed, levels: np.ndarray, is_stray: np.ndarray) -> str:
-    source, strays, usual = parsed.observations, levels[is_stray], levels[~is_stray]
+    source, strays, usual = parsed.responses, levels[is_stray], levels[~is_stray]
     raw = source.raw_values().ravel()
     cells = np.flatnonzero(np.isin(raw, strays))
     if isinstance(source, Matrix):  # whose other half repeats them

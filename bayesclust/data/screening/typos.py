@@ -8,9 +8,9 @@ from itertools import permutations
 
 import numpy as np
 
-from bayesclust.data.observations.ratings import Ratings
-from bayesclust.data.observations.sortings import Sortings
 from bayesclust.data.parsed import Parsed
+from bayesclust.data.responses.ratings import Ratings
+from bayesclust.data.responses.sortings import Sortings
 from bayesclust.errors import Doubt, counted, listed
 from bayesclust.pasting import to_paste
 
@@ -24,7 +24,7 @@ LONG = 7  # letters: such words are seldom one letter apart
 
 def mistyped_items(parsed: Parsed, counts: np.ndarray) -> Iterator[Doubt]:
     """A slip is rare, and is never paired with the label that it stands for."""
-    source = parsed.observations
+    source = parsed.responses
     uses = (source.piles >= 0).sum(axis=0) if isinstance(source, Sortings) else counts.sum(axis=1)
     usual = np.median(uses[uses >= np.median(uses)])
     is_even = uses[np.abs(uses - usual) <= 0.1 * usual].sum() >= 0.7 * uses.sum()
@@ -65,7 +65,7 @@ def mistyped_items(parsed: Parsed, counts: np.ndarray) -> Iterator[Doubt]:
 
 
 def _where(parsed: Parsed, label: str) -> str:
-    source = parsed.observations
+    source = parsed.responses
     item = source.labels.index(label)
     if isinstance(source, Ratings):
         index = int(np.argmax((source.first == item) | (source.second == item)))

@@ -7,11 +7,11 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from bayesclust.bayes.sampling.predictive import replicate
+from bayesclust.analysis.fit import Fit, check_fit, check_pooled
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.plots import canvas
 from bayesclust.errors import check_choice
-from bayesclust.models.fit import Fit, check_fit, check_pooled
+from bayesclust.posterior.sampling.predictive import replicate
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 MATRICES = {"observed": "Observed", "fitted": "Fitted", "residual": "Observed − fitted"}

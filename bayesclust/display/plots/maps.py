@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import FigureBase
 
+from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.result import Analysis
-from bayesclust.analysis.support import Stability
-from bayesclust.bayes.structures.posterior import StructurePosterior
+from bayesclust.analysis.stability import Stability
+from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.display.analyses import well_supported
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.fits import DOUBTFUL
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError, check_count
-from bayesclust.models.fit import Fit, check_fit
 
 UPPER_HEIGHT = 1.7  # inches
 

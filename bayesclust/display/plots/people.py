@@ -9,13 +9,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
+from bayesclust.analysis.draws import check_posterior
+from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.groups import compare_groups
-from bayesclust.analysis.reliable import Reliability
+from bayesclust.analysis.reliability import Reliability
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError
-from bayesclust.models.draws import check_posterior
-from bayesclust.models.fit import Fit, check_fit
 
 MOST_DIFFERENCES = 60
 

@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.display.fits import TERM_NAMES
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError, check_choice
-from bayesclust.models import criteria
-from bayesclust.models.fit import Fit, check_fit
+from bayesclust.model import criteria
 
 DECOMPOSED = {"gcc": "GCC", "bic": "BIC", "laplace": "−ln evidence (Laplace)"}
 HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")

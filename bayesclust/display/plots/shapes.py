@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayesclust.bayes.evidence.integration import shape_density
-from bayesclust.bayes.problem import Problem
-from bayesclust.bayes.structures.posterior import StructurePosterior
-from bayesclust.bayes.structures.verdict import Verdict
+from bayesclust.analysis.draws import check_sampled_under
+from bayesclust.analysis.fit import Fit, checked
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.analysis.verdict import Verdict
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError
-from bayesclust.models.draws import check_sampled_under
-from bayesclust.models.fit import Fit, checked
-from bayesclust.models.priors.settings import Priors, as_priors, log_beta
-from bayesclust.models.rules.base import SYMBOLS
+from bayesclust.model.priors.settings import Priors, as_priors, log_beta
+from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.posterior.evidence.integration import shape_density
+from bayesclust.posterior.problem import Problem
 
 
 def rho(posterior: Any, *, priors: Priors | None = None, ax: Axes | None = None) -> Axes:

@@ -1,0 +1,71 @@
+"""Score a user's own features."""
+
+from typing import Any
+
+from bayesclust.analysis.fit import Fit, checked
+from bayesclust.data.noise import on_unit_scale, resolve_sigma
+from bayesclust.data.similarity import as_similarity
+from bayesclust.data.sources import sources_of
+from bayesclust.errors import notify
+from bayesclust.model.individual import solution_of
+from bayesclust.model.model import Model, likelihood_for
+from bayesclust.model.rules import rule_named
+from bayesclust.reading.features import parse_features
+
+
+def evaluate(
+    data: Any,
+    features: Any,
+    *,
+    model: str = "contrast",
+    rho: float | str | None = None,
+    sigma: float | str | None = None,
+    kinds: Any = None,
+    asymmetry: float | str | None = None,
+    likelihood: str | None = None,
+    by: str | None = None,
+) -> Fit:
+    """Fit and score features of your own.
+
+    Parameters
+    ----------
+    data : Similarity, or a square array or DataFrame
+    features : array or DataFrame of shape (n, m), or lists of labels, optionally named in a dict
+        Or the path of a file that holds either. Their order is kept.
+        Each holds 2 to n − 1 items, and none may be redundant.
+    model : "contrast", "mixed", "asymmetric" or "ratio", default "contrast"
+    rho : float or "free", optional
+        1 counts only common features (additive clustering), and 0 only distinctive ones. By default
+        it is 1 for the contrast model, and free for the asymmetric and ratio models.
+    sigma : float, "sem" or "sd", optional
+        The SD of the noise, in the data's own units. See `search`.
+    kinds : list or dict of "common" and "distinctive"
+        Each feature's kind, which the mixed model needs in place of `rho`.
+    asymmetry : float or "free", default "free"
+        The asymmetric model's λ.
+    likelihood : "gaussian" or "choice", optional
+        The data decide: "choice" is for triplets, which take no `sigma`.
+    by : "participant" or "group", optional
+        Give each its own weights and constant. See `search`.
+
+    Examples
+    --------
+    >>> from bayesclust import datasets
+    >>> grand = ["grandfather", "grandmother", "grandson", "granddaughter"]
+    >>> fit = evaluate(datasets.kinship(), {"grand": grand}, rho=1, sigma=0.2)
+    >>> fit.weights.round(2).to_dict()
+    {'grand': 0.44}
+    """
+    rule = rule_named(model).given(rho=rho, asymmetry=asymmetry)
+    data = as_similarity(data)
+    Model.of(rule, likelihood := likelihood_for(data, likelihood))
+    data = rule.view(data)
+    members, _, names = parse_features(features, data.labels)
+    rule = rule.with_kinds(kinds, names)
+    rule = rule.at(**dict.fromkeys(rule.free, 0.5))  # where they stay if the data say nothing
+    sources, chosen = sources_of(data, by), Model.of(rule, likelihood)
+    value, notices = resolve_sigma(data, sigma, sources)
+    solution = solution_of(data.pairs, sources, members, chosen, on_unit_scale(data, value))
+    fit = checked(Fit(data, solution, names, value, None, notices))
+    notify(*fit.notices)
+    return fit

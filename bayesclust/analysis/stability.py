@@ -1,0 +1,151 @@
+"""What searches on resampled data say about a fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.matching import best_matches
+from bayesclust.analysis.tuning import TUNING
+from bayesclust.errors import Notice
+from bayesclust.model.feature_spaces import FOUND, GIVEN
+from bayesclust.model.rules.base import Rule
+from bayesclust.results import Result
+
+
+class Structure(NamedTuple):
+    rule: Rule
+    members: np.ndarray
+    parameters: np.ndarray
+
+
+Resample = tuple[Structure, ...]  # at the fit's σ, and then at any finer ones
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Result):
+    """How often a fit's features come back from resampled data. Made by `stability`.
+
+    Attributes
+    ----------
+    fit : Fit
+    resampled : "participants", "pairs" or "trials"
+    n_resamples : int
+        Fewer than were asked for, if `interrupted`.
+    support : Series, by feature
+        The share of resamples whose search found a near match. A candidate must be chosen
+        itself, and a kept feature must lower the GCC.
+    rho : Series, by resample
+        The ρ that each one chose. None in a model without ρ.
+    random_seed : int
+    notices : tuple of str
+    """
+
+    fit: Fit
+    resampled: str
+    random_seed: int
+    interrupted: bool
+    resamples: tuple[Resample, ...]
+    blend: tuple[float, ...] | None = None  # for choices, each level's factor in `predict`
+
+    @property
+    def n_resamples(self) -> int:
+        return len(self.resamples)
+
+    @cached_property
+    def _matches(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        members, origins = self.fit.solution.members, self.fit.solution.origins
+
+        def match(resample: Resample) -> tuple[np.ndarray, np.ndarray]:
+            others = np.hstack([own.members for own in resample])
+            sided = self.fit.rho == resample[0].rule.rho == 1
+            index, matches = best_matches(members, others, sided)
+            for at in np.flatnonzero(origins != FOUND):
+                held = resample[0].members if origins[at] == GIVEN else others
+                index[at] = (held == members[:, [at]]).all(axis=0).any()
+                matches[:, at] = members[:, at]
+            return index, matches
+
+        return [*map(match, self.resamples)]
+
+    @property
+    def support(self) -> pd.Series:
+        is_near = [index >= TUNING.near_match for index, _ in self._matches]
+        return pd.Series(np.mean(is_near, axis=0), self.fit.weights.index, name="support")
+
+    @property
+    def rho(self) -> pd.Series | None:
+        if self.fit.rho is None:
+            return None
+        values = [first.rule.rho for first, *_ in self.resamples]
+        return pd.Series(values, name="rho", dtype=float).rename_axis("resample")
+
+    def memberships(self) -> pd.DataFrame:
+        """Items × features: the share of resamples whose best match to the feature has the item."""
+        shares, features = np.mean([match for _, match in self._matches], axis=0), self.fit.features
+        return pd.DataFrame(shares, features.index, features.columns)
+
+    def summary(self) -> pd.DataFrame:
+        """A row per feature, in the fit's order.
+
+        Returns
+        -------
+        DataFrame
+            `items`, `size`, `weight` and `support`; and `unsure`, the items that are on the fit's
+            side of the feature, in or out, in under 80% of the resamples' best matches.
+        """
+        shares = self.memberships()
+        is_unsure = shares.where(self.fit.features, 1 - shares) < TUNING.sure_member - 1e-9
+        unsure = [list(shares.index[is_unsure[name]]) for name in shares]
+        table = self.fit.summary()[["items", "size", "weight"]].join(self.support)
+        return table.assign(unsure=pd.Series(unsure, table.index, dtype=object))
+
+    def predict(self) -> pd.DataFrame:
+        """Return the similarities as the fit does, averaged over the resamples' structures.
+
+        Those have more features than the fit, as averaging cancels the noise in the light ones.
+        For choices, the average is scaled to suit the trials that each resample left out.
+        """
+        n_finer = len(self.resamples[0]) - 1
+        blend = self.blend or ([0, *[1 / n_finer] * n_finer] if n_finer else [1])
+        total = sum(
+            factor * rule.matrix(members, parameters)
+            for resample in self.resamples
+            for factor, (rule, members, parameters) in zip(blend, resample, strict=True)
+        )
+        labels = self.fit.data.labels
+        return pd.DataFrame(np.divide(total, self.n_resamples), index=labels, columns=labels)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return tuple(self._notices())
+
+    def _notices(self) -> Iterator[Notice]:
+        if self.interrupted:
+            yield Notice(
+                "interrupted",
+                f"The resampling was interrupted, so support is from only {self.n_resamples} "
+                "resamples. Run it again to the end before you report it.",
+            )
+        elif self.n_resamples < TUNING.enough_resamples:
+            text = f"Support is rough with under {TUNING.enough_resamples} resamples: ask for 100."
+            yield Notice("few-resamples", text)
+        n_people, stands_in = len(self.fit.data.participants), self.resampled != "participants"
+        if self.fit.n_features and 1 < n_people < TUNING.enough_participants:
+            how = f"{self.resampled} were resampled in their place, and " * stands_in
+            yield Notice(
+                "few-to-resample",
+                f"With only {n_people} participants, {how}support says little about other people. "
+                f"Test at least {TUNING.enough_participants} before you rely on it.",
+            )
+        elif self.fit.n_features and n_people > 1 and stands_in:
+            yield Notice(
+                "few-to-resample",
+                f"A group has under {TUNING.fewest_participants} participants, so "
+                f"{self.resampled} were resampled in their place, and support says little about "
+                "other people.",
+            )

@@ -1,0 +1,111 @@
+"""One entry per trial, in which someone saw three items and chose the most alike of their pairs."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.data.responses.base import Responses, Totals
+from bayesclust.errors import InputError
+
+ANCHOR, ODD_ONE_OUT = "anchor", "odd-one-out"
+# Each task's names for a trial's three items, and the pairs of them that it offers.
+COLUMNS = {ANCHOR: ("anchor", "chosen", "other"), ODD_ONE_OUT: ("item1", "item2", "odd")}
+OFFERS = {ANCHOR: [(0, 1), (0, 2)], ODD_ONE_OUT: [(0, 1), (0, 2), (1, 2)]}
+MAX_TRIALS = 2_000_000
+
+
+def check_trial_count(n_trials: float) -> None:
+    if n_trials > MAX_TRIALS:
+        raise InputError(f"That is {n_trials:,.0f} trials, and the limit is {MAX_TRIALS:,}.")
+
+
+def offered_pairs(items: np.ndarray, task: str) -> tuple[np.ndarray, np.ndarray]:
+    """Trials × offers: the lower item of each pair, and the higher."""
+    ends = items[:, OFFERS[task]]
+    return ends.min(axis=2), ends.max(axis=2)
+
+
+def with_choices(items: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Reorder each trial so that the offer at this position comes first."""
+    return np.take_along_axis(items, np.array([[0, 1, 2], [0, 2, 1], [1, 2, 0]])[chosen], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Triplets(Responses):
+    """A pair's value is its share of wins, among the trials that offered it."""
+
+    rater: np.ndarray  # all zero if there are no participants
+    items: np.ndarray  # trials × 3, as in `COLUMNS`: the first two are the pair that was chosen
+    task: str
+
+    kind = "triplets"
+
+    def raw_values(self) -> np.ndarray:
+        return np.array([0.0, 1.0][: len(self.items) * 2])
+
+    def locate(self, index: int) -> str:
+        return "the trials"
+
+    def totals(self, multiplicity: np.ndarray | None = None) -> Totals:
+        n, (first, second) = len(self.labels), offered_pairs(self.items, self.task)
+        times = np.ones(len(self.rater)) if multiplicity is None else multiplicity[self.rater]
+        each = [np.bincount(own, times, n * n).reshape(n, n) for own in (first * n + second).T]
+        offers, wins = np.sum(each, axis=0), each[0]
+        return offers + offers.T, wins + wins.T
+
+    def pairs_per_participant(self) -> np.ndarray:
+        trials = np.bincount(self.rater, minlength=len(self.participants))
+        return trials * len(OFFERS[self.task])
+
+    def codes(self) -> np.ndarray:
+        """A number for each trial, the same wherever the same question got the same answer."""
+        n, pair = len(self.labels), self.items[:, :2]
+        first, second = (pair if self.task == ANCHOR else np.sort(pair, axis=1)).T
+        return (first * n + second) * n + self.items[:, 2]
+
+    def answers(self) -> list[bytes]:
+        """Each person's, whatever their order."""
+        codes, ends = self.codes(), np.bincount(self.rater).cumsum()[:-1]
+        return [*map(bytes, np.split(codes[np.lexsort([codes, self.rater])], ends))]
+
+    def table(self) -> pd.DataFrame:
+        table = pd.DataFrame(np.array(self.labels, object)[self.items], columns=COLUMNS[self.task])
+        if self.participants:
+            table.insert(0, "participant", np.array(self.participants, object)[self.rater])
+        return table.rename_axis("trial")
+
+    def of_trials(self, kept: np.ndarray, **changes: Any) -> Self:
+        columns = {
+            name: changes.get(name, getattr(self, name))[kept] for name in ("rater", "items")
+        }
+        return replace(self, **changes | columns)
+
+    def of_drawn(self, people: np.ndarray) -> Self:
+        """These participants, of whom some may be repeated, under new names."""
+        sizes = np.bincount(self.rater, minlength=len(self.participants))
+        own = np.split(np.argsort(self.rater, stable=True), sizes.cumsum()[:-1])
+        return replace(
+            self,
+            participants=tuple(map(str, range(len(people)))),
+            groups=(),
+            rater=np.arange(len(people)).repeat(sizes[people]),
+            items=self.items[np.concatenate([own[person] for person in people])],
+        )
+
+    def subset(self, keep: list[int]) -> Self:
+        position = np.full(len(self.labels), -1)
+        position[keep] = range(len(keep))
+        items, labels = position[self.items], tuple(self.labels[item] for item in keep)
+        return self.of_trials((items >= 0).all(axis=1), labels=labels, items=items)
+
+    def without_pairs(self, held_out: np.ndarray) -> Self:
+        return self.of_trials(~held_out[offered_pairs(self.items, self.task)].any(axis=1))
+
+    def without_value(self, code: float) -> Self:
+        return self  # the reader has dropped the trials with this answer
+
+    def of_participants(self, kept: np.ndarray) -> Self:
+        rater = (kept.cumsum() - 1)[self.rater]
+        return super().of_participants(kept).of_trials(kept[self.rater], rater=rater)

@@ -1,0 +1,204 @@
+"""Squares and triangles: where their labels are."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayesclust.errors import InputError, Unclear
+from bayesclust.reading.answers import with_plain_numbers
+from bayesclust.reading.layouts.matrix_edges import plain_matrix
+from bayesclust.reading.options import Options
+from bayesclust.reading.table import (
+    NUMBER,
+    TOP,
+    Table,
+    is_index,
+    is_missing,
+    is_text,
+    spelling_key,
+    to_number,
+)
+
+LABEL_SIDES = ("both", "rows", "columns", "none")
+UNCLEAR_SIDES = (
+    "The first row or column holds numbers that could be labels or values. Say which sides are "
+    'labelled with labels="both", "rows", "columns" or "none" (--labels).'
+)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A table taken apart into its labels and its cells."""
+
+    row_labels: list[str] | None
+    column_labels: list[str] | None
+    body: Table  # with the row labels
+    lone_label: str | None = None  # a single cell above the body: a title, or the first item
+
+    @property
+    def cells(self) -> np.ndarray:
+        return self.body.cells[:, self.row_labels is not None :]
+
+    @property
+    def labels_agree(self) -> bool:
+        """Whether both sides are labelled, mostly with the same items."""
+        if self.row_labels is None or self.column_labels is None:
+            return False
+        matched = set(spelt_as_rows(self.column_labels, self.row_labels)) & set(self.row_labels)
+        return 2 * len(matched) >= min(len(self.row_labels), len(self.column_labels))
+
+
+def _r_name(label: str) -> str:
+    """What R's read.csv makes of a column's name."""
+    return re.sub(r"[^\w.]", ".", label if re.match(r"[^\W\d_]|\.(?!\d)", label) else f"X{label}")
+
+
+def spelt_as_rows(columns: list[str], rows: list[str]) -> list[str]:
+    """Spell each column's label as the rows do, where it differs only in a harmless way."""
+    exact, spellings = set(rows), {}
+    for label in rows:
+        for key in {spelling_key(label), spelling_key(_r_name(label))}:
+            spellings[key] = None if key in spellings else label
+    return [
+        name if name in exact else spellings.get(spelling_key(name)) or name for name in columns
+    ]
+
+
+def _text_header(table: Table) -> int | None:
+    """The last row of words that spans the table before the numbers begin."""
+    filled, found = table.filled(), None
+    for at, row in enumerate(table.cells[:TOP]):
+        cells = [cell for cell in row[1:] if cell]
+        n_numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+        wordy = sum(map(is_text, cells)) > max(n_numbers, 1) or (
+            len(cells) > 2 and _heads(table, at)
+        )
+        if wordy and filled[at] >= filled[at:].max() - 2:
+            if found is None and 2 * len({*cells} & {*table.cells[at + 1 :, 0]}) > len(cells):
+                return at  # though the values under it may be words too
+            found = at
+        elif n_numbers and (found is not None or filled[at] > 2):
+            break
+    return found
+
+
+def _heads(table: Table, at: int) -> bool:
+    """Whether this row repeats the words of the first column, though most labels be numbers."""
+    words = {cell for cell in table.cells[at, 1:] if is_text(cell)}
+    return bool(words & set(table.cells[at + 1 :, 0]))
+
+
+def _numeric_sides(table: Table) -> str:
+    """Which sides of a table of numbers are labels."""
+    cells = table.cells
+    n_rows, n_columns = cells.shape
+    across, down = [cell for cell in cells[0] if cell], list(cells[1:, 0])
+    if min(n_rows, n_columns) < 3 or len(across) < n_columns - 1:
+        return "none"
+    if n_rows == n_columns + 1 and len(across) == n_columns:
+        return "columns" if is_index(across) else "none"
+    if n_columns == n_rows + 1:
+        return "rows" if is_index(list(cells[:, 0])) else "none"
+    # A symmetric matrix's first row equals its first column, just as labels would.
+    names = [*map(spelling_key, across[len(across) - n_columns + 1 :])]
+    if (
+        len(set(names)) < len(names)
+        or not all(down)
+        or len(set(names) ^ {*map(spelling_key, down)}) > 2
+    ):
+        return "none"
+    numbers, corner = np.array([*map(to_number, down)]), cells[0, 0]
+    has_diagonal = any(map(NUMBER.fullmatch, np.diagonal(cells)[1:]))
+    if is_text(corner) or (not corner and has_diagonal) or not cells[0, -1]:
+        return "both"
+    if NUMBER.fullmatch(corner):
+        if not is_index(down) or spelling_key(corner) == spelling_key(cells[1, 1]):
+            return "none"
+    elif is_index(down) or _stands_apart(cells[1:, 0], cells[1:50, 1:]):
+        return "both"
+    elif (numbers % 1).any() and np.abs(numbers).min() <= _largest(cells[1:50, 1:]):
+        return "none"
+    raise InputError(UNCLEAR_SIDES)
+
+
+def _stands_apart(edge: np.ndarray, inner: np.ndarray) -> bool:
+    """Whether a row or column of numbers is far too large to belong with the rest."""
+    numbers = np.abs([to_number(cell) for cell in edge if NUMBER.fullmatch(cell)])
+    return len(numbers) > 2 and bool(numbers.min() > 3 * _largest(inner) > 0)
+
+
+def _largest(cells: np.ndarray) -> float:
+    return float(np.nanmax(np.abs([*map(to_number, cells.ravel())]), initial=0))
+
+
+def _holds_values(row: np.ndarray) -> bool:
+    return any(map(NUMBER.fullmatch, row)) or any(cell and is_missing(cell) for cell in row[1:])
+
+
+def _may_hide_labels(table: Table) -> bool:
+    """Whether a table that seems to be all values has an edge that looks like labels."""
+    inner, down = table.cells[1:50, 1:], table.cells[:, 0]
+    is_triangle = len(down) > 3 and len(set(table.filled())) == len(down)
+    return _stands_apart(table.cells[0], inner) or (
+        is_triangle and (is_index(down) or _stands_apart(down, inner))
+    )
+
+
+def take_apart(table: Table, options: Options) -> Frame:
+    table = with_plain_numbers(table, options.recode)
+    return _take_apart(table if options.labels == "none" else plain_matrix(table), options.labels)
+
+
+def _take_apart(table: Table, sides: str | None) -> Frame:
+    """Skip any title, and split off the labels, on the given sides or wherever they seem to be."""
+    start = _text_header(table) if sides in (None, "both", "columns") else None
+    has_header, lone_label = start is not None or sides in ("both", "columns"), None
+    if start is None:
+        numeric = (at for at, row in enumerate(table.cells) if _holds_values(row))
+        if (start := next(numeric, None)) is None:
+            raise Unclear("It holds no numbers.")
+        above = [cell for cell in table.cells[start - 1] if cell] if start else []
+        if not any(map(is_text, above[1:])):
+            lone_label = next(iter(above), None)
+    table = table.below(start)
+    first_column = table.cells[has_header:, 0]
+    has_rows = sides in ("both", "rows") or (
+        not sides and 2 * sum(map(is_text, first_column)) > len(first_column)
+    )
+    if sides is None and not has_header and not has_rows:
+        sides = _numeric_sides(table)
+        if sides == "none" and _may_hide_labels(table):
+            raise InputError(UNCLEAR_SIDES)
+        has_header, has_rows = sides in ("both", "columns"), sides in ("both", "rows")
+    if has_rows:
+        table = table.without_rules()
+    if not has_header:
+        return Frame(list(table.cells[:, 0]) if has_rows else None, None, table, lone_label)
+
+    header, body = table.split_header(0)
+    down = list(body.cells[:, 0])
+    if sides is None and not has_rows:
+        # Numbers down the side are labels if there is a corner above them, or a column too many.
+        is_full = 2 * (body.cells[:, -1] != "").sum() > len(down)
+        has_rows = not header[0] or (
+            is_full and len(header) - 1 == len(set(down) - {""}) == len(down)
+        )
+    if not has_rows:
+        return Frame(None, list(table.cells[0]), body)
+    if header[0] and header[0] not in header[1:] and spelt_as_rows(header[:1], down)[0] == down[0]:
+        # No corner, above a triangle, which may be narrower than its header.
+        if header[-1]:
+            body = replace(
+                body, cells=np.column_stack([body.cells, np.full(len(down), "", object)])
+            )
+        header = ["", *header][: body.cells.shape[1]]
+    body.check_fits_under(header)
+    frame = Frame(down, header[1:], body)
+    if sides is None and len(down) == len(header) - 1 and not frame.labels_agree:
+        # R and pandas number a side that has no names.
+        if is_index(header[1:]):
+            return replace(frame, column_labels=None)
+        if is_index(down):
+            return Frame(None, header[1:], body.without_column(0))
+    return frame

@@ -1,0 +1,41 @@
+"""What every result can do for its user: show itself and, for some, save itself.
+
+`display` and `storage` import the results, and so register their functions for each type here.
+"""
+
+import os
+from functools import singledispatch
+from pathlib import Path
+
+from bayesclust.files import check_absent, write_file
+
+
+@singledispatch
+def result_as_text(result: object) -> str:
+    raise NotImplementedError(f"No display is registered for {type(result).__name__}.")
+
+
+@singledispatch
+def result_as_html(result: object) -> str:
+    raise NotImplementedError(f"No display is registered for {type(result).__name__}.")
+
+
+@singledispatch
+def result_as_file(result: object) -> bytes:
+    raise NotImplementedError(f"No saved format is registered for {type(result).__name__}.")
+
+
+class Result:
+    def __repr__(self) -> str:
+        return result_as_text(self)
+
+    def _repr_html_(self) -> str:
+        return result_as_html(self)
+
+
+class SavableResult(Result):
+    def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> None:
+        """Write the data and everything that was found in them to one JSON file, for `load`."""
+        file = Path(path).expanduser()
+        check_absent(file, overwrite)
+        write_file(file, result_as_file(self))

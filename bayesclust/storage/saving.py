@@ -1,0 +1,60 @@
+"""Each kind of result as a saved file, and back."""
+
+import os
+from typing import Any
+
+from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.result import Analysis
+from bayesclust.analysis.structure_posterior import StructurePosterior
+from bayesclust.errors import InputError
+from bayesclust.results import result_as_file
+from bayesclust.storage.analyses import decode_parts, encode_parts
+from bayesclust.storage.document import as_document, read_document
+from bayesclust.storage.fits import decode_fit, encode_fit
+from bayesclust.storage.structures import decode_posterior, encode_posterior
+
+
+@result_as_file.register
+def _fit_as_file(fit: Fit) -> bytes:
+    return as_document(encode_fit(fit))
+
+
+@result_as_file.register
+def _analysis_as_file(result: Analysis) -> bytes:
+    parts = encode_parts(result.evidence, result.posterior, result.stability)
+    return as_document(encode_fit(result.fit) | {"analysis": parts})
+
+
+@result_as_file.register
+def _structures_as_file(posterior: StructurePosterior) -> bytes:
+    content = encode_posterior(posterior, posterior.sigma_notices, posterior.factors.rivals)
+    return as_document(content)
+
+
+def _restore(content: dict[str, Any]) -> Fit | Analysis | StructurePosterior:
+    if "structures" in content:
+        return StructurePosterior(*decode_posterior(content))
+    fit = Fit(*decode_fit(content))
+    if "analysis" in content:
+        return Analysis(fit, *decode_parts(content["analysis"], fit))
+    return fit
+
+
+def load(path: str | os.PathLike) -> Any:
+    """Restore a fit, an analysis or a posterior over structures, from `save` or ``--out``."""
+    return read_document(path, _restore)
+
+
+def load_predictor(path: str | os.PathLike) -> Fit | Analysis:
+    saved = read_document(path, _restore)
+    if isinstance(saved, StructurePosterior):
+        raise InputError(f"{path} holds a posterior over structures, and not one fit.")
+    return saved
+
+
+def load_fit(path: str | os.PathLike) -> Fit:
+    """The fit in a saved fit or analysis."""
+    saved = load_predictor(path)
+    if isinstance(saved, Analysis):
+        return saved.fit
+    return saved

@@ -1,0 +1,172 @@
+"""The evidence and the posterior of choices, against quadrature and PyMC."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.optimize import approx_fprime
+from scipy.special import logsumexp, softmax
+
+import bayesclust as bc
+from bayesclust.posterior.choices.density import PooledDensity
+from bayesclust.posterior.choices.hierarchy import HierarchyDensity, People
+from choices import QUIET, TASKS, effects, guesses, log_likelihoods, planted
+
+MEMBERS, _, DATA = planted(2, 8, 2, trials=240, participants={"a": 3, "b": 3}, weight_sd=0.5)
+PRIORS = bc.Priors(weight_scale=0.3, rho=(2, 3))
+
+
+def quadrature(data, members, rhos, scale=5, reach=8):
+    """The log joint density in each cell of two weights, for each ρ, and the cells' middles."""
+    axis = (np.arange(160) + 0.5) * reach / 160
+    grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+    prior = stats.halfnorm.logpdf(grid, scale=scale).sum(axis=1) + 2 * np.log(reach / 160)
+    joint = []
+    for rho in rhos:
+        rows, counts = np.unique(effects(data, members, rho), axis=0, return_counts=True)
+        odds = np.exp((rows - rows[:, :1]) @ grid.T)
+        joint.append(prior - counts @ np.log(odds.sum(axis=1)))
+    return np.array(joint), grid
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_evidence_is_the_integral_and_laplace_is_near(task):
+    members, _, data = planted(2, 8, 2, trials=600, task=task)
+    result = bc.evidence(fit := bc.evaluate(data, members, rho=0.5))
+    exact = logsumexp(quadrature(data, members, [0.5])[0])
+    assert result.log_evidence == pytest.approx(exact, abs=0.01)
+    assert result.laplace == pytest.approx(exact, abs=0.03)
+    prior = stats.halfnorm.logpdf(fit.weights / 10, scale=0.5).sum()
+    assert result.laplace == pytest.approx(prior - fit.gcc)
+
+
+def test_the_evidence_with_rho_free_under_other_priors():
+    rhos = (np.arange(20) + 0.5) / 20
+    by_rho = logsumexp(quadrature(DATA, MEMBERS, [*rhos, 1], scale=3)[0], axis=1)
+    joint = by_rho[:-1] + stats.beta.logpdf(rhos, 2, 3) - np.log(20)
+    result = bc.evidence(fit := bc.evaluate(DATA, MEMBERS, rho="free"), priors=PRIORS)
+    assert result.log_evidence == pytest.approx(logsumexp(joint), abs=0.015)
+    assert result.rho_mean == pytest.approx(softmax(joint) @ rhos, abs=0.005)
+    factor = bc.bayes_factor(fit, rho=1, priors=PRIORS)["log_bayes_factor"].item()
+    assert factor == pytest.approx(logsumexp(joint) - by_rho[-1], abs=0.02)
+
+
+def test_the_evidence_holds_where_laplace_fails():
+    members = np.column_stack([np.arange(8) < 4, np.arange(8) % 2 == 0])
+    data = bc.simulate(members, [60, 0], rho=1, trials=100, random_seed=0)
+    result = bc.evidence(bc.evaluate(data, members, rho=1))
+    exact = logsumexp(quadrature(data, members, [1], reach=24)[0])
+    assert result.log_evidence == pytest.approx(exact, abs=0.03)
+    assert result.notices[0].code.startswith("laplace")
+
+
+@pytest.mark.posterior
+def test_guessing_has_an_evidence_and_no_parameter():
+    fit = bc.search(guesses(0, 8, 300), **QUIET)
+    assert bc.evidence(fit).log_evidence == pytest.approx(-300 * np.log(3))
+    pointwise = bc.sample(fit, draws=10, log_likelihood=True, **QUIET).log_likelihood["choice"]
+    assert np.allclose(pointwise, -np.log(3))
+    table = bc.compare({"guessing": fit}, loo=True, **QUIET)
+    assert table["elpd_loo"].item() == pytest.approx(-300 * np.log(3))
+
+
+def density_of(fit):
+    if fit.by:
+        return HierarchyDensity(fit, People.of(fit), PRIORS)
+    return PooledDensity(fit.solution, PRIORS)
+
+
+def log_joint(fit, values):
+    """Plainly, from the parameters in the densities' order."""
+    m, rater = fit.n_features, DATA.responses.rater
+    n_positive = 4 * m if fit.by else m
+    positive, rho = values[:n_positive], values[n_positive] if fit.rho_free else fit.rho
+    total = stats.beta.logpdf(rho, 2, 3) if fit.rho_free else 0
+    if not fit.by:
+        total += stats.halfnorm.logpdf(positive, scale=3).sum()
+        return total + log_likelihoods(effects(DATA, MEMBERS, rho), positive).sum()
+    (means, sds), own = positive.reshape(2, 2, m), values[-6 * m :].reshape(6, m)
+    total += (stats.halfnorm.logpdf(means, scale=3) + stats.halfnorm.logpdf(sds, scale=1.5)).sum()
+    total += stats.norm.logpdf(own, means.repeat(3, axis=0), sds.repeat(3, axis=0)).sum()
+    return total + log_likelihoods(effects(DATA, MEMBERS, rho), own[rater]).sum()
+
+
+@pytest.mark.parametrize("by", [None, "participant"])
+@pytest.mark.parametrize("rho", [0.3, "free"])
+def test_the_samplers_density_is_the_models(by, rho):
+    fit, gaps = bc.evaluate(DATA, MEMBERS, rho=rho, by=by), []
+    density = density_of(fit).for_sampler
+    for raw in np.random.default_rng(0).normal(size=(3, density_of(fit).size)):
+        value, gradient, values = density(raw)
+        assert gradient == pytest.approx(approx_fprime(raw, lambda x: density(x)[0]), abs=1e-4)
+        volume = np.linalg.slogdet(approx_fprime(raw, lambda x: density(x)[2]))[1]
+        gaps.append(value - volume - log_joint(fit, values))
+    assert gaps == pytest.approx([gaps[0] if by else 0] * 3, abs=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+@pytest.mark.parametrize("by", [None, "group"])
+def test_the_pymc_model_is_the_same(by):
+    fit = bc.evaluate(DATA, MEMBERS, rho="free", by=by)
+    model, density = bc.build_model(fit, priors=PRIORS), density_of(fit)
+    values = density.for_sampler(np.linspace(-1, 1, density.size))[2]
+    names = ["group_weight", "group_weight_sd", "rho", "participant_weight"]
+    parts = [*values[:8].reshape(-1, 2, 2), values[8], values[9:].reshape(6, 2)] if by else []
+    point = dict(zip(names, parts, strict=True)) if by else {"weight": values[:2], "rho": values[2]}
+    from pymc.model.transform.conditioning import remove_value_transforms
+
+    log_density = remove_value_transforms(model).compile_logp()(point)
+    assert log_density == pytest.approx(log_joint(fit, values))
+    mean = bc.build_model(pooled := bc.evaluate(DATA, MEMBERS, rho=0.3), observe=False)["mean"]
+    expected = effects(DATA, MEMBERS, 0.3) @ pooled.weights.to_numpy()
+    assert np.allclose(mean.eval({"weight": pooled.weights.to_numpy()}), expected)
+
+
+@pytest.mark.posterior
+def test_the_draws_match_quadrature():
+    fit = bc.evaluate(DATA, MEMBERS, rho=0.5)
+    posterior = bc.sample(fit, draws=600, log_likelihood=True, resamples=30, random_seed=0, **QUIET)
+    (joint,), grid = quadrature(DATA, MEMBERS, [0.5])
+    mean, table = softmax(joint) @ grid, fit.summary(posterior)
+    assert table["mean"].to_numpy() == pytest.approx(mean, abs=0.03)
+    assert table["sd"].to_numpy() == pytest.approx(
+        (softmax(joint) @ (grid - mean) ** 2) ** 0.5, 0.08
+    )
+    assert list(posterior.posterior.data_vars) == ["weight"]
+    weights = posterior.posterior["weight"][1, 5].to_numpy()
+    pointwise = log_likelihoods(effects(DATA, MEMBERS, 0.5), weights)
+    assert np.allclose(posterior.log_likelihood["choice"][1, 5], pointwise)
+    assert (table["bootstrap_sd"] / table["sd"]).between(0.3, 3).all()
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+def test_groups_differ_and_people_are_pooled():
+    weights = pd.DataFrame([[3.0, 2.0], [1.0, 2.0]], ["a", "b"], ["F1", "F2"])
+    data = bc.simulate(MEMBERS, weights, trials=6000, participants=15, weight_sd=0.4, random_seed=0)
+    posterior = bc.sample(
+        fit := bc.evaluate(data, MEMBERS, by="participant"), random_seed=0, **QUIET
+    )
+    gaps = bc.compare_groups(fit, posterior)
+    assert ((gaps["lower"] < [2, 0]) & (gaps["upper"] > [2, 0])).all()
+    assert gaps["lower"].iloc[0] > 1
+    own = posterior.posterior["participant_weight"].mean(["chain", "draw"])
+    assert own[:, 1].std() < fit.individual_weights["F2"].std()
+    assert posterior.posterior.attrs["notices"] == ""
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+def test_loo_and_the_evidence_prefer_the_true_rho():
+    members, _, data = planted(1, 10, 3, rho=1, trials=1500)
+    backwards = data.subset(data.labels[::-1])
+    fits = {"true": bc.evaluate(data, members, rho=1), "wrong": bc.evaluate(data, members, rho=0)}
+    fits["again"] = bc.evaluate(backwards, members[::-1], rho=1)
+    table = bc.compare(fits, loo=True, random_seed=0, **QUIET)
+    assert table.loc["wrong", ["rank_evidence", "rank_loo", "rank_gcc"]].tolist() == [3, 3, 3]
+    assert table["pareto_k"].max() < 0.7
+    assert table.loc[["true", "again"], "elpd_diff_se"].max() < 0.2
+    assert table.loc["true", "elpd_loo"] == pytest.approx(
+        -1500 * fits["true"].log_loss() - 3, abs=1
+    )
