@@ -1,21 +1,22 @@
 """A scikit-learn estimator. `import bayesclust` does not load this, nor scikit-learn."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from bayesclust.analysis.placing import Placements, place_items
 from bayesclust.analysis.search import search
+from bayesclust.data.scale import ScaleOption
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, notify
-from bayesclust.model.model import Model
-from bayesclust.model.placement import Placement, place
-from bayesclust.model.rules import rule_named
 from bayesclust.randomness import RandomSeed
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.utils import Tags
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -30,7 +31,7 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    model : "contrast", "mixed" or "asymmetric", default "contrast"
+    model : "contrast", "mixed", "asymmetric" or "ratio", default "contrast"
     sigma : float or "auto", default "auto"
     structure_cost : bool, default True
     rho, n_features, max_features, effort, random_seed, n_jobs, progressbar
@@ -62,7 +63,7 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
         n_features: int | None = None,
         max_features: int | None = None,
         dissimilarity: bool | None = None,
-        scale: Any = None,
+        scale: ScaleOption = None,
         effort: float = 1,
         random_seed: RandomSeed = 0,
         n_jobs: int | None = None,
@@ -81,50 +82,61 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.progressbar = progressbar
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.allow_nan = True
+        tags.input_tags.pairwise = True
+        tags.input_tags.allow_nan = True
         return tags
 
-    def _validated(self, X: Any, **options: Any) -> np.ndarray:
+    def _validated(self, X: ArrayLike, **options: int | bool) -> np.ndarray:
         return validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", **options)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Search a square matrix, in which NaN marks a missing pair. The diagonal is ignored."""
+        if isinstance(X, Similarity):
+            raise InputError("X must be a square matrix. For a Similarity, use bayesclust.search.")
         matrix = self._validated(X, ensure_min_samples=2, ensure_min_features=2, copy=True)
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"X must be a square matrix, but its shape is {matrix.shape}.")
-        labels, options = X.columns if isinstance(X, pd.DataFrame) else None, self.get_params()
-        if labels is not None and X.index.is_unique and set(X.index) == set(labels):
-            matrix = matrix[X.index.get_indexer(labels)]  # the rows may be in another order
+        labels = None
+        if isinstance(X, pd.DataFrame):
+            labels = X.columns
+            if X.index.is_unique and set(X.index) == set(labels):
+                matrix = matrix[X.index.get_indexer(labels)]  # the rows may be in another order
+        options = self.get_params()
         reading = {name: options.pop(name) for name in ("dissimilarity", "scale")}
-        Model.of(rule_named(self.model), "gaussian").check_conjugate("estimator")
         fit = search(Similarity(matrix, labels=labels, **reading), **options)
         if fit.interrupted:
             raise KeyboardInterrupt  # or a grid search would score it, and go on
-        self.fit_, self._training = fit, matrix
-        self.features_, self.weights_ = fit.features.to_numpy(), fit.weights.to_numpy()
-        self.constant_, self.rho_, self.sigma_ = fit.constant, fit.rho, fit.sigma
+        self.fit_ = fit
+        self.features_ = fit.features.to_numpy()
+        self.weights_ = fit.weights.to_numpy()
+        self.constant_ = fit.constant
+        self.rho_ = fit.rho
+        self.sigma_ = fit.sigma
+        self._training = matrix
         return self
 
-    def _placed(self, X: Any) -> tuple[Placement, np.ndarray]:
+    def _placed(self, X: ArrayLike) -> tuple[Placements, np.ndarray]:
         check_is_fitted(self, "fit_")
         rows = self._validated(X, reset=False, copy=True)
         pairs = self.fit_.data.scale.to_raw(self.fit_.data.values)
         for row in rows:  # a training item has its pairs as they were read, and no diagonal
             is_same = np.isclose(self._training, row, rtol=1e-6, atol=0, equal_nan=True)
-            if len(same := np.flatnonzero(is_same.all(axis=1))):
+            same = np.flatnonzero(is_same.all(axis=1))
+            if len(same):
                 row[:] = pairs[same[0]]
-        settings: Any = self.fit_.settings
-        return place(self.fit_, rows, settings.random_seed, self.progressbar), rows
+        settings = self.fit_.settings
+        assert settings is not None
+        return place_items(self.fit_, rows, settings.random_seed, self.progressbar), rows
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: ArrayLike) -> np.ndarray:
         """From items × training items, give the probability that each item has each feature."""
         placement = self._placed(X)[0]
         notify(*placement.notices)
         return placement.probabilities.to_numpy(copy=True)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: ArrayLike, y: object = None) -> float:
         """The log predictive density of items × training items, per similarity. Higher is better.
 
         The items' memberships are summed out, so more features do not always score higher.
@@ -132,7 +144,7 @@ class ContrastClustering(TransformerMixin, BaseEstimator):
         placement, rows = self._placed(X)
         return float(placement.log_densities.sum() / max(np.isfinite(rows).sum(), 1))
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
         """The features' names, heaviest first."""
         check_is_fitted(self, "fit_")
         if input_features is not None:

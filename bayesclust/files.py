@@ -1,20 +1,15 @@
-"""Writing that loses nothing: files are either all the old ones, or all the whole new ones."""
+"""Writing that loses nothing: a file is written in full before it takes an earlier one's place."""
 
-import ctypes
 import os
 import secrets
 import shutil
 import signal
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import islice
 from pathlib import Path
 
 from bayesclust.errors import InputError
 from bayesclust.interrupts import deferring
-
-MOST_MIRRORED = 1000  # entries, beyond which a folder is too large for a stand-in
 
 
 def check_absent(path: Path, overwrite: bool) -> None:
@@ -24,36 +19,78 @@ def check_absent(path: Path, overwrite: bool) -> None:
 
 def write_file(path: Path, content: bytes) -> None:
     target = path.resolve()  # through any link, which stays a link
-    with _naming(path), ExitStack() as cleanup:
-        _stage(target, content, cleanup).replace(target)
+    temporary = _hidden_beside(target)
+    with _naming_in_errors(path):
+        try:
+            _write_new(temporary, content, permissions_of=target)
+            os.replace(temporary, target)
+        finally:
+            _remove(temporary)
 
 
 def write_together(folder: Path, contents: Mapping[str, bytes | None]) -> None:
-    """Replace these files of a folder, and remove those whose content is None, all or nothing."""
-    with (
-        deferring(signal.SIGINT, signal.SIGTERM),
-        _naming(folder),
-        _behind_a_stand_in(folder.resolve()) as real,
-        ExitStack() as cleanup,
-        ExitStack() as undo,
-    ):
-        staged: dict[Path, Path | None] = {}
-        for name, content in contents.items():
-            target = real / name if content is None else (real / name).resolve()
-            staged[target] = None if content is None else _stage(target, content, cleanup)
-        for target, new in staged.items():
-            if os.path.lexists(target):
-                old = target.replace(_hidden_beside(target))
-                undo.callback(old.replace, target)
-                cleanup.push(lambda failure, *_, old=old: None if failure else old.unlink())
-            if new is not None:
-                new.replace(target)
-                undo.callback(target.unlink)
-        undo.pop_all()
+    """Replace these files of a folder, and remove those whose content is None.
+
+    An error undoes every change, and Ctrl-C and SIGTERM wait until the end. Only SIGKILL or a
+    crash between two renames leaves old files beside new ones, and each of them is then whole.
+    """
+    with deferring(signal.SIGINT, signal.SIGTERM), _naming_in_errors(folder):
+        changes = [_Change(folder / name, content) for name, content in contents.items()]
+        try:
+            for change in changes:
+                change.prepare()
+            with ExitStack() as on_failure:
+                for change in changes:
+                    change.apply()
+                    on_failure.callback(change.undo)
+                on_failure.pop_all()
+        finally:
+            for change in changes:
+                change.clean_up()
+
+
+class _Change:
+    """One file's replacement or, with no content, its removal."""
+
+    def __init__(self, path: Path, content: bytes | None) -> None:
+        self.content = content
+        # A link is written through, but a removal takes only the link.
+        self.target = path if content is None else path.resolve()
+        self.existed = os.path.lexists(self.target)
+        self.temporary = _hidden_beside(self.target)
+        self.backup = _hidden_beside(self.target)
+        self.needs_backup = False
+
+    def prepare(self) -> None:
+        """Do all that takes time or room on the disk, and leave the target as it is."""
+        if self.content is None:
+            return
+        _write_new(self.temporary, self.content, permissions_of=self.target)
+        if self.existed:
+            # A copy, since moving the earlier file aside would leave its name empty for a moment.
+            _write_new(self.backup, self.target.read_bytes(), permissions_of=self.target)
+
+    def apply(self) -> None:
+        if self.content is not None:
+            os.replace(self.temporary, self.target)
+        elif self.existed:
+            os.replace(self.target, self.backup)
+
+    def undo(self) -> None:
+        if self.existed:
+            self.needs_backup = True  # if the next line fails, it is the only copy
+            os.replace(self.backup, self.target)
+        elif self.content is not None:
+            self.target.unlink()
+
+    def clean_up(self) -> None:
+        _remove(self.temporary)
+        if not self.needs_backup:
+            _remove(self.backup)
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _naming_in_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -61,48 +98,19 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _hidden_beside(path: Path) -> Path:
+    # `tempfile` makes files that only their owner can read, which results should not inherit.
     return path.parent / f".bayesclust-{secrets.token_hex(8)}.tmp"
 
 
-def _stage(target: Path, content: bytes, cleanup: ExitStack) -> Path:
-    """Write a temporary file beside the target, with the target's permissions."""
-    temporary = _hidden_beside(target)
-    with temporary.open("xb") as file:
-        cleanup.callback(temporary.unlink, missing_ok=True)
+def _write_new(path: Path, content: bytes, *, permissions_of: Path) -> None:
+    with path.open("xb") as file:
         with suppress(OSError):  # there is no earlier file, or the file system has no modes
-            shutil.copymode(target, temporary)
+            shutil.copymode(permissions_of, path)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
-    return temporary
 
 
-@contextmanager
-def _behind_a_stand_in(folder: Path) -> Iterator[Path]:
-    """Yield the folder, while a copy made of hard links holds its place.
-
-    Several renames are not one step, so a process that is killed between them leaves a mixture.
-    Two folders can change places in one step. Where they cannot, this yields the folder as it is.
-    """
-    aside, is_aside = _hidden_beside(folder), False
-    with suppress(OSError):
-        is_small = len(list(islice(folder.rglob("*"), MOST_MIRRORED))) < MOST_MIRRORED
-        # A kill would strand the user's shell in the hidden folder, if it stands inside.
-        if is_small and not Path.cwd().is_relative_to(folder):
-            shutil.copytree(folder, aside, symlinks=True, copy_function=os.link)
-            is_aside = _exchange(folder, aside)
-    try:
-        yield aside if is_aside else folder
-    finally:
-        if is_aside and not _exchange(folder, aside):
-            raise InputError(f"Cannot put {folder} back in its place. It is now {aside}.")
-        shutil.rmtree(aside, ignore_errors=True)
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    """Swap two paths atomically, and say if that worked. Python has no function for it."""
-    if sys.platform != "linux":
-        return False
-    here, exchange = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
-    rename = getattr(ctypes.CDLL(None), "renameat2", None)
-    return rename is not None and rename(here, bytes(one), here, bytes(other), exchange) == 0
+def _remove(temporary: Path) -> None:
+    with suppress(OSError):  # it was renamed or never made, and a stray one does no harm
+        temporary.unlink()

@@ -3,35 +3,50 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
 
 from numba.core import event
+
+Action = Callable[[], None]
+Handler = Callable[[int, FrameType | None], object] | int  # a function, or SIG_DFL
 
 
 def _on_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
 
 
+def _replaceable_handlers(signals: tuple[int, ...]) -> dict[int, Handler]:
+    handlers: dict[int, Handler] = {}
+    if not _on_main_thread():  # no other thread gets signals
+        return handlers
+    for number in signals:
+        handler = signal.getsignal(number)
+        # None is a handler that C code installed, which Python could not put back.
+        if handler is not None and handler != signal.SIG_IGN:
+            handlers[number] = handler
+    return handlers
+
+
 @contextmanager
-def deferring(*signals: int, when: Callable[[], bool] = lambda: True) -> Iterator[Callable]:
-    """Hold these signals back until the block ends, or calls the function that is yielded."""
-    # Only the main thread gets signals, and a handler that C installed cannot be put back.
-    handlers: dict[int, Any] = {
-        number: handler
-        for number in signals
-        if _on_main_thread() and (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
-    }
+def deferring(*signals: int, when: Callable[[], bool] = lambda: True) -> Iterator[Action]:
+    """Hold these signals back until the block ends, or calls the function that is yielded.
+
+    A signal that comes while `when` returns false is delivered at once.
+    """
+    handlers = _replaceable_handlers(signals)
     held: list[int] = []
 
-    def hold(number: int, frame: Any) -> None:
+    def hold(number: int, frame: FrameType | None) -> None:
         held.append(number)
         if not when():
             deliver()
 
     def deliver() -> None:
         while held and _on_main_thread():
-            if callable(handler := handlers[number := held.pop()]):
+            number = held.pop()
+            handler = handlers[number]
+            if callable(handler):
                 handler(number, None)
             else:
                 signal.signal(number, handler)
@@ -47,8 +62,8 @@ def deferring(*signals: int, when: Callable[[], bool] = lambda: True) -> Iterato
         deliver()
 
 
-_is_keeping = threading.Event()  # inside `keeping_results`
-_spares_next = threading.Event()  # after `work_is_over`, until Ctrl-C is pressed
+_is_keeping_results = threading.Event()
+_ignores_next_ctrl_c = threading.Event()
 
 
 @contextmanager
@@ -58,44 +73,45 @@ def keeping_results() -> Iterator[None]:
     It could only throw finished work away. A second one is obeyed.
     """
     handler = signal.getsignal(signal.SIGINT)
-    if _is_keeping.is_set() or not _on_main_thread() or not callable(handler):
+    if _is_keeping_results.is_set() or not _on_main_thread() or not callable(handler):
         yield
         return
 
-    def hear(number: int, frame: Any) -> None:
-        if _spares_next.is_set():
-            _spares_next.clear()
+    def on_ctrl_c(number: int, frame: FrameType | None) -> None:
+        if _ignores_next_ctrl_c.is_set():
+            _ignores_next_ctrl_c.clear()
         else:
             handler(number, frame)
 
-    _spares_next.clear()
+    _ignores_next_ctrl_c.clear()
     try:
-        _is_keeping.set()
-        signal.signal(signal.SIGINT, hear)
+        _is_keeping_results.set()
+        signal.signal(signal.SIGINT, on_ctrl_c)
         yield
     finally:
-        _is_keeping.clear()
+        _is_keeping_results.clear()
         signal.signal(signal.SIGINT, handler)
 
 
 def work_is_over() -> None:
     """All that is left is to gather, show and save the results."""
     if _on_main_thread():
-        _spares_next.set()
+        _ignores_next_ctrl_c.set()
 
 
 class _Listener(event.Listener):
-    def __init__(self, start: Callable[[], Any], end: Callable[[], Any]) -> None:
-        self._start, self._end = start, end
+    def __init__(self, start: Action, end: Action) -> None:
+        self._start = start
+        self._end = end
 
-    def on_start(self, event: Any) -> None:
+    def on_start(self, event: event.Event) -> None:
         self._start()
 
-    def on_end(self, event: Any) -> None:
+    def on_end(self, event: event.Event) -> None:
         self._end()
 
 
-def on_numba(kind: str, start: Callable[[], Any], end: Callable[[], Any] = lambda: None) -> Any:
+def on_numba(kind: str, start: Action, end: Action = lambda: None) -> AbstractContextManager:
     """A context in which these functions are called around each of Numba's events of a kind."""
     return event.install_listener(f"numba:{kind}", _Listener(start, end))
 
@@ -103,10 +119,21 @@ def on_numba(kind: str, start: Callable[[], Any], end: Callable[[], Any] = lambd
 @contextmanager
 def stoppable_compiler() -> Iterator[None]:
     """Deliver Ctrl-C between the compiler's passes: in LLVM's callbacks it is lost, or crashes."""
-    locks: list[None] = []
+    locks: list[None] = []  # a list, since threads can append and pop without a lock of ours
+
+    def on_lock() -> None:
+        locks.append(None)
+
+    def on_unlock() -> None:
+        if locks:  # another thread may have taken its lock before this block began
+            locks.pop()
+
+    def is_compiling() -> bool:
+        return bool(locks)
+
     with (
-        deferring(signal.SIGINT, when=lambda: bool(locks)) as deliver,
-        on_numba("compiler_lock", lambda: locks.append(None), lambda: locks and locks.pop()),
+        deferring(signal.SIGINT, when=is_compiling) as deliver,
+        on_numba("compiler_lock", on_lock, on_unlock),
         on_numba("run_pass", deliver),
     ):
         yield

@@ -3,29 +3,27 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numba import njit
 
 
-def _digest_of_sources() -> str:
-    """Stands for each folder that has kernels, and so for the constants beside them too."""
-    sources = {file: file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))}
-    folders = {file.parent for file in sources if b"bayesclust.kernels" in sources[file]}
-    kernels = b"".join(sources[file] for file in sources if file.parent in folders)
-    return hashlib.sha256(kernels).hexdigest()[:12]
+@cache
+def _digest(folder: Path) -> str:
+    """Stands for all that a folder's kernels may use: their own folder, and this file."""
+    digest = hashlib.sha256()
+    for file in [Path(__file__), *sorted(folder.glob("*.py"))]:
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
 
 
-_DIGEST = _digest_of_sources()
-
-
-def cached(function: Callable, **options: Any) -> Any:
+def cached(function: Callable, **options: object) -> Any:
     """Compile on first use, and keep the machine code if there is anywhere to write it."""
     # Numba watches only a kernel's own file, and not its callees'. It names the cache after this.
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     compiled = njit(**options)(function)
     with suppress(RuntimeError, AttributeError):  # no writable folder, or NUMBA_DISABLE_JIT
         compiled.enable_caching()
@@ -40,19 +38,28 @@ dot_kernel = partial(kernel, fastmath={"reassoc", "contract"})
 ZERO: Any = np.int64(0)
 
 
+class RandomState(Protocol):
+    @property
+    def random_bits(self) -> np.ndarray:
+        """The generator's counter: uint64, of shape (1,)."""
+
+
 @kernel
-def next_uniform(counter: Any) -> tuple[Any, float]:
+def next_uniform(counter: np.uint64) -> tuple[np.uint64, float]:
     """SplitMix64's next state, and its draw from [0, 1)."""
     counter += np.uint64(0x9E3779B97F4A7C15)
     bits = (counter ^ (counter >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return counter, ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    bits = bits ^ (bits >> np.uint64(31))
+    mantissa = bits >> np.uint64(11)  # the 53 bits that a float holds
+    return counter, mantissa * 2.0**-53
 
 
 @kernel
-def uniform(state: Any) -> float:
-    """A draw from any state with one uint64 in `random_bits`."""
-    state.random_bits[0], value = next_uniform(state.random_bits[0])
+def uniform(state: RandomState) -> float:
+    """A draw from [0, 1), which advances the state."""
+    counter, value = next_uniform(state.random_bits[0])
+    state.random_bits[0] = counter
     return value
 
 

@@ -28,11 +28,12 @@ class Monitor:
     def stopped(self) -> bool:
         return bool(self.stop[0])
 
-    def run(self, task: Callable[..., Result], *args: Any) -> Result:
+    def run(self, task: Callable[..., Result], *args: object) -> Result:
         """Run a task on a thread of its own: inside a kernel, the main one is deaf to Ctrl-C."""
         pool = ThreadPoolExecutor(1)
         with deferring(signal.SIGINT):  # or `halt` would not wait for a task that has begun
-            self._futures.append(future := pool.submit(task, *args))
+            future = pool.submit(task, *args)
+            self._futures.append(future)
         pool.shutdown(wait=False)
         _wait_for([future])
         return future.result(timeout=0)
@@ -43,9 +44,12 @@ class Monitor:
         _wait_for(self._futures)
 
     def results(self) -> list[Any]:
-        """What the finished tasks returned."""
-        done = (future for future in self._futures if future.done())
-        return [future.result(timeout=0) for future in done if not future.exception(timeout=0)]
+        """What the finished tasks returned. Each task has its own type of result."""
+        results = []
+        for future in self._futures:
+            if future.done() and future.exception(timeout=0) is None:
+                results.append(future.result(timeout=0))
+        return results
 
 
 def _wait_for(futures: list[Future]) -> None:

@@ -30,11 +30,14 @@ def _console() -> Console:
 @contextmanager
 def compiling(what: str, shown: bool) -> Iterator[None]:
     """Obey Ctrl-C, and print one line if Numba compiles, which it does when its cache misses."""
-    unsaid = [f"Compiling {what}. This takes up to 20 s, and is cached where possible."] * shown
+    message = f"Compiling {what}. This takes up to 20 s, and is cached where possible."
+    is_announced = False
 
     def announce() -> None:
-        if unsaid:
-            _console().print(unsaid.pop(), markup=False, highlight=False, soft_wrap=True)
+        nonlocal is_announced
+        if shown and not is_announced:
+            is_announced = True
+            _console().print(message, markup=False, highlight=False, soft_wrap=True)
 
     with stoppable_compiler(), on_numba("compile", announce):
         yield
@@ -43,7 +46,7 @@ def compiling(what: str, shown: bool) -> Iterator[None]:
 @contextmanager
 def progress_bar(description: str, total: int, shown: bool) -> Iterator[Callable[[], None]]:
     """Yield a function that any thread may call to advance the bar by one step."""
-    columns = TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    columns = [TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()]
     with Progress(*columns, console=_console(), disable=not shown, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda: bar.advance(task)

@@ -6,8 +6,12 @@
 import os
 from functools import singledispatch
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from bayesclust.files import check_absent, write_file
+
+# ArviZ 0's class of that name, or ArviZ 1's DataTree. No one type can be checked against both.
+InferenceData: TypeAlias = Any
 
 
 @singledispatch

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import settings
 
 import bayesclust as bc
-from bayesclust.searching.compiled.climber import Climber
+from bayesclust.searching.budget import Budget
+from bayesclust.searching.climber import Climber
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -87,6 +88,6 @@ def ctrl_c_after_growth(monkeypatch, press_ctrl_c):
     def interrupt_then_shake(self, *budget):
         if once.acquire(blocking=False):
             press_ctrl_c()
-        shake(self, 1e6, 1e12)
+        shake(self, Budget(1e6, 1e12))
 
     monkeypatch.setattr(Climber, "shake", interrupt_then_shake)

@@ -19,12 +19,12 @@ print(float(idata.posterior["weight"].mean()))
 """
 
 
-def python(*arguments, folder=None, **variables):
+def python(*arguments, folder=None, status=0, **variables):
     environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
     result = subprocess.run(
         [sys.executable, *arguments], env=environment, cwd=folder, capture_output=True
     )
-    assert result.returncode == 0, result.stderr.decode()
+    assert result.returncode == status, result.stderr.decode()
     return result
 
 
@@ -66,19 +66,31 @@ def test_a_read_only_install_imports(install):
 
 @pytest.mark.slow
 @pytest.mark.posterior
-def test_a_read_only_install_samples(install):
-    assert float(python("-c", SAMPLE, **nowhere_to_write(install)).stdout) > 0.1
+def test_a_read_only_install_samples_and_compiles_once_whatever_floatx_is(install):
+    """With the variable that the manual names. One test, since a first compilation is slow."""
+    cache = install / "cache"
+    variables = nowhere_to_write(install)
+    runs = []
+    for hash_seed, bits in enumerate([64, 32, 64]):
+        variables["PYTENSOR_FLAGS"] = f"base_compiledir={cache},floatX=float{bits}"
+        variables["PYTHONHASHSEED"] = hash_seed  # the order of a set must not change the key
+        runs.append(python("-c", SAMPLE, **variables))
+    assert [b"Compiling" in run.stderr for run in runs] == [True, False, False]
+    first, second, third = (float(run.stdout) for run in runs)
+    assert first > 0.1
+    assert second == third
+    # On PyMC 6, code that was just compiled rounds differently from the same code once cached.
+    assert first == pytest.approx(second, abs=0.02)
 
 
 @pytest.mark.slow
 @pytest.mark.posterior
-def test_every_process_finds_the_compiled_density_whatever_floatx_is(tmp_path):
-    flags = [f"base_compiledir={tmp_path},floatX=float{bits}" for bits in (64, 32, *[64] * 4)]
-    runs = [python("-c", SAMPLE, PYTENSOR_FLAGS=own) for own in flags]
-    assert [b"Compiling" in run.stderr for run in runs] == [True] + [False] * 5
-    # On PyMC 6, code that was just compiled rounds differently from the same code once cached.
-    assert len({run.stdout for run in runs[1:]}) == 1
-    assert float(runs[0].stdout) == pytest.approx(float(runs[1].stdout), abs=0.02)
+def test_without_that_variable_the_caches_are_temporary(install):
+    code = "from bayesclust.stacks import pytensor; print(pytensor.config.compiledir)"
+    result = python("-c", code, PYTENSOR_FLAGS="floatX=float64", **nowhere_to_write(install))
+    folder = Path(result.stdout.decode().strip())
+    assert folder.parent.name.startswith("bayesclust-")
+    assert not folder.exists()
 
 
 @pytest.mark.posterior
@@ -107,8 +119,8 @@ def test_a_seed_of_128_bits(sortings, tmp_path):
     assert bc.load(tmp_path / "fit.json").settings.random_seed == seed
     options = {"draws": 20, "tune": 20, "chains": 1, "resamples": 5, "progressbar": False}
     one, same, other = (
-        bc.sample(fit, random_seed=own, **options).posterior["constant"]
-        for own in (seed, seed, seed + 2**100)
+        bc.sample(fit, random_seed=variant, **options).posterior["constant"]
+        for variant in (seed, seed, seed + 2**100)
     )
     assert np.array_equal(one, same)
     assert not np.array_equal(one, other)

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesclust as bc
-from problems import as_sets, planted
+from problems import as_sets, planted, planted_model
 
 pytest.importorskip("sklearn")
 from sklearn.base import clone
@@ -26,7 +26,7 @@ X = np.nan_to_num(DATA.values, nan=1)
 
 @pytest.mark.slow
 def test_scikit_learns_own_checks_pass():
-    estimator = ContrastClustering(effort=0.1, max_features=4)
+    estimator = ContrastClustering(rho=0.5, effort=0.05, max_features=4)
     results = estimator_checks.check_estimator(estimator, on_skip=None)
     assert sum(own["status"] == "passed" for own in results) > 40
     for name in "set_output_transform_pandas", "transformer_get_feature_names_out_pandas":
@@ -48,6 +48,16 @@ def test_it_is_the_search_and_the_placement():
     assert as_sets(placed > 0.5) == as_sets(MEMBERS)
     perfect = -np.log(0.05 * np.sqrt(2 * np.pi * np.e))  # the noise's own log density
     assert estimator.score(frame.iloc[25:, :25]) == pytest.approx(perfect - 0.1, abs=0.15)
+
+
+def test_the_ratio_model_finds_features_and_places_new_items():
+    settings, members, _, data = planted_model(0, "ratio", n_items=16, n_features=3, sigma=0.02)
+    estimator = ContrastClustering(**settings, sigma=0.02, scale="identity", effort=0.1)
+    estimator.fit(data.values[:13, :13])
+    assert as_sets(estimator.features_) == as_sets(members[:13])
+    assert as_sets(estimator.transform(data.values[:, :13]) > 0.5) == as_sets(members)
+    perfect = -np.log(0.02 * np.sqrt(2 * np.pi * np.e))
+    assert estimator.score(data.values[13:, :13]) == pytest.approx(perfect - 0.15, abs=0.25)
 
 
 def test_training_items_get_their_own_features_from_a_triangle_or_from_equal_rows():

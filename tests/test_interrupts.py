@@ -31,7 +31,7 @@ def interrupt_after(monkeypatch, module, n_steps):
 
 @pytest.mark.parametrize("model", ["contrast", "mixed", "ratio"])
 def test_an_interrupted_search_can_be_saved(monkeypatch, tmp_path, model):
-    interrupt_after(monkeypatch, "bayesclust.analysis.search", 2)
+    interrupt_after(monkeypatch, "bayesclust.searching.running", 2)
     fit = bc.search(planted(0, 14, 4)[1], model=model, sigma=0.05, effort=4)
     fit.save(tmp_path / "fit.json")
     assert (fit.interrupted, bc.load(tmp_path / "fit.json")) == (True, fit)
@@ -86,9 +86,7 @@ class Swallower(event.Listener):
 
 def test_ctrl_c_is_not_lost_inside_the_compiler(monkeypatch, sortings):
     uncompiled = njit(lambda x: x + 1)
-    monkeypatch.setattr(
-        "bayesclust.searching.compiled.compilation.bind", lambda *args: uncompiled(1)
-    )
+    monkeypatch.setattr("bayesclust.searching.compilation.bind", lambda *args: uncompiled(1))
     with event.install_listener("numba:run_pass", Swallower()), pytest.raises(KeyboardInterrupt):
         bc.search(sortings, progressbar=False)
     assert uncompiled(1) == 2
@@ -98,9 +96,10 @@ STRUCTURES = ["structures", "--example", "kinship", "--sigma", "0.15", "--effort
 
 
 @pytest.mark.posterior
-def test_structures_prints_the_draws_made_before_ctrl_c(monkeypatch):
+@pytest.mark.parametrize("jobs", ["1", pytest.param("2", marks=pytest.mark.slow)])
+def test_structures_prints_the_draws_made_before_ctrl_c(monkeypatch, jobs):
     interrupt_after(monkeypatch, "bayesclust.structures.running", 1000)
-    result = CliRunner().invoke(app, [*STRUCTURES, "--jobs", "1"])
+    result = CliRunner().invoke(app, [*STRUCTURES, "--jobs", jobs])
     record = json.loads(result.stdout)
     assert (result.exit_code, record["interrupted"], record["converged"]) == (130, True, False)
     assert record["features"][0]["probability"] > 0.3

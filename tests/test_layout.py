@@ -8,20 +8,8 @@ import bayesclust as bc
 
 PACKAGE = Path(bc.__file__).parent
 # Loose modules, such as `errors`, come before all of these.
-LAYERS = [
-    "data",
-    "io",
-    "datasets",
-    "models",
-    "selection",
-    "bayes",
-    "analysis",
-    "display",
-    "plots",
-    "estimator",
-    "cli",
-]
-LAYERS += ["__main__", ""]
+LAYERS = ["data", "reading", "datasets", "model", "searching", "posterior", "structures"]
+LAYERS += ["analysis", "storage", "display", "plots", "estimator", "cli", "__main__", ""]
 TREES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): (
         ast.parse(file.read_text("utf-8"))
@@ -32,6 +20,12 @@ TREES = {
 
 def folder(module):
     return [*module.split("."), ""][1]
+
+
+def without_type_hints(tree):
+    """The statements that run."""
+    kept = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
+    return ast.Module(kept, [])
 
 
 def imports(tree):
@@ -50,7 +44,8 @@ GRAPH = {module: imports(tree) for module, tree in TREES.items()}
 
 
 def test_there_is_no_import_cycle():
-    order = list(TopologicalSorter(GRAPH).static_order())  # raises CycleError
+    graph = {module: imports(without_type_hints(tree)) for module, tree in TREES.items()}
+    order = list(TopologicalSorter(graph).static_order())  # raises CycleError
     assert order.index("bayesclust.analysis.fit") < order.index("bayesclust.display.fits")
 
 
@@ -61,16 +56,22 @@ def test_no_folder_imports_a_later_one():
     assert [(a, b) for a in GRAPH for b in GRAPH[a] if rank(b) > rank(a)] == []
 
 
-def test_pytensor_is_loaded_in_one_place():
-    """Where the home folder cannot be written to, it must first be given another."""
-    users = {
-        module
-        for module, tree in TREES.items()
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        and ast.unparse(node).startswith(("import pytensor", "from pytensor"))
+def test_the_maths_knows_nothing_of_files():
+    maths = [module for module in GRAPH if folder(module) in LAYERS[3:7]]
+    used = {folder(imported) for module in maths for imported in GRAPH[module]}
+    assert "data" in used
+    assert used.isdisjoint({"reading", "datasets", "files"})
+
+
+def test_the_engines_do_not_know_what_choices_are():
+    """Only the families and their data do, and the code that saves and shows each kind."""
+    of_choices = {"data.trials", "data.responses.triplets", "model.families.choice"}
+    knowing = {
+        folder(module)
+        for module, imported in GRAPH.items()
+        if imported & {f"bayesclust.{name}" for name in of_choices}
     }
-    assert users == {"bayesclust.posterior.stacks"}
+    assert knowing == {"data", "reading", "model", "storage", "display"}
 
 
 def test_no_folder_uses_anothers_private_names():
@@ -85,5 +86,6 @@ def test_no_folder_uses_anothers_private_names():
             elif isinstance(node, ast.Attribute | ast.alias):
                 used.add((module, getattr(node, "attr", None) or node.name))
     private = {name for names in defined.values() for name in names if name[:1] == "_" != name[1:2]}
-    assert "_worth" in private
+    private -= {"_replace"}  # which every named tuple has
+    assert "_polish" in private
     assert [(at, name) for at, name in used if name in private - defined[folder(at)]] == []

@@ -14,7 +14,7 @@ from bayesclust.data.agreement import (
     reversed_raters,
 )
 from bayesclust.data.groups import numbered
-from bayesclust.data.similarity import Similarity, triplets_of
+from bayesclust.data.similarity import Similarity
 from bayesclust.data.sources import MAX_RATINGS, Sources, count_ratings
 from bayesclust.errors import Notice, listed
 
@@ -26,18 +26,24 @@ def split_halves(people: Sources, rng: np.random.Generator) -> tuple[float, floa
     rated every pair, the second figure is the first stepped up by Spearman and Brown's formula.
     Otherwise a pair counts by its number of ratings, as it does in a fit.
     """
-    ratings, rated = people.as_matrix(people.values), people.as_matrix(people.weights())
-    totals, counts, found = ratings.sum(axis=0), rated.sum(axis=0), []
+    ratings = people.as_table(people.means)
+    rated = people.as_table(people.weights())
+    totals = ratings.sum(axis=0)
+    counts = rated.sum(axis=0)
+    by_split = []
     for _ in range(TUNING.n_splits):
         half = (rng.permutation(len(people.names)) % 2).astype(float)
-        total, count = half @ ratings, half @ rated
-        if (both := (count > 0) & (count < counts)).sum() >= FEWEST_PAIRS:
-            sizes = np.array([count, counts - count])[:, both]
-            means = np.array([total, totals - total])[:, both] / sizes
-            (one, signal), (_, other) = np.cov(means)
-            noise = (one + other - 2 * signal) / (1 / sizes).sum(axis=0).mean()
-            found.append([signal, np.sqrt(one * other), noise])
-    signal, spread, noise = np.mean(found, axis=0) if found else (0, 0, 0)
+        total = half @ ratings
+        count = half @ rated
+        is_in_both = (count > 0) & (count < counts)
+        if is_in_both.sum() < FEWEST_PAIRS:
+            continue
+        sizes = np.array([count, counts - count])[:, is_in_both]
+        means = np.array([total, totals - total])[:, is_in_both] / sizes
+        (one, signal), (_, other) = np.cov(means)
+        noise = (one + other - 2 * signal) / (1 / sizes).sum(axis=0).mean()
+        by_split.append([signal, np.sqrt(one * other), noise])
+    signal, spread, noise = np.mean(by_split, axis=0) if by_split else (0, 0, 0)
     if spread <= 0:
         return np.nan, np.nan
     shared = max(signal, 0)
@@ -48,19 +54,21 @@ def _agreement(
     people: Sources, trusted: np.ndarray, group: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each one's correlation with the trusted others in their group, and its number of pairs."""
-    answers = _answers(people)._replace(pair=group[people.source] * people.n_items**2 + people.cell)
+    pair_in_group = group[people.source] * people.n_items**2 + people.position
+    answers = _answers(people)._replace(pair=pair_in_group)
     return answers.correlations(answers.consensus(trusted.astype(float)))
 
 
 def _answers(people: Sources) -> Answers:
-    return Answers(people.source, people.cell, people.values, len(people.names))
+    return Answers(people.source, people.position, people.means, len(people.names))
 
 
 def _has_an_ally(people: Sources, who: int, typical: float) -> bool:
     """Whether someone agrees with this person far beyond chance, as in a minority's strategy."""
-    own = np.full(people.pair.max() + 1, np.nan)
-    own[people.pair[people.slices[who]]] = people.values[people.slices[who]]
-    r, n = _answers(people).correlations(np.where(people.source == who, np.nan, own[people.pair]))
+    pair = people.cells.pair
+    ratings = np.full(len(people.cells.first), np.nan)
+    ratings[pair[people.slices[who]]] = people.means[people.slices[who]]
+    r, n = _answers(people).correlations(np.where(people.source == who, np.nan, ratings[pair]))
     return bool(((r > typical / 2) & (r * np.sqrt(n) > TUNING.allied)).any())
 
 
@@ -68,13 +76,18 @@ def _flags(people: Sources, agreement: np.ndarray, n: np.ndarray) -> np.ndarray:
     """Only someone who is clearly below the typical participant can be flagged."""
     flags = np.full(len(n), "", dtype=object)
     is_judged = ~np.isnan(agreement)
-    if is_judged.sum() > 2 and (typical := np.median(agreement[is_judged])) > 0:
-        chance, own, usual = reach_of_chance(n), fisher(agreement), fisher(typical)
-        is_low = (own < usual - chance) & (own < np.clip(chance, usual / 5, usual / 2))
+    typical = np.median(agreement[is_judged]) if is_judged.sum() > 2 else 0.0
+    if typical > 0:
+        chance = reach_of_chance(n)
+        usual = fisher(typical)
+        is_low = fisher(agreement) < np.minimum(
+            usual - chance, np.clip(chance, usual / 5, usual / 2)
+        )
         for who in np.flatnonzero(is_low).tolist():
             flags[who] = "" if _has_an_ally(people, who, typical) else "careless"
-    squares = np.bincount(people.source, people.centred(people.values) ** 2)
-    if (is_flat := (squares < 1e-20) & (people.sizes >= TUNING.flat_pairs)).mean() < 0.5:
+    squares = np.bincount(people.source, people.centred(people.means) ** 2)
+    is_flat = (squares < 1e-20) & (people.sizes >= TUNING.flat_pairs)
+    if is_flat.mean() < 0.5:
         flags[is_flat] = "constant"
     return flags
 
@@ -88,13 +101,14 @@ def participant_table(data: Similarity, people: Sources) -> pd.DataFrame:
         flags = _flags(people, np.where(is_reversed, np.nan, agreement), n)
         flags[is_reversed] = "reversed"
         trusted = flags == ""
-    raw = pd.Series(data.scale.to_raw(people.values)).groupby(people.source)
+    raw = pd.Series(data.scale.to_raw(people.means)).groupby(people.source)
     table = pd.DataFrame({"n_pairs": people.sizes, "mean": raw.mean(), "sd": raw.std()})
     table["agreement"] = agreement
-    if groups := data.responses.groups:
+    groups = data.responses.groups
+    if groups:
         group = numbered(groups)[0]
-        for at in np.unique(group[~trusted]):  # a group may differ from the rest, and be right
-            is_in = group == at
+        for number in np.unique(group[~trusted]):  # a group may differ from the rest, and be right
+            is_in = group == number
             if is_in.sum() >= TUNING.fewest_participants:
                 within, n = _agreement(people, trusted | is_in, group)
                 fits_in = _flags(people, np.where(is_in, within, np.nan), n) == ""
@@ -113,11 +127,12 @@ REASONS = {
 
 
 def flag_notices(table: pd.DataFrame) -> Iterator[Notice]:
-    if parts := [
+    parts = [
         f"{listed(table.index[table['flag'] == flag], 8)} {reason}"
         for flag, reason in REASONS.items()
         if (table["flag"] == flag).any()
-    ]:
+    ]
+    if parts:
         yield Notice(
             "flagged",
             f"Participant {'; '.join(parts)}. See reliability (bayesclust reliability). To leave "
@@ -126,6 +141,7 @@ def flag_notices(table: pd.DataFrame) -> Iterator[Notice]:
 
 
 def screening_notices(data: Similarity) -> Iterator[Notice]:
-    """For any data: nothing for choices, too few participants or too many ratings."""
-    if len(data.participants) > 2 and not triplets_of(data) and count_ratings(data) <= MAX_RATINGS:
-        yield from flag_notices(participant_table(data, Sources.of_participants(data)))
+    """For any data: nothing for too few participants or too many ratings."""
+    if len(data.participants) > 2 and count_ratings(data.responses) <= MAX_RATINGS:
+        people = Sources.of_participants(data.responses, data.scale)
+        yield from flag_notices(participant_table(data, people))

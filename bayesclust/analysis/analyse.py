@@ -1,19 +1,22 @@
 """The whole analysis in one call."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from bayesclust.analysis.evidence import evidence
+from bayesclust.analysis.evidence import compute_evidence
+from bayesclust.analysis.fit import Fit, model_of
 from bayesclust.analysis.resampled_searches import check_resamples, stability
 from bayesclust.analysis.result import Analysis
-from bayesclust.analysis.sampling import sample
+from bayesclust.analysis.sampling import RESAMPLES, sample_chains
 from bayesclust.analysis.search import search
 from bayesclust.data.similarity import as_similarity
-from bayesclust.errors import BayesclustWarning, notify
+from bayesclust.errors import BayesclustWarning, TooLargeError, notify
 from bayesclust.interrupts import keeping_results, work_is_over
+from bayesclust.posterior.evidence.integration import needs_draws
+from bayesclust.posterior.nuts import SamplerOptions
 from bayesclust.randomness import RandomSeed, resolve_seed
 
 
@@ -35,7 +38,7 @@ def analyse(
 ) -> Analysis:
     """Find the features behind similarity data, weigh them, and say which would recur.
 
-    This runs `search`, then `evidence`, `sample` and `stability`.
+    This runs `search`, then `sample`, `evidence` and `stability`.
 
     Parameters
     ----------
@@ -43,7 +46,7 @@ def analyse(
     sigma : float, "auto", "sem" or "sd", default "auto"
         Choices (triplets) have none.
     model, by, keep, candidates, rho, max_features, effort, random_seed, n_jobs, progressbar
-        As for `search`. A fit by participant or group has no evidence.
+        As for `search`.
     resamples : int, default 100
         As for `stability`.
 
@@ -52,21 +55,56 @@ def analyse(
     Analysis
         After Ctrl-C it holds what was finished, and is marked `interrupted`.
     """
-    data, resamples = as_similarity(data), check_resamples(resamples)
-    common: Any = {"random_seed": resolve_seed(random_seed), "progressbar": progressbar}
-    options: Any = {"model": model, "rho": rho, "max_features": max_features, "effort": effort}
-    options |= {"keep": keep, "candidates": candidates}
+    data = as_similarity(data)
+    resamples = check_resamples(resamples)
+    seed = resolve_seed(random_seed)
     with keeping_results():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
-            fit = search(data, by=by, sigma=sigma, n_jobs=n_jobs, **options, **common)
+            fit = search(
+                data,
+                model=model,
+                by=by,
+                keep=keep,
+                candidates=candidates,
+                sigma=sigma,
+                rho=rho,
+                max_features=max_features,
+                effort=effort,
+                random_seed=seed,
+                n_jobs=n_jobs,
+                progressbar=progressbar,
+            )
             result = Analysis(fit)
             with suppress(KeyboardInterrupt):
                 if not fit.interrupted:
-                    result = replace(result, evidence=None if fit.by else evidence(fit))
-                    result = replace(result, posterior=sample(fit, **common))
-                    stable = stability(fit, resamples=resamples, n_jobs=n_jobs, **common)
-                    result = replace(result, stability=stable)
+                    for finished in weighing(fit, seed, progressbar):
+                        result = finished
+                    recurring = stability(
+                        fit,
+                        resamples=resamples,
+                        random_seed=seed,
+                        n_jobs=n_jobs,
+                        progressbar=progressbar,
+                    )
+                    result = replace(result, stability=recurring)
             work_is_over()
         notify(*result.notices)
     return result
+
+
+def weighing(fit: Fit, seed: int, progressbar: bool, with_draws: bool = True) -> Iterator[Analysis]:
+    """The fit with its posterior, and then its evidence too, so that Ctrl-C loses only one step."""
+    result = Analysis(fit)
+    chains = None
+    if with_draws:
+        options = SamplerOptions()
+        posterior, chains = sample_chains(fit, None, options, False, RESAMPLES, seed, progressbar)
+        result = replace(result, posterior=posterior)
+        yield result
+    elif needs_draws(model_of(fit)):
+        return
+    with suppress(TooLargeError):  # the rest does not need it
+        evidence = compute_evidence(fit, None, progressbar, chains)
+        notify(*evidence.notices)
+        yield replace(result, evidence=evidence)

@@ -9,10 +9,11 @@ import numpy as np
 from bayesclust.data.pairs import Pairs
 from bayesclust.errors import InputError
 from bayesclust.model.basis import Basis, pair_sums
-from bayesclust.model.identification import check_rank, check_sizes
-from bayesclust.model.least_squares import log_det_gram
+from bayesclust.model.identification import check_rank, check_sizes, log_det_gram
 from bayesclust.model.rules import rule_named
-from bayesclust.model.rules.linear import LinearRule
+from bayesclust.model.rules.base import Rule
+from bayesclust.model.rules.options import check_shape, set_kinds
+from bayesclust.model.solvers.least_squares import LeastSquares
 from bayesclust.reading.features import parse_features
 
 
@@ -84,28 +85,34 @@ def complexity(
     >>> round(complexity([list("abc"), list("def"), list("ghi")]).det)
     729
     """
-    rule, parsed = _fixed_rule(model, rho, asymmetry), parse_features(features, labels)
-    rule, ordered = rule.with_kinds(kinds, parsed.names), rule.asymmetry is not None
-    if (n_items := len(parsed.labels)) < 2:
+    parsed = parse_features(features, labels)
+    rule = set_kinds(_fixed_rule(model, rho, asymmetry), kinds, parsed.names)
+    n_items = len(parsed.labels)
+    if n_items < 2:
         raise InputError("A feature structure needs at least 2 items.")
-    members, nothing = parsed.members, np.zeros((n_items, n_items))
-    columns, sideless = slice(None if constant else -1), rule.sideless(len(parsed.names))
+    ordered = rule.asymmetry is not None
+    columns = slice(None if constant else -1)
+    nothing = np.zeros((n_items, n_items))
     every_pair = Pairs(nothing, ~np.eye(n_items, dtype=bool), ordered)
-    design = rule.design(rule.regression(members, every_pair).basis)[:, columns]
+    design = rule.designs(LeastSquares.compressed(every_pair, parsed.members).basis)[0][:, columns]
+    sideless = rule.sideless(len(parsed.names))
     check_sizes(parsed, sideless)
     check_rank(parsed, design, rule.rho, sideless)
     # From the counts themselves, so that whole numbers come out whole.
-    counts = pair_sums(members, None, nothing, ordered)[0]
-    mixing = rule.design(Basis.split(np.eye(len(counts)), ordered))[:, columns]
+    counts = pair_sums(parsed.members, None, nothing, ordered)[0]
+    mixing = rule.designs(Basis.split(np.eye(len(counts)), ordered))[0][:, columns]
     return Complexity(mixing.T @ counts @ mixing, log_det_gram(design))
 
 
-def _fixed_rule(model: str, rho: float, asymmetry: float | None) -> LinearRule:
-    if not isinstance(rule := rule_named(model).at(free=()), LinearRule):
+def _fixed_rule(model: str, rho: float, asymmetry: float | None) -> Rule:
+    rule = rule_named(model).at(free=())
+    if not rule.is_linear:
         raise InputError(
             f"The {rule.name} model has no one complexity matrix, as its G changes with the "
             "weights. Its GCC, from evaluate, integrates over them."
         )
     if "rho" in rule.shapes or rho != 1:
-        rule = rule.at(rho=rule.check("rho", rho))
-    return rule if asymmetry is None else rule.at(asymmetry=rule.check("asymmetry", asymmetry))
+        rule = rule.at(rho=check_shape(rule, "rho", rho))
+    if asymmetry is not None:
+        rule = rule.at(asymmetry=check_shape(rule, "asymmetry", asymmetry))
+    return rule

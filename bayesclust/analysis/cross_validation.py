@@ -1,28 +1,27 @@
 """Choose σ, ρ, the criterion or the model by the error on held-out pairs or trials."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.analysis.held_out_pairs import HeldOutPairs
-from bayesclust.analysis.held_out_trials import HeldOutTrials
-from bayesclust.analysis.search import checked_settings, run_search
-from bayesclust.data.noise import resolve_sigma
-from bayesclust.data.similarity import as_similarity, triplets_of
-from bayesclust.data.sources import sources_of
+from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import InputError, Notice, as_list, check_count, check_jobs, notify
-from bayesclust.model.model import Model, likelihood_for
+from bayesclust.model.families import family_for, family_named
+from bayesclust.model.families.base import Family
+from bayesclust.model.held_out import NEVER, Folds, make_folds
+from bayesclust.model.noise import sigma_for
 from bayesclust.model.rules import rule_named
+from bayesclust.model.rules.options import data_for
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.reading.features import parse_keep_and_candidates
-from bayesclust.searching.compiled.compilation import load_kernels
-from bayesclust.searching.kept import check_theory
-from bayesclust.searching.record import SearchSettings
+from bayesclust.searching.compilation import load_kernels
+from bayesclust.searching.kept import check_kept
+from bayesclust.searching.running import run_search
+from bayesclust.searching.settings import SearchSettings, checked_settings
 
 DEFAULT_SIGMAS = (0.1, 0.2, 0.3, 0.5, 0.8)  # as multiples of the data's SD
 SEARCH_LIMIT = 10_000
@@ -55,7 +54,8 @@ def cross_validate(
     model, sigma, rho, criterion, structure_cost
         As for `search`, or a list of candidates. Every combination is tried on the same folds.
         Left out, σ runs from 0.1 to 0.8 of the data's SD, and each search picks its own ρ from
-        the default grid. The asymmetric model is not supported.
+        the default grid. If one model is asymmetric, all are fitted to the ordered pairs, and both
+        directions of a pair are held out together.
     folds : int, default 5
     keep, candidates, max_features, effort, random_seed, n_jobs, progressbar
         As for `search`. The seed also fixes the folds.
@@ -72,37 +72,43 @@ def cross_validate(
         Of choices (triplets) it is trials that are held out. There is no `sigma`, `log_loss` and
         `log_loss_se` stand for the RMSE, and `vaf` is the share of guessing's loss that is saved.
     """
-    data, seed, n_jobs = as_similarity(data), resolve_seed(random_seed), check_jobs(n_jobs)
-    likelihood, folds = likelihood_for(data), check_count("folds", folds, least=2)
-    for name in as_list(model):
-        Model.of(rule_named(name), likelihood)
-    if data.is_ordered or any(rule_named(name).asymmetry is not None for name in as_list(model)):
-        raise InputError("cross_validate does not support the asymmetric model, or ordered pairs.")
-    if sigma is None and not triplets_of(data):
-        sigma = [
-            float(f"{share * data.pairs.sd * data.scale.width:.2g}") for share in DEFAULT_SIGMAS
-        ]
-    sigmas = [resolve_sigma(data, value)[0] for value in _candidates("sigma", sigma)]
-    options = {"model": model, "rho": rho, "criterion": criterion, "structure_cost": structure_cost}
-    combinations = list(product(sigmas, *map(_candidates, options, options.values())))
+    data = as_similarity(data)
+    seed = resolve_seed(random_seed)
+    n_jobs = check_jobs(n_jobs)
+    folds = check_count("folds", folds, least=2)
+    rules = [rule_named(name) for name in _candidates("model", model)]
+    for rule in rules:
+        family = family_for(data, rule)
+        data = data_for(rule, data)
+    options = {"rho": rho, "criterion": criterion, "structure_cost": structure_cost}
+    lists = [_candidates(name, value) for name, value in options.items()]
+    combinations = list(product(_sigmas(data, family, sigma), rules, *lists))
     if len(combinations) * folds > SEARCH_LIMIT:
         raise InputError(f"Candidates × folds is limited to {SEARCH_LIMIT:,} searches.")
-    with_rho = {m for _, m, *_ in combinations if "rho" in rule_named(m).shapes}
-    kept, offered = parse_keep_and_candidates(keep, candidates, data.labels)
-    given: Any = {"keep": kept, "candidates": offered}
-    tried = {}
-    for s, m, r, c, cost in combinations:
-        own = None if with_rho and m not in with_rho else r
-        asked = SearchSettings(
-            m, s, own, None, c, cost, None, max_features, effort, seed, likelihood
-        )
-        tried[checked_settings(replace(asked, **given))] = own
-    for settings in tried:
-        rule_named(settings.model).view(data)  # refuses data that the model cannot take
-        check_theory(data, settings)
 
-    kind = HeldOutTrials if triplets_of(data) else HeldOutPairs
-    held_out = kind(data, folds, np.random.default_rng(seed))
+    kept, offered = parse_keep_and_candidates(keep, candidates, data.labels)
+    some_have_rho = any("rho" in rule.shapes for rule in rules)
+    tried = {}  # the option `rho`, by the settings that it went into
+    for one_sigma, rule, one_rho, one_criterion, pays in combinations:
+        if some_have_rho and "rho" not in rule.shapes:
+            one_rho = None
+        asked = SearchSettings(
+            model=rule.name,
+            sigma=one_sigma,
+            criterion=one_criterion,
+            structure_cost=pays,
+            max_features=max_features,
+            effort=effort,
+            random_seed=seed,
+            likelihood=family.name,
+            keep=kept,
+            candidates=offered,
+        )
+        tried[checked_settings(asked, one_rho)] = one_rho
+    for settings in tried:
+        check_kept(data, settings)
+
+    held_out = make_folds(data, folds, np.random.default_rng(seed))
     errors, sizes = _held_out_errors(held_out, list(tried), n_jobs, progressbar)
     table = pd.DataFrame(
         {
@@ -115,17 +121,27 @@ def cross_validate(
             **held_out.scores(errors),
         }
     ).sort_values([held_out.ranked_by, "n_features"], ignore_index=True)
-    if triplets_of(data):
+    if not family.has_sigma:
         return table.drop(columns="sigma")
     notify(*_notices(table))
     return table
 
 
+def _sigmas(data: Similarity, family: Family, sigma: object) -> list[float | None]:
+    if sigma is None and family.has_sigma:
+        spread = data.pairs.sd * data.scale.width
+        sigma = [float(f"{share * spread:.2g}") for share in DEFAULT_SIGMAS]
+    observations = family.observe(data, None)
+    return [sigma_for(family, data, one, observations)[0] for one in _candidates("sigma", sigma)]
+
+
 def _notices(table: pd.DataFrame) -> Iterator[Notice]:
-    best, sigmas = table.iloc[0], table["sigma"]
-    if len(others := table[sigmas != best["sigma"]]):
-        clear_lead = others["excess"].iloc[0] > others["excess_se"].iloc[0]
-        if clear_lead and (sigma := best["sigma"]) in (sigmas.min(), sigmas.max()):
+    best = table.iloc[0]
+    sigma = best["sigma"]
+    others = table[table["sigma"] != sigma]
+    if len(others):
+        has_clear_lead = others["excess"].iloc[0] > others["excess_se"].iloc[0]
+        if has_clear_lead and sigma in (table["sigma"].min(), table["sigma"].max()):
             yield Notice(
                 "sigma-at-edge",
                 f"The best σ, {sigma:.3g}, is at the end of those tried. Try some beyond it.",
@@ -142,29 +158,36 @@ def _notices(table: pd.DataFrame) -> Iterator[Notice]:
 
 
 def _candidates(name: str, value: Any) -> list[Any]:
-    if not (values := as_list(value)):
+    values = as_list(value)
+    if not values:
         raise InputError(f"{name} is an empty sequence: give at least one candidate.")
     return values
 
 
 def _held_out_errors(
-    held_out: HeldOutPairs | HeldOutTrials,
+    held_out: Folds,
     candidates: Sequence[SearchSettings],
     n_jobs: int | None,
     progressbar: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each candidate's error at each pair or trial held out, and its mean number of features."""
-    folds = np.unique((fold_of := held_out.fold_of)[fold_of >= 0])
-    errors, sizes = np.zeros((len(candidates), len(fold_of))), np.zeros(len(candidates))
+    is_ever_held = held_out.fold_of != NEVER
+    folds = np.unique(held_out.fold_of[is_ever_held])
+    errors = np.zeros((len(candidates), len(is_ever_held)))
+    sizes = np.zeros(len(candidates))
     load_kernels(progressbar)
     with progress_bar("Cross-validating", len(folds) * len(candidates), progressbar) as advance:
         for fold in folds:
-            training = held_out.training(held := fold_of == fold)
-            for at, settings in enumerate(candidates):
-                fit = run_search(training, settings, n_jobs, False, (), sources_of(training, None))
-                if fit.interrupted:
+            is_held = held_out.fold_of == fold
+            training = held_out.training(is_held)
+            for row, settings in enumerate(candidates):
+                observations = family_named(settings.likelihood).observe(training, None)
+                solution, record = run_search(training, observations, settings, n_jobs, False)
+                if record.interrupted:
                     raise KeyboardInterrupt
-                errors[at, held] = held_out.errors(fit, held)
-                sizes[at] += fit.n_features / len(folds)
+                similarities = solution.rule.matrix(solution.members, solution.parameters)
+                errors[row, is_held] = held_out.errors(similarities, is_held)
+                sizes[row] += solution.n_features / len(folds)
                 advance()
-    return errors[:, fold_of >= 0], sizes
+    # Rows stay contiguous, so that their sums round alike however many candidates there are.
+    return errors.compress(is_ever_held, axis=1), sizes

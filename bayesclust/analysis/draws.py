@@ -1,35 +1,46 @@
 """Whether a posterior's draws belong to a fit, and to its priors."""
 
-from itertools import chain, repeat
-from typing import Any
+from __future__ import annotations
 
-from bayesclust.analysis.labelled import Labelled
+from typing import TYPE_CHECKING
+
 from bayesclust.errors import InputError, Notice
+from bayesclust.model.fingerprints import version_1_fingerprint
 from bayesclust.model.priors.settings import Priors
-from bayesclust.storage import version_1
+
+if TYPE_CHECKING:
+    from bayesclust.analysis.fit import Fit
+    from bayesclust.results import InferenceData
 
 
-def check_posterior(fit: Labelled, posterior: Any) -> None:
-    if (group := getattr(posterior, "posterior", None)) is None:
-        matches = False
-    elif (mark := group.attrs.get("fingerprint")) is None:  # PyMC's own draws have only names
-        matches = fit.names == (tuple(group["feature"].to_numpy()) if "weight" in group else ())
-    else:
-        earlier = fit.data, fit.solution.members, f"{fit.model}{fit.kinds}"
-        matches = mark == fit.fingerprint or mark == version_1.fingerprint(*earlier)
-    if not matches:
+def _belongs_to(fit: Fit, posterior: InferenceData) -> bool:
+    draws = getattr(posterior, "posterior", None)
+    if draws is None:
+        return False
+    mark = draws.attrs.get("fingerprint")
+    if mark is None:  # PyMC's own draws have only names
+        return fit.names == (tuple(draws["feature"].to_numpy()) if "weight" in draws else ())
+    return mark == fit.fingerprint or mark == version_1_fingerprint(fit.data, fit.solution)
+
+
+def check_posterior(fit: Fit, posterior: InferenceData) -> None:
+    if not _belongs_to(fit, posterior):
         raise InputError(
             "posterior must be the result of sample for this fit's features, data and model."
         )
 
 
-def posterior_notices(posterior: Any) -> list[Notice]:
+def posterior_notices(posterior: InferenceData | None) -> list[Notice]:
     attrs = {} if posterior is None else posterior.posterior.attrs
-    texts = filter(None, attrs.get("notices", "").split("\n"))
-    codes = chain(attrs.get("notice_codes", "").split(), repeat("uncoded"))  # 0.1.0 kept none
+    texts = attrs.get("notices", "").splitlines()
+    # Those that were saved with format version 1 have no codes.
+    codes = attrs.get("notice_codes", "").split() or ["uncoded"] * len(texts)
     return list(map(Notice, codes, texts))
 
 
-def check_sampled_under(posterior: Any, priors: Priors) -> None:
-    if (own := posterior.posterior.attrs.get("priors", repr(priors))) != repr(priors):
-        raise InputError(f"The posterior was sampled under other priors. Pass priors={own}.")
+def check_sampled_under(posterior: InferenceData, priors: Priors) -> None:
+    sampled_under = posterior.posterior.attrs.get("priors", repr(priors))
+    if sampled_under != repr(priors):
+        raise InputError(
+            f"The posterior was sampled under other priors. Pass priors={sampled_under}."
+        )

@@ -3,13 +3,14 @@
 from typing import Any
 
 from bayesclust.analysis.fit import Fit, checked
-from bayesclust.data.noise import on_unit_scale, resolve_sigma
 from bayesclust.data.similarity import as_similarity
-from bayesclust.data.sources import sources_of
 from bayesclust.errors import notify
-from bayesclust.model.individual import solution_of
-from bayesclust.model.model import Model, likelihood_for
+from bayesclust.model.families import family_for
+from bayesclust.model.noise import on_unit_scale, sigma_for
 from bayesclust.model.rules import rule_named
+from bayesclust.model.rules.options import data_for, set_kinds, set_shapes
+from bayesclust.model.solution import Solution
+from bayesclust.model.sources import check_by
 from bayesclust.reading.features import parse_features
 
 
@@ -56,16 +57,16 @@ def evaluate(
     >>> fit.weights.round(2).to_dict()
     {'grand': 0.44}
     """
-    rule = rule_named(model).given(rho=rho, asymmetry=asymmetry)
+    rule = set_shapes(rule_named(model), rho=rho, asymmetry=asymmetry)
     data = as_similarity(data)
-    Model.of(rule, likelihood := likelihood_for(data, likelihood))
-    data = rule.view(data)
+    family = family_for(data, rule, likelihood)
+    data = data_for(rule, data)
     members, _, names = parse_features(features, data.labels)
-    rule = rule.with_kinds(kinds, names)
+    rule = set_kinds(rule, kinds, names)
     rule = rule.at(**dict.fromkeys(rule.free, 0.5))  # where they stay if the data say nothing
-    sources, chosen = sources_of(data, by), Model.of(rule, likelihood)
-    value, notices = resolve_sigma(data, sigma, sources)
-    solution = solution_of(data.pairs, sources, members, chosen, on_unit_scale(data, value))
+    observations = family.observe(data, check_by(by, data, rule))
+    value, notices = sigma_for(family, data, sigma, observations)
+    solution = Solution(observations, family, rule, members, on_unit_scale(data, value))
     fit = checked(Fit(data, solution, names, value, None, notices))
     notify(*fit.notices)
     return fit

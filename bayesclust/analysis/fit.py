@@ -1,30 +1,37 @@
 """A set of features fitted to data: what users hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from os import PathLike
 
-import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from bayesclust.analysis.fit_notices import fit_notices
-from bayesclust.analysis.labelled import Labelled
-from bayesclust.analysis.summary import explained, summarise
+from bayesclust.analysis.placing import place_items
+from bayesclust.analysis.summary import explained, gains_table, profile_table, summarise
 from bayesclust.data.features import Features, renamed
-from bayesclust.data.noise import on_unit_scale, resolve_sigma
-from bayesclust.data.similarity import refuse_triplets
-from bayesclust.data.sources import sources_of
+from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, Notice, notify
-from bayesclust.model.answers import Answers
-from bayesclust.model.individual import solution_of
-from bayesclust.model.placement import place
+from bayesclust.model.answers import Answers, task_of
+from bayesclust.model.bayesian import Model
+from bayesclust.model.fingerprints import fingerprint
+from bayesclust.model.identification import check_features
+from bayesclust.model.noise import on_unit_scale, sigma_for
+from bayesclust.model.priors.settings import Priors, as_priors
+from bayesclust.model.rules.options import set_shapes
+from bayesclust.model.solution import Solution
+from bayesclust.model.sources import check_by
 from bayesclust.randomness import RandomSeed, resolve_seed
-from bayesclust.results import SavableResult
-from bayesclust.searching.record import Candidate
+from bayesclust.reading.new_trials import TrialsLike, parse_trials
+from bayesclust.results import InferenceData, SavableResult
+from bayesclust.searching.record import Candidate, SearchRecord
+from bayesclust.searching.settings import SearchSettings
 
 
-class Fit(Labelled, SavableResult):
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(SavableResult):
     """Features, their least-squares weights and their scores. Made by `search` and `evaluate`.
 
     Weights, the constant, `sse` and `predict` are on the unit scale. `sigma` and `residual_sd`
@@ -64,12 +71,182 @@ class Fit(Labelled, SavableResult):
         Each has a `code`.
     """
 
+    data: Similarity
+    solution: Solution  # the engine's own view, as arrays on the unit scale
+    names: tuple[str, ...]
+    sigma: float | None
+    record: SearchRecord | None = None
+    sigma_notices: tuple[Notice, ...] = ()
+
+    # The model
+
+    @property
+    def model(self) -> str:
+        return self.solution.rule.name
+
+    @property
+    def likelihood(self) -> str:
+        return self.solution.family.name
+
+    @property
+    def by(self) -> str | None:
+        return self.solution.observations.by
+
+    @property
+    def rho(self) -> float | None:
+        return self.solution.rule.rho
+
+    @property
+    def asymmetry(self) -> float | None:
+        return self.solution.rule.asymmetry
+
+    @property
+    def rho_free(self) -> bool:
+        return "rho" in self.solution.rule.free
+
+    @property
+    def asymmetry_free(self) -> bool:
+        return "asymmetry" in self.solution.rule.free
+
+    @property
+    def unit_sigma(self) -> float | None:
+        return None if self.sigma is None else self.solution.sigma
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stands for the data, the model and the features, which a posterior must share."""
+        return fingerprint(self.data, self.solution)
+
+    # The features and their weights
+
+    @property
+    def n_features(self) -> int:
+        return self.solution.n_features
+
+    @property
+    def features(self) -> pd.DataFrame:
+        items = pd.Index(self.data.labels, name="item")
+        return pd.DataFrame(self.solution.members.copy(), items, self.weights.index)
+
+    @property
+    def kinds(self) -> list[str] | None:
+        kinds = self.solution.rule.kinds
+        return None if kinds is None else list(kinds)
+
+    @property
+    def weights(self) -> pd.Series:
+        index = pd.Index(self.names, name="feature", dtype=str)
+        return pd.Series(self.solution.weights.copy(), index, name="weight")
+
+    @property
+    def constant(self) -> float | None:
+        return float(self.solution.parameters[-1]) if self.solution.family.has_constant else None
+
+    @property
+    def individual_weights(self) -> pd.DataFrame | None:
+        return self.solution.weights_by_source(self.weights.index)
+
+    @property
+    def individual_constants(self) -> pd.Series | None:
+        return self.solution.constants_by_source()
+
+    # The scores
+
+    @property
+    def n_parameters(self) -> int:
+        return self.solution.n_parameters
+
+    @property
+    def sse(self) -> float:
+        return self.solution.deviance
+
+    @property
+    def vaf(self) -> float:
+        return self.solution.explained_share
+
+    @property
+    def residual_sd(self) -> float:
+        return self.solution.residual_sd * self.data.scale.width
+
+    @property
+    def gcc(self) -> float:
+        return sum(self.solution.terms("gcc"))
+
+    @property
+    def bic(self) -> float:
+        return sum(self.solution.terms("bic"))
+
+    @property
+    def structure_cost(self) -> float:
+        return self.solution.structure_cost
+
+    @cached_property
+    def gains(self) -> pd.DataFrame:
+        """The columns `gain`, `cost` and `doubtful` of `summary`."""
+        return gains_table(self)
+
+    # The search
+
+    @property
+    def settings(self) -> SearchSettings | None:
+        return self.record.settings if self.record else None
+
+    @property
+    def n_starts(self) -> int:
+        return self.record.n_starts if self.record else 0
+
+    @property
+    def n_starts_at_best(self) -> int:
+        return self.record.n_starts_at_best if self.record else 0
+
+    @property
+    def interrupted(self) -> bool:
+        return bool(self.record and self.record.interrupted)
+
+    def _alternative(self, found: Candidate) -> "Fit":
+        solution = replace(self.solution, rule=found.rule, members=found.members, start=None)
+        solution = solution.with_best_shapes().heaviest_first()
+        names = solution.space.names(solution.members)
+        return Fit(self.data, solution, names, self.sigma, self.record)
+
+    @cached_property
+    def runners_up(self) -> list["Fit"]:
+        """The search's next best distinct structures, best first."""
+        candidates = self.record.runners_up if self.record else ()
+        return [*map(self._alternative, candidates)]
+
+    @cached_property
+    def best_by_rho(self) -> dict[float | None, "Fit"]:
+        """The search's best fit at each ρ."""
+        if not self.record:
+            return {self.rho: self}
+        return {found.rule.rho: self._alternative(found) for found in self.record.best_by_rho}
+
+    @cached_property
+    def best_by_size(self) -> dict[int, "Fit"]:
+        """The search's best fit at each number of features that it visited."""
+        if not self.record:
+            return {self.n_features: self}
+        fits = map(self._alternative, self.record.best_by_size)
+        return {fit.n_features: fit for fit in fits}
+
+    @property
+    def profile(self) -> pd.DataFrame:
+        """The best fit at each ρ: `gcc`, `bic`, `vaf`, `n_features`, and any `structure_cost`.
+
+        `dropped_early` marks a ρ that fell behind and got less effort, so its row is only a bound.
+        The mixed model has no ρ, and its one row is "mixed".
+        """
+        return profile_table(self)
+
+    # What can be done with it
+
     def predict(self) -> pd.DataFrame:
         """Return each pair's fitted similarity: on the unit scale or, for choices, in log odds."""
         matrix = self.solution.rule.matrix(self.solution.members, self.solution.parameters)
         return pd.DataFrame(matrix, index=self.data.labels, columns=self.data.labels)
 
-    def predict_proba(self, trials: Any) -> pd.DataFrame:
+    def predict_proba(self, trials: TrialsLike) -> pd.DataFrame:
         """For a fit to choices, give the probability of each answer in these trials.
 
         Parameters
@@ -85,18 +262,22 @@ class Fit(Labelled, SavableResult):
             A row for each trial, and a column for each item that may be picked, named as in
             `trials`: the probability that it is the odd one, or is the more like the anchor.
         """
-        return Answers.of(self, trials, self.predict(), self.individual_weights).probabilities
+        return self._answers(trials).probabilities
 
-    def log_loss(self, trials: Any = None) -> float:
+    def log_loss(self, trials: Similarity | None = None) -> float:
         """Return the mean of −ln P(answer) over triplets from `read`, or over the fit's own."""
-        trials = self.data if trials is None else trials
-        return Answers.of(self, trials, self.predict(), self.individual_weights).log_loss
+        return self._answers(self.data if trials is None else trials).log_loss
+
+    def _answers(self, trials: object) -> Answers:
+        return answers_to(self, trials, self.predict(), [self.individual_weights])
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
-        return (*self._sigma_notices, *fit_notices(self))
+        return (*self.sigma_notices, *fit_notices(self))
 
-    def summary(self, posterior: Any = None, *, prob: float = 0.95) -> pd.DataFrame:
+    def summary(
+        self, posterior: InferenceData | None = None, *, prob: float = 0.95
+    ) -> pd.DataFrame:
         """Tabulate the features, one to a row.
 
         Parameters
@@ -134,16 +315,23 @@ class Fit(Labelled, SavableResult):
         return explained(self)
 
     def place(
-        self, similarities: Any, *, random_seed: RandomSeed = 0, progressbar: bool = True
+        self,
+        similarities: ArrayLike | Similarity | PathLike[str],
+        *,
+        random_seed: RandomSeed = 0,
+        progressbar: bool = True,
     ) -> pd.DataFrame:
         """Give the probability that each new item has each feature, if these features are right.
+
+        A fit by participant or group places them by the weights that fit everyone together.
 
         Parameters
         ----------
         similarities : DataFrame or array of new items × known items, or the path of such a table
-            In the units and the direction of the fit's own data. NaN marks a gap. Labelled columns
+            In the units and the direction of the fit's own data. NaN marks a gap. Fit columns
             may be in any order, and some may be absent. A Series is one item. Of a `Similarity`,
             the items that the fit lacks are placed. With ordered pairs, the new item comes first.
+            For a fit to choices, give triplets that show each new item with two known ones.
         random_seed, progressbar
             These matter only with over 14 features, where memberships are sampled.
 
@@ -152,9 +340,7 @@ class Fit(Labelled, SavableResult):
         DataFrame
             New items × features.
         """
-        refuse_triplets(self.data, "place")
-        check_pooled(self, "place")
-        placement = place(self, similarities, resolve_seed(random_seed), progressbar)
+        placement = place_items(self, similarities, resolve_seed(random_seed), progressbar)
         notify(*placement.notices)
         return placement.probabilities
 
@@ -171,14 +357,21 @@ class Fit(Labelled, SavableResult):
         `by` gives each "participant" or "group" its own weights. σ then means another thing, so
         unless it is given, it goes back to its default.
         """
-        fit, own, data = self, self.solution, self.data
+        fit = self
         if sigma is not None or by not in (None, self.by):
-            sources = sources_of(data, self.by if by is None else by)
-            value, notices = resolve_sigma(data, sigma, sources)
-            unit_sigma = on_unit_scale(data, value)
-            own = solution_of(data.pairs, sources, own.members, own.model, unit_sigma, own.space)
-            own = own.with_best_shapes(locally=True)  # with a Gaussian, σ does not move them
-            fit = replace(fit, solution=own, sigma=value, _sigma_notices=notices)
+            family = self.solution.family
+            observations = family.observe(
+                self.data, check_by(by or self.by, self.data, self.solution.rule)
+            )
+            value, notices = sigma_for(family, self.data, sigma, observations)
+            solution = replace(
+                self.solution,
+                observations=observations,
+                sigma=on_unit_scale(self.data, value),
+                start=None,
+            )
+            solution = solution.with_best_shapes(locally=True)
+            fit = replace(fit, solution=solution, sigma=value, sigma_notices=notices)
         if rho is not None or asymmetry is not None:
             fit = checked(fit, rho=rho, asymmetry=asymmetry)
         notify(*(notice for notice in fit.notices if notice not in self.notices))
@@ -191,85 +384,44 @@ class Fit(Labelled, SavableResult):
         """
         return replace(self, names=renamed(self.names, names))
 
-    def _alternative(self, found: Candidate) -> "Fit":
-        model = self.solution.model._replace(rule=found.rule)
-        solution = replace(self.solution, members=found.members, model=model).with_best_shapes()
-        solution = solution.heaviest_first()
-        names = solution.space.names(solution.members)
-        return Fit(self.data, solution, names, self.sigma, self.record)
-
-    @cached_property
-    def runners_up(self) -> list["Fit"]:
-        """The search's next best distinct structures, best first."""
-        candidates = self.record.runners_up if self.record else ()
-        return [*map(self._alternative, candidates)]
-
-    @cached_property
-    def best_by_rho(self) -> dict[float, "Fit"]:
-        """The search's best fit at each ρ."""
-        if not self.record:
-            return {self.rho: self}
-        return {found.rule.rho: self._alternative(found) for found in self.record.best_by_rho}
-
-    @cached_property
-    def best_by_size(self) -> dict[int, "Fit"]:
-        """The search's best fit at each number of features that it visited."""
-        if not self.record:
-            return {self.n_features: self}
-        fits = map(self._alternative, self.record.best_by_size)
-        return {fit.n_features: fit for fit in fits}
-
-    @property
-    def profile(self) -> pd.DataFrame:
-        """The best fit at each ρ: `gcc`, `bic`, `vaf`, `n_features`, and any `structure_cost`.
-
-        `dropped_early` marks a ρ that fell behind and got less effort, so its row is only a bound.
-        The mixed model has no ρ, and its one row is "mixed".
-        """
-        columns = ["gcc", "bic", "vaf", "n_features"]
-        if self.settings and self.settings.structure_cost:
-            columns.append("structure_cost")
-        rows = [[getattr(fit, name) for name in columns] for fit in self.best_by_rho.values()]
-        index = [self.model if rho is None else rho for rho in self.best_by_rho]
-        table = pd.DataFrame(rows, columns=columns, index=pd.Index(index, name="rho"))
-        dropped = self.record.dropped_early if self.record else ()
-        return table.assign(dropped_early=table.index.isin(dropped))
-
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Fit):
             return NotImplemented
-        one, two = self.solution, other.solution
         return (
-            (self.names, one.model, self.sigma) == (other.names, two.model, other.sigma)
-            and np.array_equal(one.members, two.members)
+            (self.names, self.sigma, self.by) == (other.names, other.sigma, other.by)
+            and self.solution.rule == other.solution.rule
             and self.data == other.data
-            and self.by == other.by
-            and (not self.by or self.fingerprint == other.fingerprint)
+            and self.fingerprint == other.fingerprint
         )
 
 
-def with_shapes(fit: Fit, **shapes: Any) -> Fit:
+def with_shapes(fit: Fit, **shapes: float | str | None) -> Fit:
     return replace(fit, solution=fit.solution.with_shapes(**shapes))
 
 
-def checked(fit: Fit, **shapes: Any) -> Fit:
+def checked(fit: Fit, **shapes: float | str | None) -> Fit:
     """`with_shapes`, but refuse features whose weights cannot be told apart."""
-    solution = fit.solution.with_rule(fit.solution.rule.given(**shapes))
+    solution = fit.solution.with_rule(set_shapes(fit.solution.rule, **shapes))
     features = Features(solution.members, tuple(fit.data.labels), fit.names)
-    solution.rule.check_features(features, solution.regression.basis)
+    check_features(solution.rule, features, solution.solver.basis, solution.family.has_constant)
     return replace(fit, solution=solution.with_best_shapes())
 
 
-def check_fit(fit: Any) -> None:
+def check_fit(fit: object) -> None:
     if not isinstance(fit, Fit):
         raise InputError(f"Expected a Fit, from search or evaluate, not a {type(fit).__name__}.")
 
 
-def check_pooled(fit: Any, what: str) -> None:
-    """Refuse a fit by participant or group."""
+def model_of(fit: Fit, priors: Priors | None = None) -> Model:
+    """The fit's features under priors."""
     check_fit(fit)
-    if fit.by:
-        raise InputError(
-            f"{what} is for fits to everyone's mean, and this one is by {fit.by}. For the same "
-            "features on the mean, use evaluate(fit.data, fit.features, ...)."
-        )
+    return Model.of(fit.data, fit.solution, fit.names, as_priors(priors))
+
+
+def answers_to(
+    fit: Fit, trials: object, everyone: pd.DataFrame, tables: Sequence[pd.DataFrame | None]
+) -> Answers:
+    """Under everyone's similarities, or the weights in any tables by participant or group."""
+    new = parse_trials(trials, fit.data.labels, task_of(fit.data))
+    present = [table for table in tables if table is not None]
+    return Answers.of(new, fit.solution, fit.data.groups, everyone.to_numpy(), present)

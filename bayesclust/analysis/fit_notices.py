@@ -1,9 +1,11 @@
 """What a user should know before trusting a fit."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from bayesclust.analysis.labelled import (
-    Labelled,
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from bayesclust.analysis.provenance import (
     has_own_sigma,
     reached_max_features,
     was_selected,
@@ -11,61 +13,43 @@ from bayesclust.analysis.labelled import (
 )
 from bayesclust.data.features import FEATURE_LIMIT
 from bayesclust.data.linkage import unlinked_notices
-from bayesclust.data.noise import sigma_notices
-from bayesclust.errors import Notice, counted, listed
-from bayesclust.model.choices import ChoiceSolution
+from bayesclust.errors import Notice, listed
 from bayesclust.model.feature_spaces import FOUND, GIVEN
+from bayesclust.model.gains import joining_features
+from bayesclust.model.members import structure_key
+from bayesclust.model.noise import as_means, sigma_notices
 from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.model.weight_notices import weight_notices
+
+if TYPE_CHECKING:
+    from bayesclust.analysis.fit import Fit
 
 
-def fit_notices(fit: Labelled) -> Iterator[Notice]:
+def fit_notices(fit: Fit) -> Iterator[Notice]:
+    solution = fit.solution
     yield from (notice for notice in fit.data.notices if notice.code == "reversed")
     yield from unlinked_notices(fit.data.labels, fit.data.pairs.linked_sets)
-    if fit._joins.any():
+    joining = fit.weights.index[joining_features(solution)]
+    if len(joining):
         yield Notice(
             "joined-sets",
-            f"{listed(fit.weights.index[fit._joins])} joins groups of items with no rated pair "
-            "between them. That is no finding: read each group as a feature of its own.",
+            f"{listed(joining)} joins groups of items with no rated pair between them. That is no "
+            "finding: read each group as a feature of its own.",
         )
     yield from _search_notices(fit)
-    if not (has_own_sigma(fit) or fit.of_choices):
-        spread = fit.solution.observations.sd * fit.data.scale.width
+    yield from _doubts(fit)
+    if fit.sigma is not None and not has_own_sigma(fit):
+        spread = as_means(solution.observations).sd * fit.data.scale.width
         yield from sigma_notices(fit.sigma, spread, fit.residual_sd)
-    if (own := fit.individual_weights) is not None and (loose := own.isna().any(axis=1)).any():
-        what = "trials" if fit.of_choices else "pairs"
-        yield Notice(
-            "undetermined",
-            f"The {what} that {listed(own.index[loose])} judged leave some of their weights "
-            "undetermined. Those are blank (NaN), and are left out of the means. The posterior "
-            "estimates them from everyone else's.",
-        )
-    if isinstance(fit.solution, ChoiceSolution):
-        yield from _choice_notices(fit, fit.solution)
-    elif len(heavy := fit.weights[fit.weights > 1 + 1e-9]):
-        yield Notice(
-            "heavy-weight",
-            f"The weight of {listed(heavy.index)} is above 1, but the GCC assumes weights from "
-            "0 to 1, so it understates this model's complexity.",
-        )
+    yield from weight_notices(solution, fit.names)
     yield from shape_notices(fit)
 
 
-def _choice_notices(fit: Labelled, solution: ChoiceSolution) -> Iterator[Notice]:
-    are_unbounded = solution.are_unbounded()
-    if len(names := fit.weights.index[are_unbounded.any(axis=0)]):
-        whose = f" for {counted(are_unbounded.any(axis=1).sum(), fit.by)}" if fit.by else ""
-        yield Notice(
-            "unbounded-weight",
-            f"The trials set no upper limit on the weight of {listed(names)}{whose}: all or nearly "
-            "all that it bears on went its way. Only the prior keeps such a weight finite, so read "
-            'it as "at least this".',
-        )
-
-
-def shape_notices(fit: Labelled) -> Iterator[Notice]:
+def shape_notices(fit: Fit) -> Iterator[Notice]:
     rule = fit.solution.rule
     for shape in rule.free:
-        symbol, value = SYMBOLS[shape], getattr(rule, shape)
+        symbol = SYMBOLS[shape]
+        value = getattr(rule, shape)
         if shape == "asymmetry" and fit.rho == 1 and not fit.rho_free:
             yield Notice(
                 "no-effect",
@@ -104,7 +88,7 @@ def shape_notices(fit: Labelled) -> Iterator[Notice]:
         has_sides
         and fit.record
         and FOUND in fit.solution.origins
-        and fit.record.only_without_sides(rule.identity(fit.solution.members))
+        and fit.record.only_without_sides(structure_key(rule, fit.solution.members))
     ):
         yield Notice(
             "arbitrary-side",
@@ -113,9 +97,9 @@ def shape_notices(fit: Labelled) -> Iterator[Notice]:
         )
 
 
-def conditional(fit: Labelled) -> Notice:
+def conditional(fit: Fit) -> Notice:
     remedy = "For the contrast model, sample_structures (bayesclust structures) gives one."
-    if fit.of_choices:
+    if not fit.solution.family.is_least_squares:
         remedy = "cross_validate (bayesclust cross-validate) compares whole searches at each ρ."
     return Notice(
         "conditional",
@@ -125,11 +109,12 @@ def conditional(fit: Labelled) -> Notice:
     )
 
 
-def _search_notices(fit: Labelled) -> Iterator[Notice]:
-    if (settings := fit.settings) is None:
+def _search_notices(fit: Fit) -> Iterator[Notice]:
+    settings = fit.settings
+    if settings is None:
         return
     yield from fit.solution.space.notices
-    or_fewer = ", or keep fewer{} with a larger σ" * (not fit.of_choices)
+    or_fewer = "" if fit.sigma is None else ", or keep fewer{} with a larger σ"
     if fit.interrupted:
         yield Notice(
             "interrupted",
@@ -152,9 +137,18 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             "Features may be missing, and those found may be distorted by standing in for them. "
             f"{remedy}{or_fewer.format('')}.",
         )
-    is_unpaid, is_given = fit._worth["gain"] < fit._worth["cost"], fit.solution.origins == GIVEN
-    if len(unsupported := fit._worth.index[is_unpaid & is_given]):
-        level = f" (a residual SD of {fit.residual_sd:.2g})" * (not fit.of_choices)
+
+
+def _doubts(fit: Fit) -> Iterator[Notice]:
+    """About a search's features that do not pay for themselves."""
+    settings = fit.settings
+    if settings is None:
+        return
+    is_unpaid = fit.gains["gain"] < fit.gains["cost"]
+    is_given = fit.solution.origins == GIVEN
+    unsupported = fit.gains.index[is_unpaid & is_given]
+    if len(unsupported):
+        level = "" if fit.sigma is None else f" (a residual SD of {fit.residual_sd:.2g})"
         yield Notice(
             "unsupported",
             f"At this level of noise{level}, the data do not "
@@ -162,10 +156,11 @@ def _search_notices(fit: Labelled) -> Iterator[Notice]:
             f"({listed(unsupported)}): the GCC is lower without them. They stay, marked as "
             "doubtful. What the fit misses counts as noise, and can hide a true but light feature.",
         )
-    if len(doubtful := fit._worth.index[is_unpaid & ~is_given]):
+    doubtful = fit.gains.index[is_unpaid & ~is_given]
+    if len(doubtful):
         if settings.n_features is not None:
             remedy = "Search without n_features (--n-features)"
-        elif fit.of_choices:
+        elif fit.sigma is None:
             remedy = "Search again under these settings, or with more effort,"
         elif settings.structure_cost:
             remedy = "Search with a σ no smaller than the residual SD"

@@ -1,23 +1,23 @@
 """How the groups' weights differ."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.analysis.draws import check_posterior
-from bayesclust.analysis.fit import Fit, check_fit
+from bayesclust.analysis.fit import Fit, model_of
 from bayesclust.analysis.summary import summarise_draws
 from bayesclust.errors import InputError
+from bayesclust.results import InferenceData
 
 
 def has_groups(fit: Fit) -> bool:
     """Whether its posterior has weights for two groups or more."""
-    return bool(fit.by) and len(set(fit.data.groups.values())) > 1
+    return model_of(fit).has_groups
 
 
-def compare_groups(fit: Fit, posterior: Any, *, prob: float = 0.95) -> pd.DataFrame:
+def compare_groups(fit: Fit, posterior: InferenceData, *, prob: float = 0.95) -> pd.DataFrame:
     """Give each feature's difference in weight between each two groups.
 
     Parameters
@@ -35,7 +35,6 @@ def compare_groups(fit: Fit, posterior: Any, *, prob: float = 0.95) -> pd.DataFr
         Indexed by `feature`, `first` and `second`. `mean`, `sd`, `lower` and `upper` are of the
         first group's mean weight less the second's, and `probability` is that this is above zero.
     """
-    check_fit(fit)
     if not has_groups(fit):
         raise InputError(
             'compare_groups needs a fit with by="group" or by="participant", of data with at least '

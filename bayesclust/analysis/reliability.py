@@ -13,7 +13,6 @@ from bayesclust.data.groups import check_participants
 from bayesclust.data.similarity import (
     Similarity,
     as_similarity,
-    refuse_triplets,
     with_reversed_raters,
 )
 from bayesclust.data.sources import Sources
@@ -48,16 +47,19 @@ class Reliability(Result):
 
     def needed(self, reliability: float = 0.9) -> int:
         """Return how many such participants it takes to reach this `split_half`."""
-        wanted, now = check_probability("reliability", reliability), self.split_half
+        wanted = check_probability("reliability", reliability)
+        now = self.split_half
         if now == 0:
             raise InputError("The participants do not agree at all, so no number would be enough.")
-        n, now_rated = len(self.data.participants), self.data.pairs.mean_count
+        n = len(self.data.participants)
+        now_rated = Sources.of_participants(self.data.responses, self.data.scale).pairs.mean_count
 
         def rated(people: float, share: float) -> float:
             """A rated pair's mean count. In a sparse design, new people mostly rate new pairs."""
             return people * share / (1 - (1 - share) ** people)
 
-        if (target := now_rated * wanted / (1 - wanted) * (1 - now) / now) <= 1:
+        target = now_rated * wanted / (1 - wanted) * (1 - now) / now
+        if target <= 1:
             return 1
         share = 1 if now_rated > n - 1e-9 else brentq(lambda x: rated(n, x) - now_rated, 1e-12, 1)
         return math.ceil(brentq(lambda x: rated(x, share) - target, 1, 2 * target / share) - 1e-6)
@@ -71,6 +73,7 @@ def reliability(data: Any, *, random_seed: RandomSeed = 0) -> Reliability:
     """Measure how far the participants agree, and flag any who seem careless or reversed.
 
     It needs no features. Its table also lists anyone who was left out for reversing the scale.
+    For choices, a person's value for a pair is its share of wins in their own trials.
 
     Parameters
     ----------
@@ -79,9 +82,8 @@ def reliability(data: Any, *, random_seed: RandomSeed = 0) -> Reliability:
         For the random halves.
     """
     data = as_similarity(data)
-    refuse_triplets(data, "reliability")
     check_participants(data.participants, "reliability", least=2)
-    people = Sources.of_participants(data)
+    people = Sources.of_participants(data.responses, data.scale)
     between, whole = split_halves(people, np.random.default_rng(resolve_seed(random_seed)))
     if np.isnan(whole):
         raise InputError(
@@ -89,7 +91,7 @@ def reliability(data: Any, *, random_seed: RandomSeed = 0) -> Reliability:
             "from pair to pair. These data have too few."
         )
     everyone = with_reversed_raters(data)
-    table = participant_table(everyone, Sources.of_participants(everyone))
+    table = participant_table(everyone, Sources.of_participants(everyone.responses, everyone.scale))
     result = Reliability(data, between, whole, table)
     notify(*result.notices)
     return result

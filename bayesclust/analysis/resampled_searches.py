@@ -1,33 +1,35 @@
 """Search again on resampled data."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from bayesclust.analysis.blending import best_blend, left_out
 from bayesclust.analysis.fit import Fit, check_fit
-from bayesclust.analysis.labelled import won_its_search
-from bayesclust.analysis.search import checked_settings
-from bayesclust.analysis.stability import Resample, Stability, Structure
+from bayesclust.analysis.provenance import won_its_search
+from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.tuning import TUNING
-from bayesclust.data.resampling import resamples_of
+from bayesclust.data.observations import Observations
 from bayesclust.errors import InputError, check_count, check_jobs, notify
 from bayesclust.interrupts import keeping_results, work_is_over
 from bayesclust.model import criteria
-from bayesclust.model.choices import shares_pooled_rho
-from bayesclust.model.solution import Solution
+from bayesclust.model.blending import Resample, Structure, best_blend, left_out
+from bayesclust.model.rules.options import set_shapes, shape_option
+from bayesclust.model.solution import Solution, shares_pooled_rho
+from bayesclust.model.sources import fewest_exchangeable
 from bayesclust.monitor import Monitor
 from bayesclust.progress import progress_bar
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.searching.archive import Archive
-from bayesclust.searching.compiled.compilation import load_kernels
+from bayesclust.searching.compilation import load_kernels
+from bayesclust.searching.judges import Judge
 from bayesclust.searching.plan import Plan
 from bayesclust.searching.quick import search_quickly
-from bayesclust.searching.record import Candidate, SearchSettings
+from bayesclust.searching.record import Candidate
 from bayesclust.searching.rescoring import separated
+from bayesclust.searching.settings import SearchSettings, checked_settings
 from bayesclust.searching.walker import Walker
 
 
@@ -63,17 +65,20 @@ def stability(
         After Ctrl-C it holds the resamples that were finished, and is marked `interrupted`.
     """
     check_fit(fit)
-    count, seed = check_resamples(resamples), resolve_seed(random_seed)
+    count = check_resamples(resamples)
+    seed = resolve_seed(random_seed)
     n_jobs = check_jobs(n_jobs)
-    sizes = Counter(fit.data.groups.values()).values() if fit.by == "group" else ()
-    fewest = min(sizes, default=len(fit.data.participants))
-    otherwise, monitor = "trials" if fit.of_choices else "pairs", Monitor()
-    unit = "participants" if fewest >= TUNING.fewest_participants else otherwise
-    chain = partial(_run_chain, fit, unit, resample_settings(fit), monitor)
-    lengths = [*map(len, np.array_split(range(count), min(count, TUNING.n_chains)))]
+    observations = fit.solution.observations
+    unit = "participants"
+    if fewest_exchangeable(fit.data, fit.by) < TUNING.fewest_participants:
+        unit = f"{observations.noun}s"
+    settings = resample_settings(fit)
+    monitor = Monitor()
+    run = partial(_run_chain, fit, unit, settings, monitor)
+    lengths = [len(part) for part in np.array_split(range(count), min(count, TUNING.n_chains))]
     seeds = np.random.SeedSequence([seed, 2]).spawn(len(lengths))
-    calls = [delayed(monitor.run)(chain, *own) for own in zip(lengths, seeds, strict=True)]
-    load_kernels(progressbar, fit.solution.observations)
+    calls = [delayed(monitor.run)(run, *job) for job in zip(lengths, seeds, strict=True)]
+    load_kernels(progressbar, _plan(fit, settings, observations))
     with keeping_results():
         try:
             with progress_bar(f"Searching resampled {unit}", count, progressbar) as monitor.advance:
@@ -85,8 +90,8 @@ def stability(
             if not any(chains):
                 raise
             work_is_over()
-        finished, unseen = zip(*(own for one in chains for own in one), strict=True)
-        blend = best_blend(fit, finished, unseen)
+        finished, unseen = zip(*chain.from_iterable(chains), strict=True)
+        blend = best_blend(observations, finished, unseen)
         result = Stability(fit, unit, seed, len(finished) < count, finished, blend)
         notify(*result.notices)
     return result
@@ -102,11 +107,20 @@ def resample_settings(fit: Fit) -> SearchSettings:
     """The settings with which a fit's resamples are searched."""
     if fit.settings and won_its_search(fit):
         return fit.settings
-    rho, asymmetry = map(fit.solution.rule.describe, ("rho", "asymmetry"))
-    most = max(fit.n_features, 50)
-    usual = SearchSettings(fit.model, 0, None, None, "gcc", True, None, most, 1, 0, fit.likelihood)
-    own = replace(fit.settings or usual, sigma=fit.sigma, rho=rho, asymmetry=asymmetry, by=fit.by)
-    return checked_settings(own)
+    rule = fit.solution.rule
+    usual = SearchSettings(
+        fit.model, max_features=max(fit.n_features, 50), likelihood=fit.likelihood
+    )
+    asymmetry = shape_option(rule, "asymmetry")
+    asked = replace(fit.settings or usual, sigma=fit.sigma, asymmetry=asymmetry, by=fit.by)
+    return checked_settings(asked, shape_option(rule, "rho"))
+
+
+def _plan(fit: Fit, settings: SearchSettings, resample: Observations) -> Plan:
+    solution = fit.solution
+    sigma = solution.sigma * solution.observations.noise_ratio(resample)
+    grid = (fit.rho,) if shares_pooled_rho(solution.observations) else None
+    return Plan.of(resample, settings, sigma, solution.space, grid)
 
 
 def _run_chain(
@@ -116,52 +130,64 @@ def _run_chain(
     monitor: Monitor,
     length: int,
     seeds: np.random.SeedSequence,
-) -> list[tuple[Resample, np.ndarray | None]]:
+) -> list[tuple[Resample, np.ndarray]]:
     """Search resamples in turn, and offer each the last one's features.
 
     That makes short searches strong. Offering the fit's features would too, but a search tends to
     stay with them, and so they would get support that other seeds and other people do not bear out.
     """
-    resamples, hint, observed = [], None, fit.solution.observations
+    observations = fit.solution.observations
     rng = np.random.default_rng(seeds.spawn(1)[0])
-    grid = (fit.rho,) if shares_pooled_rho(observed) else None
-    for drawn in resamples_of(fit.data, observed, unit, length, rng):
-        # If some pairs are lost, the rest have more ratings each.
-        is_mean = fit.by != "participant" and not fit.of_choices
-        kept = drawn.n_observed / observed.n_observed if is_mean else 1
-        sigma = fit.solution.sigma * np.sqrt(kept)
-        plan = Plan.of(drawn, settings, sigma, fit.solution.space, grid)
-        hint = hint if plan.space.kept == fit.solution.space.kept else None
+    if unit == "participants":
+        resamples = observations.with_other_people(fit.data.responses, fit.data.scale, length, rng)
+    else:
+        resamples = observations.with_other_rows(length, rng)
+    results = []
+    hint = None
+    for resample in resamples:
+        plan = _plan(fit, settings, resample)
+        if plan.goal.space.kept != fit.solution.space.kept:
+            hint = None
         walker = Walker(plan, Archive(), seeds, monitor)
-        found = [hint := search_quickly(walker, TUNING.search_share * settings.effort, hint)]
-        plans = [plan]
-        multiples = TUNING.finer_sigmas[: 1 if plan.is_large else None]  # for the time's sake
-        # Without the structure cost, the features already reach into the noise.
-        for multiple in multiples if settings.structure_cost else ():
-            plans.append(plan.at(multiple * plan.sigma))
-            finer = walker._replace(plan=plans[-1], archive=Archive())
-            found.append(finer.extend(found[-1]))
+        hint = search_quickly(walker, TUNING.search_share * settings.effort, hint)
+        levels = [(plan, hint), *_at_finer_sigmas(walker, hint)]
         if monitor.stopped:
             break
-        first, *later = (_fitted(own_plan, own) for own_plan, own in zip(plans, found, strict=True))
-        solutions = _without_idle(plan, first), *later
-        levels = tuple(Structure(own.rule, own.members, own.parameters) for own in solutions)
-        resamples.append((levels, left_out(fit, drawn)))
+        solutions = [_fitted(*level) for level in levels]
+        solutions[0] = _without_idle(solutions[0])
+        structures = tuple(Structure(one.rule, one.members, one.parameters) for one in solutions)
+        results.append((structures, left_out(resample)))
         monitor.advance()
-    return resamples
+    return results
+
+
+def _at_finer_sigmas(walker: Walker, found: Candidate) -> list[tuple[Plan, Candidate]]:
+    goal = walker.plan.goal
+    if not goal.settings.structure_cost:  # then the features already reach into the noise
+        return []
+    levels = []
+    for multiple in TUNING.finer_sigmas[: 1 if goal.is_large else None]:  # for the time's sake
+        plan = walker.plan.at(multiple * goal.sigma)
+        found = walker._replace(plan=plan, archive=Archive()).extend(found)
+        levels.append((plan, found))
+    return levels
 
 
 def _fitted(plan: Plan, found: Candidate) -> Solution:
-    rule = found.rule.given(rho="free") if plan.settings.rho == "free" else found.rule
-    return separated(plan, plan.solution(rule, found.members).with_best_shapes(locally=True))
+    rule = found.rule
+    if plan.goal.settings.rho == "free":
+        rule = set_shapes(rule, rho="free")
+    solution = plan.goal.solution(rule, found.members).with_best_shapes(locally=True)
+    return separated(Judge(plan), solution)
 
 
-def _without_idle(plan: Plan, whole: Solution) -> Solution:
+def _without_idle(whole: Solution) -> Solution:
     """Less the kept features that do not pay, which would otherwise come back every time."""
-    if not plan.space.kept:
+    if not whole.space.kept:
         return whole
     fixed = whole.with_rule(whole.rule.at(free=()))
-    gcc, features = criteria.gcc(plan.observations.n_each, plan.sigma), np.arange(whole.n_features)
-    kept = features[: plan.space.n_kept]
-    without = np.array([sum(fixed.keep(np.delete(features, at)).terms(gcc)) for at in kept])
+    gcc = criteria.gcc(whole.observations.n_each, whole.sigma)
+    features = np.arange(whole.n_features)
+    kept = features[: whole.space.n_kept]
+    without = np.array([sum(fixed.keep(np.delete(features, one)).terms(gcc)) for one in kept])
     return whole.keep(np.delete(features, kept[without <= sum(fixed.terms(gcc))]))

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
 from bayesclust.analysis.agreement import screening_notices
 from bayesclust.analysis.draws import posterior_notices
 from bayesclust.analysis.evidence import Evidence
-from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.fit import Fit, answers_to
 from bayesclust.analysis.matching import pile_names
 from bayesclust.analysis.stability import Stability
+from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, Notice
 from bayesclust.model.answers import Answers
-from bayesclust.results import SavableResult
+from bayesclust.reading.new_trials import TrialsLike
+from bayesclust.results import InferenceData, SavableResult
 
 # The resamples answer the first four, and the analysis prints how far off Laplace's value is.
 ANSWERED = (
@@ -38,8 +39,8 @@ class Analysis(SavableResult):
     evidence : Evidence
     posterior : ArviZ data
     stability : Stability
-        Each of these three is None if Ctrl-C came before it. A fit by participant or group has no
-        evidence.
+        Each of these three is None if Ctrl-C came before it. So is the evidence of a study that is
+        too large for it.
     interrupted : bool
     notices : tuple of str
         Those of the parts, less the ones that support answers, and one that names any
@@ -48,7 +49,7 @@ class Analysis(SavableResult):
 
     fit: Fit
     evidence: Evidence | None = None
-    posterior: Any = None
+    posterior: InferenceData | None = None
     stability: Stability | None = None
 
     @property
@@ -57,13 +58,14 @@ class Analysis(SavableResult):
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
-        own = [*screening_notices(self.fit.data), *self.fit.notices]
-        own += self.evidence.notices if self.evidence else ()
-        own += posterior_notices(self.posterior)
+        notices = [*screening_notices(self.fit.data), *self.fit.notices]
+        if self.evidence is not None:
+            notices += self.evidence.notices
+        notices += posterior_notices(self.posterior)
         if self.stability is None:
-            return tuple(dict.fromkeys([UNFINISHED, *own]))
-        kept = (notice for notice in own if notice.code not in ANSWERED)
-        return tuple(dict.fromkeys([*self.stability.notices, *kept]))
+            return tuple(dict.fromkeys([UNFINISHED, *notices]))
+        unanswered = (notice for notice in notices if notice.code not in ANSWERED)
+        return tuple(dict.fromkeys([*self.stability.notices, *unanswered]))
 
     def summary(self, *, prob: float = 0.95) -> pd.DataFrame:
         """``fit.summary(posterior)``, in the fit's order, with more columns.
@@ -79,7 +81,8 @@ class Analysis(SavableResult):
             table = table.assign(support=float("nan"), unsure=[[] for _ in table.index])
         else:
             table = table.join(self.stability.summary()[["support", "unsure"]])
-        if (names := pile_names(self.fit)) is not None:
+        names = pile_names(self.fit)
+        if names is not None:
             table["pile_names"] = pd.Series(names, table.index, dtype=object)
         return table
 
@@ -89,18 +92,18 @@ class Analysis(SavableResult):
             raise InputError("The analysis was interrupted before resampling. Use fit.predict().")
         return self.stability.predict()
 
-    def predict_proba(self, trials: Any) -> pd.DataFrame:
+    def predict_proba(self, trials: TrialsLike) -> pd.DataFrame:
         """As `Fit.predict_proba`, from `predict`, or from each participant's posterior means."""
         return self._answers(trials).probabilities
 
-    def log_loss(self, trials: Any = None) -> float:
+    def log_loss(self, trials: Similarity | None = None) -> float:
         """As `Fit.log_loss`, for the probabilities of `predict_proba`."""
         return self._answers(self.fit.data if trials is None else trials).log_loss
 
-    def _answers(self, trials: Any) -> Answers:
-        everyone, own = self.predict(), [self.fit.individual_weights]
-        if self.fit.by and self.fit.n_features:
-            draws = self.posterior.posterior
-            names = (name for name in ("participant_weight", "group_weight") if name in draws)
-            own = [draws[name].mean(["chain", "draw"]).to_pandas() for name in names]
-        return Answers.of(self.fit, trials, everyone, *own)
+    def _answers(self, trials: TrialsLike) -> Answers:
+        everyone = self.predict()
+        assert self.posterior is not None  # it comes before the resamples
+        draws = self.posterior.posterior
+        names = [name for name in ("participant_weight", "group_weight") if name in draws]
+        tables = [draws[name].mean(["chain", "draw"]).to_pandas() for name in names]
+        return answers_to(self.fit, trials, everyone, tables)

@@ -1,16 +1,48 @@
-"""The posterior of the weights, as ArviZ data."""
+"""A fit's posterior: the PyMC model, and draws from it."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesclust.analysis.fit import Fit, check_fit, check_pooled
+from bayesclust.analysis.bootstrap import add_bootstrap
+from bayesclust.analysis.fit import Fit, model_of
 from bayesclust.analysis.fit_notices import shape_notices
-from bayesclust.errors import InputError, check_count, check_probability, notify
-from bayesclust.model.priors.settings import Priors, as_priors
+from bayesclust.errors import check_count, check_probability, notify
+from bayesclust.model.priors.settings import Priors
+from bayesclust.posterior.diagnostics import sampling_notices
+from bayesclust.posterior.inference_data import check_room, inference_data
+from bayesclust.posterior.nuts import Chains, SamplerOptions
+from bayesclust.posterior.peaks import across_peaks, missed_peak_notices
+from bayesclust.posterior.pymc_model import pymc_model
 from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.results import InferenceData
 
-POINTWISE_LIMIT = 250_000_000  # numbers, which is 2 GB
+if TYPE_CHECKING:
+    import pymc
+
+RESAMPLES = 500
+
+
+def build_model(fit: Fit, *, priors: Priors | None = None, observe: bool = True) -> "pymc.Model":
+    """Return the fit's features as a plain PyMC model.
+
+    Its variables are `weight` (dim "feature"), `constant`, `rho` and `asymmetry` if they are free,
+    `sigma` if the priors have a `sigma_scale`, and the observed `similarity` (dim "pair", on the
+    unit scale). Missing pairs are left out, and a pair with more ratings has less noise. In the
+    ratio model the weights and the constant are independent exponentials, `unscaled_weight` and
+    `unscaled_constant`, divided by their sum, which is to say Dirichlet(1).
+
+    With ``observe=False`` there is no `similarity`. ``model["mean"]`` is then each pair's predicted
+    similarity, and ``model["observed"]`` and ``model["pair_weight"]`` its data, for any likelihood.
+
+    A fit by participant or group gives the hierarchical model, with the variables that `sample`
+    names. `similarity`, `mean` and `observed` then have the dim "rating", and `rater` says whose.
+
+    Choices have no constant, and their weights are in log odds, with a prior scale of 10 ×
+    `weight_scale`. The observed `choice` (dim "trial") is 0 for the pair that was chosen, as in
+    ``data.trials``. With ``observe=False``, `mean` has the dims "trial" and "offer", in that order.
+    """
+    return pymc_model(model_of(fit, priors), observe)
 
 
 def sample(
@@ -22,10 +54,10 @@ def sample(
     chains: int = 4,
     target_accept: float = 0.85,
     log_likelihood: bool = False,
-    resamples: int = 500,
+    resamples: int = RESAMPLES,
     random_seed: RandomSeed = None,
     progressbar: bool = True,
-) -> Any:
+) -> InferenceData:
     """Sample the posterior of `build_model`'s model by NUTS, given the fit's features.
 
     Divergences, a high R-hat and a low effective sample size each give a notice.
@@ -59,45 +91,47 @@ def sample(
 
         For choices, the weights are in log odds, and there is no `constant`.
     """
-    check_fit(fit)
-    priors, seed = as_priors(priors), resolve_seed(random_seed)
-    draws, tune = check_count("draws", draws, least=4), check_count("tune", tune)
-    chains, resamples = check_count("chains", chains), check_count("resamples", resamples, least=0)
-    target_accept = check_probability("target_accept", target_accept)
-    if log_likelihood:
-        check_pooled(fit, "A pointwise log likelihood")
-    n_points, points = fit.solution.observations.n_observed, "trials" if fit.of_choices else "pairs"
-    if log_likelihood and (cells := chains * draws * n_points) > POINTWISE_LIMIT:
-        raise InputError(
-            f"A pointwise log likelihood would hold {cells:,} numbers (chains × draws × "
-            f"{points}), and the limit is {POINTWISE_LIMIT:,}. Take fewer draws."
-        )
-    from bayesclust.posterior.choices.sampler import sample_choices
-    from bayesclust.posterior.people.sampler import sample_people
-    from bayesclust.posterior.sampling.bootstrap import add_bootstrap
-    from bayesclust.posterior.sampling.diagnostics import sampling_notices
-    from bayesclust.posterior.sampling.pooled import sample_pooled
+    options = SamplerOptions(
+        draws=check_count("draws", draws, least=4),
+        tune=check_count("tune", tune),
+        chains=check_count("chains", chains),
+        target_accept=check_probability("target_accept", target_accept),
+    )
+    resamples = check_count("resamples", resamples, least=0)
+    seed = resolve_seed(random_seed)
+    return sample_chains(fit, priors, options, log_likelihood, resamples, seed, progressbar)[0]
 
-    options = {"draws": draws, "tune": tune, "chains": chains, "target_accept": target_accept}
-    asked = fit, priors, seed, progressbar, options
-    if fit.of_choices:
-        idata, library, notices = sample_choices(*asked, log_likelihood)
-    elif fit.by:
-        idata, library, notices = sample_people(*asked)
-    else:
-        idata, library, notices = sample_pooled(*asked, log_likelihood)
-    if not fit.by:
+
+def sample_chains(
+    fit: Fit,
+    priors: Priors | None,
+    options: SamplerOptions,
+    log_likelihood: bool,
+    resamples: int,
+    seed: int,
+    progressbar: bool,
+) -> tuple[InferenceData, Chains]:
+    """What `sample` returns, and the chains behind it, which the evidence may be able to use."""
+    model = model_of(fit, priors)
+    check_room(model, options.chains * options.draws, log_likelihood)
+    chains = across_peaks(model, options, seed, progressbar)
+    idata = inference_data(model, chains, log_likelihood, seed, progressbar)
+
+    notices = [*sampling_notices(idata), *shape_notices(fit), *model.notices()]
+    if fit.rho_free:
+        notices += missed_peak_notices(model, idata.posterior["rho"].to_numpy())
+    if model.n_ignored_participants > 1 and fit.n_features and resamples:
         notices += add_bootstrap(idata, fit, resamples, seed, progressbar)
-    notices = [*sampling_notices(idata), *shape_notices(fit), *notices]
+    asked = options._asdict() | {"resamples": resamples, "random_seed": seed}
     idata.posterior.attrs.update(
-        inference_library=library,
+        inference_library="nutpie",
         fingerprint=fit.fingerprint,
-        sigma=np.nan if fit.of_choices else fit.sigma,
-        priors=repr(priors),
+        sigma=np.nan if fit.sigma is None else fit.sigma,
+        priors=repr(model.priors),
         random_seed=str(seed),
-        options=f"{draws=}, {tune=}, {chains=}, {target_accept=}, {resamples=}, random_seed={seed}",
+        options=", ".join(f"{name}={value}" for name, value in asked.items()),
         notices="\n".join(notices),
         notice_codes=" ".join(notice.code for notice in notices),
     )
     notify(*notices)
-    return idata
+    return idata, chains

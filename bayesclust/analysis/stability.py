@@ -3,27 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.analysis.fit import Fit
-from bayesclust.analysis.matching import best_matches
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.errors import Notice
+from bayesclust.model.blending import Resample
 from bayesclust.model.feature_spaces import FOUND, GIVEN
-from bayesclust.model.rules.base import Rule
+from bayesclust.model.matching import NEAR_MATCH, best_matches
 from bayesclust.results import Result
-
-
-class Structure(NamedTuple):
-    rule: Rule
-    members: np.ndarray
-    parameters: np.ndarray
-
-
-Resample = tuple[Structure, ...]  # at the fit's σ, and then at any finer ones
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,23 +48,24 @@ class Stability(Result):
 
     @cached_property
     def _matches(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        members, origins = self.fit.solution.members, self.fit.solution.origins
+        members = self.fit.solution.members
+        origins = self.fit.solution.origins
 
         def match(resample: Resample) -> tuple[np.ndarray, np.ndarray]:
-            others = np.hstack([own.members for own in resample])
+            others = np.hstack([level.members for level in resample])
             sided = self.fit.rho == resample[0].rule.rho == 1
             index, matches = best_matches(members, others, sided)
-            for at in np.flatnonzero(origins != FOUND):
-                held = resample[0].members if origins[at] == GIVEN else others
-                index[at] = (held == members[:, [at]]).all(axis=0).any()
-                matches[:, at] = members[:, at]
+            for feature in np.flatnonzero(origins != FOUND):
+                held = resample[0].members if origins[feature] == GIVEN else others
+                index[feature] = (held == members[:, [feature]]).all(axis=0).any()
+                matches[:, feature] = members[:, feature]
             return index, matches
 
         return [*map(match, self.resamples)]
 
     @property
     def support(self) -> pd.Series:
-        is_near = [index >= TUNING.near_match for index, _ in self._matches]
+        is_near = [index >= NEAR_MATCH for index, _ in self._matches]
         return pd.Series(np.mean(is_near, axis=0), self.fit.weights.index, name="support")
 
     @property
@@ -86,7 +77,8 @@ class Stability(Result):
 
     def memberships(self) -> pd.DataFrame:
         """Items × features: the share of resamples whose best match to the feature has the item."""
-        shares, features = np.mean([match for _, match in self._matches], axis=0), self.fit.features
+        shares = np.mean([match for _, match in self._matches], axis=0)
+        features = self.fit.features
         return pd.DataFrame(shares, features.index, features.columns)
 
     def summary(self) -> pd.DataFrame:
@@ -134,9 +126,10 @@ class Stability(Result):
         elif self.n_resamples < TUNING.enough_resamples:
             text = f"Support is rough with under {TUNING.enough_resamples} resamples: ask for 100."
             yield Notice("few-resamples", text)
-        n_people, stands_in = len(self.fit.data.participants), self.resampled != "participants"
+        n_people = len(self.fit.data.participants)
+        stands_in = self.resampled != "participants"
         if self.fit.n_features and 1 < n_people < TUNING.enough_participants:
-            how = f"{self.resampled} were resampled in their place, and " * stands_in
+            how = f"{self.resampled} were resampled in their place, and " if stands_in else ""
             yield Notice(
                 "few-to-resample",
                 f"With only {n_people} participants, {how}support says little about other people. "

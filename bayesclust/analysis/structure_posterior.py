@@ -1,42 +1,26 @@
-"""What the draws over structures say."""
+"""The posterior over structures, as a user holds it: labelled tables of what `structures` finds."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.analysis.fit import Fit, check_fit
-from bayesclust.analysis.verdict import RIVALS, Verdict, by_sigma, rough_notices
+from bayesclust.analysis.verdict import RIVALS, Verdict, as_rivals, rough_notices, verdict_tables
 from bayesclust.data.features import item_lists
 from bayesclust.data.labels import positions
 from bayesclust.data.linkage import unlinked_notices
-from bayesclust.data.noise import sigma_notices
-from bayesclust.data.similarity import Similarity
-from bayesclust.errors import (
-    InputError,
-    Notice,
-    as_list,
-    check_count,
-    check_jobs,
-    check_probability,
-    notify,
-)
-from bayesclust.model.families.gaussian import Gaussian
-from bayesclust.model.feature_spaces import feature_space
-from bayesclust.model.priors.half_normal import HalfNormal
-from bayesclust.model.priors.settings import log_beta, log_half_normal
-from bayesclust.model.rules.contrast import Contrast
-from bayesclust.results import SavableResult
-from bayesclust.structures.chain import Draw, Run
+from bayesclust.errors import InputError, Notice, check_count, check_jobs, check_probability, notify
+from bayesclust.model.noise import sigma_notices
+from bayesclust.results import InferenceData, SavableResult
 from bayesclust.structures.factors import Factors, Rival
-from bayesclust.structures.mixing import diagnose, mixing_notices
-from bayesclust.structures.running import MIXED, Settings
-from bayesclust.structures.tally import Tally
+from bayesclust.structures.sample import Sample
+from bayesclust.structures.settings import Execution, RivalRho
+from bayesclust.structures.support import Support, feature_support
 
 
 class StructurePosterior(SavableResult):
-    """Draws of the features, their weights and ρ. Made by `sample_structures`.
+    """Draws of the features, their weights, and ρ or their kinds. Made by `sample_structures`.
 
     Attributes
     ----------
@@ -52,114 +36,50 @@ class StructurePosterior(SavableResult):
         The largest difference between two chains' probabilities for any one feature.
     swap_rates : ndarray of shape (chains, temperatures − 1)
         How often neighbouring temperatures swapped, coldest first.
-    data, priors, max_features, random_seed
+    data, model, priors, max_features, random_seed
     rho, sigma : float or None
-        The fixed values; None where they are inferred.
+        The fixed values; None where they are inferred. The mixed model's `rho` is None too.
+    rho_free : bool
     notices : tuple of str
     """
 
     def __init__(
         self,
-        data: Similarity,
-        settings: Settings,
-        rho: float | None,
-        runs: Sequence[Run],
-        notices: Sequence[Notice],
-        interrupted: bool = False,
-        rivals: dict[Any, Rival] | None = None,
+        sample: Sample,
+        sigma_notices: Sequence[Notice] = (),
+        rivals: dict[RivalRho, Rival] | None = None,
+        execution: Execution | None = None,
     ) -> None:
-        self.data, self.settings, self.rho, self.runs = data, settings, rho, runs
-        self.priors, self.random_seed = settings.priors, settings.random_seed
-        self.sigma = settings.sigma if self.priors.sigma_scale is None else None
-        self.max_features, self.interrupted = settings.max_features, interrupted
-        self.sigma_notices, self.factors = (
-            tuple(notices),
-            Factors(data, settings, runs, rivals or {}),
-        )
-        self._draws = [draw for run in runs for draw in run.draws]
-        self.space, sets = (
-            feature_space(settings.keep, settings.candidates, data.labels),
-            data.pairs.linked_sets,
-        )
-        self._tally = Tally(self._draws, len(runs), sets, self.space, sideless=rho == 0)
-        self.idata = self._as_arviz(len(runs))
-        self.diagnostics = diagnose(self.idata)
-        self.feature_gap = float(np.ptp(self._tally.by_chain, axis=1).max(initial=0))
-        self.swap_rates = np.array([run.swap_rates for run in runs])
-        self.unmixed = mixing_notices(self.diagnostics, self.feature_gap, self.swap_rates)
-        if interrupted:
-            cause = f"The sampler was interrupted after {len(self._draws):,} draws"
-            self.unmixed = [
-                Notice("not-converged", f"{cause}, so these probabilities cannot be trusted.")
-            ]
+        self.sample = sample
+        self.sigma_notices = tuple(sigma_notices)  # about where σ came from
+        self.factors = Factors(sample, rivals or {})
+        self._execution = execution or Execution()
+
+        self.data = sample.data
+        self.space = sample.space
+        self.interrupted = sample.interrupted
+        settings = sample.settings
+        self.settings = settings
+        self.model = settings.model
+        self.rho = settings.rho
+        self.rho_free = settings.is_rho_free
+        self.sigma = None if settings.is_sigma_inferred else settings.sigma
+        self.max_features = settings.max_features
+        self.priors = settings.priors
+        self.random_seed = settings.random_seed
+
+        self.idata = _as_arviz(sample)
+        self.diagnostics = sample.mixing.diagnostics
+        self.feature_gap = sample.mixing.feature_gap
+        self.swap_rates = sample.mixing.swap_rates
+        self.unmixed = _convergence_notices(sample)
         self.converged = not self.unmixed
-        self.notices = (*self.unmixed, *notices, *self._own_notices())
-
-    def _own_notices(self) -> Iterator[Notice]:
-        yield from self.space.notices
-        for notice in unlinked_notices(self.data.labels, self.data.pairs.linked_sets):
-            joins = (
-                "Features drawn across sets are listed by part, with one weight, but count once."
-            )
-            yield Notice(notice.code, f"{notice} {joins}")
-        if self.sigma is not None:
-            spread = self.data.pairs.sd * self.data.scale.width
-            yield from sigma_notices(self.sigma, spread, self._residual_sd())
-        most = self.max_features
-        is_limit = self.space.n_kept < most < self.space.most_features(most + 1)
-        if is_limit and (share := np.mean(self._values("n_features") == most)) > 0.1:
-            yield Notice(
-                "max-features",
-                f"{share:.0%} of the draws have max_features ({most}) features, so that "
-                "limit shapes the posterior. Raise it (--max-features).",
-            )
-
-    def _values(self, name: str) -> np.ndarray:
-        return self.idata.posterior[name].to_numpy()
-
-    def _residual_sd(self) -> float:
-        """In the data's own units. A draw's weights are not the best, which makes up for N − p."""
-        n_pairs = self.data.n_pairs
-        squares = [
-            -2 * draw.sigma**2 * (draw.log_likelihood / n_pairs + np.log(draw.sigma))
-            for draw in self._draws
-        ]
-        return float(np.sqrt(max(np.mean(squares), 0))) * self.data.scale.width
-
-    def _log_density(self, draw: Draw) -> float:
-        n_counts = self.space.most_features(self.max_features) - self.space.n_kept + 1
-        priors, total = self.priors, draw.log_likelihood - np.log(n_counts)
-        total += Gaussian().log_normaliser(self.data.pairs, 1.0)
-        total += HalfNormal().log_density(draw.parameters, priors)
-        if self.rho is None:
-            total += log_beta(np.clip(draw.rho, 1e-16, 1 - 1e-16), *priors.rho)
-        if priors.sigma_scale is not None:
-            total += log_half_normal(draw.sigma, priors.sigma_scale / self.data.scale.width)
-        return total - self.space.cost(draw.members)
-
-    def _as_arviz(self, n_chains: int) -> Any:
-        from bayesclust.posterior.stacks import from_groups
-
-        def by_chain(quantity: Any) -> np.ndarray:
-            return np.reshape([*map(quantity, self._draws)], (n_chains, -1))
-
-        posterior = {
-            "n_features": by_chain(lambda draw: draw.members.shape[1]),
-            "constant": by_chain(lambda draw: draw.parameters[-1]),
-        }
-        if self.rho is None:
-            posterior["rho"] = by_chain(lambda draw: draw.rho)
-        if self.sigma is None:
-            posterior["sigma"] = by_chain(lambda draw: draw.sigma * self.data.scale.width)
-        groups = {"posterior": posterior, "sample_stats": {"lp": by_chain(self._log_density)}}
-        idata = from_groups(groups, {}, {})
-        idata.posterior.attrs.update(priors=repr(self.priors), random_seed=str(self.random_seed))
-        return idata
+        self.notices = (*self.unmixed, *self.sigma_notices, *_model_notices(sample))
 
     def summary(self, *, min_probability: float = 0.05, prob: float = 0.95) -> pd.DataFrame:
         """Tabulate the frequent features, the most probable first.
 
-        With ρ fixed at 0, a feature and its complement count as one.
+        A feature and its complement count as one if ρ is fixed at 0, or if it is distinctive.
 
         Returns
         -------
@@ -168,31 +88,29 @@ class StructurePosterior(SavableResult):
             its standard error over the chains; `either_side`, the probability of the feature or
             its complement, which are hard to tell apart at a low ρ; and the `weight`'s mean and
             equal-tailed interval (`lower`, `upper`, holding `prob`) where the feature is present.
+
             With `keep` or `candidates`, also each feature's `name`, if it has one, and `origin`. A
-            given feature's probability is 1 by assumption, so only its weight says anything.
+            given feature is present by assumption, so only its weight and kind say anything.
+
+            In the mixed model, also its `kind`. The same items can have a row for each kind, and
+            `either_side` counts both kinds.
         """
-        least = check_probability("min_probability", min_probability, ends=True)
-        tail, tally = (1 - check_probability("prob", prob)) / 2, self._tally
-        weights = tally.rows.groupby("feature")["weight"]
-        table = pd.DataFrame(
-            {
-                "size": tally.features.sum(axis=0),
-                "probability": tally.by_chain.mean(axis=1),
-                "error": tally.by_chain.std(axis=1, ddof=1) / np.sqrt(tally.n_chains),
-                "either_side": tally.either_side(),
-                "weight": weights.mean(),
-                "lower": weights.quantile(tail),
-                "upper": weights.quantile(1 - tail),
-            },
-            pd.RangeIndex(tally.features.shape[1]),  # a candidate may never have been drawn
-        )
+        min_probability = check_probability("min_probability", min_probability, ends=True)
+        tally = self.sample.tally
+        table = tally.table(check_probability("prob", prob))
+        if self.settings.is_mixed:
+            table.insert(0, "kind", np.where(tally.is_sideless, "distinctive", "common"))
+        table = table[table["probability"] >= min_probability]
+        table = table.sort_values(["probability", "weight"], ascending=False)
+
+        members = tally.features[:, table.index]
         if self.space.is_stated:
             names = {**self.space.kept, **self.space.candidates}
-            table.insert(0, "name", [names.get(bytes(own), "") for own in tally.features.T])
-            table.insert(1, "origin", self.space.origins(tally.features))
-        table = table[table["probability"] >= least]
-        table = table.sort_values(["probability", "weight"], ascending=False)
-        items = item_lists(tally.features[:, table.index], self.data.labels)
+            table.insert(0, "name", [names.get(bytes(feature), "") for feature in members.T])
+            # One at a time, as a kept feature may have a row for each kind.
+            origins = [self.space.origins(feature[:, None])[0] for feature in members.T]
+            table.insert(1, "origin", origins)
+        items = item_lists(members, self.data.labels)
         table.insert(0, "items", pd.Series(items, index=table.index, dtype=object))
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
 
@@ -201,70 +119,74 @@ class StructurePosterior(SavableResult):
         """Each candidate's probability, by name and in the order given. None if there are none."""
         if not self.space.candidates:
             return None
-        probabilities = self.summary(min_probability=0).set_index("name")["probability"]
-        return probabilities.loc[[*self.space.candidates.values()]].rename_axis("candidate")
+        over_kinds = self.summary(min_probability=0).groupby("name")["probability"].sum()
+        return over_kinds.loc[list(self.space.candidates.values())].rename_axis("candidate")
 
-    def _matches(self, fit: Fit, within: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-        check_fit(fit)
-        if set(fit.data.labels) != set(self.data.labels):
-            raise InputError("The fit is of other items than the sampled structures.")
-        members = fit.solution.members[positions(self.data.labels, fit.data.labels, "The fit")]
-        rows, shares, n_draws = [], [], len(self._draws)
-        for feature, sideless in zip(
-            members.T, fit.solution.rule.sideless(fit.n_features), strict=True
-        ):
-            slack = max(1, min(feature.sum(), (~feature).sum()) // 4)
-            slack = slack if within is None else check_count("within", within, least=0)
-            closest, gaps = self._tally.nearest(feature, sideless=sideless or self.rho == 0)
-            either = self._tally.nearest(feature, sideless=True)[1]
-            counts = (gaps == 0).sum(), (gaps <= slack).sum(), (either <= slack).sum()
-            rows.append([*np.divide(counts, n_draws), slack])
-            shares.append(pd.DataFrame(closest[:, gaps <= slack].T, dtype=float).mean())
-        columns = ["probability", "near", "either_side", "within"]
-        support = pd.DataFrame(rows, index=fit.weights.index, columns=columns)
-        items = item_lists(fit.solution.members, fit.data.labels)
-        support.insert(0, "items", pd.Series(items, index=support.index, dtype=object))
-        index = pd.Index(self.data.labels, name="item")
-        memberships = pd.DataFrame(np.reshape(shares, members.T.shape).T, index, support.index)
-        return support, memberships.loc[fit.data.labels]
+    def predict(self) -> pd.DataFrame:
+        """Return the similarities averaged over structures, on the unit scale, for every pair."""
+        return pd.DataFrame(self.sample.predict(), index=self.data.labels, columns=self.data.labels)
 
     def support(self, fit: Fit, *, within: int | None = None) -> pd.DataFrame:
         """Say how probable each of a fit's features is.
+
+        A near match is as for `stability`: it has a Jaccard index of 0.75 or more, on the feature's
+        smaller side. Only members are compared, and not kinds.
 
         Parameters
         ----------
         fit : Fit
         within : int, optional
-            By how many items a near match may differ. By default a quarter of the feature's size,
-            or of its complement's if that is smaller, and at least 1.
+            Count instead every feature that differs in at most so many items. This suits a feature
+            of two items, whose only near match is itself.
 
         Returns
         -------
         DataFrame
             A row per feature: its `items`; the `probability` of an exact match; `near`, that of a
-            match to `within` so many items; and `either_side`, that of a near match to the feature
-            or its complement. Where ρ is fixed at 0, here or in the fit, a complement is a match.
+            near match; and `either_side`, that of a near match to the feature or its complement. A
+            complement is a match if either feature is distinctive, or has ρ fixed at 0.
         """
-        return self._matches(fit, within)[0]
+        supports = self._supports(fit, within)
+        table = pd.DataFrame(
+            [(support.probability, support.near, support.either_side) for support in supports],
+            index=fit.weights.index,
+            columns=["probability", "near", "either_side"],
+        )
+        items = item_lists(fit.solution.members, fit.data.labels)
+        table.insert(0, "items", pd.Series(items, index=table.index, dtype=object))
+        return table
 
     def memberships(self, fit: Fit, *, within: int | None = None) -> pd.DataFrame:
         """Give each item's probability of being in each of a fit's features, as items × features.
 
         It is taken over the draws that hold a near match (see `support`), and is NaN if none does.
         """
-        return self._matches(fit, within)[1]
+        by_feature = pd.DataFrame(
+            [support.memberships for support in self._supports(fit, within)],
+            index=fit.weights.index,
+            columns=pd.Index(self.data.labels, name="item"),
+        )
+        return by_feature.T.loc[fit.data.labels]
 
-    def predict(self) -> pd.DataFrame:
-        """Return the similarities averaged over structures, on the unit scale, for every pair."""
-        total = sum(Contrast(d.rho).matrix(d.members, d.parameters) for d in self._draws)
-        return pd.DataFrame(total / len(self._draws), self.data.labels, self.data.labels)
-
-    def _check_free(self) -> None:
-        if self.rho is not None:
-            raise InputError('A Bayes factor for ρ needs structures sampled with rho="free".')
+    def _supports(self, fit: Fit, within: int | None) -> list[Support]:
+        check_fit(fit)
+        if set(fit.data.labels) != set(self.data.labels):
+            raise InputError("The fit is of other items than the sampled structures.")
+        if within is not None:
+            within = check_count("within", within, least=0)
+        members = fit.solution.members[positions(self.data.labels, fit.data.labels, "The fit")]
+        sideless = fit.solution.rule.sideless(fit.n_features)
+        return [
+            feature_support(self.sample.tally, feature, is_sideless, within)
+            for feature, is_sideless in zip(members.T, sideless, strict=True)
+        ]
 
     def bayes_factor(
-        self, rho: Any = (0, 1), *, n_jobs: int | None = -1, progressbar: bool = True
+        self,
+        rho: float | str | Sequence[float | str] = (0, 1),
+        *,
+        n_jobs: int | None = None,
+        progressbar: bool | None = None,
     ) -> pd.DataFrame:
         """Weigh a free ρ against fixed values, or the mixed model, averaged over structures.
 
@@ -274,35 +196,89 @@ class StructurePosterior(SavableResult):
         Parameters
         ----------
         rho : float, "mixed", or a sequence of them
-        n_jobs, progressbar
-            As for `sample_structures`.
+        n_jobs, progressbar : optional
+            By default, those that `sample_structures` was given. They are not saved.
 
         Returns
         -------
         DataFrame
             A row per rival: `log_bayes_factor`, positive where the data favour a free ρ, and its
             Monte Carlo `error`. A notice says if the chains behind one disagree.
-            `is_lower_bound` is always false.
         """
-        is_mixed = [isinstance(own, str) and own.lower() == MIXED for own in as_list(rho)]
-        numbers = [own for own, mixed in zip(as_list(rho), is_mixed, strict=True) if not mixed]
-        values = Contrast().check_all("rho", numbers) if numbers or not is_mixed else ()
-        self._check_free()
-        rivals = [*values, *[MIXED] * any(is_mixed)]
-        table = self.factors.table(rivals, check_jobs(n_jobs), progressbar)
+        rivals = as_rivals(rho)
+        self._check_rho_free()
+        table = self.factors.table(rivals, self._execution_with(n_jobs, progressbar))
         notify(*self.unmixed, *rough_notices(table))
         return table.drop(columns="settled")
 
-    def verdict(self, *, n_jobs: int | None = -1, progressbar: bool = True) -> Verdict:
+    def verdict(self, *, n_jobs: int | None = None, progressbar: bool | None = None) -> Verdict:
         """Say in words whether features count as common, as distinctive, or as both.
 
         This samples ρ = 0, ρ = 1 and the mixed model too, unless the sampler has not converged.
+        `n_jobs` and `progressbar` are as for `bayes_factor`.
         """
-        self._check_free()
-        rivals, options = RIVALS if self.converged else {}, (check_jobs(n_jobs), progressbar)
-        table = self.factors.table([*rivals.values()], *options).drop(columns="is_lower_bound")
-        table = table.set_axis(pd.Index(rivals, name="against"))
-        rhos = () if self.sigma is None else rivals.values()
-        paths = [self.factors.by_path(rho, *options) for rho in rhos]
-        notify(*self.unmixed, *rough_notices(table))
-        return Verdict(self, table, by_sigma(self.sigma, table, paths))
+        self._check_rho_free()
+        execution = self._execution_with(n_jobs, progressbar)
+        rivals = RIVALS if self.converged else {}
+        bayes_factors, by_sigma = verdict_tables(self.factors, rivals, self.sigma, execution)
+        notify(*self.unmixed, *rough_notices(bayes_factors))
+        return Verdict(self, bayes_factors, by_sigma)
+
+    def _check_rho_free(self) -> None:
+        if not self.rho_free:
+            raise InputError(
+                'A Bayes factor for ρ needs structures sampled with model="contrast" and '
+                'rho="free". Those can be weighed against any fixed ρ, and the mixed model.'
+            )
+
+    def _execution_with(self, n_jobs: int | None, progressbar: bool | None) -> Execution:
+        if n_jobs is None:
+            n_jobs = self._execution.n_jobs
+        if progressbar is None:
+            progressbar = self._execution.progressbar
+        return Execution(check_jobs(n_jobs), progressbar)
+
+
+def _as_arviz(sample: Sample) -> InferenceData:
+    from bayesclust.stacks import from_groups
+
+    groups = {"posterior": sample.scalars, "sample_stats": {"lp": sample.log_joint}}
+    idata = from_groups(groups, {}, {})
+    idata.posterior.attrs["priors"] = repr(sample.settings.priors)
+    idata.posterior.attrs["random_seed"] = str(sample.settings.random_seed)
+    return idata
+
+
+def _convergence_notices(sample: Sample) -> list[Notice]:
+    if not sample.interrupted:
+        return sample.mixing.notices()
+    text = (
+        f"The sampler was interrupted after {len(sample.draws):,} draws, so these probabilities "
+        "cannot be trusted."
+    )
+    return [Notice("not-converged", text)]
+
+
+def _model_notices(sample: Sample) -> Iterator[Notice]:
+    """Where the data and the settings do not suit each other."""
+    data = sample.data
+    space = sample.space
+    yield from space.notices
+
+    for notice in unlinked_notices(data.labels, data.pairs.linked_sets):
+        parts = "Features drawn across sets are listed by part, with one weight, but count once."
+        yield Notice(notice.code, f"{notice} {parts}")
+
+    if not sample.settings.is_sigma_inferred:
+        spread = data.pairs.sd * data.scale.width
+        yield from sigma_notices(sample.settings.sigma, spread, sample.residual_sd())
+
+    limit = sample.settings.max_features
+    could_hold_more = space.n_kept < limit < space.most_features(limit + 1)
+    share_at_limit = np.mean(sample.scalars["n_features"] == limit)
+    if could_hold_more and share_at_limit > 0.1:
+        yield Notice(
+            "max-features",
+            f"{share_at_limit:.0%} of the draws have max_features ({limit}) features, so that "
+            "limit shapes the posterior. Raise it (--max-features).",
+        )

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 
 class Tuning(NamedTuple):
-    near_match: float = 0.75  # Jaccard index
     well_supported: float = 0.8
     sure_member: float = 0.8  # a member found less often is marked
     fewest_participants: int = 5  # with fewer, the same few resamples keep coming back

@@ -56,7 +56,8 @@ def analyse_command(
             console.show(analysis_blocks(result))
     finally:  # results that cannot be printed can still be kept
         if out is not None:
-            files = output.analysis_files(result, notices, options.command_line(context), title)
+            command = options.command_line(context)
+            files = output.analysis_files(result, notices, command, title)
             output.keep(files, out, overwrite, result.interrupted)
     if result.interrupted:
         raise typer.Exit(console.INTERRUPTED)

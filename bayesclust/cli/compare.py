@@ -20,6 +20,7 @@ from bayesclust.display.pages import comparison_page
 from bayesclust.interrupts import work_is_over
 from bayesclust.model.priors.settings import Priors
 from bayesclust.model.rules import rule_named
+from bayesclust.model.rules.options import data_for
 from bayesclust.reading.feature_files import read_features
 
 
@@ -63,31 +64,27 @@ def compare_command(
     if out is not None:
         output.check_destination(out, overwrite, output.OF_A_COMPARISON)
     priors = Priors(weight_scale=weight_scale)
-    rivals = [rule_named(name.strip()) for name in model.split(",")] if model else []
-    for rule in rivals:
-        rule.view(data)  # refuses data that the model cannot take, before any search
+    rivals = _rival_models(model, data)
+    hypothesis = None
     if features is not None:
         hypothesis = read_features(features, data.labels, context.params["encoding"])
         with warnings.catch_warnings(action="ignore"):  # only to refuse bad features at once
             evaluate(data, hypothesis, rho="free")
-    held = searched = options.run_search(context, data, "contrast")
-    if features is not None:
+
+    searched = options.run_search(context, data, "contrast")
+    if hypothesis is None:
+        held = searched
+    else:
         held = evaluate(data, hypothesis, rho="free", sigma=searched.sigma)
     same_features = _compare_rho(held, priors)
-    structures = compare(
-        {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}, priors=priors
-    )
+    best_by_rho = {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}
+    structures = compare(best_by_rho, priors=priors)
     models = None
     if rivals and not searched.interrupted:
-        fits = {"contrast": searched}
-        for name in dict.fromkeys(rule.name for rule in rivals if rule.name not in fits):
-            fits[name] = options.run_search(context, data, name)
-            if fits[name].interrupted:
-                raise KeyboardInterrupt
-        models = compare(fits, priors=priors)
-    record = records.comparison_record(held, same_features, structures)
-    record |= {"models": None if models is None else records.rows(models)}
-    record |= {"interrupted": searched.interrupted, "notices": notices}
+        models = compare(_search_rivals(context, data, searched, rivals), priors=priors)
+
+    record = records.comparison_record(held, same_features, searched, structures, models)
+    record["notices"] = notices
     blocks = comparisons.comparison_blocks(held, same_features, searched, structures, models)
     work_is_over()
     try:
@@ -98,22 +95,51 @@ def compare_command(
     finally:  # results that cannot be printed can still be kept
         if out is not None:
             blocks += notice_blocks(notices)
-            page = comparison_page(blocks, same_features, data, options.command_line(context), None)
-            contents = page.encode(), records.to_json(record).encode()
-            files: output.Files = dict(zip(output.OF_A_COMPARISON, contents, strict=True))
+            command = options.command_line(context)
+            page = comparison_page(blocks, same_features, data, command, title=None)
+            files: output.Files = {
+                output.REPORT: page.encode(),
+                output.COMPARISON: records.to_json(record).encode(),
+            }
             output.keep(files, out, overwrite, searched.interrupted)
     if searched.interrupted:
         raise typer.Exit(console.INTERRUPTED)
 
 
+def _rival_models(names: str | None, data: Similarity) -> list[str]:
+    """The models of ``--model``. Any that cannot take the data is refused before the searches."""
+    if not names:
+        return []
+    rules = [rule_named(name.strip()) for name in names.split(",")]
+    for rule in rules:
+        data_for(rule, data)
+    return [rule.name for rule in rules]
+
+
+def _search_rivals(
+    context: typer.Context, data: Similarity, contrast: Fit, rivals: list[str]
+) -> dict[str, Fit]:
+    """The best fit of each model, starting with the contrast model's."""
+    fits = {"contrast": contrast}
+    for model in rivals:
+        if model in fits:
+            continue
+        fits[model] = options.run_search(context, data, model)
+        if fits[model].interrupted:
+            raise KeyboardInterrupt
+    return fits
+
+
 def _compare_rho(fit: Fit, priors: Priors) -> pd.DataFrame:
     """The last row is the best fixed ρ. It was picked from the data, so it gets no Bayes factor."""
-    fixed = {rho: with_shapes(fit, rho=rho) for rho in fit.solution.rule.grid}
-    table = compare(
-        {"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": with_shapes(fit, rho="free")},
-        priors=priors,
-    )
-    best = fit.solution.rule.grid[np.nanargmin([other.gcc for other in fixed.values()])]
-    chosen = compare({f"ρ = {best:g} {comparisons.AFTER_THE_FACT}": fixed[best]}, priors=priors)
-    chosen = chosen.drop(columns=["log_bayes_factor", "probability", *chosen.filter(like="rank")])
-    return pd.concat([table, chosen])
+    grid = fit.solution.rule.grid
+    fixed = {rho: with_shapes(fit, rho=rho) for rho in grid}
+    free = with_shapes(fit, rho="free")
+    planned = compare({"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": free}, priors=priors)
+
+    best_rho = grid[np.nanargmin([fixed[rho].gcc for rho in grid])]
+    name = f"ρ = {best_rho:g} {comparisons.AFTER_THE_FACT}"
+    best = compare({name: fixed[best_rho]}, priors=priors)
+    rank_columns = best.filter(like="rank").columns
+    best = best.drop(columns=["log_bayes_factor", "probability", *rank_columns])
+    return pd.concat([planned, best])

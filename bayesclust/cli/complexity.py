@@ -1,12 +1,13 @@
 """``bayesclust complexity``: the complexity of a feature structure, without data."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from bayesclust.analysis.complexity import complexity
 from bayesclust.cli import console, options
+from bayesclust.display.records import complexity_record
 from bayesclust.display.theories import complexity_blocks
 from bayesclust.reading.feature_files import read_features
 from bayesclust.reading.features import parse_features
@@ -36,19 +37,34 @@ def complexity_command(
 ) -> None:
     """Show a structure's complexity matrix G, and its determinant."""
     with console.reporting() as notices:
-        features = read_features(file, items := _words(labels), encoding)
-        rule: Any = {"model": model, "rho": rho, "asymmetry": asymmetry, "kinds": _words(kinds)}
-        result = complexity(features, constant=constant, labels=items, **rule)
+        items = _split(labels)
+        features = read_features(file, items, encoding)
+        result = complexity(
+            features,
+            model=model,
+            rho=rho,
+            asymmetry=asymmetry,
+            kinds=_split(kinds),
+            constant=constant,
+            labels=items,
+        )
         parsed = parse_features(features, items)
         if as_json:
-            record = {name: getattr(result, name) for name in ("det", "log_det", "hadamard_bound")}
-            names = {"items": parsed.labels, "features": parsed.names}
-            console.show_json(names | record | {"matrix": result.matrix.tolist()}, notices)
+            console.show_json(complexity_record(result, parsed), notices)
         else:
-            shapes = f", λ = {asymmetry:g}" if asymmetry is not None else ""
-            shapes = f" ({kinds})" if kinds else f", ρ = {rho:g}{shapes}"
-            console.show(complexity_blocks(result, parsed, model + shapes))
+            description = _describe_model(model, rho, asymmetry, kinds)
+            console.show(complexity_blocks(result, parsed, description))
 
 
-def _words(text: str | None) -> list[str] | None:
-    return None if text is None else [word.strip() for word in text.split(",")]
+def _describe_model(model: str, rho: float, asymmetry: float | None, kinds: str | None) -> str:
+    if kinds:
+        return f"{model} ({kinds})"
+    if asymmetry is None:
+        return f"{model}, ρ = {rho:g}"
+    return f"{model}, ρ = {rho:g}, λ = {asymmetry:g}"
+
+
+def _split(text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    return [word.strip() for word in text.split(",")]

@@ -17,7 +17,10 @@ from bayesclust.display.text import WIDTH, as_text
 from bayesclust.errors import BayesclustWarning, InputError
 from bayesclust.progress import discard
 
-BAD_INPUT, INTERRUPTED = 2, 130
+# Exit codes
+BAD_INPUT = 2
+INTERRUPTED = 130
+
 FLAGS = {"n_jobs": "--jobs", "random_seed": "--seed"}  # where the library has another name
 
 
@@ -38,7 +41,8 @@ def _print(text: str, *, err: bool = False) -> None:
 
 
 def show(blocks: Iterable[Block]) -> None:
-    _print(as_text(blocks, min(shutil.get_terminal_size((WIDTH, 24)).columns, WIDTH)))
+    terminal = shutil.get_terminal_size(fallback=(WIDTH, 24))
+    _print(as_text(blocks, min(terminal.columns, WIDTH)))
 
 
 def show_json(record: dict[str, Any], notices: list[str]) -> None:
@@ -55,9 +59,9 @@ def reporting() -> Iterator[list[str]]:
     notices: list[str] = []
     show_other = warnings.showwarning
 
-    def show_warning(message: Any, category: type[Warning], *where: Any) -> None:
+    def show_warning(message: Any, category: type[Warning], *location: Any) -> None:
         if not issubclass(category, BayesclustWarning):
-            show_other(message, category, *where)
+            show_other(message, category, *location)
         elif str(message) not in notices:
             notices.append(str(message))
             remark(f"Notice: {message}")

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from bayesclust.analysis.evidence import evidence
+from bayesclust.analysis.analyse import weighing
 from bayesclust.analysis.result import Analysis
-from bayesclust.analysis.sampling import sample
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
@@ -45,25 +44,28 @@ def fit_command(
     if out is not None:
         output.check_destination(out, overwrite)
     fit = options.run_search(context, data, model)
-    idata, check, interrupted = None, None, fit.interrupted
+    result = Analysis(fit)
+    interrupted = fit.interrupted
     try:
         if not interrupted:
-            check = None if fit.by else evidence(fit)
-            idata = sample(fit, random_seed=seed) if posterior else None
+            for finished in weighing(fit, seed, progressbar=True, with_draws=posterior):
+                result = finished
     except KeyboardInterrupt:
-        console.remark("Interrupted after the search: the results have no intervals.")
+        console.remark("Interrupted after the search: the results are incomplete.")
         interrupted = True
 
     work_is_over()
+    idata = result.posterior
     try:
         if as_json:
-            console.show_json(records.fit_record(fit, idata, check), notices)
+            console.show_json(records.fit_record(fit, idata, result.evidence), notices)
         else:
-            evidence_blocks = fits.evidence_blocks(check) if check else []
-            console.show(fits.fit_blocks(fit, idata) + evidence_blocks)
+            blocks = fits.fit_blocks(fit, idata)
+            if result.evidence is not None:
+                blocks += fits.evidence_blocks(result.evidence)
+            console.show(blocks)
     finally:  # results that cannot be printed can still be kept
         if out is not None:
-            result = Analysis(fit, check, idata)
             files = output.fit_files(result, notices, options.command_line(context))
             output.keep(files, out, overwrite, interrupted)
     if interrupted:

@@ -12,7 +12,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.model.rules import RULES
 from bayesclust.reading.feature_files import read_features
 
-SEARCH_OPTIONS = ("criterion", "structure_cost", "n_features", "max_features", "effort")
+OUTPUT_OPTIONS = ("out", "overwrite", "as_json")
 
 Model = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(RULES)}.")]
 By = Annotated[
@@ -70,8 +70,10 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results 
 
 def number_or_word(text: str | None) -> float | str | None:
     """Words pass through to the library, which knows which ones are allowed."""
+    if text is None:
+        return None
     try:
-        return None if text is None else float(text)
+        return float(text)
     except ValueError:
         return text
 
@@ -85,35 +87,55 @@ def values(text: str | None) -> Any:
 
 def theory(context: Context, data: Similarity) -> dict[str, Any]:
     """The features of ``--keep`` and ``--candidates``, as arguments."""
-    given = context.params
-    paths = {name: given[name] for name in ("keep", "candidates") if given[name]}
-    return {name: read_features(paths[name], data.labels, given["encoding"]) for name in paths}
+    features = {}
+    for name in ("keep", "candidates"):
+        path = context.params[name]
+        if path:
+            features[name] = read_features(path, data.labels, context.params["encoding"])
+    return features
 
 
 def run_search(context: Context, data: Similarity, model: str) -> Fit:
-    """Search with the command's options."""
+    """Search with the command's options. Not every command has --rho, --asymmetry or --by."""
     given = context.params
-    arguments = {name: given[name] for name in SEARCH_OPTIONS}
-    arguments |= {name: values(given.get(name)) for name in ("sigma", "rho", "asymmetry")}
-    arguments |= {"by": given.get("by"), **theory(context, data)}
-    return search(data, model=model, n_jobs=given["jobs"], random_seed=given["seed"], **arguments)
+    return search(
+        data,
+        model=model,
+        by=given.get("by"),
+        sigma=values(given["sigma"]),
+        rho=values(given.get("rho")),
+        asymmetry=values(given.get("asymmetry")),
+        criterion=given["criterion"],
+        structure_cost=given["structure_cost"],
+        n_features=given["n_features"],
+        max_features=given["max_features"],
+        effort=given["effort"],
+        n_jobs=given["jobs"],
+        random_seed=given["seed"],
+        **theory(context, data),
+    )
 
 
 def command_line(context: Context) -> str:
     """The command that gives this run's results, without the options about where they go."""
     words = ["bayesclust", str(context.info_name)]
     for option in context.command.params:
-        name, flag = str(option.name), option.opts[0]
-        value = context.params[name]
-        if name in ("out", "overwrite", "as_json") or value in (option.default, (), []):
+        value = context.params[str(option.name)]
+        if option.name in OUTPUT_OPTIONS or value in (option.default, (), []):
             continue
+        flag = option.opts[0]
         if isinstance(value, bool):
             words.append(flag if value else option.secondary_opts[0])
         elif option.multiple:
-            words += [word for entry in value for word in (flag, entry)]
+            for entry in value:
+                words += [flag, _as_word(entry)]
         else:
+            if flag.startswith("-"):  # an argument, such as FILE, has no flag
+                words.append(flag)
             entries = value if isinstance(value, tuple) else [value]
-            words += [flag] * flag.startswith("-") + [
-                f"{entry:.15g}" if isinstance(entry, float) else str(entry) for entry in entries
-            ]
+            words += [_as_word(entry) for entry in entries]
     return shlex.join(words)
+
+
+def _as_word(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from bayesclust.analysis.placing import place_items
 from bayesclust.cli import console, options
 from bayesclust.display.theories import placement_blocks
-from bayesclust.reading.labelled_tables import read_similarities
+from bayesclust.errors import notify
 from bayesclust.storage.saving import load_fit
 
 
@@ -17,7 +18,8 @@ def place_command(
         Path,
         typer.Argument(
             metavar="CSV",
-            help="A labelled table of new items by known ones, in the units of the fit's data.",
+            help="A labelled table of new items by known ones, in the units of the fit's data. "
+            "For a fit to choices, trials that show the new items.",
         ),
     ],
     encoding: options.Encoding = None,
@@ -27,8 +29,9 @@ def place_command(
     """Give the probability that each new item has each feature of a saved fit."""
     with console.reporting() as notices:
         fit = load_fit(saved)
-        table = fit.place(read_similarities(file, fit.data.labels, encoding), random_seed=seed)
+        placement, _, cautions = place_items(fit, file, seed, True, encoding)
+        notify(*cautions)
         if as_json:
-            console.show_json({"probabilities": table.to_dict("index")}, notices)
+            console.show_json({"probabilities": placement.to_dict("index")}, notices)
         else:
-            console.show(placement_blocks(fit, table))
+            console.show(placement_blocks(fit, placement))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import pandas as pd
 import typer
 
 from bayesclust.cli import console, options
@@ -25,9 +26,8 @@ def predict_command(
     result = load_predictor(saved)
     probabilities = result.predict_proba(data)
     if as_json:
-        table = data.trials.join(probabilities.add_prefix("p_"))  # type: ignore[union-attr]
-        console.show_json(
-            {"log_loss": result.log_loss(data), "trials": records.rows(table)}, notices
-        )
+        table = pd.concat([data.trials, probabilities.add_prefix("p_")], axis=1)
+        record = {"log_loss": result.log_loss(data), "trials": records.rows(table)}
+        console.show_json(record, notices)
     else:
         console.show(choices.prediction_blocks(probabilities))

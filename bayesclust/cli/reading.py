@@ -114,25 +114,73 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
             data = _load(**{name: given.pop(name) for name in OPTIONS})
             command(data, notices, **given)
 
-    by_name = inspect.Parameter.KEYWORD_ONLY
-    parameters = [
-        inspect.Parameter(name, by_name, default=None, annotation=Annotated[kind | None, about])
-        for name, (kind, about) in OPTIONS.items()
-    ]
-    own = list(inspect.signature(command).parameters.values())[2:]
-    parameters += [parameter.replace(kind=by_name) for parameter in own]
+    # Typer reads a command's options from its signature.
+    keyword_only = inspect.Parameter.KEYWORD_ONLY
+    parameters = []
+    for name, (value_type, description) in OPTIONS.items():
+        annotation: Any = Annotated[value_type | None, description]
+        parameters.append(
+            inspect.Parameter(name, keyword_only, default=None, annotation=annotation)
+        )
+    _data, _notices, *command_parameters = inspect.signature(command).parameters.values()
+    parameters += [parameter.replace(kind=keyword_only) for parameter in command_parameters]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return run
 
 
-def _recoding(entry: str) -> tuple[str, float | str | None]:
-    old, equals, new = entry.rpartition("=")
-    if not equals:
-        raise InputError(f"--recode takes OLD=NEW, not {entry!r}.")
-    new = new.strip()
-    if is_missing(new):
-        return old, None
-    return old, new if math.isnan(to_number(new)) else to_number(new)
+def _parse_where(entries: list[str]) -> dict[str, list[str]]:
+    values_by_column: dict[str, list[str]] = {}
+    for entry in entries:
+        column, equals, value = entry.partition("=")
+        if not equals:
+            raise InputError(f"--where takes COLUMN=VALUE, not {entry!r}.")
+        values_by_column.setdefault(column, []).append(value)
+    return values_by_column
+
+
+def _parse_columns(entries: list[str]) -> dict[str, str]:
+    column_by_role = {}
+    for entry in entries:
+        role, _, column = entry.partition("=")
+        column_by_role[role] = column
+    return column_by_role
+
+
+def _parse_recode(entries: list[str]) -> dict[str, float | str | None]:
+    recoding: dict[str, float | str | None] = {}
+    for entry in entries:
+        old, equals, new = entry.rpartition("=")
+        if not equals:
+            raise InputError(f"--recode takes OLD=NEW, not {entry!r}.")
+        new = new.strip()
+        if is_missing(new):
+            recoding[old] = None
+        elif math.isnan(to_number(new)):
+            recoding[old] = new
+        else:
+            recoding[old] = to_number(new)
+    return recoding
+
+
+def _read_arguments(reading: dict[str, Any]) -> dict[str, Any]:
+    """The reading options that were given, as `read` takes them."""
+    arguments = {name: value for name, value in reading.items() if value not in (None, [], ())}
+    if "where" in arguments:
+        arguments["where"] = _parse_where(arguments["where"])
+    if "columns" in arguments:
+        arguments["columns"] = _parse_columns(arguments["columns"])
+    if "recode" in arguments:
+        arguments["recode"] = _parse_recode(arguments["recode"])
+    return arguments
+
+
+def _load_example(example: str | None, arguments: dict[str, Any]) -> Similarity:
+    for name in arguments:
+        if name not in ABOUT_PEOPLE:
+            raise InputError(
+                f"The {name} option describes a FILE, and does not apply to --example."
+            )
+    return datasets.load(check_choice("--example", example, datasets.__all__), **arguments)
 
 
 def _load(
@@ -142,27 +190,19 @@ def _load(
     **reading: Any,
 ) -> Similarity:
     """Read the file or the example, and say what was understood."""
-    where: dict[str, list[str]] = {}
-    for name, equals, value in (entry.partition("=") for entry in reading["where"] or ()):
-        if not equals:
-            raise InputError(f"--where takes COLUMN=VALUE, not {name!r}.")
-        where.setdefault(name, []).append(value)
-    reading["where"] = where or None
-    roles = [entry.partition("=") for entry in reading["columns"] or ()]
-    reading["columns"] = {role: name for role, _, name in roles} or None
-    reading["recode"] = dict(map(_recoding, reading["recode"] or ())) or None
-    given = {name: value for name, value in reading.items() if value not in (None, [], ())}
+    arguments = _read_arguments(reading)
     if (example is None) == (file is None):
         raise InputError("Give either a FILE or --example (kinship or consonants).")
-    if file is not None:
-        data = read([file, *more_files] if more_files else file, **given)
-    elif unused := [name for name in given if name not in ABOUT_PEOPLE]:
-        raise InputError(
-            f"The {unused[0]} option describes a FILE, and does not apply to --example."
-        )
+    if file is None:
+        data = _load_example(example, arguments)
+        source = example
+    elif more_files:
+        data = read([file, *more_files], **arguments)
+        source = f"{file} and more"
     else:
-        data = datasets.load(check_choice("--example", example, datasets.__all__), **given)
-    console.remark(f"Read {example or file}{' and more' * bool(more_files)}: {data.headline}.")
+        data = read(file, **arguments)
+        source = str(file)
+    console.remark(f"Read {source}: {data.headline}.")
     for remark in data.remarks:
         console.remark(f"  {remark}")
     return data

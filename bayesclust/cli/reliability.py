@@ -25,8 +25,8 @@ def reliability_command(
     """Say how far the participants agree, who seems careless, and how many a study needs."""
     wanted = map(options.number_or_word, target.split(","))
     targets = tuple(check_probability("--target", value) for value in wanted)
-    check = reliability(data, random_seed=seed)
+    result = reliability(data, random_seed=seed)
     if as_json:
-        console.show_json(records.reliability_record(check, targets), notices)
+        console.show_json(records.reliability_record(result, targets), notices)
     else:
-        console.show(people.reliability_blocks(check, targets))
+        console.show(people.reliability_blocks(result, targets))

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
+from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.simulation import simulate
 from bayesclust.cli import console, options
-from bayesclust.data.similarity import triplets_of
 from bayesclust.display.spreadsheet import ratings_csv
 from bayesclust.errors import InputError
 from bayesclust.files import check_absent, write_file
+from bayesclust.model.replication import simulation_options
 from bayesclust.storage.saving import load_fit
 
 
@@ -37,21 +38,28 @@ def simulate_command(
     with console.reporting():
         check_absent(file, overwrite)
         fit = load_fit(saved)
-        given = {"sigma": sigma, "trials": trials}
-        needed, other = ("trials", "sigma") if fit.of_choices else ("sigma", "trials")
-        if given[needed] is None or given[other] is not None:
-            raise InputError(f"This fit needs --{needed}, and takes no --{other}.")
-        own: Any = {"constant": fit.constant, "sigma": sigma}
-        if triplets := triplets_of(fit.data):
-            own = {"trials": trials, "task": triplets.task}
         data = simulate(
             fit.features,
-            fit.individual_weights if fit.by == "group" else fit.weights,
-            **{name: getattr(fit, name) for name in ("model", "rho", "kinds", "asymmetry")},
-            **own,
+            model=fit.model,
+            rho=fit.rho,
+            kinds=fit.kinds,
+            asymmetry=fit.asymmetry,
             participants=participants,
             weight_sd=weight_sd,
             random_seed=seed,
+            **_sigma_or_trials(fit, sigma, trials),
+            **simulation_options(fit.data, fit.weights, fit.individual_weights, fit.constant),
         )
         write_file(file, ratings_csv(data))
         console.remark(f"Wrote {file}: {data.headline}.")
+
+
+def _sigma_or_trials(fit: Fit, sigma: float | None, trials: int | None) -> dict[str, Any]:
+    """The argument that sets how noisy the study is: σ if the fit has one, or else the trials."""
+    if fit.sigma is None:
+        if trials is None or sigma is not None:
+            raise InputError("This fit needs --trials, and takes no --sigma.")
+        return {"trials": trials}
+    if sigma is None or trials is not None:
+        raise InputError("This fit needs --sigma, and takes no --trials.")
+    return {"sigma": sigma}

@@ -1,6 +1,6 @@
 """``bayesclust structures``: which features are real, and what ρ is, averaged over structures."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -22,7 +22,7 @@ def structures_command(
     data: Similarity,
     notices: list[str],
     context: typer.Context,
-    model: Annotated[str, typer.Option(metavar="NAME", help="Only contrast.")] = "contrast",
+    model: Annotated[str, typer.Option(metavar="NAME", help="contrast or mixed.")] = "contrast",
     keep: options.Keep = None,
     candidates: options.Candidates = None,
     sigma: options.Sigma = None,
@@ -41,50 +41,62 @@ def structures_command(
     """Average over structures: each feature's probability, and a verdict on ρ."""
     if out is not None:
         output.check_destination(out, overwrite, output.OF_STRUCTURES)
-    shared: dict[str, Any] = {"sigma": options.values(sigma), "random_seed": seed, "n_jobs": jobs}
-    shared |= options.theory(context, data)
-    interrupted = False
+    shared_options = {
+        "model": model,
+        "sigma": options.values(sigma),
+        "random_seed": seed,
+        "n_jobs": jobs,
+        **options.theory(context, data),
+    }
+
     try:
         posterior = sample_structures(
             data,
-            model=model,
             rho=options.values(rho),
             max_features=max_features,
             effort=effort,
-            **shared,
+            **shared_options,
         )
     except Stopped as stop:
         if stop.posterior is None:
             raise
-        posterior, interrupted = stop.posterior, True
+        posterior = stop.posterior
         notify(*posterior.notices)
-    record, verdict, matched = records.structures_record(posterior), None, []
+
+    interrupted = posterior.interrupted
+    record = records.structures_record(posterior)
+    verdict = None
+    support_blocks = []
     try:
-        if posterior.rho is None and not interrupted:
-            verdict = posterior.verdict(n_jobs=jobs)
+        if posterior.rho_free and not interrupted:
+            verdict = posterior.verdict()
             record["verdict"] = records.verdict_record(verdict)
             if as_json:
-                record["bayes_factors"] = records.rows(posterior.bayes_factor(n_jobs=jobs))
+                record["bayes_factors"] = records.rows(posterior.bayes_factor())
         if support and not interrupted:
-            fit = search(data, rho=posterior.rho, **shared)
+            fit = search(data, rho=posterior.rho, **shared_options)
             if fit.interrupted:
                 raise KeyboardInterrupt
-            record["support"] = records.rows(matches := posterior.support(fit))
-            matched = structures.support_blocks(fit, matches)
+            support_table = posterior.support(fit)
+            record["support"] = records.rows(support_table)
+            support_blocks = structures.support_blocks(fit, support_table)
     except KeyboardInterrupt:
         console.remark("Interrupted after the sampling: what was still to come is left out.")
         interrupted = True
+
     work_is_over()
     try:
         if as_json:
             console.show_json(record | {"interrupted": interrupted}, notices)
         else:
-            judged = structures.verdict_blocks(verdict) if verdict else []
-            console.show(structures.structure_blocks(posterior) + matched + judged)
+            blocks = structures.structure_blocks(posterior) + support_blocks
+            if verdict is not None:
+                blocks += structures.verdict_blocks(verdict)
+            console.show(blocks)
     finally:  # results that cannot be printed can still be kept
         if out is not None:
             call = options.command_line(context)
-            page = structures_page(posterior, verdict, notices, call, None, matched)
+            page = structures_page(posterior, verdict, notices, call, None, support_blocks)
             contents = (
                 page.encode(),
                 result_as_file(posterior),

@@ -44,13 +44,13 @@ class Answers(NamedTuple):
         known = Answers(
             self.rater[is_known], self.pair[is_known], self.values[is_known], self.n_raters
         )
-        own = known.centred()
+        centred = known.centred()
         other = known._replace(values=others[is_known]).centred()
         n_pairs = known.total()
-        squares = known.total(own**2), known.total(other**2)
+        squares = known.total(centred**2), known.total(other**2)
         is_defined = (n_pairs >= FEWEST_PAIRS) & (np.minimum(*squares) > 1e-20 * n_pairs)
         spread = np.sqrt(np.where(is_defined, squares[0] * squares[1], np.nan))
-        return known.total(own * other) / spread, n_pairs
+        return known.total(centred * other) / spread, n_pairs
 
 
 def fisher(correlations: np.ndarray | float) -> np.ndarray:

@@ -67,7 +67,8 @@ def _count_items(shape: tuple[int, ...], values: Any) -> int:
         advice = " To open a file, use bayesclust.read." if isinstance(values, str) else ""
         raise InputError(f"The data must be a square array, not a {type(values).__name__}.{advice}")
     if len(shape) == 1:
-        if not (n_items := items_in_pairs(shape[0])) and shape[0]:
+        n_items = items_in_pairs(shape[0])
+        if not n_items and shape[0]:
             raise InputError(
                 f"A condensed vector holds n(n−1)/2 values for n items, but this has {shape[0]}."
             )
@@ -83,7 +84,8 @@ def _count_items(shape: tuple[int, ...], values: Any) -> int:
 def _align(frame: pd.DataFrame) -> tuple[np.ndarray, tuple[str, ...]]:
     """Match rows to columns by label. A side with pandas' default numbering has no labels."""
     check_item_count(_count_items(frame.shape, frame))
-    rows, columns = as_labels(frame.index), as_labels(frame.columns)
+    rows = as_labels(frame.index)
+    columns = as_labels(frame.columns)
     values = frame.to_numpy()
     if set(rows) == set(columns):
         return values[:, pd.Index(columns).get_indexer(pd.Index(rows))], rows
@@ -126,7 +128,8 @@ def _off_diagonal(
 def _refuse_zero_padding(matrix: np.ndarray, owner: str) -> None:
     """Averaging a triangle with the zeros that pad it would halve every value."""
     below = np.tri(len(matrix), k=-1, dtype=bool)
-    lower, upper = matrix[below], matrix.T[below]
+    lower = matrix[below]
+    upper = matrix.T[below]
     for empty, full, side, other in (
         (lower, upper, "below", "upper"),
         (upper, lower, "above", "lower"),
@@ -142,7 +145,8 @@ def _parse_stack(stack: np.ndarray, labels: tuple[str, ...]) -> Parsed:
     if not len(stack):
         raise InputError("The stack of matrices is empty.")
     participants = as_labels(range(len(stack)))
-    entries, diagonals = [], []
+    entries = []
+    diagonals = []
     for rater, array in enumerate(stack):
         matrix, diagonal = _off_diagonal(array, labels, f" of participant {rater}")
         first, second = np.nonzero(~np.isnan(matrix))

@@ -1,11 +1,11 @@
 """Which participants there are, and which group each one is in."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from bayesclust.data.responses.base import Responses
 from bayesclust.errors import InputError, as_list, listed
 
 
@@ -19,14 +19,16 @@ def check_participants(participants: Sequence[str], what: str, least: int = 1) -
 def chosen_participants(wanted: Iterable[object], participants: Sequence[str]) -> np.ndarray:
     """A mask of the wanted participants."""
     check_participants(participants, "Choosing participants")
-    if not (names := dict.fromkeys(map(str, as_list(wanted)))):
+    names = dict.fromkeys(map(str, as_list(wanted)))
+    if not names:
         raise InputError("participants is empty, so nobody would be left.")
-    if unknown := [name for name in names if name not in set(participants)]:
+    unknown = [name for name in names if name not in set(participants)]
+    if unknown:
         raise InputError(f"There is no participant {listed(unknown)}, only {listed(participants)}.")
     return np.array([name in names for name in participants])
 
 
-def as_groups(groups: Any, participants: Sequence[str]) -> tuple[str, ...]:
+def as_groups(groups: object, participants: Sequence[str]) -> tuple[str, ...]:
     """Each participant's group, in their order. People who did not take part are ignored."""
     check_participants(participants, "with_groups")
     if not isinstance(groups, Mapping | pd.Series):
@@ -43,7 +45,8 @@ def as_groups(groups: Any, participants: Sequence[str]) -> tuple[str, ...]:
         if known.setdefault(str(name), str(group)) != str(group):
             both = listed([known[str(name)], group])
             raise InputError(f"Participant {str(name)!r} is in two groups: {both}.")
-    if absent := [name for name in participants if name not in known]:
+    absent = [name for name in participants if name not in known]
+    if absent:
         raise InputError(
             f"No group is given for participant {listed(absent)}. Give one, or leave them out."
         )
@@ -54,3 +57,17 @@ def numbered(groups: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each participant's group as a number, and the groups' names in order of appearance."""
     codes, names = pd.factorize(np.array(groups, dtype=object))
     return codes, tuple(names)
+
+
+def draw_participants(
+    responses: Responses, by: str | None, count: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Draw them with replacement, and within their groups if it is the groups that have weights."""
+    group = np.zeros(len(responses.participants), dtype=int)
+    if by == "group":
+        group = numbered(responses.groups)[0]
+    sizes = np.bincount(group)
+    starts = sizes.cumsum() - sizes
+    in_order = np.argsort(group, stable=True)
+    for _ in range(count):
+        yield in_order[starts[group] + rng.integers(sizes[group])]

@@ -50,7 +50,7 @@ def positions(wanted: Iterable[object], labels: Sequence[str], where: str) -> li
     if unknown:
         folded = {label.casefold(): label for label in labels}
         nearest = get_close_matches(unknown[0].casefold(), folded, n=1, cutoff=0)
-        hint = "".join(f" The nearest to {unknown[0]!r} is {folded[own]!r}." for own in nearest)
+        hint = "".join(f" The nearest to {unknown[0]!r} is {folded[key]!r}." for key in nearest)
         raise InputError(
             f"{where} names {listed(unknown)}, which is not among the items ({listed(labels)})."
             f"{hint}"

@@ -28,7 +28,7 @@ def spans_sets(members: np.ndarray, sets: np.ndarray) -> np.ndarray:
 
 def are_joins(members: np.ndarray, counts: np.ndarray, sets: np.ndarray) -> np.ndarray:
     """Which features span sets, or have two groups of members with no rated pair between them."""
-    groups = (np.bincount(linked_sets(counts[np.ix_(own, own)])) for own in members.T)
+    groups = (np.bincount(linked_sets(counts[np.ix_(inside, inside)])) for inside in members.T)
     return spans_sets(members, sets) | np.array([(sizes > 1).sum() > 1 for sizes in groups], bool)
 
 
@@ -46,8 +46,10 @@ def parts_by_set(
 
 
 def unlinked_notices(labels: Sequence[str], sets: np.ndarray) -> Iterator[Notice]:
-    if (n_sets := sets.max() + 1) > 1:
-        named = [f"({listed(np.array(labels)[sets == at], 6)})" for at in range(min(n_sets, 3))]
+    n_sets = sets.max() + 1
+    if n_sets > 1:
+        first_sets = [np.array(labels)[sets == number] for number in range(min(n_sets, 3))]
+        named = [f"({listed(items, 6)})" for items in first_sets]
         yield Notice(
             "unlinked-sets",
             f"The items fall into {n_sets} sets with no rated pair between them: "

@@ -67,7 +67,8 @@ class Parsed:
 
     def without_value(self, code: float) -> Self:
         """With this number taken to mean no answer."""
-        rows, diagonal = self.rows, self.diagonal
+        rows = self.rows
+        diagonal = self.diagonal
         if rows is not None and isinstance(self.responses, Ratings):
             rows = rows[self.responses.values != code]
         if diagonal is not None:

@@ -6,7 +6,7 @@ exception, as they would all become similarities of nearly 1.
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class UnitScale:
 
     @classmethod
     def choose(
-        cls, option: Any, smallest: float, largest: float, dissimilarity: bool
+        cls, option: object, smallest: float, largest: float, dissimilarity: bool
     ) -> "UnitScale":
         """Apply the unit-scale rule to raw ratings that run from `smallest` to `largest`."""
         if option is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -40,7 +39,7 @@ class Selection:
     can stop it. The names that it met are remembered, and are then no longer unknown.
     """
 
-    def __init__(self, only: Any = None, exclude: Any = None) -> None:
+    def __init__(self, only: object = None, exclude: object = None) -> None:
         self.only = [str(name) for name in as_entries(only)]
         self.exclude = [str(name) for name in as_entries(exclude)]
         self._met: set[str] = set()
@@ -70,7 +69,8 @@ class Selection:
     def apply(self, parsed: Parsed) -> Parsed:
         if not self:
             return parsed
-        participants, groups = parsed.responses.participants, parsed.responses.groups
+        participants = parsed.responses.participants
+        groups = parsed.responses.groups
         check_participants(participants, "Choosing participants")
         kept = self.keeps(participants, groups)
         for name in self.only + self.exclude:

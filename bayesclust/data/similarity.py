@@ -1,6 +1,5 @@
 """Pairwise similarities on the unit scale."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,17 +13,9 @@ from bayesclust.data.labels import as_labels, check_item_count, positions
 from bayesclust.data.pairs import Pairs
 from bayesclust.data.parsed import Parsed
 from bayesclust.data.responses.base import Responses
-from bayesclust.data.responses.triplets import Triplets
 from bayesclust.data.scale import ScaleOption, UnitScale
 from bayesclust.data.screening.halves import refuse_copied_halves
-from bayesclust.data.screening.screen import (
-    ABOUT_VALUES,
-    ALL_EQUAL,
-    Told,
-    scale_of,
-    screen,
-    value_notes,
-)
+from bayesclust.data.screening.screen import ABOUT_VALUES, Told, scale_of, screen, value_notes
 from bayesclust.data.selection import without_participants
 from bayesclust.errors import InputError, Notice, Remark, counted, listed, notify
 
@@ -115,22 +106,24 @@ class Similarity:
         notify(*self.notices)
 
     def _set(self, parsed: Parsed, scale: UnitScale) -> None:
-        self.responses = self._everyone = source = parsed.responses
-        self.layout, self.stated_sigma = parsed.layout, parsed.sigma
+        self.responses = parsed.responses
+        self._everyone = parsed.responses
+        self.layout = parsed.layout
+        self.stated_sigma = parsed.sigma
         self.remarks = tuple(note for note in parsed.notes if isinstance(note, Remark))
         self.notices = tuple(note for note in parsed.notes if isinstance(note, Notice))
-        self.scale, self.pairs = scale, Pairs.of(source, scale)
-        self.values, self.counts = self.pairs.values, self.pairs.counts
-        self.n_items, self.n_pairs = self.pairs.n_items, self.pairs.n_observed
-        self.is_ordered = source.ordered
-        if (unrated := ~(self.counts.any(axis=0) | self.counts.any(axis=1))).any():
-            names = listed(np.array(source.labels)[unrated])
-            if triplets_of(self):
-                raise InputError(f"No trial shows {names}. Remove the item, or add trials.")
-            raise InputError(f"No pair with {names} has a value. Remove the item, or add values.")
-        ends = scale.to_raw(np.array([np.nanmin(self.values), np.nanmax(self.values)]))
-        if np.ptp(ends) <= 1e-12 * abs(ends[1]) and not triplets_of(self):
-            raise InputError(ALL_EQUAL.format(ends[1]))
+        self.scale = scale
+        self.pairs = Pairs.of(self.responses, scale)
+        self.values = self.pairs.values
+        self.counts = self.pairs.counts
+        self.n_items = self.pairs.n_items
+        self.n_pairs = self.pairs.n_observed
+        self.is_ordered = self.responses.ordered
+        is_unjudged = ~(self.counts.any(axis=0) | self.counts.any(axis=1))
+        if is_unjudged.any():
+            raise self.responses.unjudged_error(listed(np.array(self.labels)[is_unjudged]))
+        ends = np.array([np.nanmin(self.values), np.nanmax(self.values)])
+        self.responses.check_spread(*scale.to_raw(ends))
 
     @property
     def labels(self) -> list[str]:
@@ -146,7 +139,7 @@ class Similarity:
 
     @property
     def trials(self) -> pd.DataFrame | None:
-        return None if (triplets := triplets_of(self)) is None else triplets.table()
+        return self.responses.trial_table()
 
     def with_groups(self, groups: Any) -> "Similarity":
         """Return the data with each participant in a group, from a dict or a Series."""
@@ -192,9 +185,11 @@ class Similarity:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Similarity):
             return NotImplemented
-        return self is other or (
-            have_same_means(self, other) and ratings_digest(self) == ratings_digest(other)
-        )
+        if self is other:
+            return True
+        if not have_same_means(self, other):
+            return False
+        return self.responses.digest(self.scale) == other.responses.digest(other.scale)
 
     def __str__(self) -> str:
         return "\n".join([self.headline, *self.remarks])
@@ -206,29 +201,18 @@ class Similarity:
             parts.append("both directions kept")
         if self.participants:
             parts.append(counted(len(self.participants), "participant"))
-        if groups := dict.fromkeys(self.responses.groups):
+        groups = dict.fromkeys(self.responses.groups)
+        if groups:
             parts[-1] += f" in {counted(len(groups), 'group')} ({listed(groups, 3)})"
-        if triplets := triplets_of(self):
-            return ", ".join([*parts, counted(len(triplets.items), "trial")])
-        n_missing = self.pairs.n_missing
-        missing = counted(n_missing, "missing pair") if n_missing else "no missing pairs"
-        return ", ".join([*parts, missing, str(self.scale)])
+        parts.append(self.responses.describe(self.pairs.n_missing, self.scale))
+        return ", ".join(parts)
 
     def __repr__(self) -> str:
         return f"<Similarity: {self.headline}>"
 
 
-def as_similarity(data: Any) -> Similarity:
+def as_similarity(data: object) -> Similarity:
     return data if isinstance(data, Similarity) else Similarity(data)
-
-
-def triplets_of(data: Similarity) -> Triplets | None:
-    return data.responses if isinstance(data.responses, Triplets) else None
-
-
-def refuse_triplets(data: Similarity, what: str) -> None:
-    if triplets_of(data):
-        raise InputError(f"{what} does not work with choices (triplets).")
 
 
 def screened(parsed: Parsed, told: Told) -> Similarity:
@@ -263,7 +247,8 @@ def with_reversed_raters(data: Similarity) -> Similarity:
 
 def _of_participants(data: Similarity, kept: np.ndarray) -> Similarity:
     parsed = without_participants(_as_parsed(data, data.responses), ~kept)
-    source, scale = parsed.responses, data.scale
+    source = parsed.responses
+    scale = data.scale
     if scale.origin in ("observed", "unit"):
         scale = scale_of(source, None, scale.dissimilarity)
     notes = [note for note in parsed.notes if note.code not in ABOUT_VALUES]
@@ -285,16 +270,3 @@ def have_same_means(one: Similarity, other: Similarity) -> bool:
         and np.array_equal(one.values, other.values, equal_nan=True)
         and np.array_equal(one.counts, other.counts)
     )
-
-
-def ratings_digest(data: Similarity) -> bytes:
-    """Stands for what the means leave out: which ratings each person gave."""
-    if triplets := triplets_of(data):
-        return b"".join(sorted(hashlib.sha256(own).digest() for own in triplets.answers()))
-    people = [
-        hashlib.sha256(pairs.tobytes() + (data.scale.to_unit(own).round(9) + 0.0).tobytes())
-        for pairs, own in data.responses.by_participant()
-        if len(pairs)
-    ]
-    is_one_matrix = len(people) < 2 and data.counts.max() == 1
-    return b"" if is_one_matrix else b"".join(sorted(person.digest() for person in people))

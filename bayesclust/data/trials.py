@@ -1,128 +1,152 @@
-"""Choices as plain arrays: what the engines see of triplets.
+"""Choices as plain arrays.
 
-A *source* has weights of its own: a participant, a group, or everyone. An *offer* is a pair that a
-source was offered, and a *question* the two or three offers of a trial. The likelihood needs only
-how often each question was asked and each offer won.
+A trial offers two or three cells, which together make a *question*. The likelihood needs only how
+often each question was asked, and how often each cell won.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array
 
-from bayesclust.data.groups import numbered
+from bayesclust.data.cells import Cells
+from bayesclust.data.groups import draw_participants, numbered
 from bayesclust.data.pairs import Pairs
+from bayesclust.data.responses.base import Responses
 from bayesclust.data.responses.triplets import Triplets, offered_pairs
+from bayesclust.data.scale import UnitScale
+from bayesclust.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
+    """`Observations` with a row for each trial."""
+
+    triplets: Triplets
     by: str | None
-    names: tuple[str, ...]  # of the sources
-    n_items: int
-    ends: tuple[np.ndarray, np.ndarray]  # the items of each distinct pair
-    source: np.ndarray  # by offer, in order
-    pair: np.ndarray  # by offer
-    questions: np.ndarray  # a row of offers for each
-    question: np.ndarray  # by trial
-    chosen: np.ndarray  # by trial: an offer
-    times: np.ndarray  # by trial: 1, except in a resample
+    names: tuple[str, ...]
+    cells: Cells
+    offers: np.ndarray  # (n_trials, n_offers): cells, with the one that was chosen first
+    questions: np.ndarray  # (n_questions, n_offers): the distinct sets of those
+    question: np.ndarray  # (n_trials,)
+    times: np.ndarray  # (n_trials,): 1, except in a resample
+
+    noun = "trial"
 
     @classmethod
     def of(cls, triplets: Triplets, by: str | None = None) -> Self:
-        source, names = np.zeros_like(triplets.rater), tuple[str, ...]([""])
+        names: tuple[str, ...] = ("",)
+        source_of_trial = np.zeros_like(triplets.rater)
         if by is not None:
-            codes, names = numbered(triplets.groups if by == "group" else triplets.participants)
-            source = codes[triplets.rater]
-        n, (first, second) = len(triplets.labels), offered_pairs(triplets.items, triplets.task)
-        keys, offers = np.unique((source[:, None] * n + first) * n + second, return_inverse=True)
-        cells, pair = np.unique(keys % n**2, return_inverse=True)
-        rows = np.sort(offers, axis=1)  # two offers settle the third
-        _, at, question = np.unique(rows[:, 0] * len(keys) + rows[:, 1], True, True)
-        by_trial = question, offers[:, 0], np.ones(len(question))
-        return cls(by, names, n, np.divmod(cells, n), keys // n**2, pair, rows[at], *by_trial)
+            source_of_person, names = numbered(
+                triplets.groups if by == "group" else triplets.participants
+            )
+            source_of_trial = source_of_person[triplets.rater]
 
-    def together(self) -> Self:
-        """The same trials, with one set of weights for everyone."""
-        questions = np.sort(self.pair[self.questions], axis=1)
-        questions, question = np.unique(questions, axis=0, return_inverse=True)
-        n_pairs = len(self.ends[0])
-        return replace(
-            self,
-            by=None,
-            names=("",),
-            source=np.zeros(n_pairs, dtype=int),
-            pair=np.arange(n_pairs),
-            questions=questions,
-            question=question.ravel()[self.question],
-            chosen=self.pair[self.chosen],
-        )
+        n_items = len(triplets.labels)
+        lower, higher = offered_pairs(triplets.items, triplets.task)
+        keys = (source_of_trial[:, None] * n_items + lower) * n_items + higher
+        distinct, offers = np.unique(keys, return_inverse=True)
+        source, position = np.divmod(distinct, n_items**2)
+        positions, pair = np.unique(position, return_inverse=True)
+        first, second = np.divmod(positions, n_items)
+        cells = Cells(n_items, len(names), False, first, second, pair, source)
 
-    def repeated(self, times: np.ndarray) -> Self:
-        """With each trial counted so many times."""
-        return replace(self, times=self.times * times)
+        in_order = np.sort(offers, axis=1)
+        question_keys = in_order[:, 0] * cells.size + in_order[:, 1]  # two offers settle the third
+        _, example, question = np.unique(question_keys, return_index=True, return_inverse=True)
+        times = np.ones(len(question))
+        return cls(triplets, by, names, cells, offers, in_order[example], question, times)
 
-    @cached_property
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.question, self.times, len(self.questions))
-
-    @cached_property
-    def wins(self) -> np.ndarray:
-        return np.bincount(self.chosen, self.times, len(self.pair))
-
-    @cached_property
-    def incidence(self) -> csr_array:
-        """Questions × offers."""
-        size, width = self.questions.size, self.questions.shape[1]
-        layout = np.ones(size), self.questions.ravel(), np.arange(0, size + 1, width)
-        return csr_array(layout, (len(self.questions), len(self.pair)))
-
-    @cached_property
-    def occurrence(self) -> csr_array:
-        """Offers × questions."""
-        return self.incidence.T.tocsr()
-
-    @cached_property
-    def n_offered(self) -> np.ndarray:
-        return self.occurrence @ self.counts
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        """Each source's number of trials."""
-        return np.bincount(self.source, self.wins, len(self.names))
-
-    def summing(self, amounts: np.ndarray, rows: Any = None, n_rows: int = 0) -> csc_array:
-        """Sources, or other rows, × offers: each offer has its amount in its own row."""
-        rows, n_rows = (self.source, len(self.names)) if rows is None else (rows, n_rows)
-        return csc_array((amounts, rows, np.arange(len(rows) + 1)), (n_rows, len(rows)))
-
-    def as_matrix(self, amounts: np.ndarray) -> np.ndarray:
-        """An amount for each offer, added up over the sources, as a symmetric n × n matrix."""
-        matrix = np.zeros((self.n_items, self.n_items))
-        matrix[self.ends] = np.bincount(self.pair, amounts, len(self.ends[0]))
-        return matrix + matrix.T
-
-    @cached_property
-    def pooled(self) -> Pairs:
-        """Each pair's share of wins."""
-        counts = self.as_matrix(self.n_offered)
-        with np.errstate(invalid="ignore"):  # a missing pair is 0/0
-            return Pairs(self.as_matrix(self.wins) / counts, counts.astype(int), False)
-
-    # What `Pairs` has too
+    @property
+    def n_items(self) -> int:
+        return self.cells.n_items
 
     @cached_property
     def n_observed(self) -> int:
         return int(self.times.sum())
 
     @cached_property
-    def n_each(self) -> float:
-        """The geometric mean, since the criteria charge each source for ln N."""
-        return float(np.exp(np.log(self.sizes.clip(1)).mean()))
+    def sizes(self) -> np.ndarray:
+        """(n_sources,): each one's number of trials."""
+        return np.bincount(self.cells.source, self.wins, len(self.names))
 
     @property
-    def total_squares(self) -> float:
-        """The deviance of guessing."""
-        return 2 * self.n_observed * float(np.log(self.questions.shape[1]))
+    def n_terms(self) -> int:
+        return self.questions.size + self.cells.size
+
+    @cached_property
+    def n_each(self) -> float:
+        return float(np.exp(np.log(self.sizes.clip(1)).mean()))
+
+    @cached_property
+    def times_asked(self) -> np.ndarray:
+        """(n_questions,)"""
+        return np.bincount(self.question, self.times, len(self.questions))
+
+    @cached_property
+    def wins(self) -> np.ndarray:
+        """(n_cells,)"""
+        return np.bincount(self.offers[:, 0], self.times, self.cells.size)
+
+    @cached_property
+    def incidence(self) -> csr_array:
+        """(n_questions, n_cells): 1 where the question offers the cell."""
+        size = self.questions.size
+        starts = np.arange(0, size + 1, self.questions.shape[1])
+        shape = len(self.questions), self.cells.size
+        return csr_array((np.ones(size), self.questions.ravel(), starts), shape)
+
+    @cached_property
+    def occurrence(self) -> csr_array:
+        """The transpose of `incidence`."""
+        return self.incidence.T.tocsr()
+
+    @cached_property
+    def n_answers(self) -> np.ndarray:
+        return self.occurrence @ self.times_asked
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.wins / self.n_answers.clip(1)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        counts = self.cells.as_matrix(self.n_answers)
+        with np.errstate(invalid="ignore"):  # a missing pair is 0/0
+            return Pairs(self.cells.as_matrix(self.wins) / counts, counts.astype(int), False)
+
+    def together(self) -> Self:
+        if self.by is None:
+            return self
+        return replace(self.of(self.triplets), times=self.times)
+
+    def thinned(self, n_pairs: int, rng: np.random.Generator) -> Self:
+        return self  # a pair wins only against others
+
+    def with_other_people(
+        self, responses: Responses, scale: UnitScale, count: int, rng: np.random.Generator
+    ) -> Iterator[Self]:
+        for drawn in draw_participants(responses, self.by, count, rng):
+            if self.by == "participant":
+                yield self.of(self.triplets.of_drawn(drawn), self.by)
+            else:
+                multiples = np.bincount(drawn, minlength=len(responses.participants))
+                yield replace(self, times=self.times * multiples[self.triplets.rater])
+
+    def with_other_rows(self, count: int, rng: np.random.Generator) -> Iterator[Self]:
+        for _ in range(count):
+            drawn = rng.integers(self.n_observed, size=self.n_observed)
+            yield replace(self, times=self.times * np.bincount(drawn, minlength=self.n_observed))
+
+    def noise_ratio(self, resample: Self) -> float:
+        return 1.0
+
+    def row_order(self, ranks: np.ndarray) -> np.ndarray:
+        ranked = replace(self.triplets, items=ranks[self.triplets.items])
+        return np.argsort(ranked.codes(), stable=True)
+
+    def digest(self) -> bytes:
+        return b"" if self.by is None else self.wins.tobytes()

@@ -1,163 +1,205 @@
 """What is shown of an analysis: the features that recur, and little else."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.evidence import Evidence
 from bayesclust.analysis.fit import Fit
-from bayesclust.analysis.labelled import has_own_sigma
+from bayesclust.analysis.provenance import has_own_sigma
 from bayesclust.analysis.resampled_searches import resample_settings
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.tuning import TUNING
-from bayesclust.display.blocks import Block, Facts, Heading, Table, members_table, number, read_as
+from bayesclust.display.blocks import (
+    Block,
+    Facts,
+    Heading,
+    Table,
+    members_table,
+    number,
+    shorter_listing,
+)
 from bayesclust.display.fits import (
     DOUBTFUL,
-    ESTIMATES,
     POOLED_RHO,
     RESAMPLED,
-    describe_shape,
+    estimate_columns,
     fit_blocks,
     fit_title,
+    has_pooled_rho,
     limit_blocks,
     misfit_facts,
+    shape_facts,
     weight_notes,
 )
-from bayesclust.display.people import people_blocks
+from bayesclust.display.people import group_facts, people_blocks
 from bayesclust.display.theories import origin_facts
-from bayesclust.model.choices import shares_pooled_rho
 from bayesclust.model.feature_spaces import GIVEN
-from bayesclust.model.rules.base import SYMBOLS
 
 MOST_LISTED = 14  # members of a feature, on one screen
 MOST_NAMED = 12  # of the other features
 
 
 def well_supported(summary: pd.DataFrame) -> pd.DataFrame:
-    kept = summary[summary["support"] >= TUNING.well_supported]
-    return kept.sort_values("support", ascending=False, kind="stable")
+    supported = summary[summary["support"] >= TUNING.well_supported]
+    return supported.sort_values("support", ascending=False, kind="stable")
 
 
-def _members(row: Any, labels: list[str], most: int | None) -> list[str]:
+def _members_cell(feature: pd.Series, labels: list[str], most_listed: int | None) -> list[str]:
     """The shorter way to say who is in, sure members first, and who might join them."""
-    opening, named = read_as(row["items"], labels)
-    unsure = set(row["unsure"])
-    cell = [
-        label + DOUBTFUL * (label in unsure) for label in sorted(named, key=unsure.__contains__)
-    ]
-    cell += [f"({label}{DOUBTFUL})" for label in row["unsure"] if label not in named]
-    if most is not None and len(cell) > most + 1:
-        cell[most:] = [f"… ({len(row['items'])} members)"]
+    opening, listed = shorter_listing(feature["items"], labels)
+    unsure = set(feature["unsure"])
+    cell = [label for label in listed if label not in unsure]
+    cell += [f"{label}{DOUBTFUL}" for label in listed if label in unsure]
+    cell += [f"({label}{DOUBTFUL})" for label in feature["unsure"] if label not in listed]
+    if most_listed is not None and len(cell) > most_listed + 1:
+        cell[most_listed:] = [f"… ({len(feature['items'])} members)"]
     cell[0] = opening + cell[0]
-    if names := row.get("pile_names"):
-        cell[0] = " / ".join(f"“{name}”" for name in names) + f": {cell[0]}"
+    pile_names = feature.get("pile_names")
+    if pile_names:
+        quoted = " / ".join(f"“{name}”" for name in pile_names)
+        cell[0] = f"{quoted}: {cell[0]}"
     return cell
 
 
-def support_table(summary: pd.DataFrame, stability: Stability, most: int | None) -> Table:
-    rows, labels = [row for _, row in summary.iterrows()], stability.fit.data.labels
-    columns = {"Kind": list(summary["kind"])} if "kind" in summary else {}
-    if stability.fit.solution.space.kept:
-        columns = {"Origin": list(summary["origin"])} | columns
-    for name, keys in ESTIMATES.items():
-        if keys[0] in summary and name != "Mean":
-            columns[name] = [" to ".join(f"{row[key]:.2f}" for key in keys) for row in rows]
-    columns["Support"] = [*map(number, summary["support"])]
-    error = np.sqrt(TUNING.well_supported * (1 - TUNING.well_supported) / stability.n_resamples)
+def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]:
+    threshold = TUNING.well_supported
+    standard_error = np.sqrt(threshold * (1 - threshold) / stability.n_resamples)
     footnotes = [
         f"Support: how often it came back in {stability.n_resamples} resamples of the "
-        f"{stability.resampled} (± {error:.2f} near {TUNING.well_supported})"
+        f"{stability.resampled} (± {standard_error:.2f} near {threshold})"
     ]
-    if "Origin" in columns:
+    if stability.fit.solution.space.kept:
         footnotes.append("A given feature counts as back only where it lowers the GCC")
-    footnotes += [RESAMPLED] * ("Resampled" in columns) + weight_notes(stability.fit, summary)
+    if "bootstrap_lower" in summary:
+        footnotes.append(RESAMPLED)
+    footnotes += weight_notes(stability.fit, summary)
     if summary["unsure"].map(len).any():
         footnotes.append(
             f"item{DOUBTFUL} was often off this list, and (item{DOUBTFUL}) often on it"
         )
     if "pile_names" in summary and summary["pile_names"].map(len).any():
         footnotes.append("In quotes: the sorters' commonest names for piles like it")
-    return members_table(
-        summary.index, [_members(row, labels, most) for row in rows], columns, footnotes
-    )
+    return footnotes
 
 
-def _the_rest(rest: pd.DataFrame, is_all: bool) -> str:
-    ranked = rest["support"].sort_values(ascending=False, kind="stable")
-    parts = [f"{name} {support:.2f}" for name, support in ranked.head(MOST_NAMED).items()]
+def support_table(summary: pd.DataFrame, stability: Stability, most_listed: int | None) -> Table:
+    fit = stability.fit
+    features = [feature for _, feature in summary.iterrows()]
+    columns = {}
+    if fit.solution.space.kept:
+        columns["Origin"] = list(summary["origin"])
+    if "kind" in summary:
+        columns["Kind"] = list(summary["kind"])
+    columns |= estimate_columns(summary, features, places=2)
+    columns.pop("Mean", None)  # to two places, it would mostly repeat the weight
+    columns["Support"] = [number(support) for support in summary["support"]]
+    members = [_members_cell(feature, fit.data.labels, most_listed) for feature in features]
+    return members_table(summary.index, members, columns, _support_footnotes(summary, stability))
+
+
+def _list_supports(supports: pd.Series) -> str:
+    return ", ".join(f"{name} {support:.2f}" for name, support in supports.items())
+
+
+def _unsupported_blocks(unsupported: pd.DataFrame, *, is_all: bool) -> list[Block]:
+    """Name the features that the table leaves out, the given ones first."""
+    blocks: list[Block] = []
+    threshold = TUNING.well_supported
+    supports = unsupported["support"]
+    if "origin" in unsupported:
+        given = supports[unsupported["origin"] == GIVEN]
+        supports = supports.drop(given.index)
+        if len(given):
+            blocks.append(f"Given, but with a support under {threshold}: {_list_supports(given)}.")
+    if supports.empty:
+        return blocks
+
+    ranked = supports.sort_values(ascending=False, kind="stable")
+    listing = _list_supports(ranked.head(MOST_NAMED))
+    if len(ranked) > MOST_NAMED:
+        listing += ", …"
     opening = "No feature came back often enough to report" if is_all else "Too unsure to report"
-    return (
-        f"{opening} (support under {TUNING.well_supported}): "
-        f"{', '.join(parts)}{', …' * (len(rest) > MOST_NAMED)}. "
+    blocks.append(
+        f"{opening} (support under {threshold}): {listing}. "
         "The summary and the report list their members."
     )
+    return blocks
 
 
-def _describe_rho(stability: Stability, chosen: pd.Series) -> str:
+def _describe_rho(fit: Fit, resampled_rho: pd.Series) -> str:
     """From the resamples. The posterior given searched features would only echo the search."""
-    fit = stability.fit
     if not fit.n_features:
         return "unknown, without features"
     asked = resample_settings(fit).rho
-    if asked != "free" and np.size(asked) == 1:
+    if isinstance(asked, tuple) and len(asked) == 1:
         return f"{fit.rho:g} (fixed)"
-    if shares_pooled_rho(fit.solution.observations):
+    if has_pooled_rho(fit):
         return f"{fit.rho:.2g} ({POOLED_RHO})"
-    meaning = {0: "distinctive features", 1: "common features"}.get(
-        fit.rho, "0 is distinctive features, 1 is common"
-    )
-    low, high = chosen.quantile(0.05, "lower"), chosen.quantile(0.95, "higher")
-    if fit.rho == 1 and has_own_sigma(fit):
-        meaning += "; no other ρ is clearly better" if high == 1 else ", kept only by default"
-    spread = f"{low:.2g}" if low == high else f"{low:.2g} to {high:.2g}"
+
+    lower = resampled_rho.quantile(0.05, "lower")
+    upper = resampled_rho.quantile(0.95, "higher")
+    if fit.rho == 0:
+        meaning = "distinctive features"
+    elif fit.rho == 1:
+        meaning = "common features"
+        if has_own_sigma(fit):
+            meaning += "; no other ρ is clearly better" if upper == 1 else ", kept only by default"
+    else:
+        meaning = "0 is distinctive features, 1 is common"
+    spread = f"{lower:.2g}" if lower == upper else f"{lower:.2g} to {upper:.2g}"
     return f"{fit.rho:.2g} ({meaning}); 9 in 10 resamples chose {spread}"
 
 
 def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
     fit = stability.fit
-    facts = {SYMBOLS[x]: describe_shape(fit, x, result.posterior) for x in fit.solution.rule.shapes}
-    if (chosen := stability.rho) is not None:
-        facts["ρ"] = _describe_rho(stability, chosen)
-    whole = f", with all {fit.n_features} features" * (0 < n_supported < fit.n_features)
-    facts |= misfit_facts(fit, 0, whole)
+    facts = shape_facts(fit, result.posterior)
+    if stability.rho is not None:
+        facts["ρ"] = _describe_rho(fit, stability.rho)
+    qualifier = ""
+    if 0 < n_supported < fit.n_features:
+        qualifier = f", with all {fit.n_features} features"
+    facts |= misfit_facts(fit, places=0, qualifier=qualifier)
     facts |= origin_facts(fit)
-    if (check := result.evidence) is not None:
-        facts["Check"] = (
-            f"log evidence {number(check.log_evidence)} ({check.method}), and Laplace's is off by "
-            f"{number(check.laplace_gap)}; GCC {number(fit.gcc)}, on another scale"
-        )
+    if result.evidence is not None:
+        facts |= group_facts(result.evidence)
+        facts["Check"] = _describe_evidence(result.evidence)
     return Facts(facts)
 
 
-def supported_title(fit: Fit, n_supported: int) -> str:
-    return fit_title(fit) + f": {n_supported or 'none'} well supported" * bool(fit.n_features)
+def _describe_evidence(evidence: Evidence) -> str:
+    text = f"log evidence {number(evidence.log_evidence)} ({evidence.method})"
+    if not np.isnan(evidence.laplace):
+        text += f", and Laplace's is off by {number(evidence.laplace_gap)}"
+    return f"{text}; GCC {number(evidence.gcc)}, on another scale"
+
+
+def _supported_title(fit: Fit, n_supported: int) -> str:
+    if not fit.n_features:
+        return fit_title(fit)
+    return f"{fit_title(fit)}: {n_supported or 'none'} well supported"
 
 
 def supported_blocks(
-    stability: Stability, result: Analysis, most: int | None = MOST_LISTED
+    stability: Stability, result: Analysis, most_listed: int | None = MOST_LISTED
 ) -> list[Block]:
-    shown = well_supported(summary := result.summary())
-    blocks: list[Block] = [Heading(supported_title(stability.fit, len(shown)))]
-    if len(shown):
-        blocks.append(support_table(shown, stability, most))
-    rest = summary.drop(shown.index)
-    if "origin" in rest and len(given := rest["support"][rest["origin"] == GIVEN]):
-        parts = ", ".join(f"{name} {support:.2f}" for name, support in given.items())
-        blocks.append(f"Given, but with a support under {TUNING.well_supported}: {parts}.")
-        rest = rest.drop(given.index)
-    if len(rest):
-        blocks.append(_the_rest(rest, is_all=shown.empty))
-    return [*blocks, *limit_blocks(stability.fit), _facts(stability, result, len(shown))]
+    summary = result.summary()
+    supported = well_supported(summary)
+    blocks: list[Block] = [Heading(_supported_title(stability.fit, len(supported)))]
+    if len(supported):
+        blocks.append(support_table(supported, stability, most_listed))
+    blocks += _unsupported_blocks(summary.drop(supported.index), is_all=supported.empty)
+    blocks += limit_blocks(stability.fit)
+    blocks.append(_facts(stability, result, len(supported)))
+    return blocks
 
 
 def analysis_blocks(result: Analysis) -> list[Block]:
     if result.stability is None:
         return fit_blocks(result.fit, result.posterior)
-    shown = well_supported(result.summary()).index
-    return supported_blocks(result.stability, result) + people_blocks(
-        result.fit, result.posterior, shown
-    )
+    supported = well_supported(result.summary())
+    blocks = supported_blocks(result.stability, result)
+    return blocks + people_blocks(result.fit, result.posterior, list(supported.index))
 
 
 def stability_blocks(stability: Stability) -> list[Block]:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 PROBABILITY = 0.95  # inside every displayed interval
-MOST = 0.6  # of the items: a larger feature is easier to read by what it lacks
+# A feature with more than this share of the items is easier to read by what it lacks,
+LARGE_SHARE = 0.6
+FEW_MEMBERS = 5  # unless it has fewer members than this
 
 Cell = str | list[str]  # a list holds a feature's members
 
@@ -39,28 +41,34 @@ def number(value: float, places: int = 2) -> str:
 
 
 def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    """Escape the characters that a terminal would obey or hide."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character if character.isprintable() else character.encode("unicode_escape").decode()
+        for character in text
+    )
 
 
-def read_as(items: list[str], labels: list[str]) -> tuple[str, list[str]]:
-    """A feature's members or, if it has most of the items, an opening and the others."""
-    if len(items) <= MOST * len(labels) or len(items) < 5:
-        return "", items
-    inside = set(items)
+def shorter_listing(members: list[str], labels: list[str]) -> tuple[str, list[str]]:
+    """An opening and the labels to list: a feature's members or, if it is large, the others."""
+    if len(members) <= LARGE_SHARE * len(labels) or len(members) < FEW_MEMBERS:
+        return "", members
+    inside = set(members)
     return "all except ", [label for label in labels if label not in inside]
 
 
-def readable(items: list[str], labels: list[str]) -> list[str]:
-    opening, (first, *rest) = read_as(items, labels)
-    return [opening + first, *rest]
+def members_cell(members: list[str], labels: list[str]) -> list[str]:
+    opening, listed = shorter_listing(members, labels)
+    return [opening + listed[0], *listed[1:]]
 
 
 def members_table(
     names: Iterable[object],
-    items: Iterable[list[str]],
+    members: Iterable[list[str]],
     columns: Mapping[str, Iterable[str]],
     footnotes: Sequence[str] = (),
 ) -> Table:
     """A row for each feature: its name, its members and these columns."""
-    rows = list(zip(map(str, names), items, *columns.values(), strict=True))
-    return Table(["", "Members", *columns], rows, 2, footnotes)
+    rows = list(zip(map(str, names), members, *columns.values(), strict=True))
+    return Table(["", "Members", *columns], rows, n_left=2, footnotes=footnotes)

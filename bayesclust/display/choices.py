@@ -1,6 +1,6 @@
 """What is shown of a fit to choices, in place of σ and the VAF."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,40 +24,66 @@ CHECK = (
 )
 
 
-def _scores(probabilities: pd.DataFrame) -> tuple[float, float, float]:
-    """The log loss, that of guessing, and how often the likeliest answer was given."""
-    given = probabilities["odd" if "odd" in probabilities else "chosen"].to_numpy()
-    is_best = np.isclose(probabilities, probabilities.max(axis=1).to_numpy()[:, None])
-    hits = np.isclose(given, probabilities.max(axis=1)) / is_best.sum(axis=1)  # ties share it
-    return -np.log(given).mean(), np.log(probabilities.shape[1]), hits.mean()
+class _Scores(NamedTuple):
+    log_loss: float
+    accuracy: float  # how often the likeliest answer was given
+    guessing_log_loss: float
+    guessing_accuracy: float
 
 
-def _facts(probabilities: pd.DataFrame, where: str = "") -> dict[str, str]:
-    loss, guessing, hits = _scores(probabilities)
+def is_of_choices(fit: Fit) -> bool:
+    """Whether to speak of trials and log odds, or of similarities and σ."""
+    return fit.likelihood == "choice"
+
+
+def _score(probabilities: pd.DataFrame) -> _Scores:
+    """`probabilities` has a row for each trial, and a column for each answer."""
+    answer = "odd" if "odd" in probabilities else "chosen"
+    of_answer = probabilities[answer].to_numpy()
+    highest = probabilities.max(axis=1).to_numpy()
+    # Answers that tie for the likeliest share the credit.
+    n_tied = np.isclose(probabilities, highest[:, None]).sum(axis=1)
+    credit = np.isclose(of_answer, highest) / n_tied
+    n_answers = probabilities.shape[1]
+    return _Scores(
+        log_loss=-np.log(of_answer).mean(),
+        accuracy=credit.mean(),
+        guessing_log_loss=np.log(n_answers),
+        guessing_accuracy=1 / n_answers,
+    )
+
+
+def _score_facts(probabilities: pd.DataFrame, qualifier: str = "") -> dict[str, str]:
+    scores = _score(probabilities)
     return {
-        "Log loss": f"{loss:.3f} per trial{where}; guessing gives {guessing:.3f}",
-        "Right": f"{hits:.0%} of answers; guessing gives {1 / probabilities.shape[1]:.0%}",
+        "Log loss": (
+            f"{scores.log_loss:.3f} per trial{qualifier}; "
+            f"guessing gives {scores.guessing_log_loss:.3f}"
+        ),
+        "Right": f"{scores.accuracy:.0%} of answers; guessing gives {scores.guessing_accuracy:.0%}",
     }
 
 
-def choice_facts(fit: Fit, features: str = "") -> dict[str, str]:
-    return _facts(fit.predict_proba(fit.data), f" that was fitted{features}")
+def choice_facts(fit: Fit, qualifier: str = "") -> dict[str, str]:
+    return _score_facts(fit.predict_proba(fit.data), f" that was fitted{qualifier}")
 
 
 def prediction_blocks(probabilities: pd.DataFrame) -> list[Block]:
     title = f"The predictions for {counted(len(probabilities), 'trial')}"
-    return [Heading(title), Facts(_facts(probabilities))]
+    return [Heading(title), Facts(_score_facts(probabilities))]
 
 
-def in_brief(fit: Fit) -> Iterator[str]:
-    loss, guessing, hits = _scores(fit.predict_proba(fit.data))
-    yield (
-        f"A model with {counted(fit.n_features, 'feature')} gets {hits:.0%} of these choices right"
-        + f", with weights for each {fit.by}" * bool(fit.by)
-        + f". Its log loss is {loss:.3f} per trial, against {guessing:.3f} for guessing. On new "
-        "trials it will do somewhat worse. A feature is a group of items, and groups may overlap."
+def in_brief(fit: Fit) -> list[str]:
+    scores = _score(fit.predict_proba(fit.data))
+    whose = f", with weights for each {fit.by}" if fit.by else ""
+    overview = (
+        f"A model with {counted(fit.n_features, 'feature')} gets {scores.accuracy:.0%} of these "
+        f"choices right{whose}. Its log loss is {scores.log_loss:.3f} per trial, against "
+        f"{scores.guessing_log_loss:.3f} for guessing. On new trials it will do somewhat worse. "
+        "A feature is a group of items, and groups may overlap."
     )
-    yield (
+    rule = (
         f"{explain_rule(fit)} Each trial offers two or three pairs, and a lead of 1 in "
         "similarity makes one pair 2.7 times as likely to be chosen as another."
     )
+    return [overview, rule]

@@ -1,14 +1,13 @@
 """What is shown of a fit and of its evidence."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.analysis.evidence import Evidence
 from bayesclust.analysis.fit import Fit
-from bayesclust.analysis.labelled import has_own_sigma, reached_max_features, won_its_search
+from bayesclust.analysis.provenance import has_own_sigma, reached_max_features, won_its_search
 from bayesclust.analysis.summary import summarise_draws, summarise_resamples
 from bayesclust.display.blocks import (
     PROBABILITY,
@@ -17,23 +16,25 @@ from bayesclust.display.blocks import (
     Heading,
     Remark,
     Table,
+    members_cell,
     members_table,
     number,
-    readable,
 )
-from bayesclust.display.choices import LOG_ODDS, choice_facts
-from bayesclust.display.people import people_blocks
+from bayesclust.display.choices import LOG_ODDS, choice_facts, is_of_choices
+from bayesclust.display.people import group_facts, people_blocks
 from bayesclust.display.rules import constant_name
 from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted
-from bayesclust.model.choices import shares_pooled_rho
 from bayesclust.model.feature_spaces import GIVEN
 from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.model.solution import shares_pooled_rho
+from bayesclust.results import InferenceData
 
 DOUBTFUL = "?"
 FEW_ITEMS = 20
 POOLED_RHO = "from everyone's trials together, as each gave too few"
 RESAMPLED = f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
+# Each heading, and the columns of a summary that stand under it.
 ESTIMATES = {
     "Weight": ("weight",),
     "Mean": ("mean",),
@@ -41,8 +42,6 @@ ESTIMATES = {
     "Resampled": ("bootstrap_lower", "bootstrap_upper"),
     "SD": ("weight_sd",),
 }
-POPULATION = "Weight: the mean over the {}s"
-SPREAD = ". The interval is for the population's mean, and SD is between participants"
 TERM_NAMES = {
     "fit": "misfit",
     "parameters": "parameter count",
@@ -52,119 +51,195 @@ TERM_NAMES = {
 }
 
 
-def scalar_summary(posterior: Any, name: str) -> pd.Series:
+def scalar_summary(posterior: InferenceData, name: str) -> pd.Series:
     draws = pd.DataFrame({name: posterior["posterior"][name].to_numpy().ravel()})
     return summarise_draws(draws, PROBABILITY).loc[name]
 
 
-def describe_draws(posterior: Any, name: str, form: str = ".3f") -> str:
-    mean, _, lower, upper = scalar_summary(posterior, name)
-    return f"mean {mean:.3g}, {PROBABILITY:.0%} interval {lower:{form}} to {upper:{form}}"
+def describe_draws(posterior: InferenceData, name: str, number_format: str = ".3f") -> str:
+    summary = scalar_summary(posterior, name)
+    lower = format(summary["lower"], number_format)
+    upper = format(summary["upper"], number_format)
+    return f"mean {summary['mean']:.3g}, {PROBABILITY:.0%} interval {lower} to {upper}"
 
 
 def notice_blocks(notices: Iterable[str]) -> list[Block]:
-    return [*map(Remark, notices)]
+    return [Remark(notice) for notice in notices]
+
+
+def marked_names(summary: pd.DataFrame) -> list[str]:
+    """The features' names, with a mark after each doubtful one."""
+    return [
+        f"{name}{DOUBTFUL}" if is_doubtful else str(name)
+        for name, is_doubtful in summary["doubtful"].items()
+    ]
 
 
 def weight_notes(fit: Fit, summary: pd.DataFrame) -> list[str]:
-    population = POPULATION.format(fit.by) + SPREAD * ("weight_sd" in summary)
-    return [LOG_ODDS] * fit.of_choices + [population] * bool(fit.by)
+    notes = []
+    if is_of_choices(fit):
+        notes.append(LOG_ODDS)
+    if fit.by:
+        note = f"Weight: the mean over the {fit.by}s"
+        if "weight_sd" in summary:
+            note += ". The interval is for the population's mean, and SD is between participants"
+        notes.append(note)
+    return notes
 
 
-def feature_table(fit: Fit, posterior: Any) -> Table:
-    summary = fit.summary(posterior, prob=PROBABILITY)
-    constant = pd.Series({"weight": fit.constant})
-    if posterior is not None and not fit.of_choices:
-        constant = pd.concat([constant, scalar_summary(posterior, "constant")])
-    rows = [row for _, row in summary.iterrows()] + [constant] * (not fit.of_choices)
-    last = [""] * (not fit.of_choices)
-    columns = {
-        name: [" to ".join(f"{row[key]:.3f}" for key in keys if key in row) for row in rows]
-        for name, keys in ESTIMATES.items()
-        if keys[0] in summary
-    }
-    if fit.kinds is not None:
-        columns = {"Kind": [*fit.kinds, *last]} | columns
-    if fit.solution.space.kept:
-        columns = {"Origin": [*summary["origin"], *last]} | columns
+def estimate_columns(
+    summary: pd.DataFrame, rows: list[pd.Series], places: int
+) -> dict[str, list[str]]:
+    """The `ESTIMATES` that the summary has, for these rows. A row that lacks one gets a blank."""
+    columns = {}
+    for heading, keys in ESTIMATES.items():
+        if keys[0] in summary:
+            columns[heading] = [_estimate_cell(row, keys, places) for row in rows]
+    return columns
+
+
+def _estimate_cell(row: pd.Series, keys: tuple[str, ...], places: int) -> str:
+    return " to ".join(f"{row[key]:.{places}f}" for key in keys if key in row)
+
+
+def _feature_footnotes(fit: Fit, summary: pd.DataFrame) -> list[str]:
     footnotes = weight_notes(fit, summary)
-    if "Resampled" in columns:
+    if "bootstrap_lower" in summary:
         footnotes.append(RESAMPLED)
-    unpaid, is_given = summary["gain"] < summary["cost"], fit.solution.origins == GIVEN
-    if (unpaid & is_given).any():
+    is_unpaid = summary["gain"] < summary["cost"]
+    is_given = fit.solution.origins == GIVEN
+    if (is_unpaid & is_given).any():
         footnotes.append(f"{DOUBTFUL} was given, but is not supported at this level of noise")
-    if (unpaid & ~is_given).any():
+    if (is_unpaid & ~is_given).any():
         footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
-    if (summary["doubtful"] & ~unpaid).any():
+    if (summary["doubtful"] & ~is_unpaid).any():
         footnotes.append(
             f"{DOUBTFUL} is no finding if it joins groups with no rated pair between them"
         )
-    names = [f"{name}{DOUBTFUL * mark}" for name, mark in summary["doubtful"].items()]
-    items = [readable(own, fit.data.labels) for own in summary["items"]]
-    items += [[f"({constant_name(fit)})"]] * len(last)
-    return members_table([*names, *last], items, columns, footnotes)
+    return footnotes
 
 
-def describe_shape(fit: Fit, shape: str, posterior: Any) -> str:
+def _constant_estimates(fit: Fit, posterior: InferenceData | None) -> pd.Series:
+    estimates = pd.Series({"weight": fit.constant})
+    if posterior is None:
+        return estimates
+    return pd.concat([estimates, scalar_summary(posterior, "constant")])
+
+
+def feature_table(fit: Fit, posterior: InferenceData | None) -> Table:
+    summary = fit.summary(posterior, prob=PROBABILITY)
+    names = marked_names(summary)
+    labels = fit.data.labels
+    members = [members_cell(items, labels) for items in summary["items"]]
+    estimates = [feature for _, feature in summary.iterrows()]
+    columns = {}
+    if fit.solution.space.kept:
+        columns["Origin"] = list(summary["origin"])
+    if fit.kinds is not None:
+        columns["Kind"] = list(fit.kinds)
+
+    if fit.constant is not None:
+        names.append("")
+        members.append([f"({constant_name(fit)})"])
+        estimates.append(_constant_estimates(fit, posterior))
+        for column in columns.values():
+            column.append("")
+
+    columns |= estimate_columns(summary, estimates, places=3)
+    return members_table(names, members, columns, _feature_footnotes(fit, summary))
+
+
+def has_pooled_rho(fit: Fit) -> bool:
+    """Whether ρ was chosen with everyone's trials together, though the weights are by person."""
+    return shares_pooled_rho(fit.solution.observations)
+
+
+def _describe_fixed_shape(fit: Fit, shape: str) -> str:
     value = getattr(fit, shape)
-    if shape not in fit.solution.rule.free:
-        grid = getattr(fit.settings, shape, None)
-        chosen = isinstance(grid, tuple) and len(grid) > 1 and won_its_search(fit)
-        if chosen and shares_pooled_rho(fit.solution.observations):
-            return f"{value:g} ({POOLED_RHO})"
-        return f"{value:g} " + (f"(best of {len(grid or ())} values)" if chosen else "(fixed)")
+    grid = getattr(fit.settings, shape, None)
+    if not isinstance(grid, tuple) or len(grid) <= 1 or not won_its_search(fit):
+        return f"{value:g} (fixed)"
+    if has_pooled_rho(fit):
+        return f"{value:g} ({POOLED_RHO})"
+    return f"{value:g} (best of {len(grid)} values)"
+
+
+def _describe_free_shape(fit: Fit, shape: str, posterior: InferenceData | None) -> str:
+    value = getattr(fit, shape)
     if not fit.solution.determines(shape):
         return "free, but unidentified"
     if posterior is None or shape not in posterior.posterior:
         return f"{value:.3f} (free)"
     spread = describe_draws(posterior, shape)
     if shape in getattr(posterior, "bootstrap", ()):
-        _, lower, upper = summarise_resamples(
-            fit.data, pd.Series([value]), posterior.bootstrap[shape], PROBABILITY, 1
-        ).iloc[0]
+        resamples = posterior.bootstrap[shape]
+        summary = summarise_resamples(fit.data, pd.Series([value]), resamples, PROBABILITY, 1)
+        _, lower, upper = summary.iloc[0]
         spread += f"; resampled {lower:.3f} to {upper:.3f}"
     return f"{value:.3f} (free; {spread})"
 
 
-def describe_sigma(fit: Fit) -> str:
-    on_unit_scale = f" ({fit.unit_sigma:.3g} on the unit scale)" * (fit.data.scale.width != 1)
-    whose = f" for one {fit.by}" if fit.by else ""
-    return f"{fit.sigma:.3g}{on_unit_scale}{whose}" + ", found with the features" * has_own_sigma(
-        fit
-    )
+def shape_facts(fit: Fit, posterior: InferenceData | None) -> dict[str, str]:
+    """ρ and λ, where the model has them."""
+    facts = {}
+    for shape in fit.solution.rule.shapes:
+        if shape in fit.solution.rule.free:
+            facts[SYMBOLS[shape]] = _describe_free_shape(fit, shape, posterior)
+        else:
+            facts[SYMBOLS[shape]] = _describe_fixed_shape(fit, shape)
+    return facts
 
 
-def misfit_facts(fit: Fit, places: int, features: str = "") -> dict[str, str]:
-    if fit.of_choices:
-        return choice_facts(fit, features)
-    vaf = f"{fit.vaf:z.{places}%}" + f", about each {fit.by}'s own mean" * bool(fit.by)
-    return {"σ": describe_sigma(fit), "VAF": vaf + features}
+def _describe_sigma(fit: Fit) -> str:
+    text = f"{fit.sigma:.3g}"
+    if fit.data.scale.width != 1:
+        text += f" ({fit.unit_sigma:.3g} on the unit scale)"
+    if fit.by:
+        text += f" for one {fit.by}"
+    if has_own_sigma(fit):
+        text += ", found with the features"
+    return text
 
 
-def fit_facts(fit: Fit, posterior: Any) -> Facts:
-    facts = {
-        **{
-            SYMBOLS[shape]: describe_shape(fit, shape, posterior)
-            for shape in fit.solution.rule.shapes
-        },
-        **misfit_facts(fit, 1),
-        **origin_facts(fit),
-    }
-    if not fit.of_choices:
-        facts["Residual SD"] = "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}"
-    facts["GCC"] = number(fit.gcc)
+def misfit_facts(fit: Fit, places: int, qualifier: str = "") -> dict[str, str]:
+    """How well the model fits. The `qualifier` says which features that is with."""
+    if is_of_choices(fit):
+        return choice_facts(fit, qualifier)
+    vaf = f"{fit.vaf:z.{places}%}"
+    if fit.by:
+        vaf += f", about each {fit.by}'s own mean"
+    if fit.sigma is None:
+        return {"Deviance explained": vaf + qualifier}
+    return {"σ": _describe_sigma(fit), "VAF": vaf + qualifier}
+
+
+def _search_facts(fit: Fit) -> dict[str, str]:
+    settings = fit.settings
+    if settings is None:
+        return {}
+    facts = {}
+    if settings.criterion == "bic":
+        facts["BIC"] = number(fit.bic)
+    if settings.structure_cost:
+        facts["Structure cost"] = number(fit.structure_cost)
+    if won_its_search(fit) and not fit.interrupted:
+        facts["Search"] = (
+            f"{fit.n_starts_at_best} of {fit.n_starts} starts reached this score "
+            f"(effort {settings.effort:g}, seed {settings.random_seed})"
+        )
+    return facts
+
+
+def fit_facts(fit: Fit, posterior: InferenceData | None) -> Facts:
+    facts = shape_facts(fit, posterior)
+    facts |= misfit_facts(fit, places=1)
     if posterior is not None and "sigma" in posterior.posterior:
         facts["σ"] += f"; inferred: {describe_draws(posterior, 'sigma', '.3g')}"
-    if settings := fit.settings:
-        if settings.criterion == "bic":
-            facts["BIC"] = number(fit.bic)
-        if settings.structure_cost:
-            facts["Structure cost"] = number(fit.structure_cost)
-        if won_its_search(fit) and not fit.interrupted:
-            facts["Search"] = (
-                f"{fit.n_starts_at_best} of {fit.n_starts} starts reached this score "
-                f"(effort {settings.effort:g}, seed {settings.random_seed})"
-            )
+    facts |= origin_facts(fit)
+    if fit.sigma is not None:
+        facts["Residual SD"] = "–" if np.isnan(fit.residual_sd) else f"{fit.residual_sd:.3g}"
+    facts["GCC"] = number(fit.gcc)
+    facts |= _search_facts(fit)
     return Facts(facts)
 
 
@@ -174,7 +249,7 @@ def fit_title(fit: Fit) -> str:
         title += f", weighed by {fit.by}"
     if fit.model != "contrast":
         title += f", {fit.model} model"
-    if fit.of_choices:
+    if is_of_choices(fit):
         title += f", from {counted(fit.solution.observations.n_observed, 'choice')}"
     elif fit.likelihood != "gaussian":
         title += f", {fit.likelihood} likelihood"
@@ -199,43 +274,46 @@ def limit_blocks(fit: Fit) -> list[Block]:
         )
     if fit.n_features or reached_max_features(fit):
         return [advice] if advice else []
-    what = "candidate" if settings.candidates else "group of items"
-    if fit.of_choices:
-        return [f"No {what} predicts the choices clearly better than guessing does."]
-    return [f"No {what} stands out from the noise. {advice}".strip()]
+    feature = "candidate" if settings.candidates else "group of items"
+    if is_of_choices(fit):
+        return [f"No {feature} predicts the choices clearly better than guessing does."]
+    return [f"No {feature} stands out from the noise. {advice}".strip()]
 
 
-def fit_blocks(fit: Fit, posterior: Any = None) -> list[Block]:
-    table, facts = feature_table(fit, posterior), fit_facts(fit, posterior)
+def fit_blocks(fit: Fit, posterior: InferenceData | None = None) -> list[Block]:
     return [
         Heading(fit_title(fit)),
-        table,
+        feature_table(fit, posterior),
         *limit_blocks(fit),
-        facts,
+        fit_facts(fit, posterior),
         *people_blocks(fit, posterior),
     ]
 
 
 def evidence_blocks(evidence: Evidence) -> list[Block]:
     error = f"± {evidence.error:.3f}" if evidence.error >= 0.001 else "error under 0.001"
-    values = {
-        evidence.method.capitalize(): f"{number(evidence.log_evidence)} ({error})",
-        "Laplace": f"{number(evidence.laplace)} (off by {number(evidence.laplace_gap)})",
-    }
-    if (factor := evidence.asymmetry_log_bayes_factor) is not None:
-        values["Asymmetry"] = (
-            f"{number(factor)} (ln Bayes factor against λ = 0.5; positive favours it)"
+    facts = {evidence.method.capitalize(): f"{number(evidence.log_evidence)} ({error})"}
+    has_laplace = evidence.terms["minus_laplace"].notna().any()
+    if has_laplace:
+        facts["Laplace"] = f"{number(evidence.laplace)} (off by {number(evidence.laplace_gap)})"
+    facts |= group_facts(evidence)
+    log_bayes_factor = evidence.asymmetry_log_bayes_factor
+    if log_bayes_factor is not None:
+        facts["Asymmetry"] = (
+            f"{number(log_bayes_factor)} (ln Bayes factor against λ = 0.5; positive favours it)"
         )
+    blocks: list[Block] = [Heading("Log evidence (higher is better)"), Facts(facts)]
+    if has_laplace:
+        blocks.append(_terms_table(evidence))
+    return blocks
+
+
+def _terms_table(evidence: Evidence) -> Table:
     terms = evidence.terms.rename(TERM_NAMES)
     terms.loc["total"] = terms.sum(skipna=False)
-    rows = [[str(name), *map(number, row)] for name, row in terms.iterrows()]
-    inferred = ["The GCC uses the fit's σ, and the evidence infers its own."]
-    return [
-        Heading("Log evidence (higher is better)"),
-        Facts(values),
-        Table(
-            ["Term (lower is better)", "GCC", "−Laplace", "Difference"],
-            rows,
-            footnotes=inferred * (evidence.priors.sigma_scale is not None),
-        ),
-    ]
+    header = ["Term (lower is better)", "GCC", "−Laplace", "Difference"]
+    rows = [[str(term), *map(number, values)] for term, values in terms.iterrows()]
+    footnotes = []
+    if evidence.priors.sigma_scale is not None:
+        footnotes.append("The GCC uses the fit's σ, and the evidence infers its own.")
+    return Table(header, rows, footnotes=footnotes)

@@ -1,15 +1,16 @@
 """One self-contained HTML page about a fit."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from bayesclust.analysis.evidence import Evidence
 from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
-from bayesclust.display import account, choices
+from bayesclust.display import choices, explanations
 from bayesclust.display.analyses import support_table, supported_blocks, well_supported
-from bayesclust.display.blocks import Table, number
+from bayesclust.display.blocks import Facts, Table, number
 from bayesclust.display.fits import (
     evidence_blocks,
     feature_table,
@@ -18,95 +19,153 @@ from bayesclust.display.fits import (
     limit_blocks,
     notice_blocks,
 )
-from bayesclust.display.people import difference_blocks, weight_blocks
-from bayesclust.display.sheet import Code, picture, render
+from bayesclust.display.people import difference_blocks, group_facts, weight_blocks
+from bayesclust.display.report_parts import Code, Part, Picture, Sections, picture, render
+from bayesclust.model.priors.settings import Priors
 from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.results import InferenceData
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# The plots and the diagnostics are imported where they are used, as they load Matplotlib and ArviZ.
 
 
 def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | None) -> str:
-    from bayesclust.display.plots import checks, maps
+    fit = result.fit
+    posterior = result.posterior
+    evidence = result.evidence
+    wording = choices if choices.is_of_choices(fit) else explanations
 
-    fit, posterior, evidence = result.fit, result.posterior, result.evidence
-    sections: dict[str, list[Any]] = {}
-    table, words = feature_table(fit, posterior), choices if fit.of_choices else account
-    limits = limit_blocks(fit)
-    if (stability := result.stability) is not None and fit.n_features:
-        sections["Supported features"] = supported_blocks(stability, result, most=None)
-        if len(well_supported(summary := result.summary())):
-            drawn = picture(lambda fig: maps.support(result, fig=fig), account.SUPPORT)
-            sections["Supported features"].insert(0, drawn)
-        limits = []  # they stand with the supported features
-        table = support_table(summary, stability, most=None)
-    sections |= {
-        "In brief": [*words.in_brief(fit), *limits, *notice_blocks(dict.fromkeys(notices))],
-        "Features": [
-            words.FEATURES + account.features(posterior),
-            picture(lambda fig: maps.features(fit, posterior, fig=fig), account.MAP),
-            table,
-            fit_facts(fit, posterior),
-        ],
-        **_people(fit, posterior),
-        "Fit to the data": [picture(lambda fig: checks.matrices(fit, fig=fig), words.MATRICES)],
-    }
-    if posterior is not None and not fit.by:
-        sections["Fit to the data"].append(
-            picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), words.CHECK)
-        )
-    if alternatives := list(_alternatives(fit, evidence)):
+    sections: Sections = {}
+    in_brief: list[Part] = list(wording.in_brief(fit))
+    if result.stability is not None and fit.n_features:
+        sections["Supported features"] = [
+            *_support_map(result),
+            *supported_blocks(result.stability, result, most_listed=None),
+        ]
+        table = support_table(result.summary(), result.stability, most_listed=None)
+    else:
+        in_brief += limit_blocks(fit)  # which otherwise stand with the supported features
+        table = feature_table(fit, posterior)
+    sections["In brief"] = [*in_brief, *notice_blocks(dict.fromkeys(notices))]
+    sections["Features"] = [
+        wording.FEATURES + explanations.feature_caveats(has_intervals=posterior is not None),
+        _feature_map(fit, posterior),
+        table,
+        fit_facts(fit, posterior),
+    ]
+    sections |= _people_sections(result)
+    sections["Fit to the data"] = [_matrices(fit, wording.MATRICES)]
+    if posterior is not None:
+        sections["Fit to the data"].append(_predictive_check(fit, posterior, wording.CHECK))
+
+    alternatives = _profiles(fit) + _shape_densities(fit, evidence)
+    if alternatives:
         sections["Alternatives"] = alternatives
     if evidence is not None:
-        sections["Evidence"] = [account.evidence(fit, evidence), *evidence_blocks(evidence)[1:]]
+        _heading, *blocks = evidence_blocks(evidence)
+        sections["Evidence"] = [explanations.evidence(fit, evidence), *blocks]
     if posterior is not None and (fit.n_parameters or fit.rho_free):
         sections["Sampler"] = _diagnostics(posterior)
     sections["To repeat this"] = [Code(call)]
     return render(title, fit_title(fit), fit.data, sections)
 
 
-def _people(fit: Fit, posterior: Any) -> dict[str, list[Any]]:
+def _support_map(result: Analysis) -> list[Part]:
+    from bayesclust.display.plots import maps
+
+    if well_supported(result.summary()).empty:
+        return []
+    return [picture(lambda fig: maps.support(result, fig=fig), explanations.SUPPORT)]
+
+
+def _feature_map(fit: Fit, posterior: InferenceData | None) -> Picture:
+    from bayesclust.display.plots import maps
+
+    return picture(lambda fig: maps.features(fit, posterior, fig=fig), explanations.MAP)
+
+
+def _matrices(fit: Fit, caption: str) -> Picture:
+    from bayesclust.display.plots import checks
+
+    return picture(lambda fig: checks.matrices(fit, fig=fig), caption)
+
+
+def _predictive_check(fit: Fit, posterior: InferenceData, caption: str) -> Picture:
+    from bayesclust.display.plots import checks
+
+    return picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), caption)
+
+
+def _people_sections(result: Analysis) -> Sections:
     from bayesclust.display.plots import people
 
-    if (weights := fit.individual_weights) is None or not fit.n_features:
+    fit = result.fit
+    posterior = result.posterior
+    weights = fit.individual_weights
+    if weights is None or not fit.n_features:
         return {}
-    sections = {}
+    sections: Sections = {}
     if posterior is not None and has_groups(fit):
+        _heading, table = difference_blocks(fit, posterior, list(fit.names), whole=True)
         sections["Groups"] = [
-            picture(lambda fig: people.draw_groups(fit, posterior, fig), account.GROUPS),
-            *difference_blocks(fit, posterior, list(fit.names), whole=True)[1:],
+            picture(lambda fig: people.draw_groups(fit, posterior, fig), explanations.GROUPS),
+            table,
         ]
-    drawn = picture(lambda fig: people.draw_people(fit, posterior, fig), account.PEOPLE)
-    return sections | {"People": [drawn, *weight_blocks(fit, weights, whole=True)]}
-
-
-def _alternatives(fit: Fit, evidence: Evidence | None) -> Iterator[Any]:
-    from bayesclust.display.plots import scores, shapes
-
-    counts = {"rho": len(fit.best_by_rho), "n_features": len(fit.best_by_size)}
-    if profiles := [by for by, count in counts.items() if count > 1]:
-
-        def draw(figure: Any) -> None:
-            figure.set_size_inches(4.8 * len(profiles), 3.4)
-            for at, by in enumerate(profiles, start=1):
-                scores.profile(fit, by, ax=figure.add_subplot(1, len(profiles), at))
-
-        yield account.rivals(fit)
-        yield picture(draw, account.PROFILES)
-    for shape in fit.solution.identified if evidence else ():
-
-        def draw_shape(figure: Any, shape: str = shape) -> None:
-            figure.set_size_inches(5.6, 3.4)
-            getattr(shapes, shape)(
-                fit, priors=evidence and evidence.priors, ax=figure.add_subplot()
-            )
-
-        yield picture(draw_shape, account.SHAPE.format(SYMBOLS[shape]))
-
-
-def _diagnostics(posterior: Any) -> list[Any]:
-    from bayesclust.posterior.sampling.diagnostics import convergence
-
-    table, diverging = convergence(posterior), posterior.sample_stats["diverging"].to_numpy()
-    rows = [
-        [str(name), number(r_hat, 3), number(bulk, 0), number(tail, 0)]
-        for name, r_hat, bulk, tail in table.itertuples()
+        if result.evidence is not None:
+            sections["Groups"].insert(0, Facts(group_facts(result.evidence)))
+    sections["People"] = [
+        picture(lambda fig: people.draw_people(fit, posterior, fig), explanations.PEOPLE),
+        *weight_blocks(fit, weights, whole=True),
     ]
-    return [account.sampler(diverging), Table(["", "R-hat", "Bulk ESS", "Tail ESS"], rows)]
+    return sections
+
+
+def _profiles(fit: Fit) -> list[Part]:
+    """The best score under each setting that the search varied."""
+    from bayesclust.display.plots import scores
+
+    varied = []
+    if len(fit.best_by_rho) > 1:
+        varied.append("rho")
+    if len(fit.best_by_size) > 1:
+        varied.append("n_features")
+    if not varied:
+        return []
+
+    def draw(figure: "Figure") -> None:
+        figure.set_size_inches(4.8 * len(varied), 3.4)
+        for panel, setting in enumerate(varied, start=1):
+            scores.profile(fit, setting, ax=figure.add_subplot(1, len(varied), panel))
+
+    return [explanations.rivals(fit), picture(draw, explanations.PROFILES)]
+
+
+def _shape_densities(fit: Fit, evidence: Evidence | None) -> list[Part]:
+    """The posterior of a free ρ or λ, under the evidence's priors."""
+    if evidence is None:
+        return []
+    pictures: list[Part] = []
+    for shape in fit.solution.identified:
+        draw = partial(_draw_shape, fit, shape, evidence.priors)
+        pictures.append(picture(draw, explanations.SHAPE.format(SYMBOLS[shape])))
+    return pictures
+
+
+def _draw_shape(fit: Fit, shape: str, priors: Priors, figure: "Figure") -> None:
+    from bayesclust.display.plots import shapes
+
+    figure.set_size_inches(5.6, 3.4)
+    shapes.draw_shape(shape, fit, priors, figure.add_subplot())
+
+
+def _diagnostics(posterior: InferenceData) -> list[Part]:
+    from bayesclust.posterior.diagnostics import convergence
+
+    rows = [
+        [str(name), number(r_hat, 3), number(bulk_ess, 0), number(tail_ess, 0)]
+        for name, r_hat, bulk_ess, tail_ess in convergence(posterior).itertuples()
+    ]
+    diverging = posterior.sample_stats["diverging"].to_numpy()
+    return [explanations.sampler(diverging), Table(["", "R-hat", "Bulk ESS", "Tail ESS"], rows)]

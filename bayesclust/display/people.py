@@ -1,76 +1,111 @@
 """What is shown of individuals: their weights, their groups' differences, and their agreement."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.evidence import Evidence
 from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import compare_groups, has_groups
 from bayesclust.analysis.reliability import Reliability
 from bayesclust.display.blocks import PROBABILITY, Block, Facts, Heading, Table, number
+from bayesclust.display.choices import is_of_choices
 from bayesclust.errors import counted
+from bayesclust.results import InferenceData
 
 MOST_ROWS = 24  # of people or differences, on one screen
 MOST_COLUMNS = 10  # of features
 FEW_LOWEST = 5
 TARGETS = (0.8, 0.9, 0.95)
 CLEAR = "*"
+CLEAR_LOG_FACTOR = 2.3  # odds of 10 to 1
+QUANTILES = {"lowest": 0, "25%": 0.25, "median": 0.5, "75%": 0.75, "highest": 1}
 
 
 def weight_blocks(fit: Fit, weights: pd.DataFrame, *, whole: bool = False) -> list[Block]:
-    what = "best-fitting" if fit.of_choices else "least-squares"
-    title = Heading(f"Each {fit.by}'s {what} weights")
-    shown = weights if whole else weights.iloc[:, :MOST_COLUMNS]
-    header, n_left = [str(fit.by).capitalize(), *shown], 1
-    if not whole and len(shown) > MOST_ROWS:
-        title = Heading(f"{what.capitalize()} weights over the {counted(len(shown), str(fit.by))}")
-        shown = shown.quantile([0, 0.25, 0.5, 0.75, 1])
-        shown.index, header[0] = pd.Index(["lowest", "25%", "median", "75%", "highest"]), ""
-    rows = [[str(name), *map(number, row)] for name, row in shown.iterrows()]
-    if header[0] == "Participant" and fit.data.groups:
-        rows = [[name, fit.data.groups[name], *rest] for name, *rest in rows]
-        header, n_left = [header[0], "Group", *header[1:]], 2
-    rest = ["fit.individual_weights, the report and individual-weights.csv have them all"]
-    is_cut = shown.shape != weights.shape or not header[0]
-    return [title, Table(header, rows, n_left, rest * is_cut)]
+    """Each participant's or group's weights. Unless `whole`, only what fits on a screen."""
+    method = "best-fitting" if is_of_choices(fit) else "least-squares"
+    source = weights.index.name
+    has_many_rows = not whole and len(weights) > MOST_ROWS
+    has_many_columns = not whole and weights.shape[1] > MOST_COLUMNS
+    if has_many_columns:
+        weights = weights.iloc[:, :MOST_COLUMNS]
+
+    if has_many_rows:
+        title = f"{method.capitalize()} weights over the {counted(len(weights), source)}"
+        weights = weights.quantile(list(QUANTILES.values()))
+        label_columns = {"": list(QUANTILES)}
+    else:
+        title = f"Each {source}'s {method} weights"
+        names = [str(name) for name in weights.index]
+        label_columns = {source.capitalize(): names}
+        groups = fit.data.groups
+        if source == "participant" and groups:
+            label_columns["Group"] = [groups[name] for name in names]
+
+    rows = [
+        [*labels, *map(number, values)]
+        for *labels, values in zip(*label_columns.values(), weights.to_numpy(), strict=True)
+    ]
+    footnotes = []
+    if has_many_rows or has_many_columns:
+        footnotes.append(
+            "fit.individual_weights, the report and individual-weights.csv have them all"
+        )
+    header = [*label_columns, *weights.columns]
+    return [Heading(title), Table(header, rows, n_left=len(label_columns), footnotes=footnotes)]
+
+
+def excludes_zero(differences: pd.DataFrame) -> pd.Series:
+    """For each row of `compare_groups`, whether its interval lies to one side of zero."""
+    return (differences["lower"] > 0) | (differences["upper"] < 0)
 
 
 def difference_blocks(
-    fit: Fit, posterior: Any, names: list[str], *, whole: bool = False
+    fit: Fit, posterior: InferenceData, names: list[str], *, whole: bool = False
 ) -> list[Block]:
-    table = compare_groups(fit, posterior, prob=PROBABILITY).loc[names]
-    means = posterior.posterior["group_weight"].mean(["chain", "draw"]).to_pandas()
-    is_clear, count = (table["lower"] > 0) | (table["upper"] < 0), len(table)
-    chance = f"Were the groups alike, about 1 in {1 / (1 - PROBABILITY):.0f} would"
-    if len(means) == len(fit.data.participants):
-        chance = "That is about these matrices, and not about other people"
-    notes = [f"{CLEAR} The interval excludes zero: {is_clear.sum()} of {count}. {chance}"]
-    if not whole and count > MOST_ROWS:
-        clearest = (table["mean"].abs() / table["sd"]).rank(ascending=False) <= MOST_ROWS / 2
-        table = table[clearest]
-        notes.append(f"These are the {len(table)} clearest. compare_groups gives them all")
-    rows = [
-        [
-            feature,
-            f"{first} − {second}",
-            f"{number(means.at[first, feature])} and {number(means.at[second, feature])}",
-            number(mean),
-            f"{number(lower)} to {number(upper)}",
-            CLEAR * bool(lower > 0 or upper < 0),
-        ]
-        for (feature, first, second), mean, lower, upper in table[
-            ["mean", "lower", "upper"]
-        ].itertuples()
-    ]
+    """How the groups differ on these features. Unless `whole`, only what fits on a screen."""
+    differences = compare_groups(fit, posterior, prob=PROBABILITY).loc[names]
+    differences = differences.assign(is_clear=excludes_zero(differences))
+    group_means = posterior.posterior["group_weight"].mean(["chain", "draw"]).to_pandas()
+
+    if len(group_means) == len(fit.data.participants):
+        caveat = "That is about these matrices, and not about other people"
+    else:
+        caveat = f"Were the groups alike, about 1 in {1 / (1 - PROBABILITY):.0f} would"
+    n_clear = differences["is_clear"].sum()
+    footnotes = [f"{CLEAR} The interval excludes zero: {n_clear} of {len(differences)}. {caveat}"]
+    if not whole and len(differences) > MOST_ROWS:
+        clarity = differences["mean"].abs() / differences["sd"]
+        differences = differences[clarity.rank(ascending=False) <= MOST_ROWS / 2]
+        footnotes.append(
+            f"These are the {len(differences)} clearest. compare_groups gives them all"
+        )
+
+    rows = []
+    for (feature, first, second), difference in differences.iterrows():
+        first_mean = number(group_means.at[first, feature])
+        second_mean = number(group_means.at[second, feature])
+        rows.append(
+            [
+                feature,
+                f"{first} − {second}",
+                f"{first_mean} and {second_mean}",
+                number(difference["mean"]),
+                f"{number(difference['lower'])} to {number(difference['upper'])}",
+                CLEAR if difference["is_clear"] else "",
+            ]
+        )
     header = ["", "Groups", "Posterior means", "Difference", f"{PROBABILITY:.0%} interval", ""]
-    return [Heading("How the groups differ"), Table(header, rows, 2, notes)]
+    return [Heading("How the groups differ"), Table(header, rows, n_left=2, footnotes=footnotes)]
 
 
-def people_blocks(fit: Fit, posterior: Any, features: Any = None) -> list[Block]:
-    """For these features, or all. Nothing for a fit to everyone's mean."""
-    names = list(fit.names if features is None else features)
-    if (weights := fit.individual_weights) is None or not names:
+def people_blocks(
+    fit: Fit, posterior: InferenceData | None, names: list[str] | None = None
+) -> list[Block]:
+    """For the features of these names, or all. Nothing for a fit to everyone's mean."""
+    if names is None:
+        names = list(fit.names)
+    weights = fit.individual_weights
+    if weights is None or not names:
         return []
     if posterior is None or not has_groups(fit):
         return weight_blocks(fit, weights[names])
@@ -80,33 +115,65 @@ def people_blocks(fit: Fit, posterior: Any, features: Any = None) -> list[Block]
     return weight_blocks(fit, weights[names]) + differences
 
 
-def reliability_blocks(check: Reliability, targets: tuple[float, ...] = TARGETS) -> list[Block]:
-    table, facts = check.participants, {}
-    facts["Reliability"] = (
-        f"{check.split_half:.2f}: the share of the variance in the means that is not noise"
-    )
-    facts["Halves"] = f"r = {check.between_halves:z.2f} between the means of random halves"
-    facts["Needed"] = "no number would be enough, as these participants do not agree"
-    if check.split_half > 0:
-        each = (f"{check.needed(target):,} for {target:g}" for target in targets)
-        facts["Needed"] = f"participants: {', '.join(each)}"
-    facts["Agreement"] = f"median {number(table['agreement'].median())} with the others' mean"
-    shown = table.sort_values(["flagged", "agreement"], ascending=[False, True])
-    shown = shown.head(max(int(table["flagged"].sum()), FEW_LOWEST))
-    words = ["group"] * ("group" in table) + ["flag"]
+def reliability_blocks(
+    reliability: Reliability, targets: tuple[float, ...] = TARGETS
+) -> list[Block]:
+    participants = reliability.participants
+    n_flagged = int(participants["flagged"].sum())
+    title = f"{counted(len(participants), 'participant')}: {n_flagged or 'none'} flagged"
+    return [
+        Heading(title),
+        _reliability_facts(reliability, targets),
+        _least_agreeing_table(participants, max(n_flagged, FEW_LOWEST)),
+    ]
+
+
+def _reliability_facts(reliability: Reliability, targets: tuple[float, ...]) -> Facts:
+    split_half = reliability.split_half
+    if split_half > 0:
+        sizes = [f"{reliability.needed(target):,} for {target:g}" for target in targets]
+        needed = f"participants: {', '.join(sizes)}"
+    else:
+        needed = "no number would be enough, as these participants do not agree"
+    median_agreement = reliability.participants["agreement"].median()
+    facts = {
+        "Reliability": (
+            f"{split_half:.2f}: the share of the variance in the means that is not noise"
+        ),
+        "Halves": f"r = {reliability.between_halves:z.2f} between the means of random halves",
+        "Needed": needed,
+        "Agreement": f"median {number(median_agreement)} with the others' mean",
+    }
+    return Facts(facts)
+
+
+def _least_agreeing_table(participants: pd.DataFrame, n_rows: int) -> Table:
+    ranked = participants.sort_values(["flagged", "agreement"], ascending=[False, True])
+    text_columns = ["group", "flag"] if "group" in participants else ["flag"]
     rows = [
         [
             str(name),
-            *row[words],
-            f"{row['n_pairs']:,}",
-            *map(number, row[["mean", "sd", "agreement"]]),
+            *participant[text_columns],
+            f"{participant['n_pairs']:,}",
+            *map(number, participant[["mean", "sd", "agreement"]]),
         ]
-        for name, row in shown.iterrows()
+        for name, participant in ranked.head(n_rows).iterrows()
     ]
-    header = ["Participant", *map(str.capitalize, words), "Pairs", "Mean", "SD", "Agreement"]
-    flagged = np.count_nonzero(table["flagged"])
-    return [
-        Heading(f"{counted(len(table), 'participant')}: {flagged or 'none'} flagged"),
-        Facts(facts),
-        Table(header, rows, 1 + len(words), ["Those flagged, and then those who agree least"]),
-    ]
+    text_headings = ["Participant", *map(str.capitalize, text_columns)]
+    header = [*text_headings, "Pairs", "Mean", "SD", "Agreement"]
+    footnotes = ["Those flagged, and then those who agree least"]
+    return Table(header, rows, n_left=len(text_headings), footnotes=footnotes)
+
+
+def group_facts(evidence: Evidence) -> dict[str, str]:
+    """Whether the groups differ at all, if they have weights of their own."""
+    log_factor = evidence.groups_log_bayes_factor
+    if log_factor is None:
+        return {}
+    if log_factor > CLEAR_LOG_FACTOR:
+        verdict = "they differ"
+    elif log_factor < -CLEAR_LOG_FACTOR:
+        verdict = "they are alike"
+    else:
+        verdict = "these data cannot tell whether they differ"
+    return {"Groups": f"{verdict} (ln Bayes factor {log_factor:z.1f} for a difference)"}

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from bayesclust.analysis.complexity import Complexity
 from bayesclust.analysis.evidence import Evidence
 from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import compare_groups, has_groups
@@ -14,23 +15,36 @@ from bayesclust.analysis.reliability import Reliability
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.analysis.verdict import Verdict
+from bayesclust.data.features import Features
 from bayesclust.display.blocks import PROBABILITY
+from bayesclust.display.choices import is_of_choices
 from bayesclust.display.fits import scalar_summary
+from bayesclust.results import InferenceData
 
 SHAPES = ("model", "by", "rho", "rho_free", "asymmetry", "asymmetry_free")
 SCORES = ("sigma", "unit_sigma", "vaf", "residual_sd", "gcc", "bic", "constant")
+EVIDENCE = (
+    "log_evidence",
+    "error",
+    "method",
+    "laplace",
+    "asymmetry_log_bayes_factor",
+    "groups_log_bayes_factor",
+)
 
 
-def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str, Any]:
-    features = fit.summary(posterior, prob=PROBABILITY).rename_axis("name").reset_index()
+def fit_record(
+    fit: Fit, posterior: InferenceData | None, evidence: Evidence | None
+) -> dict[str, Any]:
+    features = fit.summary(posterior, prob=PROBABILITY).rename_axis("name")
     record = {
         "items": fit.data.labels,
         **{name: getattr(fit, name) for name in SHAPES + SCORES},
         "interrupted": fit.interrupted,
-        "features": features.to_dict("records"),
+        "features": rows(features),
         "profile": rows(fit.profile),
     }
-    if fit.of_choices:
+    if is_of_choices(fit):
         record["log_loss"] = fit.log_loss()
     if fit.settings:
         agreement = {"n_starts": fit.n_starts, "n_starts_at_best": fit.n_starts_at_best}
@@ -38,25 +52,34 @@ def fit_record(fit: Fit, posterior: Any, evidence: Evidence | None) -> dict[str,
     if fit.solution.space.is_stated:
         record["explained"] = rows(fit.explained)
     if posterior is not None:
-        scalars = [name for name, own in posterior.posterior.data_vars.items() if own.ndim == 2]
-        record["posterior"] = {name: scalar_summary(posterior, name).to_dict() for name in scalars}
-    if (weights := fit.individual_weights) is not None:
+        record["posterior"] = _scalar_summaries(posterior)
+    weights = fit.individual_weights
+    if weights is not None:
         record["individual_weights"] = weights.to_dict("index")
         record["groups"] = fit.data.groups
     if posterior is not None and has_groups(fit):
         record["group_differences"] = rows(compare_groups(fit, posterior, prob=PROBABILITY))
     if evidence is not None:
-        names = "log_evidence", "error", "method", "laplace", "asymmetry_log_bayes_factor"
-        record["evidence"] = {name: getattr(evidence, name) for name in names}
+        record["evidence"] = {name: getattr(evidence, name) for name in EVIDENCE}
         record["evidence"]["terms"] = evidence.terms.to_dict("index")
     return record
+
+
+def _scalar_summaries(posterior: InferenceData) -> dict[str, dict[str, float]]:
+    """A summary of each variable that is one number in each draw."""
+    return {
+        name: scalar_summary(posterior, name).to_dict()
+        for name, draws in posterior.posterior.data_vars.items()
+        if draws.dims == ("chain", "draw")
+    }
 
 
 def analysis_record(result: Analysis) -> dict[str, Any]:
     record = fit_record(result.fit, result.posterior, result.evidence)
     record["features"] = rows(result.summary(prob=PROBABILITY).rename_axis("name"))
     record["interrupted"] = result.interrupted
-    if (stability := result.stability) is not None:
+    stability = result.stability
+    if stability is not None:
         record["stability"] = {
             "resampled": stability.resampled,
             "n_resamples": stability.n_resamples,
@@ -66,17 +89,25 @@ def analysis_record(result: Analysis) -> dict[str, Any]:
     return record
 
 
-def reliability_record(check: Reliability, targets: tuple[float, ...]) -> dict[str, Any]:
+def reliability_record(reliability: Reliability, targets: tuple[float, ...]) -> dict[str, Any]:
+    needed = {
+        f"{target:g}": reliability.needed(target) if reliability.split_half else None
+        for target in targets
+    }
     return {
-        "split_half": check.split_half,
-        "between_halves": check.between_halves,
-        "needed": {f"{own:g}": check.needed(own) if check.split_half else None for own in targets},
-        "participants": rows(check.participants),
+        "split_half": reliability.split_half,
+        "between_halves": reliability.between_halves,
+        "needed": needed,
+        "participants": rows(reliability.participants),
     }
 
 
 def comparison_record(
-    held: Fit, same_features: pd.DataFrame, structures: pd.DataFrame
+    held: Fit,
+    same_features: pd.DataFrame,
+    searched: Fit,
+    structures: pd.DataFrame,
+    models: pd.DataFrame | None,
 ) -> dict[str, Any]:
     return {
         "items": held.data.labels,
@@ -84,19 +115,32 @@ def comparison_record(
         "features": rows(held.summary()[["items"]].rename_axis("name")),
         "same_features": rows(same_features),
         "structures": rows(structures),
+        "models": None if models is None else rows(models),
+        "interrupted": searched.interrupted,
+    }
+
+
+def complexity_record(result: Complexity, features: Features) -> dict[str, Any]:
+    return {
+        "items": features.labels,
+        "features": features.names,
+        "det": result.det,
+        "log_det": result.log_det,
+        "hadamard_bound": result.hadamard_bound,
+        "matrix": result.matrix.tolist(),
     }
 
 
 def structures_record(posterior: StructurePosterior) -> dict[str, Any]:
-    scalars = posterior.idata.posterior.data_vars
+    candidates = posterior.candidates
     return {
         "converged": posterior.converged,
         "items": posterior.data.labels,
         "rho": posterior.rho,
         "sigma": posterior.sigma,
         "features": rows(posterior.summary(prob=PROBABILITY)),
-        "candidates": None if (own := posterior.candidates) is None else own.to_dict(),
-        "posterior": {name: scalar_summary(posterior.idata, name).to_dict() for name in scalars},
+        "candidates": None if candidates is None else candidates.to_dict(),
+        "posterior": _scalar_summaries(posterior.idata),
         "diagnostics": posterior.diagnostics.to_dict("index"),
         "feature_gap": posterior.feature_gap,
         "swap_rates": posterior.swap_rates.tolist(),
@@ -104,15 +148,20 @@ def structures_record(posterior: StructurePosterior) -> dict[str, Any]:
 
 
 def verdict_record(verdict: Verdict) -> dict[str, Any]:
-    record = {name: getattr(verdict, name) for name in ("decision", "standing", "text")}
-    return record | {name: rows(getattr(verdict, name)) for name in ("bayes_factors", "by_sigma")}
+    return {
+        "decision": verdict.decision,
+        "standing": verdict.standing,
+        "text": verdict.text,
+        "bayes_factors": rows(verdict.bayes_factors),
+        "by_sigma": rows(verdict.by_sigma),
+    }
 
 
 def rows(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.reset_index().to_dict("records")
 
 
-def to_json(record: Any) -> str:
+def to_json(record: dict[str, Any]) -> str:
     return json.dumps(_finite(record), indent=2, allow_nan=False)
 
 
@@ -122,4 +171,6 @@ def _finite(value: Any) -> Any:
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -2,13 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from bayesclust.analysis.draws import check_posterior, check_sampled_under, posterior_notices
 from bayesclust.analysis.evidence import compute_evidence
-from bayesclust.analysis.fit import Fit, check_fit
+from bayesclust.analysis.fit import Fit, check_fit, model_of
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.analysis.verdict import Verdict
@@ -19,13 +18,15 @@ from bayesclust.display.pages import comparison_page, structures_page
 from bayesclust.errors import InputError
 from bayesclust.files import check_absent, write_file
 from bayesclust.model.priors.settings import Priors, as_priors
+from bayesclust.posterior.evidence.integration import needs_draws
+from bayesclust.results import InferenceData
 
 
 def report(
-    fit: Any,
+    fit: Fit | Analysis | StructurePosterior | Verdict | pd.DataFrame,
     path: str | os.PathLike,
     *,
-    posterior: Any = None,
+    posterior: InferenceData | None = None,
     priors: Priors | None = None,
     overwrite: bool = False,
     title: str | None = None,
@@ -44,32 +45,47 @@ def report(
     overwrite : bool, default False
     title : str, optional
     """
-    check_absent(file := Path(path).expanduser(), overwrite)
+    file = Path(path).expanduser()
+    check_absent(file, overwrite)
     result = fit.posterior if isinstance(fit, Verdict) else fit
-    is_comparison = isinstance(result, pd.DataFrame) and {"gcc_fit", "rank_gcc"} <= {*result}
-    if not is_comparison and not isinstance(result, Analysis | StructurePosterior):
+    if not _is_comparison(result) and not isinstance(result, Analysis | StructurePosterior):
         check_fit(result)
         page = _fit_page(result, posterior, as_priors(priors), title)
     elif posterior is not None or priors is not None:
         raise InputError("This result has its own posterior and priors. For others, pass a fit.")
     elif isinstance(result, Analysis):
-        notices = *result.fit.data.notices, *result.notices
-        page = page_html(result, notices, analyse_call(result), title)
+        page = _analysis_page(result, title)
     elif isinstance(result, StructurePosterior):
-        verdict = result.verdict() if result.rho is None else None
-        notices = *result.data.notices, *(verdict or result).notices
-        page = structures_page(result, verdict, notices, structures_call(result), title)
+        page = _structures_page(result, title)
     else:
-        page = comparison_page(table_blocks(result), result, None, None, title)
+        page = comparison_page(table_blocks(result), result, data=None, call=None, title=title)
     write_file(file, page.encode())
 
 
-def _fit_page(fit: Fit, posterior: Any, priors: Priors, title: str | None) -> str:
+def _is_comparison(result: object) -> bool:
+    return isinstance(result, pd.DataFrame) and "gcc_fit" in result and "rank_gcc" in result
+
+
+def _fit_page(fit: Fit, posterior: InferenceData | None, priors: Priors, title: str | None) -> str:
     if posterior is not None:
         check_posterior(fit, posterior)
         check_sampled_under(posterior, priors)
-    evidence = None if fit.by else compute_evidence(fit, priors)
     notices = [*fit.data.notices, *fit.notices, *posterior_notices(posterior)]
-    notices += evidence.notices if evidence else ()
+    evidence = None
+    if not needs_draws(model_of(fit, priors)):  # writing a page should not start a sampler
+        evidence = compute_evidence(fit, priors)
+        notices += evidence.notices
     call = fit_call(fit, posterior, priors)
     return page_html(Analysis(fit, evidence, posterior), notices, call, title)
+
+
+def _analysis_page(result: Analysis, title: str | None) -> str:
+    notices = [*result.fit.data.notices, *result.notices]
+    return page_html(result, notices, analyse_call(result), title)
+
+
+def _structures_page(posterior: StructurePosterior, title: str | None) -> str:
+    verdict = posterior.verdict() if posterior.rho is None else None
+    notices = list(posterior.data.notices)
+    notices += posterior.notices if verdict is None else verdict.notices
+    return structures_page(posterior, verdict, notices, structures_call(posterior), title)

@@ -1,5 +1,6 @@
 """What a result shows of itself, notices included."""
 
+from collections.abc import Callable
 from typing import Any
 
 from bayesclust.analysis.evidence import Evidence
@@ -18,7 +19,7 @@ from bayesclust.display.structures import structure_blocks, verdict_blocks
 from bayesclust.display.text import as_text
 from bayesclust.results import Result, result_as_html, result_as_text
 
-BLOCKS: dict = {
+BLOCKS: dict[type, Callable[[Any], list[Block]]] = {
     Analysis: analysis_blocks,
     Stability: stability_blocks,
     Reliability: reliability_blocks,
@@ -30,9 +31,10 @@ BLOCKS: dict = {
 
 
 def _blocks(result: Any) -> list[Block]:
-    later = (notice for notice in result.notices if notice.code != "not-converged")  # that leads
-    own = next(BLOCKS[kind] for kind in BLOCKS if isinstance(result, kind))
-    return own(result) + notice_blocks(later)
+    blocks_of = next(BLOCKS[kind] for kind in BLOCKS if isinstance(result, kind))
+    # A failure to converge already heads the result's blocks.
+    notices = [notice for notice in result.notices if notice.code != "not-converged"]
+    return blocks_of(result) + notice_blocks(notices)
 
 
 @result_as_text.register

@@ -16,11 +16,12 @@ def explain_rule(fit: Fit) -> str:
             "distinctive feature splits the items in two, and lowers the similarity of items on "
             "opposite sides by half its weight. Either side could stand for it."
         )
+    rule = fit.solution.rule
     if fit.model == "ratio":
-        return _ratio(fit.rho)
+        return _ratio(rule.rho)
     if fit.model == "asymmetric":
-        return _asymmetric(fit.rho, fit.asymmetry)
-    return _contrast(fit.rho)
+        return _asymmetric(rule.rho, rule.asymmetry)
+    return _contrast(rule.rho)
 
 
 def _contrast(rho: float) -> str:

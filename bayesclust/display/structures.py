@@ -1,7 +1,5 @@
 """What is shown of a posterior over structures, and of a cross-validation."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -12,127 +10,189 @@ from bayesclust.display.blocks import Block, Facts, Heading, Remark, Table, memb
 from bayesclust.display.fits import describe_draws
 from bayesclust.errors import counted
 from bayesclust.model.feature_spaces import GIVEN
+from bayesclust.model.matching import NEAR_MATCH
 from bayesclust.model.rules import rule_named
-from bayesclust.structures.factors import rival_name
+from bayesclust.structures.settings import rival_name
 
 MOST_FEATURES = 15
 EITHER_SIDE = "Either side: the feature or its complement, which are hard to tell apart at a low ρ"
-
-
-def _facts(posterior: StructurePosterior) -> Facts:
-    rho, sigma, idata = posterior.rho, posterior.sigma, posterior.idata
-    checks, swaps = posterior.diagnostics, posterior.swap_rates
-    facts = {
-        "Features": describe_draws(idata, "n_features", ".0f"),
-        "ρ": describe_draws(idata, "rho") if rho is None else f"{rho:g} (fixed)",
-        "σ": describe_draws(idata, "sigma", ".3g") if sigma is None else f"{sigma:.3g}",
-        "R-hat, ESS": f"at most {checks.r_hat.max():.3f}, at least {checks.ess_bulk.min():.0f}",
-        "Chains": f"{len(swaps)}, whose feature probabilities differ by at most "
-        f"{posterior.feature_gap:.2f} (seed {posterior.random_seed})",
-    }
-    if swaps.size:
-        facts["Swap rates"] = (
-            f"{swaps.min():.2f} to {swaps.max():.2f}, over {swaps.shape[1] + 1} temperatures"
-        )
-    return Facts(facts)
+EITHER_KIND = "Either side: the feature or its complement, of either kind"
+NEAR = f"Near: a Jaccard index of {NEAR_MATCH} or more, on the feature's smaller side"
 
 
 def listing(posterior: StructurePosterior) -> pd.DataFrame:
     """The frequent features, or all the candidates."""
-    return (
-        posterior.summary(min_probability=0) if posterior.space.candidates else posterior.summary()
-    )
+    if posterior.space.candidates:
+        return posterior.summary(min_probability=0)
+    return posterior.summary()
 
 
 def structure_blocks(posterior: StructurePosterior) -> list[Block]:
-    frequent = posterior.summary().head(MOST_FEATURES + posterior.space.n_kept)
-    names, notes = frequent.index, [EITHER_SIDE]
-    columns = {
-        "Probability": frequent["probability"].map(number),
-        "Either side": frequent["either_side"].map(number),
-        "Weight": frequent["weight"].map("{:.3f}".format),
-    }
-    if posterior.space.is_stated:
+    return [
+        *(Remark(notice, "NOT CONVERGED") for notice in posterior.unmixed),
+        Heading(f"The most probable features of {counted(posterior.data.n_items, 'item')}"),
+        _frequent_features(posterior),
+        _sampling_facts(posterior),
+    ]
+
+
+def _frequent_features(posterior: StructurePosterior) -> Block:
+    space = posterior.space
+    frequent = posterior.summary().head(MOST_FEATURES + space.n_kept)
+    if frequent.empty:
+        return "No feature has a probability of 0.05 or more."
+    has_kinds = "kind" in frequent
+
+    names = frequent.index
+    probabilities = frequent["probability"].map(number)
+    either_side = frequent["either_side"].map(number)
+    if space.is_stated:
         names = frequent["name"].where(frequent["name"] != "", names)
         is_given = frequent["origin"] == GIVEN
-        columns["Probability"] = columns["Probability"].mask(is_given, GIVEN)
-        columns["Either side"] = columns["Either side"].mask(is_given, "")
-    if posterior.space.candidates:
-        del columns["Either side"]
-        rest = listing(posterior)["probability"].iloc[len(frequent) :]
-        note = f"{counted(len(rest), 'other candidate')}: at most {number(rest.max())}"
-        notes = [note] if len(rest) else []
-    return [
-        *(
-            Remark(text, "NOT CONVERGED")
-            for text in posterior.notices
-            if text.code == "not-converged"
-        ),
-        Heading(f"The most probable features of {counted(posterior.data.n_items, 'item')}"),
-        members_table(names, frequent["items"], columns, notes)
-        if len(frequent)
-        else "No feature has a probability of 0.05 or more.",
-        _facts(posterior),
-    ]
+        either_side = either_side.mask(is_given, "")
+        if not has_kinds:  # or else it is the probability of that kind, which is not given
+            probabilities = probabilities.mask(is_given, GIVEN)
+
+    columns = {}
+    if has_kinds:
+        columns["Kind"] = frequent["kind"]
+    columns["Probability"] = probabilities
+    if space.candidates:
+        notes = _other_candidates(posterior, frequent)
+    else:
+        columns["Either side"] = either_side
+        notes = [EITHER_KIND if has_kinds else EITHER_SIDE]
+    columns["Weight"] = frequent["weight"].map("{:.3f}".format)
+    return members_table(names, frequent["items"], columns, notes)
+
+
+def _other_candidates(posterior: StructurePosterior, shown: pd.DataFrame) -> list[str]:
+    """A footnote about the candidates that are not shown, if there are any."""
+    probabilities = listing(posterior).groupby("name")["probability"].sum()
+    others = probabilities.drop(shown["name"])
+    if others.empty:
+        return []
+    return [f"{counted(len(others), 'other candidate')}: at most {number(others.max())}"]
+
+
+def _sampling_facts(posterior: StructurePosterior) -> Facts:
+    facts = {"Features": describe_draws(posterior.idata, "n_features", ".0f")}
+    if posterior.rho_free:
+        facts["ρ"] = describe_draws(posterior.idata, "rho")
+    elif posterior.rho is not None:
+        facts["ρ"] = f"{posterior.rho:g} (fixed)"
+    else:
+        facts["Model"] = posterior.model
+    if posterior.sigma is None:
+        facts["σ"] = describe_draws(posterior.idata, "sigma", ".3g")
+    else:
+        facts["σ"] = f"{posterior.sigma:.3g}"
+
+    r_hat = posterior.diagnostics["r_hat"].max()
+    ess = posterior.diagnostics["ess_bulk"].min()
+    facts["R-hat, ESS"] = f"at most {r_hat:.3f}, at least {ess:.0f}"
+    rates = posterior.swap_rates
+    n_chains, n_swaps = rates.shape
+    facts["Chains"] = (
+        f"{n_chains}, whose feature probabilities differ by at most "
+        f"{posterior.feature_gap:.2f} (seed {posterior.random_seed})"
+    )
+    if n_swaps:
+        extent = f"{rates.min():.2f} to {rates.max():.2f}"
+        facts["Swap rates"] = f"{extent}, over {n_swaps + 1} temperatures"
+    return Facts(facts)
 
 
 def verdict_blocks(verdict: Verdict) -> list[Block]:
     blocks: list[Block] = [Heading("The verdict on ρ, averaged over structures"), verdict.text]
     if verdict.decision is None:
         return blocks
-    larger, factors = verdict.by_sigma.iloc[1:], verdict.bayes_factors
 
-    def cells(name: Any, value: float, error: float) -> list[str]:
-        pairs = (value, error), *zip(larger[name], larger[f"{name}_error"], strict=True)
-        return [rival_name(RIVALS[name]), *(f"{number(x, 1)} ± {number(e, 1)}" for x, e in pairs)]
-
-    rows = [cells(*row[:3]) for row in factors.itertuples()]
-    header = ["A free ρ against", "ln Bayes factor", *(f"at σ = {own:.3g}" for own in larger.index)]
+    at_larger_sigma = verdict.by_sigma.iloc[1:]
+    header = ["A free ρ against", "ln Bayes factor"]
+    header += [f"at σ = {sigma:.3g}" for sigma in at_larger_sigma.index]
+    rows = []
+    for account, factor in verdict.bayes_factors.iterrows():
+        values = [factor["log_bayes_factor"], *at_larger_sigma[account]]
+        errors = [factor["error"], *at_larger_sigma[f"{account}_error"]]
+        cells = [
+            f"{number(value, 1)} ± {number(error, 1)}"
+            for value, error in zip(values, errors, strict=True)
+        ]
+        rows.append([rival_name(RIVALS[account]), *cells])
     note = "Positive favours a free ρ, and 2.3 is ten to one. ± is the Monte Carlo error"
-    spread = Facts({"A free ρ": describe_draws(verdict.posterior.idata, "rho", ".2f")})
-    return [*blocks, Table(header, rows, footnotes=[note]), spread]
+    blocks.append(Table(header, rows, footnotes=[note]))
+    blocks.append(Facts({"A free ρ": describe_draws(verdict.posterior.idata, "rho", ".2f")}))
+    return blocks
 
 
 def support_blocks(fit: Fit, support: pd.DataFrame) -> list[Block]:
-    names = {"Exact": "probability", "Near": "near", "Either side": "either_side"}
-    columns = {name: support[column].map(number) for name, column in names.items()}
-    near = "Near: give or take one item, or a quarter of the members of a large feature"
-    return [
-        Heading(f"The probability of each feature that the search chose, at ρ = {fit.rho:.3g}"),
-        members_table(support.index, support["items"], columns, [near]),
-    ]
-
-
-def _describe_candidate_rho(model: str, rho: float | str | None) -> str:
-    if pd.isna(rho):
-        return "best" if "rho" in rule_named(model).shapes else "–"
-    return rho if isinstance(rho, str) else f"{rho:g}"
+    title = "The probability of each feature that the search chose"
+    if fit.rho is not None:
+        title += f", at ρ = {fit.rho:.3g}"
+    columns = {
+        "Exact": support["probability"].map(number),
+        "Near": support["near"].map(number),
+        "Either side": support["either_side"].map(number),
+    }
+    return [Heading(title), members_table(support.index, support["items"], columns, [NEAR])]
 
 
 def validation_blocks(scores: pd.DataFrame, folds: int) -> list[Block]:
-    of_choices = "log_loss" in scores
-    scores = scores.rename(columns={"log_loss": "rmse", "log_loss_se": "rmse_se"})
-    places = max(0, 2 - int(np.floor(np.log10(max(scores["rmse"].max(), 1e-9)))))
+    if "log_loss" in scores:
+        loss = "log_loss"
+        loss_title = "Log loss"
+        held_out = "trials"
+    else:
+        loss = "rmse"
+        loss_title = "RMS error"
+        held_out = "pairs"
+    has_noise = loss == "rmse"
+    largest_loss = max(scores[loss].max(), 1e-9)
+    places = max(0, 2 - int(np.floor(np.log10(largest_loss))))  # for three significant figures
 
-    def with_error(name: str) -> list[str]:
-        return [
-            f"{x:.{places}f} ± {se:.{places}f}" for x, se in scores[[name, f"{name}_se"]].values
-        ]
+    columns = {"Model": list(scores["model"])}
+    if has_noise:
+        columns["σ"] = [f"{sigma:.3g}" for sigma in scores["sigma"]]
+    columns["ρ"] = [_describe_rho(row.model, row.rho) for row in scores.itertuples()]
+    columns["Criterion"] = [
+        _describe_criterion(row.criterion, row.structure_cost) for row in scores.itertuples()
+    ]
+    columns["Features"] = [f"{count:.1f}" for count in scores["n_features"]]
+    if has_noise:
+        columns["VAF"] = [f"{vaf:z.1%}" for vaf in scores["vaf"]]
+    columns[loss_title] = _with_errors(scores, loss, places)
+    columns["Excess over the best"] = ["", *_with_errors(scores, "excess", places)[1:]]
 
-    criteria = zip(scores["criterion"], scores["structure_cost"], strict=True)
-    columns = {
-        "Model": scores["model"],
-        **({} if of_choices else {"σ": scores["sigma"].map("{:.3g}".format)}),
-        "ρ": map(_describe_candidate_rho, scores["model"], scores["rho"]),
-        "Criterion": [name.upper() + " + structure cost" * cost for name, cost in criteria],
-        "Features": scores["n_features"].map("{:.1f}".format),
-        **({} if of_choices else {"VAF": scores["vaf"].map("{:z.1%}".format)}),
-        "Log loss" if of_choices else "RMS error": with_error("rmse"),
-        "Excess over the best": ["", *with_error("excess")[1:]],
-    }
-    title = (
-        f"Error on held-out {'trials' if of_choices else 'pairs'}, over {folds} folds, best first"
-    )
+    header = list(columns)
     rows = list(zip(*columns.values(), strict=True))
-    notes = [] if of_choices else ["The best σ is the best penalty, and no estimate of the noise"]
-    return [Heading(title), Table(list(columns), rows, list(columns).index("Features"), notes)]
+    notes = []
+    if has_noise:
+        notes.append("The best σ is the best penalty, and no estimate of the noise")
+    return [
+        Heading(f"Error on held-out {held_out}, over {folds} folds, best first"),
+        Table(header, rows, header.index("Features"), notes),
+    ]
+
+
+def _with_errors(scores: pd.DataFrame, column: str, places: int) -> list[str]:
+    return [
+        f"{value:.{places}f} ± {error:.{places}f}"
+        for value, error in zip(scores[column], scores[f"{column}_se"], strict=True)
+    ]
+
+
+def _describe_rho(model: str, rho: float | str | None) -> str:
+    if isinstance(rho, str):
+        return rho
+    if not pd.isna(rho):
+        return f"{rho:g}"
+    if "rho" in rule_named(model).shapes:
+        return "best"
+    return "–"
+
+
+def _describe_criterion(criterion: str, structure_cost: bool) -> str:
+    if structure_cost:
+        return f"{criterion.upper()} + structure cost"
+    return criterion.upper()

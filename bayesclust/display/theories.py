@@ -12,57 +12,81 @@ from bayesclust.display.blocks import (
     Facts,
     Heading,
     Table,
+    members_cell,
     members_table,
     number,
-    readable,
 )
+from bayesclust.display.choices import is_of_choices
 from bayesclust.errors import counted
 from bayesclust.model.feature_spaces import CHOSEN, FOUND, GIVEN
 
-LIKELY, UNLIKELY = 0.9, 0.1
+LIKELY = 0.9
+UNLIKELY = 0.1
 
 
 def origin_facts(fit: Fit) -> dict[str, str]:
+    """How many features were given, chosen or found, and what each lot explains."""
     space = fit.solution.space
     if not space.is_stated:
         return {}
-    other = CHOSEN if space.candidates else FOUND
-    facts, table = {}, fit.explained
-    for origin in [GIVEN] * bool(space.kept) + [other]:
-        among = f" of {counted(len(space.candidates), 'candidate')}" * (origin == CHOSEN)
-        text = f"none{among}"
-        if origin in table.index:
-            count, alone, added = table.loc[origin]
-            text = f"{count:.0f}{among}"
-            if len(table) > 1:
-                share = "deviance explained" if fit.of_choices else "VAF"
-                text += f"; {share} {alone:z.1%} alone, and {added:z.1%} on top of the others"
-                text += ", each at its best ρ" * (fit.rho_free or len(rhos_of_parts(fit)) > 1)
-        facts[origin.capitalize()] = text
-    return facts
+    origins = []
+    if space.kept:
+        origins.append(GIVEN)
+    origins.append(CHOSEN if space.candidates else FOUND)
+    return {origin.capitalize(): _describe_origin(fit, origin) for origin in origins}
 
 
-def placement_blocks(fit: Fit, table: pd.DataFrame) -> list[Block]:
-    def named(row: pd.Series) -> list[str]:
-        return [f"{name} ({number(own)})" for name, own in row.items()] or ["none"]
+def _describe_origin(fit: Fit, origin: str) -> str:
+    among = ""
+    if origin == CHOSEN:
+        among = f" of {counted(len(fit.solution.space.candidates), 'candidate')}"
+    if origin not in fit.explained.index:
+        return f"none{among}"
+    n_features, alone, added = fit.explained.loc[origin]
+    text = f"{n_features:.0f}{among}"
+    if len(fit.explained) == 1:
+        return text
+    measure = "deviance explained" if is_of_choices(fit) else "VAF"
+    text += f"; {measure} {alone:z.1%} alone, and {added:z.1%} on top of the others"
+    if fit.rho_free or len(rhos_of_parts(fit)) > 1:
+        text += ", each at its best ρ"
+    return text
 
-    rows: list[list[Cell]] = [
-        [str(item), named(row[row >= LIKELY]), named(row[(row > UNLIKELY) & (row < LIKELY)])]
-        for item, row in table.iterrows()
-    ]
+
+def _probabilities_cell(probabilities: pd.Series) -> list[str]:
+    if probabilities.empty:
+        return ["none"]
+    return [f"{name} ({number(probability)})" for name, probability in probabilities.items()]
+
+
+def placement_blocks(fit: Fit, placement: pd.DataFrame) -> list[Block]:
+    """`placement` holds probabilities: a row for each new item, and a column for each feature."""
+    rows: list[list[Cell]] = []
+    for item, probabilities in placement.iterrows():
+        likely = probabilities[probabilities >= LIKELY]
+        possible = probabilities[(probabilities > UNLIKELY) & (probabilities < LIKELY)]
+        rows.append([str(item), _probabilities_cell(likely), _probabilities_cell(possible)])
+    title = f"The features of {counted(len(placement), 'new item')}, if the fit's are right"
     note = f"Features not listed have a probability of {UNLIKELY} or less. --json gives them all"
-    is_listed = (table > UNLIKELY).any().to_numpy()
-    items = item_lists(fit.solution.members[:, is_listed], fit.data.labels)
-    key = members_table(table.columns[is_listed], [readable(x, fit.data.labels) for x in items], {})
-    title = f"The features of {counted(len(table), 'new item')}, if the fit's are right"
-    return [Heading(title), Table(["", "Has", "May have"], rows, 3, [note]), *[key] * bool(items)]
+    table = Table(["", "Has", "May have"], rows, n_left=3, footnotes=[note])
+    blocks: list[Block] = [Heading(title), table]
+
+    is_listed = (placement > UNLIKELY).any().to_numpy()
+    if is_listed.any():
+        labels = fit.data.labels
+        listed = item_lists(fit.features.to_numpy()[:, is_listed], labels)
+        members = [members_cell(items, labels) for items in listed]
+        blocks.append(members_table(placement.columns[is_listed], members, {}))
+    return blocks
 
 
 def complexity_blocks(result: Complexity, features: Features, model: str) -> list[Block]:
-    names = [*features.names, "constant"][: len(result.matrix)]
-    rows = [
-        [name, *map("{:g}".format, row)] for name, row in zip(names, result.matrix, strict=True)
-    ]
+    names = list(features.names)
+    if len(result.matrix) > len(names):
+        names.append("constant")
+    rows = []
+    for name, entries in zip(names, result.matrix, strict=True):
+        rows.append([name, *(f"{entry:g}" for entry in entries)])
     facts = {
         "Model": model,
         "det G": f"{result.det:.6g} (ln: {result.log_det:.3f})",

@@ -1,1 +1,1 @@
-"""Similarity rules, criteria and fitted models."""
+"""The model: observations ~ Family(Rule(features, weights of the observation's source))."""

@@ -8,31 +8,44 @@ from functools import cache
 
 import numpy as np
 
+from bayesclust.data.linkage import are_joins
 from bayesclust.model import criteria
+from bayesclust.model.feature_spaces import FOUND
 from bayesclust.model.solution import Solution
 
 
 def gains_and_costs(solution: Solution) -> np.ndarray:
-    """For each feature, how far it lowers the GCC, and how far it raises the structure cost."""
-    kept = list(range(solution.n_features))
+    """(n_features, 2): how far each lowers the GCC, and how far it raises the structure cost."""
+    present = list(range(solution.n_features))
     keep = cache(solution.with_rule(solution.rule.at(free=())).keep)
 
     def judge(feature: int) -> tuple[float, float]:
-        present, rest = keep(tuple(kept)), keep(tuple(at for at in kept if at != feature))
-        noise = solution.sigma if np.isnan(present.residual_sd) else present.residual_sd
-        gcc = criteria.gcc(solution.observations.n_each, noise := max(noise, 1e-6))
-        without, within = (own.misfit(noise) + sum(own.terms(gcc)[1:]) for own in (rest, present))
-        return without - within, present.structure_cost - rest.structure_cost
+        within = keep(tuple(present))
+        without = keep(tuple(other for other in present if other != feature))
+        noise = solution.sigma if np.isnan(within.residual_sd) else within.residual_sd
+        gcc = criteria.gcc(solution.observations.n_each, max(noise, 1e-6))
+        gain = sum(without.terms(gcc)) - sum(within.terms(gcc))
+        return gain, within.structure_cost - without.structure_cost
 
-    verdicts = np.zeros((len(kept), 2))
-    while kept:
-        verdicts[kept] = [judge(feature) for feature in kept]
+    verdicts = np.zeros((len(present), 2))
+    while present:
+        verdicts[present] = [judge(feature) for feature in present]
         profit = verdicts[:, 0] - verdicts[:, 1]
-        suspects = sorted((feature for feature in kept if profit[feature] < 0), key=profit.item)
+        suspects = sorted((feature for feature in present if profit[feature] < 0), key=profit.item)
         if not suspects:
             break
         for feature in suspects:
-            gain, cost = verdicts[feature] = judge(feature)
+            gain, cost = judge(feature)
+            verdicts[feature] = gain, cost
             if gain < cost:
-                kept.remove(feature)
+                present.remove(feature)
     return verdicts
+
+
+def joining_features(solution: Solution) -> np.ndarray:
+    """(n_features,): which unstated ones join groups of items with no rated pair between them."""
+    pairs = solution.observations.pairs
+    if not pairs.n_missing:
+        return np.zeros(solution.n_features, dtype=bool)
+    joins = are_joins(solution.members, pairs.counts, pairs.linked_sets)
+    return joins & (solution.origins == FOUND)

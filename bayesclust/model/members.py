@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from bayesclust.model.rules.base import Rule
+
 
 def canonical(members: np.ndarray, sideless: np.ndarray | bool = True) -> np.ndarray:
     """Where a feature equals its complement, report the smaller side that has two items."""
@@ -21,3 +23,11 @@ def as_rows(features: Iterable[bytes], n_items: int) -> np.ndarray:
 
 def as_members(features: Iterable[bytes], n_items: int) -> np.ndarray:
     return as_rows(features, n_items).T.astype(bool)
+
+
+def structure_key(rule: Rule, members: np.ndarray) -> frozenset:
+    """The same for any order of the same features, with the same kinds."""
+    columns = map(bytes, members.T)
+    if rule.kinds:
+        return frozenset(zip(columns, rule.kinds, strict=True))
+    return frozenset(columns)

@@ -1,121 +1,174 @@
-"""Which of a fit's features new items have, from their similarities to the known items.
+"""Which of a fit's features a new item has, from how it was judged beside the known items.
 
-Under a linear rule, a new item's predictions are linear in its memberships. Each membership has the
-prior (size + 1)/(n + 2). The item's noise SD is unknown but near the fit's residual SD, so an item
-that no memberships explain gets vague probabilities, and not sure ones.
+Each of the rule's sums is linear in the new item's memberships, and each membership has the prior
+(size + 1)/(n + 2). The weights are those that fit everyone together.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, gammaln, logsumexp, softmax
 
-from bayesclust.analysis.labelled import Labelled
-from bayesclust.errors import Notice, counted, listed
+from bayesclust.data.responses.triplets import Triplets
+from bayesclust.data.scale import UnitScale
+from bayesclust.data.trials import Trials
 from bayesclust.model.basis import Basis
-from bayesclust.model.tuning import TUNING
-from bayesclust.progress import progress_bar
-from bayesclust.reading.new_items import as_new_by_known
+from bayesclust.model.solution import Solution
+
+FREEDOM = 10.0  # how many residuals the fit's SD is worth, for a new item's
+LEAST_NOISE = 0.001  # of the data's SD: below it, rounding would decide
+MISFIT = 2.0  # in residual SDs
+MOST_ENUMERATED = 14  # features; with more, the memberships are sampled
+N_PARTICLES = 4000
+FEWEST_PARTICLES = 500
+MOST_NUMBERS = 1_000_000  # that are worked on at once
+TEMPERING_STEP = 0.5  # the SD of one step's log weights
+
+# Ratings of the shape (n_items,), or trials in which the last item is the new one.
+Judgements = np.ndarray | Triplets
+
+
+class NewItem(NamedTuple):
+    """Its likelihood depends on its memberships f only through the *state* base + f · effects."""
+
+    base: np.ndarray  # (n_states,)
+    effects: np.ndarray  # (n_features, n_states)
+    log_likelihood: Callable[[np.ndarray], np.ndarray]  # from (n_patterns, n_states)
+    n_judgements: int
+    least_credible: float = -np.inf  # a log likelihood below which no features explain it
+
+    def score(self, patterns: np.ndarray) -> np.ndarray:
+        """The log likelihood of each row of memberships."""
+        n_chunks = min(1 + len(patterns) * len(self.base) // MOST_NUMBERS, len(patterns))
+        chunks = np.array_split(patterns, n_chunks)
+        return np.concatenate([self.log_likelihood(self.base + f @ self.effects) for f in chunks])
 
 
 class Placement(NamedTuple):
-    probabilities: pd.DataFrame
-    log_densities: np.ndarray  # of each item's similarities, in the data's own units
-    notices: list[Notice]
+    probabilities: np.ndarray  # (n_features,)
+    log_density: float  # of the judgements, in the data's own units
+    is_blank: bool
+    is_misfit: bool
 
 
-class _Item(NamedTuple):
-    """Its SSE is squares − 2 f·pulls + fᵀ gram f, in units of the noise's variance."""
-
-    gram: np.ndarray
-    pulls: np.ndarray
-    squares: float
-    n_observed: int
-
-    def sse(self, members: np.ndarray) -> np.ndarray:
-        return self.squares + np.einsum("pk,pk->p", members, members @ self.gram - 2 * self.pulls)
-
-    def log_likelihood(self, sse: np.ndarray) -> np.ndarray:
-        """A multivariate t: a Gaussian whose variance is known as if from a few residuals."""
-        freedom = TUNING.placement_freedom
-        power = (freedom + self.n_observed) / 2
-        constant = gammaln(power) - gammaln(freedom / 2)
-        constant -= self.n_observed * np.log(np.pi * freedom) / 2
-        return constant - power * np.log1p(np.maximum(sse, 0) / freedom)
+def is_sampled(solution: Solution) -> bool:
+    return solution.n_features > MOST_ENUMERATED
 
 
-def place(fit: Labelled, similarities: Any, seed: int, progressbar: bool) -> Placement:
-    own = fit.solution
-    own.model.check_conjugate("placement of new items")
-    frame = as_new_by_known(similarities, fit.data.labels, fit.data.is_ordered)
-    noise = own.sigma if np.isnan(own.residual_sd) else own.residual_sd
-    noise = max(noise, TUNING.least_placement_noise * own.pairs.sd)
-
-    def predict(members: np.ndarray) -> np.ndarray:
-        new = np.broadcast_to(members, own.members.shape)
-        return own.rule.predict(Basis.of(new, own.members), own.parameters) / noise
-
-    base, prior = predict(np.zeros(own.n_features)), (own.members.sum(axis=0) + 1.0)
-    prior /= len(base) + 2
-    effects = np.reshape([predict(one) - base for one in np.eye(own.n_features)], (-1, len(base)))
-    weigh = _enumerated if own.n_features <= TUNING.most_enumerated else _sampled
-    rows, counts = [], frame.count(axis=1).to_numpy()
-    with progress_bar("Placing", len(frame), progressbar and weigh is _sampled) as advance:
-        for residuals in fit.data.scale.to_unit(frame.to_numpy()) / noise - base:
-            is_seen = ~np.isnan(residuals)
-            seen, values = effects[:, is_seen], residuals[is_seen]
-            item = _Item(seen @ seen.T, seen @ values, values @ values, len(values))
-            members, log_weights = weigh(item, prior, np.random.default_rng(seed))
-            shares = softmax(log_weights) @ members
-            rows.append([*shares.clip(0, 1), logsumexp(log_weights), item.sse(members).min()])
-            advance()
-    *_, log_densities, least_sse = (table := np.array(rows)).T
-    probabilities = pd.DataFrame(table[:, :-2], frame.index, fit.weights.index)
-    is_misfit = least_sse > TUNING.placement_misfit**2 * counts + 10  # a few values vary by chance
-    log_densities = log_densities - counts * np.log(noise * fit.data.scale.width)
-    return Placement(probabilities, log_densities, _notices(frame.index, counts == 0, is_misfit))
+def place(
+    solution: Solution, scale: UnitScale, judgements: Judgements, rng: np.random.Generator
+) -> Placement:
+    """`solution` has one source."""
+    if isinstance(judgements, Triplets):
+        item = _chosen_among(solution, Trials.of(judgements))
+    else:
+        item = _rated(solution, scale, judgements)
+    prior = (solution.members.sum(axis=0) + 1) / (len(solution.members) + 2)
+    if is_sampled(solution):
+        patterns, log_weights = _sampled(item, prior, rng)
+        scores = item.score(patterns)
+    else:
+        patterns = (np.arange(2 ** len(prior))[:, None] >> np.arange(len(prior)) & 1).astype(float)
+        scores = item.score(patterns)
+        log_weights = scores + patterns @ np.log(prior) + (1 - patterns) @ np.log1p(-prior)
+    return Placement(
+        probabilities=(softmax(log_weights) @ patterns).clip(0, 1),
+        log_density=float(logsumexp(log_weights)),
+        is_blank=item.n_judgements == 0,
+        is_misfit=bool(scores.max() < item.least_credible),
+    )
 
 
-def _enumerated(item: _Item, prior: np.ndarray, rng: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Every pattern of memberships, and ln of its prior times its likelihood."""
-    members = (np.arange(2 ** len(prior))[:, None] >> np.arange(len(prior)) & 1).astype(float)
-    log_prior = members @ np.log(prior) + (1 - members) @ np.log1p(-prior)
-    return members, log_prior + item.log_likelihood(item.sse(members))
+def _sums(
+    solution: Solution, first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The base and the effects of the rule's sums, side by side, for these pairs.
+
+    The new item comes after the known ones.
+    """
+
+    def designs(has_all: bool) -> np.ndarray:
+        members = np.vstack([solution.members, np.full(solution.n_features, has_all)])
+        return np.vstack(solution.rule.designs(Basis.of(members[first], members[second])))
+
+    without = designs(False)
+    effects = (designs(True) - without) * solution.parameters
+    return without @ solution.parameters, effects.T[:-1]
 
 
-def _sampled(item: _Item, prior: np.ndarray, rng: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The same for a sample, by sequential Monte Carlo: temper, resample, and sweep by Gibbs."""
-    count, log_odds = TUNING.n_particles, np.log(prior / (1 - prior))
-    members = np.asfortranarray(rng.random((count, len(prior))) < prior, dtype=float)
-    sse, left, log_total = item.sse(members), 1.0, 0.0
-    while left:
-        scores = item.log_likelihood(sse)
-        step = min(left, TUNING.tempering_step / (scores.std() + 1e-12))
-        left, log_total = left - step, log_total + logsumexp(step * scores, b=1 / count)
+def _rated(solution: Solution, scale: UnitScale, ratings: np.ndarray) -> NewItem:
+    """The item's noise SD is unknown but near the fit's residual SD, which gives a multivariate t.
+
+    So an item that no memberships explain gets vague probabilities, and not sure ones.
+    """
+    noise = solution.sigma if np.isnan(solution.residual_sd) else solution.residual_sd
+    noise = max(noise, LEAST_NOISE * solution.observations.pairs.sd)
+    known = np.flatnonzero(~np.isnan(ratings))
+    values = scale.to_unit(ratings[known])
+    base, effects = _sums(solution, np.full(len(known), len(ratings)), known)
+    n_sums = len(solution.rule.coefficients(solution.n_features))
+
+    floor = 0.0
+    if solution.rule.is_linear:  # then a state needs no more numbers than there are features
+        axes = np.linalg.qr(effects.T)[0]
+        residuals = values - base
+        values = residuals @ axes
+        floor = max(residuals @ residuals - values @ values, 0)
+        base = np.zeros(len(values))
+        effects = effects @ axes
+
+    power = (FREEDOM + len(known)) / 2
+    constant = gammaln(power) - gammaln(FREEDOM / 2)
+    constant -= len(known) * np.log(np.sqrt(np.pi * FREEDOM) * noise * scale.width)
+
+    def of_squares(squares: np.ndarray | float) -> np.ndarray:
+        return constant - power * np.log1p(squares / FREEDOM)
+
+    def log_likelihood(states: np.ndarray) -> np.ndarray:
+        errors = values - solution.rule.link(np.split(states, n_sums, axis=1))
+        return of_squares((floor + np.einsum("pk,pk->p", errors, errors)) / noise**2)
+
+    most_squares = MISFIT**2 * len(known) + 10  # a few values vary by chance
+    return NewItem(base, effects, log_likelihood, len(known), float(of_squares(most_squares)))
+
+
+def _chosen_among(solution: Solution, trials: Trials) -> NewItem:
+    base, effects = _sums(solution, trials.cells.first, trials.cells.second)
+
+    def log_likelihood(states: np.ndarray) -> np.ndarray:
+        return -solution.family.deviance(trials, np.ascontiguousarray(states.T))[0] / 2
+
+    return NewItem(base, effects, log_likelihood, trials.n_observed)
+
+
+def _sampled(
+    item: NewItem, prior: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Patterns and log weights, by sequential Monte Carlo: temper, resample, and sweep by Gibbs."""
+    count = int(np.clip(MOST_NUMBERS // max(len(item.base), 1), FEWEST_PARTICLES, N_PARTICLES))
+    prior_log_odds = np.log(prior / (1 - prior))
+    patterns = (rng.random((count, len(prior))) < prior).astype(float)
+    states = item.base + patterns @ item.effects
+    scores = item.log_likelihood(states)
+    remaining = 1.0
+    log_total = 0.0
+    while remaining:
+        step = min(remaining, TEMPERING_STEP / (scores.std() + 1e-12))
+        remaining -= step
+        log_total += logsumexp(step * scores, b=1 / count)
         ends = softmax(step * scores).cumsum()
         parents = np.searchsorted(ends[:-1], (np.arange(count) + rng.random()) / count)
-        members, sse = np.asfortranarray(members[parents]), sse[parents]
-        for k in rng.permutation(len(prior)):
-            has = members[:, k].copy()
-            change = 2 * (members @ item.gram[k] - item.pulls[k]) + (1 - 2 * has) * item.gram[k, k]
-            without = sse - has * change
-            gain = item.log_likelihood(without + change) - item.log_likelihood(without)
-            members[:, k] = rng.random(count) < expit(log_odds[k] + (1 - left) * gain)
-            sse = without + members[:, k] * change
-    return members, np.full(count, log_total - np.log(count))
-
-
-def _notices(names: pd.Index, is_blank: np.ndarray, is_misfit: np.ndarray) -> list[Notice]:
-    blank = (
-        f"No similarity was given for {listed(names[is_blank])}, so the probabilities only say how "
-        "common each feature is."
-    )
-    misfit = (
-        f"No set of these features explains {counted(is_misfit.sum(), 'new item')} "
-        f"({listed(names[is_misfit])}): the best misses by over {TUNING.placement_misfit:g} times "
-        "the fit's residual SD. Such an item may have features of its own, or fewer raters, or "
-        "values in other units than the fit's data."
-    )
-    notices = Notice("nothing-to-place", blank), Notice("poorly-placed", misfit)
-    return [own for own, is_due in zip(notices, (is_blank, is_misfit), strict=True) if is_due.any()]
+        patterns = patterns[parents]
+        states = states[parents]
+        scores = scores[parents]
+        for feature in rng.permutation(len(prior)):
+            signs = 1 - 2 * patterns[:, feature]
+            flipped = states + np.outer(signs, item.effects[feature])
+            flipped_scores = item.log_likelihood(flipped)
+            log_odds = signs * prior_log_odds[feature] + (1 - remaining) * (flipped_scores - scores)
+            flips = np.flatnonzero(rng.random(count) < expit(log_odds))
+            patterns[flips, feature] += signs[flips]
+            states[flips] = flipped[flips]
+            scores[flips] = flipped_scores[flips]
+    return patterns, np.full(count, log_total - np.log(count))

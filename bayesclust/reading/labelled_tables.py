@@ -18,13 +18,19 @@ class Speller:
     """Spells a label as the data do, whatever its case or spacing, if that leaves no doubt."""
 
     def __init__(self, labels: Sequence[str] | None) -> None:
-        self.labels = labels = labels or ()
-        counts = Counter(keys := [*map(spelling_key, labels)])
-        self._exact = set(labels)
-        self._by_key = {key: own for key, own in zip(keys, labels, strict=True) if counts[key] == 1}
+        self.labels = labels or ()
+        self._exact = set(self.labels)
+        counts = Counter(spelling_key(label) for label in self.labels)
+        self._by_key = {}
+        for label in self.labels:
+            key = spelling_key(label)
+            if counts[key] == 1:
+                self._by_key[key] = label
 
     def __call__(self, cell: str) -> str:
-        return cell if cell in self._exact else self._by_key.get(spelling_key(cell), cell)
+        if cell in self._exact:
+            return cell
+        return self._by_key.get(spelling_key(cell), cell)
 
     def knows(self, cell: str) -> bool:
         return self(cell) in self._exact
@@ -35,9 +41,13 @@ def read_table(file: Path, encoding: str | None, *, is_lists: bool = False) -> T
     check_is_text(file, "This table")
     table = read_text(file, encoding, is_lists)
     has_colon = np.array([":" in cell for cell in table.cells[:, 0]])
-    is_title = (table.filled() == 1) & ~(has_colon & has_colon[-1])  # else it names a list
-    has_no_corner = (table.cells[:, 0] == "") & (table.cells.shape[1] == 2)
-    return table.below(int(np.argmin(is_title & ~has_no_corner)))
+    # A lone cell with a colon is a named list, if the file ends with one too.
+    is_named_list = has_colon & has_colon[-1]
+    # The header of a table with one column has only one cell, beside its blank corner.
+    is_short_header = (table.cells[:, 0] == "") & (table.cells.shape[1] == 2)
+    is_title = (table.filled() == 1) & ~is_named_list & ~is_short_header
+    first_row = int(np.argmin(is_title))
+    return table.below(first_row)
 
 
 def as_frame(table: Table, spell: Speller, *, rows_first: bool = False) -> pd.DataFrame:
@@ -48,12 +58,14 @@ def as_frame(table: Table, spell: Speller, *, rows_first: bool = False) -> pd.Da
     header, body = table.split_header(0)
     body.check_fits_under(header)
     frame = pd.DataFrame(body.cells[:, 1:], body.cells[:, 0], header[1:], dtype=object)
-    in_rows, in_columns = (sum(map(spell.knows, side)) for side in frame.axes)
-    if spell.labels and not in_rows + in_columns:
+    items_in_rows = sum(spell.knows(label) for label in frame.index)
+    items_in_columns = sum(spell.knows(label) for label in frame.columns)
+    if spell.labels and items_in_rows == 0 and items_in_columns == 0:
         raise InputError(
             f"Neither its first row nor its first column names any item ({listed(spell.labels)})."
         )
-    if in_rows + rows_first > in_columns:
+    is_tie = items_in_rows == items_in_columns
+    if items_in_rows > items_in_columns or (is_tie and rows_first):
         frame = frame.T
     return frame.set_axis(as_labels(map(spell, frame.columns)), axis=1)
 
@@ -66,8 +78,10 @@ def read_similarities(
         table = read_table(Path(path).expanduser(), encoding)
         header, body = table.split_header(0)
         body.check_lengths(len(header))
-        body.refuse_text(body.cells[:, 1:], body.numbers(body.cells[:, 1:])[1], header[1:])
-        cells = as_frame(table, spell := Speller(labels))
-        return pd.DataFrame(
-            table.numbers(cells.to_numpy())[0], cells.index.map(spell), cells.columns
-        )
+        cells = body.cells[:, 1:]
+        _, is_text = body.numbers(cells)
+        body.refuse_text(cells, is_text, header[1:])
+        spell = Speller(labels)
+        frame = as_frame(table, spell)
+        values, _ = table.numbers(frame.to_numpy())
+        return pd.DataFrame(values, frame.index.map(spell), frame.columns)

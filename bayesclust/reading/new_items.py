@@ -1,4 +1,4 @@
-"""New items' similarities to the known ones, in the forms that users give them."""
+"""Judgements of new items beside the known ones, in the forms that users give them."""
 
 import os
 from typing import Any
@@ -7,21 +7,67 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import MAX_ITEMS, as_labels, positions
+from bayesclust.data.responses.triplets import Triplets
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, listed
 from bayesclust.reading.labelled_tables import read_similarities
+from bayesclust.reading.read import read
+
+NOTHING_NEW = "These data hold no new item: the fit has them all."
 
 
-def as_new_by_known(similarities: Any, labels: list[str], is_ordered: bool) -> pd.DataFrame:
+def new_judgements(
+    source: object, data: Similarity, encoding: str | None = None
+) -> tuple[pd.Index, list[np.ndarray] | list[Triplets]]:
+    """The new items' names, and for each its judgements, of the same kind as in `data`."""
+    if isinstance(data.responses, Triplets):
+        return _trials_of_each(source, data.labels, encoding)
+    if isinstance(source, str | os.PathLike):
+        source = read_similarities(source, data.labels, encoding)
+    frame = _as_new_by_known(source, data.labels, data.is_ordered)
+    return frame.index, list(frame.to_numpy())
+
+
+def _trials_of_each(
+    source: object, labels: list[str], encoding: str | None
+) -> tuple[pd.Index, list[Triplets]]:
+    """For each new item, the trials that show it with two known items. It is their last item."""
+    if isinstance(source, str | os.PathLike | pd.DataFrame):
+        source = read(source, layout="triplets", encoding=encoding)
+    if not isinstance(source, Similarity) or not isinstance(source.responses, Triplets):
+        raise InputError(
+            "A fit to choices places new items by trials that show each with two known items. "
+            'Pass the result of read(..., layout="triplets").'
+        )
+    triplets = source.responses
+    new = [label for label in triplets.labels if label not in set(labels)]
+    if not new:
+        raise InputError(NOTHING_NEW)
+    items = np.array(positions(triplets.labels, labels + new, "A trial"))[triplets.items]
+    has_one_new = (items >= len(labels)).sum(axis=1) == 1
+    if not has_one_new.any():
+        raise InputError(
+            f"No trial shows a new item ({listed(new)}) with two known items ({listed(labels)})."
+        )
+    last = items.max(axis=1)
+    renumbered = items.clip(max=len(labels))
+    of_each = [
+        triplets.of_trials(has_one_new & (last == item), labels=(*labels, name), items=renumbered)
+        for item, name in enumerate(new, start=len(labels))
+    ]
+    return pd.Index(new, name="item"), of_each
+
+
+def _as_new_by_known(similarities: object, labels: list[str], is_ordered: bool) -> pd.DataFrame:
     """New items × all the known ones, in the data's own units."""
-    if isinstance(similarities, str | os.PathLike):
-        similarities = read_similarities(similarities, labels)
     if isinstance(similarities, Similarity):
+        if isinstance(similarities.responses, Triplets):
+            raise InputError("A fit to ratings places new items by ratings, and not by choices.")
         data = similarities.ordered() if is_ordered else similarities
         if set(data.labels) <= set(labels):
-            raise InputError("These data hold no new item: the fit has them all.")
-        similarities = pd.DataFrame(data.scale.to_raw(data.values), data.labels, data.labels)
-        similarities = similarities.drop(labels, errors="ignore")
+            raise InputError(NOTHING_NEW)
+        square = pd.DataFrame(data.scale.to_raw(data.values), data.labels, data.labels)
+        similarities = square.drop(labels, errors="ignore")
     if isinstance(similarities, pd.Series):
         similarities = similarities.to_frame().T
     frame = _as_numbers(similarities)

@@ -28,7 +28,9 @@ class Archive:
 
     def offer(self, candidate: Candidate, *, may_win: bool = True) -> None:
         """Keep the candidate if it is good enough. If it may not win, only its size counts it."""
-        score, rho, size = candidate.score, candidate.rule.rho, candidate.members.shape[1]
+        score = candidate.score
+        rho = candidate.rule.rho
+        size = candidate.n_features
         if score == np.inf:  # such as a structure with as many parameters as there are pairs
             return
         if size not in self.by_size or score < self.by_size[size].score:
@@ -54,6 +56,10 @@ class Archive:
     def ranking(self) -> list[Candidate]:
         """The distinct structures, best first, each at the ρ that suits it best."""
         return sorted(self._leaders.values(), key=lambda candidate: candidate.score)
+
+    def leaders(self) -> list[Candidate]:
+        """The ranking or, until growth has reached a fixed size, the largest structure."""
+        return self.ranking() or [self.by_size[size] for size in sorted(self.by_size)[-1:]]
 
     def __contains__(self, key: frozenset) -> bool:
         return key in self._leaders

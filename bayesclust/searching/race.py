@@ -40,25 +40,25 @@ class Race:
     def cut(self, most: int) -> None:
         """Keep the near ties, and up to `most` values that a luckier search could put ahead."""
         scores = {rho: found.score for rho, found in self.pooled.by_rho.items()}
-        if not (ranked := sorted(scores, key=scores.__getitem__)):
+        if not scores:
             return
-        tie = scores[ranked[0]] + self._plan.stop_margin
+        ranked = sorted(scores, key=scores.__getitem__)
+        tie = scores[ranked[0]] + self._plan.goal.stop_margin
         reach = tie + TUNING.spreads_behind * np.median(self._gaps(ranked[0]))
         kept = [
-            rho for at, rho in enumerate(ranked) if scores[rho] <= (reach if at < most else tie)
+            rho for rank, rho in enumerate(ranked) if scores[rho] <= (reach if rank < most else tie)
         ]
         kept.append(min(ranked, key=lambda rho: self._plan.standing(self.pooled.by_rho[rho])))
         self.running = [rho for rho in self._plan.grid if rho in kept]
         if self._plan.is_costly:  # small problems are cheap, and their starts often agree wrongly
-            share = TUNING.agreeing_if_large if self._plan.is_large else TUNING.agreeing_share
+            share = TUNING.agreeing_if_large if self._plan.goal.is_large else TUNING.agreeing_share
             agreeing = max(2, share * len(self.archives))
             self._settled = {rho for rho in kept if self.count_at_best(rho) >= agreeing}
 
     def route(self) -> list[float]:
         """The values that need work, and their neighbours, which may yet come back."""
-        grid, unsettled = self._plan.grid, self.unsettled
-        if self._plan.is_large:
-            return unsettled  # a visit costs too much, and the last pass reaches every ρ
-        return [
-            rho for at, rho in enumerate(grid) if set(grid[max(at - 1, 0) : at + 2]) & {*unsettled}
-        ]
+        if self._plan.goal.is_large:
+            return self.unsettled  # a visit costs too much, and the last pass reaches every ρ
+        grid = self._plan.grid
+        needy = [grid.index(rho) for rho in self.unsettled]
+        return [rho for step, rho in enumerate(grid) if {step - 1, step, step + 1} & {*needy}]

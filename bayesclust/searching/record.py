@@ -1,31 +1,13 @@
-"""What a search was asked, and what else it found."""
+"""What a search found."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from bayesclust.model.members import structure_key
 from bayesclust.model.rules.base import Rule
-
-
-@dataclass(frozen=True)
-class SearchSettings:
-    """The arguments that repeat a search: ``search(data, **dataclasses.asdict(settings))``."""
-
-    model: str
-    sigma: Any  # a number in the data's own units, "auto", or None for choices
-    rho: Any  # a tuple of values, "free", or None in a model without it
-    asymmetry: float | str | None
-    criterion: str
-    structure_cost: bool
-    n_features: int | None
-    max_features: Any  # None only until the search has found how much room it needs
-    effort: float
-    random_seed: int
-    likelihood: str = "gaussian"
-    by: str | None = None
-    keep: dict[str, list[str]] | None = field(default=None, hash=False)
-    candidates: dict[str, list[str]] | None = field(default=None, hash=False, repr=False)
+from bayesclust.searching.settings import SearchSettings
 
 
 class Candidate(NamedTuple):
@@ -33,17 +15,21 @@ class Candidate(NamedTuple):
 
     score: float
     rule: Rule
-    members: np.ndarray  # bool, items × features
+    members: np.ndarray  # bool, (n_items, n_features)
+
+    @property
+    def n_features(self) -> int:
+        return self.members.shape[1]
 
     @property
     def identity(self) -> frozenset:
-        return self.rule.identity(self.members)
+        return structure_key(self.rule, self.members)
 
 
 @dataclass(frozen=True, eq=False)
 class SearchRecord:
     settings: SearchSettings
-    sigma: Any  # the one given, or found; None for choices
+    sigma: float | None  # the one given, or found, in the data's own units
     winner: Candidate
     runners_up: tuple[Candidate, ...]
     best_by_rho: tuple[Candidate, ...]

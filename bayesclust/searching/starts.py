@@ -14,22 +14,25 @@ from joblib import Parallel, delayed
 
 from bayesclust.monitor import Monitor
 from bayesclust.searching.archive import Archive
+from bayesclust.searching.budget import Budget
 from bayesclust.searching.plan import Plan
 from bayesclust.searching.race import Race
 from bayesclust.searching.record import Candidate
+from bayesclust.searching.surfaces import surface_type
 from bayesclust.searching.tuning import TUNING
-from bayesclust.searching.walker import Budget, Walker
+from bayesclust.searching.walker import Walker
 
 
 def _run_round(budgets: dict[float, Budget | None], walker: Walker, place: float) -> Archive:
     """`place`, from 0 to 1, says where on the grid a new start begins."""
-    plan, found = walker.plan, walker.archive.by_rho
+    found = walker.archive.by_rho
     home = list(budgets)[int(place * len(budgets))]
-    if known := [rho for rho in budgets if rho in found]:
+    known = [rho for rho in budgets if rho in found]
+    if known:
         home = min(known, key=lambda rho: found[rho].score)
     elif found:  # all that this start tried has been dropped
         walker.visit(home, walker.archive.ranking()[0])
-    elif plan.is_large and len(budgets) > 1:
+    elif walker.plan.goal.is_large and len(budgets) > 1:
         home = walker.scout(home)
     walker.walk(budgets, home)
     walker.monitor.advance()
@@ -44,19 +47,20 @@ def _trade(budget: Budget, donors: list[Candidate], walker: Walker, rho: float) 
 class Starts:
     """A search in progress. `pooled` holds all that it has found, even after an interruption."""
 
-    def __init__(self, plan: Plan, effort: float, seed: int) -> None:
-        self.plan, self._effort, self._seed = plan, effort, seed
-        self._seeds = np.random.SeedSequence(seed)
+    def __init__(self, plan: Plan) -> None:
+        settings = plan.goal.settings
+        self.plan = plan
+        self._seeds = np.random.SeedSequence(settings.random_seed)
         # Effort goes half into more starts and half into longer ones.
-        self._n_starts = max(2, round(plan.n_starts * np.sqrt(effort)))
+        self._n_starts = max(2, round(plan.n_starts * np.sqrt(settings.effort)))
+        self._budget = plan.budget.share(settings.effort * TUNING.n_starts / self._n_starts)
         self.race = Race(plan, self._n_starts)
         self.pooled = self.race.pooled
-        self._budget = Budget.usual(plan).share(effort * TUNING.n_starts / self._n_starts)
 
     @property
     def n_steps(self) -> int:
         """How often a whole run advances the monitor."""
-        n_searches = 2 if self.plan.model.rule.pure_rules() else 1
+        n_searches = 2 if self.plan.rule.pure_rules() else 1
         return n_searches * (self._n_starts * len(TUNING.round_shares) + 1)
 
     def _walker(self, archive: Archive, monitor: Monitor) -> Walker:
@@ -68,21 +72,25 @@ class Starts:
 
     def _in_parallel(
         self,
-        task: Callable,
+        task: Callable[[Walker, float], Archive],
         jobs: list[tuple[Archive, float]],
         n_jobs: int | None,
         monitor: Monitor,
     ) -> list[Archive]:
-        if self.plan.is_generic:
-            n_jobs = 1  # its starts share their refits, and threads would only queue for the GIL
-        calls = [delayed(monitor.run)(task, self._walker(own, monitor), at) for own, at in jobs]
+        if surface_type(self.plan.goal, self.plan.rule).shares_memory:
+            n_jobs = 1
+        calls = [
+            delayed(monitor.run)(task, self._walker(archive, monitor), argument)
+            for archive, argument in jobs
+        ]
         return Parallel(n_jobs=n_jobs, prefer="threads")(calls)
 
     def run(self, n_jobs: int | None, monitor: Monitor) -> None:
         race = self.race
         places = (np.arange(self._n_starts) + 0.5) / self._n_starts
         for share, most in zip(TUNING.round_shares, [*TUNING.most_running, None], strict=True):
-            if not (unsettled := race.unsettled):
+            unsettled = race.unsettled
+            if not unsettled:
                 break
             budget = self._each_rho(share, len(unsettled))
             budgets = {rho: budget if rho in unsettled else None for rho in race.route()}
@@ -95,18 +103,18 @@ class Starts:
             return
         if race.unsettled:
             self._trade(n_jobs, monitor)
-        if self.plan.model.rule.pure_rules():
+        if self.plan.rule.pure_rules():
             self._try_one_kind(n_jobs, monitor)
         monitor.run(self._finish, monitor)
         monitor.advance()
 
     def _trade(self, n_jobs: int | None, monitor: Monitor) -> None:
         """Let the best at the two leading values of ρ take features from every start."""
-        race, best = self.race, self.pooled.by_rho
-        leading = sorted(best.keys() & race.running, key=lambda rho: (best[rho].score, rho))
+        best = self.pooled.by_rho
+        leading = sorted(best.keys() & self.race.running, key=lambda rho: (best[rho].score, rho))
         donors = [
             archive.by_rho[rho]
-            for archive in race.archives
+            for archive in self.race.archives
             for rho in leading
             if rho in archive.by_rho
         ]
@@ -117,26 +125,20 @@ class Starts:
 
     def _try_one_kind(self, n_jobs: int | None, monitor: Monitor) -> None:
         """Also make the whole search with the more promising kind alone, so as to be no worse."""
-        rules = self.plan.model.rule.pure_rules()
+        rules = self.plan.rule.pure_rules()
 
         def promise(kind: str) -> float:
-            climber = self._walker(probe := Archive(), monitor).climber(rules[kind])
+            climber = self._walker(Archive(), monitor).climber(rules[kind])
             climber.grow()
-            climber.shake(*self._budget.share(0.2))
-            return min((found.score for found in probe.ranking()), default=np.inf)
+            climber.shake(self._budget.share(0.2))
+            return min((found.score for found in climber.archive.ranking()), default=np.inf)
 
-        rule = rules[kind := monitor.run(lambda: min(rules, key=promise))]
-        pure = Starts(
-            replace(self.plan, model=self.plan.model._replace(rule=rule), grid=(rule.rho,)),
-            self._effort,
-            self._seed,
-        )
+        kind = monitor.run(lambda: min(rules, key=promise))
+        pure = Starts(replace(self.plan, rule=rules[kind], grid=(rules[kind].rho,)))
         pure.run(n_jobs, monitor)
-        for _, _, members in pure.pooled.ranking()[:1]:
-            found = Candidate(
-                np.inf, self.plan.model.rule.at(kinds=(kind,) * members.shape[1]), members
-            )
-            self.pooled.absorb(monitor.run(self.explore, found, monitor))
+        for best in pure.pooled.ranking()[:1]:
+            found = best._replace(rule=self.plan.rule.at(kinds=(kind,) * best.n_features))
+            self.pooled.absorb(monitor.run(self.explore, self.plan, found, monitor))
 
     def _finish(self, monitor: Monitor) -> None:
         """Pass the best of all along the grid, then vary the winner's size."""
@@ -147,11 +149,10 @@ class Starts:
         climber.adopt(best)
         climber.visit_other_sizes()
 
-    def explore(self, found: Candidate, monitor: Monitor) -> Archive:
+    def explore(self, plan: Plan, found: Candidate, monitor: Monitor) -> Archive:
         """Search on from these features, at their own shapes, which may be off the grid."""
-        walker = self._walker(archive := Archive(), monitor)._replace(plan=self.plan.near(found))
-        climber = walker.climber(found.rule)
+        climber = self._walker(Archive(), monitor)._replace(plan=plan).climber(found.rule)
         climber.adopt(found)
         climber.grow()
-        climber.shake(*self._each_rho(1, len(self.plan.grid)))
-        return archive
+        climber.shake(self._each_rho(1, len(plan.grid)))
+        return climber.archive

@@ -1,6 +1,13 @@
-"""The constants of the search as a whole. Each climber has its own besides."""
+"""The constants of the search as a whole. The surfaces and the kernels have their own."""
 
 from typing import NamedTuple
+
+
+class Acceptance(NamedTuple):
+    """In multiples of one row's misfit in the score, to suit any criterion, σ and size."""
+
+    temperatures: tuple[float, float]  # as a shake's budget runs out
+    hopeless_margin: float  # a kick that climbs back to no better than this is not settled
 
 
 class Tuning(NamedTuple):
@@ -8,7 +15,6 @@ class Tuning(NamedTuple):
     large_pool: int = 100  # candidates, likewise
     many: int = 10  # participants or groups with their own weights, beyond which it does too
     few_ratings: int = 15_000  # of theirs
-    n_disagreements: int = 3  # lines along which they are split into camps
     stop_margin: float = 6.0  # the paper's: growth ends this far above the best GCC seen
     # Tried in turn, as a wrong ρ fills whatever room there is with small features, at some cost.
     feature_caps: tuple[int, ...] = (50, 100, 200)
@@ -28,7 +34,9 @@ class Tuning(NamedTuple):
     work: float = 4.8e8
     work_if_large: float = 1.4e9
     n_runners_up: int = 20  # enough to show how flat the optimum is
-    pool_memory: int = 10_000_000  # numbers, of the sums between features and all the candidates
+    acceptance: Acceptance = Acceptance((3.0, 1.5), 3.0)
+    # A change of kind first makes things much worse.
+    acceptance_with_kinds: Acceptance = Acceptance((6.0, 2.0), 8.0)
     # sigma="auto"
     first_sigma: float = 0.7  # of the data's SD: the top of the ladder
     ladder_step: float = 0.75

@@ -1,51 +1,85 @@
 """The parts of an analysis as keys of the saved format, and back."""
 
 import base64
-from typing import Any
 
 import numpy as np
 
-from bayesclust.analysis.evidence import Evidence, compute_evidence
+from bayesclust.analysis.evidence import Evidence, Integrals, compute_evidence, evidence_from
 from bayesclust.analysis.fit import Fit
-from bayesclust.analysis.stability import Stability, Structure
+from bayesclust.analysis.stability import Stability
+from bayesclust.model.blending import Structure
+from bayesclust.results import InferenceData
 from bayesclust.storage.document import STABILITY_KEYS, decode, encode
 from bayesclust.storage.fits import decode_structure, encode_structure
-
-
-def _encode_stability(stability: Stability) -> dict[str, Any]:
-    def one(own: Structure) -> dict[str, Any]:
-        return encode_structure(own.rule, own.members) | {"parameters": own.parameters.tolist()}
-
-    resamples = [[*map(one, own)] for own in stability.resamples]
-    return encode(stability, STABILITY_KEYS) | {"resamples": resamples}
-
-
-def _decode_stability(saved: dict[str, Any], fit: Fit) -> Stability:
-    def one(own: dict[str, Any]) -> Structure:
-        return Structure(*decode_structure(own, fit.data.n_items), np.array(own["parameters"]))
-
-    resamples = tuple(tuple(map(one, own)) for own in saved["resamples"])
-    return Stability(fit, resamples=resamples, **decode(saved, STABILITY_KEYS))
+from bayesclust.storage.migrations import RECOMPUTE, Content
 
 
 def encode_parts(
-    evidence: Evidence | None, posterior: Any, stability: Stability | None
-) -> dict[str, Any]:
+    evidence: Evidence | None, posterior: InferenceData | None, stability: Stability | None
+) -> Content:
+    saved: Content = {"evidence": None, "posterior": None, "stability": None}
+    if evidence is not None:
+        saved["evidence"] = encode(evidence, Integrals._fields)
     if posterior is not None:
-        from bayesclust.posterior.stacks import netcdf_bytes
-
-        posterior = base64.b64encode(netcdf_bytes(posterior)).decode()
-    return {
-        "log_evidence": evidence and evidence.log_evidence,
-        "posterior": posterior,
-        "stability": stability and _encode_stability(stability),
-    }
+        saved["posterior"] = _encode_posterior(posterior)
+    if stability is not None:
+        saved["stability"] = _encode_stability(stability)
+    return saved
 
 
-def decode_parts(saved: dict[str, Any], fit: Fit) -> tuple[Evidence | None, Any, Stability | None]:
-    if (posterior := saved["posterior"]) is not None:
-        from bayesclust.posterior.stacks import from_netcdf_bytes
+def decode_parts(
+    saved: Content, fit: Fit
+) -> tuple[Evidence | None, InferenceData | None, Stability | None]:
+    """A part that the analysis was saved without stays None, even if it could be computed now."""
+    evidence = None
+    if saved["evidence"] == RECOMPUTE:
+        evidence = compute_evidence(fit, None)
+    elif saved["evidence"] is not None:
+        integrals = Integrals(**decode(saved["evidence"], Integrals._fields))
+        evidence = evidence_from(fit, None, integrals)
+    posterior = None
+    if saved["posterior"] is not None:
+        posterior = _decode_posterior(saved["posterior"])
+    stability = None
+    if saved["stability"] is not None:
+        stability = _decode_stability(saved["stability"], fit)
+    return evidence, posterior, stability
 
-        posterior = from_netcdf_bytes(base64.b64decode(posterior))
-    evidence = None if saved["log_evidence"] is None else compute_evidence(fit, None)
-    return evidence, posterior, saved["stability"] and _decode_stability(saved["stability"], fit)
+
+def _encode_posterior(posterior: InferenceData) -> str:
+    from bayesclust.stacks import netcdf_bytes
+
+    return base64.b64encode(netcdf_bytes(posterior)).decode()
+
+
+def _decode_posterior(text: str) -> InferenceData:
+    from bayesclust.stacks import from_netcdf_bytes
+
+    return from_netcdf_bytes(base64.b64decode(text))
+
+
+def _encode_stability(stability: Stability) -> Content:
+    resamples = []
+    for resample in stability.resamples:
+        resamples.append([_encode_with_parameters(structure) for structure in resample])
+    return encode(stability, STABILITY_KEYS) | {"resamples": resamples}
+
+
+def _decode_stability(saved: Content, fit: Fit) -> Stability:
+    n_items = fit.data.n_items
+    resamples = []
+    for resample in saved["resamples"]:
+        structures = [_decode_with_parameters(structure, n_items) for structure in resample]
+        resamples.append(tuple(structures))
+    return Stability(fit, resamples=tuple(resamples), **decode(saved, STABILITY_KEYS))
+
+
+def _encode_with_parameters(structure: Structure) -> Content:
+    saved = encode_structure(structure.rule, structure.members)
+    saved["parameters"] = structure.parameters.tolist()
+    return saved
+
+
+def _decode_with_parameters(saved: Content, n_items: int) -> Structure:
+    rule, members = decode_structure(saved, n_items)
+    return Structure(rule, members, np.array(saved["parameters"]))

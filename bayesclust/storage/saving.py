@@ -11,6 +11,7 @@ from bayesclust.results import result_as_file
 from bayesclust.storage.analyses import decode_parts, encode_parts
 from bayesclust.storage.document import as_document, read_document
 from bayesclust.storage.fits import decode_fit, encode_fit
+from bayesclust.storage.migrations import Content
 from bayesclust.storage.structures import decode_posterior, encode_posterior
 
 
@@ -27,14 +28,13 @@ def _analysis_as_file(result: Analysis) -> bytes:
 
 @result_as_file.register
 def _structures_as_file(posterior: StructurePosterior) -> bytes:
-    content = encode_posterior(posterior, posterior.sigma_notices, posterior.factors.rivals)
-    return as_document(content)
+    return as_document(encode_posterior(posterior))
 
 
-def _restore(content: dict[str, Any]) -> Fit | Analysis | StructurePosterior:
+def _restore(content: Content) -> Fit | Analysis | StructurePosterior:
     if "structures" in content:
-        return StructurePosterior(*decode_posterior(content))
-    fit = Fit(*decode_fit(content))
+        return decode_posterior(content)
+    fit = decode_fit(content)
     if "analysis" in content:
         return Analysis(fit, *decode_parts(content["analysis"], fit))
     return fit

@@ -1,73 +1,92 @@
 """A posterior over structures as keys of the saved format, and back."""
 
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
+from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.model.priors.settings import Priors
-from bayesclust.storage import document as keys
-from bayesclust.structures.chain import Draw, Run
+from bayesclust.storage import document
+from bayesclust.storage.migrations import Content
+from bayesclust.structures.draws import Draw, Run
 from bayesclust.structures.factors import Rival
-from bayesclust.structures.running import Settings
+from bayesclust.structures.sample import Sample
+from bayesclust.structures.settings import CONTRAST, Settings
 
 
-def _with_nulls(values: np.ndarray) -> Any:
+def encode_posterior(posterior: StructurePosterior) -> Content:
+    rivals = [
+        {"rho": rho, "log_evidences": _with_nulls(rival.log_evidences), "settled": rival.is_settled}
+        for rho, rival in posterior.factors.rivals.items()
+    ]
+    structures = {
+        **document.encode(posterior.settings, document.SAMPLER_KEYS),
+        **document.encode_notices("sigma_notice", posterior.sigma_notices),
+        "model": posterior.model,
+        "rho": posterior.rho,
+        "priors": asdict(posterior.priors),
+        "interrupted": posterior.interrupted,
+        "runs": [_encode_run(run) for run in posterior.sample.runs],
+        "rivals": rivals,
+    }
+    return {"structures": structures, "data": document.encode_data(posterior.data)}
+
+
+def decode_posterior(content: Content) -> StructurePosterior:
+    data = document.decode_data(content["data"])
+    saved = content["structures"]
+    settings = Settings(
+        model=saved.get("model", CONTRAST),  # formats 3 and 4 have no other
+        rho=saved["rho"],
+        priors=Priors(**saved["priors"]),
+        **document.decode(saved, document.SAMPLER_KEYS),
+    )
+    runs = [_decode_run(run, data.n_items) for run in saved["runs"]]
+    rivals = {
+        rival["rho"]: Rival(np.array(rival["log_evidences"], dtype=float), rival["settled"])
+        for rival in saved["rivals"]
+    }
+    sample = Sample(data, settings, runs, saved["interrupted"])
+    return StructurePosterior(sample, document.decode_notices("sigma_notice", saved), rivals)
+
+
+def _with_nulls(values: np.ndarray) -> list:
+    """As nested lists. JSON has no NaN."""
     return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
-def _encode_draw(draw: Draw) -> dict[str, Any]:
-    members = [np.flatnonzero(feature).tolist() for feature in draw.members.T]
-    return keys.encode(draw, keys.DRAW_KEYS) | {
-        "members": members,
-        "parameters": [*draw.parameters],
+def _encode_run(run: Run) -> Content:
+    return {
+        "draws": [_encode_draw(draw) for draw in run.draws],
+        "swap_rates": run.swap_rates.tolist(),
+        "log_evidences": _with_nulls(run.log_evidences),
     }
 
 
-def _decode_draw(saved: dict[str, Any], n_items: int) -> Draw:
+def _decode_run(saved: Content, n_items: int) -> Run:
+    return Run(
+        draws=[_decode_draw(draw, n_items) for draw in saved["draws"]],
+        swap_rates=np.array(saved["swap_rates"], dtype=float),
+        log_evidences=np.array(saved["log_evidences"], dtype=float),
+    )
+
+
+def _encode_draw(draw: Draw) -> Content:
+    saved = document.encode(draw, document.DRAW_KEYS)
+    saved["members"] = [np.flatnonzero(feature).tolist() for feature in draw.members.T]
+    saved["parameters"] = draw.parameters.tolist()
+    if draw.kinds is not None:
+        saved["kinds"] = draw.kinds
+    return saved
+
+
+def _decode_draw(saved: Content, n_items: int) -> Draw:
     members = np.zeros((n_items, len(saved["members"])), dtype=bool)
-    for column, rows in enumerate(saved["members"]):
-        members[rows, column] = True
-    return Draw(members, np.array(saved["parameters"]), **keys.decode(saved, keys.DRAW_KEYS))
-
-
-def encode_posterior(posterior: Any, said: Any, rivals: dict[Any, Rival]) -> dict[str, Any]:
-    chains = [
-        {
-            "draws": [*map(_encode_draw, run.draws)],
-            "swap_rates": run.swap_rates.tolist(),
-            "log_evidences": _with_nulls(run.log_evidences),
-        }
-        for run in posterior.runs
-    ]
-    structures = {
-        **keys.encode(posterior.settings, keys.SAMPLER_KEYS),
-        **keys.encode(posterior, ["rho", "interrupted"]),
-        **keys.encode_notices("sigma_notice", said),
-        "priors": asdict(posterior.priors),
-        "runs": chains,
-        "rivals": [
-            {"rho": rho, "log_evidences": _with_nulls(own.log_evidences), "settled": own.is_settled}
-            for rho, own in rivals.items()
-        ],
-    }
-    return {"structures": structures, "data": keys.encode_data(posterior.data)}
-
-
-def decode_posterior(content: dict[str, Any]) -> tuple[Any, ...]:
-    """The arguments of a `StructurePosterior`, in order."""
-    data, saved = keys.decode_data(content["data"]), content["structures"]
-    settings = Settings(priors=Priors(**saved["priors"]), **keys.decode(saved, keys.SAMPLER_KEYS))
-    runs = [
-        Run(
-            [_decode_draw(draw, data.n_items) for draw in run["draws"]],
-            *(np.array(run[key], dtype=float) for key in ("swap_rates", "log_evidences")),
-        )
-        for run in saved["runs"]
-    ]
-    rivals = {
-        own["rho"]: Rival(np.array(own["log_evidences"], dtype=float), own["settled"])
-        for own in saved["rivals"]
-    }
-    said = keys.decode_notices("sigma_notice", saved)
-    return data, settings, saved["rho"], runs, said, saved["interrupted"], rivals
+    for feature, items in enumerate(saved["members"]):
+        members[items, feature] = True
+    return Draw(
+        members=members,
+        parameters=np.array(saved["parameters"]),
+        kinds=tuple(saved["kinds"]) if "kinds" in saved else None,
+        **document.decode(saved, document.DRAW_KEYS),
+    )

@@ -1,122 +1,123 @@
 """Bayes factors for ρ, averaged over structures."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.similarity import Similarity
-from bayesclust.model.rules.contrast import Contrast
-from bayesclust.posterior.sampling.savage_dickey import SavageDickey, inner_products
-from bayesclust.structures.chain import Run
-from bayesclust.structures.path import estimate
-from bayesclust.structures.running import MIXED, Chains, Settings
+from bayesclust.posterior.savage_dickey import SavageDickey, inner_products
+from bayesclust.structures.draws import Run
+from bayesclust.structures.mixing import diagnose
+from bayesclust.structures.path import Estimate, estimate
+from bayesclust.structures.running import Chains
+from bayesclust.structures.sample import Sample, by_chain
+from bayesclust.structures.settings import MIXED, Execution, RivalRho, rival_name
 from bayesclust.structures.tuning import TUNING
 
 
-def rival_name(rho: Any) -> str:
-    return "the mixed model" if rho == MIXED else f"ρ = {rho:g}"
-
-
 def _by_block(runs: Sequence[Run]) -> np.ndarray:
+    """The log evidences, as (n_chains, n_blocks, n_sigma_multiples)."""
     return np.array([run.log_evidences for run in runs])
 
 
 def _shortfall(runs: Sequence[Run]) -> float:
-    return float(np.nan_to_num(estimate(_by_block(runs))[1][0]) / TUNING.wanted_error) ** 2
+    """How many times as long the chains should be, for an evidence that is precise enough."""
+    error = np.nan_to_num(estimate(_by_block(runs)).error[0])
+    return float(error / TUNING.wanted_error) ** 2
 
 
 class Rival(NamedTuple):
-    log_evidences: np.ndarray  # by chain, block and multiple of σ
+    """What is kept of a rival's chains."""
+
+    log_evidences: np.ndarray  # (n_chains, n_blocks, n_sigma_multiples)
     is_settled: bool
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> Self:
-        from bayesclust.posterior.sampling.diagnostics import diagnose_draws
-
-        draws = np.array([[(x.members.shape[1], x.log_likelihood) for x in r.draws] for r in runs])
-        r_hat = diagnose_draws({"size": draws[..., 0], "fit": draws[..., 1]})["r_hat"].max()
-        return cls(_by_block(runs), not r_hat > TUNING.rival_r_hat)
-
-
-class Estimate(NamedTuple):
-    """At each multiple of σ."""
-
-    value: Any
-    error: Any
-    is_settled: bool = True
+        scalars = {name: by_chain(runs, name) for name in ("n_features", "log_likelihood")}
+        disagree = diagnose(scalars)["r_hat"].max() > TUNING.rival_r_hat
+        return cls(_by_block(runs), is_settled=not disagree)
 
 
 class Factors:
-    """A free ρ's chains, and each rival that has been run."""
+    """Weighs a sample with ρ free against its rivals. Each is run once, and kept in `rivals`."""
 
-    def __init__(
-        self,
-        data: Similarity,
-        settings: Settings,
-        runs: Sequence[Run],
-        rivals: dict[Any, Rival],
-    ) -> None:
-        self.data, self.settings, self.runs, self.rivals = data, settings, runs, rivals
+    def __init__(self, sample: Sample, rivals: dict[RivalRho, Rival]) -> None:
+        self._sample = sample
+        self.rivals = rivals
 
-    def _inner_products(self) -> Iterator[np.ndarray]:
-        pairs, ones = self.data.pairs.indices(), np.ones(self.data.n_pairs)
-        observed, precision = self.data.values[pairs], self.data.pairs.weights()[pairs]
-        for draw in (draw for run in self.runs for draw in run.draws):
-            weights = np.append(draw.parameters[:-1], 0)
-            low, high = (Contrast(rho).matrix(draw.members, weights)[pairs] for rho in (0, 1))
-            yield inner_products(observed, low, high, ones, precision / draw.sigma**2)
+    def table(self, rhos: Sequence[RivalRho], execution: Execution) -> pd.DataFrame:
+        """A row for each rival: `log_bayes_factor`, its `error`, and whether it is `settled`."""
+        return pd.DataFrame(
+            [self._row(rho, execution) for rho in rhos],
+            index=pd.Index(rhos, name="rho"),
+            columns=["log_bayes_factor", "error", "settled"],
+        )
+
+    def by_path(self, rho: RivalRho, execution: Execution) -> Estimate:
+        """The log Bayes factor at each multiple of σ, from the rival's own chains."""
+        free = self._free_evidence(execution)
+        rival = self._rival_evidence(rho, execution)
+        return Estimate(
+            value=free.value - rival.value,
+            error=np.hypot(free.error, rival.error),
+            is_settled=free.is_settled and rival.is_settled,
+        )
+
+    def _row(self, rho: RivalRho, execution: Execution) -> tuple[float, float, bool]:
+        """Where the free chains come near a value often enough, it needs no chains of its own."""
+        if rho == MIXED:  # it is not nested in the free model
+            value = error = np.nan
+        else:
+            value, error = self._savage_dickey.log_bayes_factor(rho)
+        if error <= TUNING.wanted_error or self._sample.interrupted:
+            return value, error, True
+        path = self.by_path(rho, execution)
+        return path.value[0], path.error[0], path.is_settled
 
     @cached_property
-    def _savage_dickey(self) -> Callable[[float], tuple[float, float]]:
-        rhos = np.array([[draw.rho for draw in run.draws] for run in self.runs])
-        products = np.array([*self._inner_products()])
-        return SavageDickey(rhos, products, self.settings.priors).log_bayes_factor
+    def _savage_dickey(self) -> SavageDickey:
+        sample = self._sample
+        pairs = sample.data.pairs.indices()
+        observed = sample.data.values[pairs]
+        pair_weights = sample.data.pairs.weights()[pairs]
+        ones = np.ones(len(observed))
+        products = []
+        for draw in sample.draws:
+            without_constant = draw._replace(parameters=np.append(draw.weights, 0))
+            distinctive = without_constant._replace(rho=0).predict()[pairs]
+            common = without_constant._replace(rho=1).predict()[pairs]
+            precision = pair_weights / draw.sigma**2
+            products.append(inner_products(observed, distinctive, common, ones, precision))
+        return SavageDickey(sample.scalars["rho"], np.array(products), sample.settings.priors)
 
-    def _evidence(self, rho: Any, n_jobs: int | None, progressbar: bool) -> Estimate:
+    def _rival_evidence(self, rho: RivalRho, execution: Execution) -> Estimate:
         if rho not in self.rivals:
-            chains, task = Chains(self.data, self.settings, rho, progressbar), rival_name(rho)
-            runs = chains.run(f"Weighing {task}", n_jobs, _shortfall, TUNING.most_evidence_rounds)
-            self.rivals[rho] = Rival.of(runs)
-        return Estimate(*estimate(self.rivals[rho].log_evidences), self.rivals[rho].is_settled)
+            chains = Chains(self._sample.data, self._sample.settings.for_rival(rho), execution)
+            title = f"Weighing {rival_name(rho)}"
+            self.rivals[rho] = Rival.of(chains.run(title, _shortfall, TUNING.most_evidence_rounds))
+        rival = self.rivals[rho]
+        return estimate(rival.log_evidences, rival.is_settled)
 
-    def _free_evidence(self, n_jobs: int | None, progressbar: bool) -> Estimate:
-        """By way of a likely ρ, unless the posterior's own ladder is precise enough.
+    def _free_evidence(self, execution: Execution) -> Estimate:
+        """By way of a likely ρ, unless the sample's own ladder is precise enough.
 
         A free ρ can jump as σ grows, and a ladder that crosses the jump gives a noisy evidence.
         """
-        own = _by_block(self.runs)
-        if _shortfall(self.runs) <= 1:
-            return Estimate(*estimate(own))
-        likely = float(f"{np.median([draw.rho for run in self.runs for draw in run.draws]):.3f}")
-        factor, error = self._savage_dickey(likely)
-        if not error < estimate(own)[1][0]:
-            return Estimate(*estimate(own))
-        fixed, fixed_error, is_settled = self._evidence(likely, n_jobs, progressbar)
-        changes, change_errors = estimate(own - own[..., :1])
-        errors = np.sqrt(error**2 + fixed_error[0] ** 2 + change_errors**2)
-        return Estimate(fixed[0] + factor + changes, errors, is_settled)
-
-    def by_path(self, rho: Any, n_jobs: int | None, progressbar: bool) -> Estimate:
-        """The log Bayes factor at each multiple of σ, and its error, from the rival's chains."""
-        free, rival = (
-            self._free_evidence(n_jobs, progressbar),
-            self._evidence(rho, n_jobs, progressbar),
+        by_block = _by_block(self._sample.runs)
+        direct = estimate(by_block)
+        if _shortfall(self._sample.runs) <= 1:
+            return direct
+        likely_rho = round(float(np.median(self._sample.scalars["rho"])), 3)
+        factor, factor_error = self._savage_dickey.log_bayes_factor(likely_rho)
+        if not factor_error < direct.error[0]:  # NaN is no better
+            return direct
+        fixed = self._rival_evidence(likely_rho, execution)
+        change_with_sigma = estimate(by_block - by_block[..., :1])
+        return Estimate(
+            value=fixed.value[0] + factor + change_with_sigma.value,
+            error=np.sqrt(factor_error**2 + fixed.error[0] ** 2 + change_with_sigma.error**2),
+            is_settled=fixed.is_settled,
         )
-        error = np.hypot(free.error, rival.error)
-        return Estimate(free.value - rival.value, error, free.is_settled and rival.is_settled)
-
-    def table(self, rhos: Sequence[Any], n_jobs: int | None, progressbar: bool) -> pd.DataFrame:
-        """Where the free chains come near a value often enough, it needs no chains of its own."""
-        rows, was_finished = [], self.runs[0].log_evidences.size > 0
-        for rho in rhos:
-            value, error = (np.nan, np.nan) if rho == MIXED else self._savage_dickey(rho)
-            row = value, error, False, True
-            if was_finished and not error <= TUNING.wanted_error:
-                path = self.by_path(rho, n_jobs, progressbar)
-                row = path.value[0], path.error[0], False, path.is_settled
-            rows.append(row)
-        columns = ["log_bayes_factor", "error", "is_lower_bound", "settled"]
-        return pd.DataFrame(rows, index=pd.Index(rhos, name="rho"), columns=columns)

@@ -1,6 +1,7 @@
 """Compiled Metropolis-Hastings moves, and the swaps between temperatures.
 
-Each proposal returns ln of its prior ratio times its proposal ratio; −∞ refuses it outright.
+Each proposal changes the trial row, and returns ln of its prior ratio times its proposal ratio.
+−∞ refuses it outright.
 """
 
 import math
@@ -19,21 +20,33 @@ from bayesclust.structures.weights import (
     normal,
 )
 
-# The upper ends of each kind of move's share of the unit interval.
+# The upper ends of each move's share of the unit interval.
 BIRTH, DEATH, REPLACE, FLIP, COMPLEMENT, TWO_COMPLEMENTS, CROSS = np.cumsum(TUNING.move_shares)
+
+# These are NumPy's scalars, since Numba compiles a kernel again for each literal passed to it.
 TRIAL = ZERO - 1  # the row of the structure on trial
-KEEP, DRAW = np.array([False, True])
+FIRST_SPARE = ZERO
+SECOND_SPARE = ZERO + 1
+KEEP_WEIGHTS = np.False_
+DRAW_WEIGHTS = np.True_
 
 
 @kernel
 def _below(state: State, limit: int) -> int:
+    """A uniform draw from 0 to limit − 1."""
     return int(uniform(state) * limit)
+
+
+@kernel
+def _coin(state: State) -> int:
+    return int(uniform(state) * 2)
 
 
 @kernel
 def _bisect(values: np.ndarray, value: float) -> int:
     """The position of the last value that is at most this one; 0 if there is none."""
-    low, high = 0, len(values)
+    low = 0
+    high = len(values)
     while high - low > 1:
         middle = (low + high) // 2
         if values[middle] <= value:
@@ -45,31 +58,38 @@ def _bisect(values: np.ndarray, value: float) -> int:
 
 @kernel
 def _draw_feature(state: State) -> None:
-    pattern, n_items = state.pattern, len(state.pattern)
+    """Fill `pattern` from the library, or from the prior."""
+    pattern = state.pattern
+    n_items = len(pattern)
     if state.n_candidates or (len(state.keys) and uniform(state) >= TUNING.prior_share):
         copy(state.entries[_bisect(state.cumulative, uniform(state))], pattern)
     else:
-        wanted = 2 + _below(state, n_items - 2)
+        n_wanted = 2 + _below(state, n_items - 2)
         for i in range(n_items):
-            pattern[i] = uniform(state) * (n_items - i) < wanted
-            wanted -= pattern[i]
+            pattern[i] = uniform(state) * (n_items - i) < n_wanted
+            n_wanted -= pattern[i]
 
 
 @kernel
 def _log_favour(state: State, members: np.ndarray, n_besides: int) -> float:
-    """ln of how much likelier `_draw_feature` makes a feature than the prior, beside so many."""
-    key = size = ZERO
+    """ln of how much likelier `_draw_feature` makes a feature than the prior does.
+
+    `n_besides` counts the structure's other features, since no candidate is held twice.
+    """
+    key = ZERO
+    size = ZERO
     for i in range(len(members)):
         key ^= members[i] * state.item_keys[i]
         size += members[i]
-    if state.size_priors[size] == -np.inf:
+    log_prior = state.size_priors[size]
+    if log_prior == -np.inf:
         return np.inf
     if not len(state.keys):
         return 0.0
-    at = _bisect(state.keys, key)
-    if state.keys[at] != key:
+    entry = _bisect(state.keys, key)
+    if state.keys[entry] != key:
         return math.log(TUNING.prior_share)
-    chance, log_prior = state.cumulative[at + 1] - state.cumulative[at], state.size_priors[size]
+    chance = state.cumulative[entry + 1] - state.cumulative[entry]
     if state.n_candidates:
         return math.log(chance * (state.n_candidates + state.n_kept - n_besides))
     share = TUNING.prior_share
@@ -77,11 +97,16 @@ def _log_favour(state: State, members: np.ndarray, n_besides: int) -> float:
 
 
 @kernel
-def _is_taken(state: State, replica: int, but: int) -> bool:
+def _is_taken(state: State, replica: int, except_position: int) -> bool:
     """Whether `pattern` is a candidate that the trial holds, at any position but this one."""
-    for position in range(state.n_features[TRIAL] if state.n_candidates else 0):
-        members, is_same = state.members[replica, state.order[TRIAL, position]], position != but
-        for i in range(len(members) if is_same else 0):
+    if not state.n_candidates:
+        return False
+    for position in range(state.n_features[TRIAL]):
+        if position == except_position:
+            continue
+        members = state.members[replica, state.order[TRIAL, position]]
+        is_same = True
+        for i in range(len(members)):
             is_same &= members[i] == state.pattern[i]
         if is_same:
             return True
@@ -91,71 +116,96 @@ def _is_taken(state: State, replica: int, but: int) -> bool:
 @kernel
 def _rewrite(state: State, replica: int, position: int, spare: int) -> float:
     """Give the trial's feature at this position the members in `pattern`, and either kind."""
-    order, m = state.order[TRIAL], state.n_features[TRIAL]
-    old, new = order[position], order[m + spare]
-    order[position], order[m + spare] = new, old
-    measure(state, replica, new, order, m)
-    state.kinds[replica, new] = _below(state, ZERO + 2)
+    order = state.order[TRIAL]
+    n_features = state.n_features[TRIAL]
+    old_slot = order[position]
+    new_slot = order[n_features + spare]
+    order[position] = new_slot
+    order[n_features + spare] = old_slot
+    measure(state, replica, new_slot, order, n_features)
+    state.kinds[replica, new_slot] = _coin(state)
     sizes = state.sizes[replica]
-    return state.size_priors[sizes[new]] - state.size_priors[sizes[old]]
+    return state.size_priors[sizes[new_slot]] - state.size_priors[sizes[old_slot]]
 
 
 @kernel
-def _propose_features(state: State, replica: int, kind: float) -> float:
-    order, m, members = state.order[TRIAL], state.n_features[TRIAL], state.members[replica]
-    pattern, n_items = state.pattern, len(state.pattern)
-    first = state.n_kept
-    if state.is_mixed and (first or state.n_candidates) and uniform(state) < TUNING.kind_share:
-        if (n_fixed := m if state.n_candidates else first) == 0:
+def _propose_features(state: State, replica: int, move: float) -> float:
+    """`move` is a uniform draw below `CROSS`, which chooses what to do."""
+    order = state.order[TRIAL]
+    n_features = state.n_features[TRIAL]
+    members = state.members[replica]
+    pattern = state.pattern
+    n_items = len(pattern)
+    n_kept = state.n_kept
+
+    # A new kind for a named feature, whose members are fixed
+    if state.is_mixed and (n_kept or state.n_candidates) and uniform(state) < TUNING.kind_share:
+        n_named = n_features if state.n_candidates else n_kept
+        if n_named == 0:
             return -np.inf
-        position = _below(state, n_fixed)
+        position = _below(state, n_named)
         copy(members[order[position]], pattern)
-        return _rewrite(state, replica, position, ZERO)
-    if kind < BIRTH:
-        if m == state.most_features:
+        return _rewrite(state, replica, position, FIRST_SPARE)
+
+    # One more feature
+    if move < BIRTH:
+        if n_features == state.most_features:
             return -np.inf
         _draw_feature(state)
-        if _is_taken(state, replica, m):
+        if _is_taken(state, replica, n_features):
             return -np.inf
-        measure(state, replica, order[m], order, m + 1)
-        state.kinds[replica, order[m]] = _below(state, ZERO + 2)
-        position = first + _below(state, m + 1 - first)
-        order[position], order[m], state.n_features[TRIAL] = order[m], order[position], m + 1
-        return -_log_favour(state, pattern, m)
-    if m == first:
+        new_slot = order[n_features]
+        measure(state, replica, new_slot, order, n_features + 1)
+        state.kinds[replica, new_slot] = _coin(state)
+        position = n_kept + _below(state, n_features + 1 - n_kept)
+        order[n_features] = order[position]
+        order[position] = new_slot
+        state.n_features[TRIAL] = n_features + 1
+        return -_log_favour(state, pattern, n_features)
+
+    # The other moves act on a feature that is not kept.
+    if n_features == n_kept:
         return -np.inf
-    position = first + _below(state, m - first)
-    old = members[order[position]]
-    if kind < DEATH:
-        order[position], order[m - 1] = order[m - 1], order[position]
-        state.n_features[TRIAL] = m - 1
-        return _log_favour(state, old, m - 1)
-    if kind < REPLACE or state.n_candidates:
+    position = n_kept + _below(state, n_features - n_kept)
+    old_slot = order[position]
+    old_members = members[old_slot]
+    n_others = n_features - 1
+
+    if move < DEATH:
+        order[position] = order[n_others]
+        order[n_others] = old_slot
+        state.n_features[TRIAL] = n_others
+        return _log_favour(state, old_members, n_others)
+
+    if move < REPLACE or state.n_candidates:
         _draw_feature(state)
         if _is_taken(state, replica, position):
             return -np.inf
-        _rewrite(state, replica, position, ZERO)
-        return _log_favour(state, old, m - 1) - _log_favour(state, pattern, m - 1)
+        _rewrite(state, replica, position, FIRST_SPARE)
+        return _log_favour(state, old_members, n_others) - _log_favour(state, pattern, n_others)
 
-    copy(old, pattern)
-    item, second = _below(state, n_items), _below(state, m)
-    if kind < FLIP:
-        pattern[item] ^= uniform(state) < 0.5 or not state.is_mixed  # or only the kind changes
-    elif kind < TWO_COMPLEMENTS:
-        # A side matters only through each item's own level, where two changes can cancel.
+    # The rest change its members, and each is its own inverse.
+    copy(old_members, pattern)
+    item = _below(state, n_items)
+    partner = _below(state, n_features)
+    if move < FLIP:
+        if uniform(state) < 0.5 or not state.is_mixed:  # or else only the kind changes
+            pattern[item] ^= 1
+    elif move < TWO_COMPLEMENTS:
         for i in range(n_items):
             pattern[i] ^= 1
-        if kind >= COMPLEMENT and first <= second != position:
-            first_ratio = _rewrite(state, replica, position, ZERO)
+        # A side matters only through each item's own level, where two changes can cancel.
+        if move >= COMPLEMENT and partner >= n_kept and partner != position:
+            first_ratio = _rewrite(state, replica, position, FIRST_SPARE)
             for i in range(n_items):
-                pattern[i] = members[order[second], i] ^ 1
-            return first_ratio + _rewrite(state, replica, second, ZERO + 1)
+                pattern[i] = members[order[partner], i] ^ 1
+            return first_ratio + _rewrite(state, replica, partner, SECOND_SPARE)
     else:
-        # Exclusive or is its own inverse. It joins disjoint features, and splits nested ones.
-        complemented = _below(state, ZERO + 2)
+        # Exclusive or joins disjoint features, and splits nested ones.
+        complemented = _coin(state)
         for i in range(n_items):
-            pattern[i] ^= members[order[second], i] ^ complemented
-    return _rewrite(state, replica, position, ZERO)
+            pattern[i] ^= members[order[partner], i] ^ complemented
+    return _rewrite(state, replica, position, FIRST_SPARE)
 
 
 @kernel
@@ -168,10 +218,11 @@ def _step(state: State) -> float:
 @kernel
 def _log_scalar_prior(state: State, row: int) -> float:
     """The density of logit ρ and ln σ, up to a constant."""
-    logit, log_sigma = state.logit_rho[row], state.log_sigma[row]
+    logit = state.logit_rho[row]
     total = -(state.rho_alpha + state.rho_beta) * math.log1p(math.exp(-abs(logit)))
     total += state.rho_alpha * min(logit, 0.0) - state.rho_beta * max(logit, 0.0)
     if state.sigma_scale > 0:
+        log_sigma = state.log_sigma[row]
         total += log_sigma - (math.exp(log_sigma) / state.sigma_scale) ** 2 / 2
     return total
 
@@ -196,26 +247,60 @@ def _copy_row(state: State, source: int, target: int, n_slots: int) -> None:
 
 @kernel
 def explore(state: State, replica: int, beta: float) -> None:
+    """Offer a replica a few moves, each with new weights, under the likelihood to the power β."""
     has_scalars = math.isnan(state.fixed_rho) or state.sigma_scale > 0
     current = log_normal_evidence(state, replica, replica, beta)
-    current += log_positive(state, replica, KEEP)
+    current += log_positive(state, replica, KEEP_WEIGHTS)
     for _ in range(TUNING.moves_per_visit):
         n_slots = state.n_features[replica] + N_SPARE
         _copy_row(state, replica, TRIAL, n_slots)
-        kind = uniform(state)
-        log_ratio = _propose_features(state, replica, kind) if kind < CROSS else 0.0
+        move = uniform(state)
+        log_ratio = 0.0
+        if move < CROSS:
+            log_ratio = _propose_features(state, replica, move)
         if log_ratio == -np.inf:
             continue
-        if has_scalars and (kind >= CROSS or uniform(state) < TUNING.with_scalars):
+        if has_scalars and (move >= CROSS or uniform(state) < TUNING.with_scalars):
             log_ratio += _propose_scalars(state, replica)
+
         needed = current - log_ratio + math.log(1 - uniform(state))
         score = log_normal_evidence(state, replica, TRIAL, beta)
         if score > needed:  # ln Π Φ can only lower the score, so most moves need no weights
-            score += log_positive(state, TRIAL, DRAW)
+            score += log_positive(state, TRIAL, DRAW_WEIGHTS)
         if score > needed:
             current = score
             _copy_row(state, TRIAL, replica, n_slots)
             copy(state.parameters[TRIAL], state.parameters[replica])
+
+
+@kernel
+def _add_to_evidence(state: State) -> None:
+    """Add the present replicas to the sums from which `path` finds the evidence."""
+    betas = state.betas
+    scores = state.log_likelihoods
+    bridges = state.bridges
+    if state.n_features[state.replica_at[-1]] == state.n_kept:
+        state.n_empty[0] += 1
+    for rung in range(len(betas) - 1):
+        half_step = (betas[rung] - betas[rung + 1]) / 2
+        bridges[0, rung] = np.logaddexp(bridges[0, rung], -half_step * scores[rung])
+        bridges[1, rung] = np.logaddexp(bridges[1, rung], half_step * scores[rung + 1])
+
+
+@kernel
+def _offer_swaps(state: State, first_rung: int) -> None:
+    """Offer every second rung, from this one on, a swap with its hotter neighbour."""
+    betas = state.betas
+    scores = state.log_likelihoods
+    replica_at = state.replica_at
+    for rung in range(first_rung, len(betas) - 1, 2):
+        hotter = rung + 1
+        log_ratio = (betas[rung] - betas[hotter]) * (scores[hotter] - scores[rung])
+        chance = math.exp(min(log_ratio, 0.0))
+        state.swap_totals[rung] += chance
+        if uniform(state) < chance:
+            replica_at[rung], replica_at[hotter] = replica_at[hotter], replica_at[rung]
+            scores[rung], scores[hotter] = scores[hotter], scores[rung]
 
 
 @kernel
@@ -224,21 +309,14 @@ def advance(state: State, n_scans: int) -> None:
 
     Alternating keeps a replica travelling one way along the ladder (Syed et al. 2022).
     """
-    betas, at, scores = state.betas, state.replica_at, state.log_likelihoods
-    for half in range(2 * n_scans):
+    betas = state.betas
+    replica_at = state.replica_at
+    scores = state.log_likelihoods
+    for half_scan in range(2 * n_scans):
         for rung in range(len(betas)):
-            sweep(state, at[rung], betas[rung])
-            explore(state, at[rung], betas[rung])
-            scores[rung] = log_likelihood(state, at[rung])
-        state.n_empty[0] += state.n_features[at[-1]] == state.n_kept
-        for rung in range(len(betas) - 1):
-            step, bridges = (betas[rung] - betas[rung + 1]) / 2, state.bridges
-            bridges[0, rung] = np.logaddexp(bridges[0, rung], -step * scores[rung])
-            bridges[1, rung] = np.logaddexp(bridges[1, rung], step * scores[rung + 1])
-        for rung in range(half % 2, len(betas) - 1, 2):
-            log_ratio = (betas[rung] - betas[rung + 1]) * (scores[rung + 1] - scores[rung])
-            chance = math.exp(min(log_ratio, 0.0))
-            state.swap_totals[rung] += chance
-            if uniform(state) < chance:
-                at[rung], at[rung + 1] = at[rung + 1], at[rung]
-                scores[rung], scores[rung + 1] = scores[rung + 1], scores[rung]
+            replica = replica_at[rung]
+            sweep(state, replica, betas[rung])
+            explore(state, replica, betas[rung])
+            scores[rung] = log_likelihood(state, replica)
+        _add_to_evidence(state)
+        _offer_swaps(state, half_scan % 2)

@@ -20,36 +20,57 @@ from bayesclust.structures.tuning import TUNING
 class Stretch(NamedTuple):
     """What a ladder adds up over some draws."""
 
-    bridges: np.ndarray
-    n_empty: float
+    bridges: np.ndarray  # (2, n_rungs − 1)
+    n_empty: float  # of the visits to the hottest rung, those that found only the kept features
     n_visits: int
     log_anchor: float
 
 
+class Estimate(NamedTuple):
+    """A log evidence or a log Bayes factor, at each multiple of σ."""
+
+    value: np.ndarray  # (n_sigma_multiples,)
+    error: np.ndarray  # (n_sigma_multiples,)
+    is_settled: bool = True  # whether the chains behind it agree
+
+
+def _by_rung(stretches: list[Stretch]) -> np.ndarray:
+    """ln Z(β), as (n_rungs,) with the hottest first."""
+    from_colder, from_hotter = logsumexp([stretch.bridges for stretch in stretches], axis=0)
+    over_hottest = np.append(0, np.cumsum((from_hotter - from_colder)[::-1]))
+    n_empty = sum(stretch.n_empty for stretch in stretches)
+    n_visits = sum(stretch.n_visits for stretch in stretches)
+    empty_share = (n_empty + 0.5) / (n_visits + 0.5)
+    log_anchor = logsumexp([stretch.log_anchor for stretch in stretches], b=1 / len(stretches))
+    return over_hottest - np.log(empty_share) + log_anchor
+
+
 def log_evidences(betas: np.ndarray, stretches: list[Stretch]) -> np.ndarray:
-    """A row for each of a few blocks of one chain, and a column for each multiple of σ.
+    """One chain's estimates, as (n_blocks, n_sigma_multiples).
 
-    It is NaN if the hottest rung hardly ever lost all its features.
+    They are NaN if the hottest rung hardly ever lost all its features.
     """
-    rows, wanted = [], np.array(TUNING.sigma_multiples) ** -2.0
+    wanted_betas = np.array(TUNING.sigma_multiples) ** -2.0
+    if sum(stretch.n_empty for stretch in stretches) < TUNING.fewest_empty:
+        return np.full((TUNING.n_blocks, len(wanted_betas)), np.nan)
+    rows = []
     for block in np.array_split(np.arange(len(stretches)), TUNING.n_blocks):
-        colder, hotter = logsumexp([stretches[at].bridges for at in block], axis=0)
-        n_empty, n_visits = np.sum([stretches[at][1:3] for at in block], axis=0)
-        empty = (n_empty + 0.5) / (n_visits + 0.5)
-        by_rung = np.append(0, np.cumsum((hotter - colder)[::-1])) - np.log(empty)
-        by_rung += logsumexp([stretches[at].log_anchor for at in block], b=1 / len(block))
+        by_rung = _by_rung([stretches[index] for index in block])
         if len(betas) > 1:
-            rows.append(CubicSpline(betas[::-1], by_rung, extrapolate=False)(wanted))
+            rows.append(CubicSpline(betas[::-1], by_rung, extrapolate=False)(wanted_betas))
         else:
-            rows.append(np.where(wanted == 1, by_rung, np.nan))
-    is_anchored = sum(own.n_empty for own in stretches) >= TUNING.fewest_empty
-    return np.where(is_anchored, rows, np.nan)
+            rows.append(np.where(wanted_betas == 1, by_rung, np.nan))
+    return np.array(rows)
 
 
-def estimate(by_block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean over chains and blocks, and the larger of the errors that those two show."""
-    n_chains, blocks = len(by_block), np.vstack(list(by_block))
-    between = by_block.mean(axis=1).var(axis=0, ddof=1) / n_chains
-    return blocks.mean(axis=0), np.sqrt(
-        np.maximum(between, blocks.var(axis=0, ddof=1) / len(blocks))
-    )
+def estimate(by_block: np.ndarray, is_settled: bool = True) -> Estimate:
+    """Average an array of shape (n_chains, n_blocks, n_sigma_multiples).
+
+    The error is the larger of those that the chains and the blocks show.
+    """
+    chain_means = by_block.mean(axis=1)
+    blocks = by_block.reshape(-1, by_block.shape[-1])
+    between_chains = chain_means.var(axis=0, ddof=1) / len(chain_means)
+    between_blocks = blocks.var(axis=0, ddof=1) / len(blocks)
+    error = np.sqrt(np.maximum(between_chains, between_blocks))
+    return Estimate(blocks.mean(axis=0), error, is_settled)

@@ -3,7 +3,7 @@
 A flip then changes one item's pairs and nothing else, and costs a few products where a move in
 `moves` costs a Cholesky factor. So a structure rearranges its members a hundred times sooner.
 
-With x_ik = f_ik − a_k, the prediction is a level plus Σ_k w_k x_ik x_jk.
+With the centred memberships x_ik = f_ik − a_k, the prediction is a level plus Σ_k w_k x_ik x_jk.
 """
 
 import math
@@ -28,76 +28,121 @@ def _accepts(log_ratio: float, chance: float) -> bool:
 
 @dot_kernel
 def sweep(state: State, replica: int, beta: float) -> None:
-    """For each item, offer a flip in each feature, and then in each with one other."""
-    m, order, members = state.n_features[replica], state.order[replica], state.members[replica]
-    first = state.n_kept
-    if state.n_candidates or m == first:
+    """For each item, offer a flip in each feature, and then in each with one other.
+
+    A step t in w_k x_ik gains t (pull_k − t curvature_k / 2) in −SSE/2. It is one function, with
+    local names, since each array that is passed on or read from the state counts a reference.
+    """
+    n_features = state.n_features[replica]
+    n_kept = state.n_kept
+    if state.n_candidates or n_features == n_kept:
         return
-    n_open = m - first
-    n_items, weights, shares = members.shape[1], state.parameters[replica], state.shares
-    precision, priors = beta * math.exp(-2 * state.log_sigma[replica]), state.size_priors
-    width, level, sizes = -(-n_items // LANES) * LANES, weights[m], state.sizes[replica]
-    x, row, v = np.zeros((m, width)), np.zeros(width), np.zeros(width)
-    pulls, curvatures, is_changed = np.empty(m), np.empty(m), np.zeros(m, np.bool_)
-    # Local names, as each use of a field of the state counts a reference, atomically.
-    values, counts, bits = state.weighted_values, state.weights, state.random_bits[0]
+    n_open = n_features - n_kept
+    n_turns = 2 * n_open if n_open > 1 else n_open
+
+    order = state.order[replica]
+    members = state.members[replica]
+    sizes = state.sizes[replica]
+    weights = state.parameters[replica]
+    shares = state.shares
+    size_priors = state.size_priors
+    weighted_values = state.weighted_values
+    pair_weights = state.weights
+    bits = state.random_bits[0]
+    precision = beta * math.exp(-2 * state.log_sigma[replica])
+
+    n_items = members.shape[1]
+    width = (n_items + LANES - 1) // LANES * LANES
+    centred = np.zeros((n_features, width))
+    row = np.zeros(width)  # for one item's pairs: predictions, residuals, or changes in them
+    row_weights = np.zeros(width)
+    pulls = np.empty(n_features)
+    curvatures = np.empty(n_features)
+    is_changed = np.zeros(n_features, np.bool_)
+
     set_shares(state, replica, replica)
-    for k in range(m):
+    level = weights[n_features]
+    for k in range(n_features):
         level -= shares[k] ** 2 * weights[k]
         for j in range(n_items):
-            x[k, j] = members[order[k], j] - shares[k]
+            centred[k, j] = members[order[k], j] - shares[k]
+
     for i in range(n_items):
+        # The weighted residuals of this item's pairs, and how each feature bears on them
         for j in range(width):
             row[j] = level
-        for k in range(m):
-            load = weights[k] * x[k, i]
+        for k in range(n_features):
+            load = weights[k] * centred[k, i]
             for j in range(width):
-                row[j] += load * x[k, j]
+                row[j] += load * centred[k, j]
         for j in range(n_items):
-            v[j] = counts[i, j] if len(counts) else 1.0 * (j != i)
-            row[j] = values[i, j] - v[j] * row[j]
-        for k in range(m):
-            pull = curvature = 0.0
+            if len(pair_weights):
+                row_weights[j] = pair_weights[i, j]
+            else:
+                row_weights[j] = j != i
+            row[j] = weighted_values[i, j] - row_weights[j] * row[j]
+        for k in range(n_features):
+            pull = 0.0
+            curvature = 0.0
             for j in range(width):
-                pull += row[j] * x[k, j]
-                curvature += v[j] * x[k, j] * x[k, j]
-            pulls[k], curvatures[k] = pull, curvature
+                pull += row[j] * centred[k, j]
+                curvature += row_weights[j] * centred[k, j] * centred[k, j]
+            pulls[k] = pull
+            curvatures[k] = curvature
 
         bits, chance = next_uniform(bits)
-        offset = 1 + int(chance * (n_open - 1))
-        for turn in range(2 * n_open if n_open > 1 else n_open):
-            k = other = first + (turn if turn < n_open else turn - n_open)
-            sign, other_sign = -1 if x[k, i] > 0 else 1, 0
-            step, size = sign * weights[k], sizes[order[k]]
-            gain, other_step = step * (pulls[k] - step * curvatures[k] / 2), 0.0
-            log_ratio = priors[size + sign] - priors[size]
+        offset = 1 + int(chance * (n_open - 1))  # from each feature to its partner
+        for turn in range(n_turns):
+            # Propose a flip in feature k
+            k = n_kept + (turn if turn < n_open else turn - n_open)
+            sign = -1 if centred[k, i] > 0 else 1
+            step = sign * weights[k]
+            size = sizes[order[k]]
+            gain = step * (pulls[k] - step * curvatures[k] / 2)
+            log_ratio = size_priors[size + sign] - size_priors[size]
+
+            # In the second pass, flip its partner too
+            partner = k
+            partner_sign = 0
+            partner_step = 0.0
             if turn >= n_open:
-                other = k + offset - n_open * (k + offset >= m)
-                other_sign, size, both = -1 if x[other, i] > 0 else 1, sizes[order[other]], 0.0
+                partner = k + offset
+                if partner >= n_features:
+                    partner -= n_open
+                partner_sign = -1 if centred[partner, i] > 0 else 1
+                size = sizes[order[partner]]
+                coupling = 0.0
                 for j in range(width):
-                    both += v[j] * x[k, j] * x[other, j]
-                other_step = other_sign * weights[other]
-                gain += other_step * (pulls[other] - other_step * curvatures[other] / 2)
-                gain -= step * other_step * both
-                log_ratio += priors[size + other_sign] - priors[size]
+                    coupling += row_weights[j] * centred[k, j] * centred[partner, j]
+                partner_step = partner_sign * weights[partner]
+                gain += partner_step * (pulls[partner] - partner_step * curvatures[partner] / 2)
+                gain -= step * partner_step * coupling
+                log_ratio += size_priors[size + partner_sign] - size_priors[size]
+
             bits, chance = next_uniform(bits)
             if not _accepts(log_ratio + precision * gain, chance):
                 continue
+
+            # Make the flips, and bring the pulls up to date
             for j in range(width):
-                row[j] = v[j] * (step * x[k, j] + other_step * x[other, j])
-            for each in range(m):
+                change = step * centred[k, j] + partner_step * centred[partner, j]
+                row[j] = row_weights[j] * change
+            for feature in range(n_features):
                 pull = 0.0
                 for j in range(width):
-                    pull += row[j] * x[each, j]
-                pulls[each] -= pull
-            for each, own in ((k, sign), (other, other_sign)):
-                if own:
-                    x[each, i], is_changed[each] = (own > 0) - shares[each], True
-                    sizes[order[each]] += own
-                    members[order[each], i] = own > 0
+                    pull += row[j] * centred[feature, j]
+                pulls[feature] -= pull
+            for feature, flip in ((k, sign), (partner, partner_sign)):
+                if flip:
+                    is_member = flip > 0
+                    members[order[feature], i] = is_member
+                    centred[feature, i] = is_member - shares[feature]
+                    sizes[order[feature]] += flip
+                    is_changed[feature] = True
+
     state.random_bits[0] = bits
-    for k in range(m):
+    for k in range(n_features):
         if is_changed[k]:
             for j in range(n_items):
                 state.pattern[j] = members[order[k], j]
-            measure(state, replica, order[k], order, m)
+            measure(state, replica, order[k], order, n_features)

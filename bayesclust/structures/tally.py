@@ -1,4 +1,4 @@
-"""Count features over draws, by their members alone, so that their order plays no part."""
+"""Count features over draws. They are known by their members, so their order plays no part."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,69 +9,101 @@ import pandas as pd
 from bayesclust.data.linkage import parts_by_set
 from bayesclust.model.feature_spaces import FeatureSpace
 from bayesclust.model.members import as_rows, canonical
-from bayesclust.structures.chain import Draw
+from bayesclust.structures.draws import Draw
 
 
 class Tally:
-    """`features` holds the distinct features. `rows` has one row for each draw that holds one."""
+    """The features that were drawn, and every candidate.
+
+    In the mixed model, the same members make one feature as common and another as distinctive.
+
+    Attributes
+    ----------
+    features : ndarray of bool, (n_items, n_features)
+    is_sideless : ndarray of bool, (n_features,)
+        Which have the same effect as their complements: all at ρ = 0, and the distinctive ones.
+    occurrences : DataFrame
+        A row for each `feature` and `draw` that holds it, with its `weight` there.
+    """
 
     def __init__(
-        self,
-        draws: Sequence[Draw],
-        n_chains: int,
-        sets: np.ndarray,
-        space: FeatureSpace,
-        *,
-        sideless: bool,
+        self, draws: Sequence[Draw], n_chains: int, linked_sets: np.ndarray, space: FeatureSpace
     ) -> None:
-        self.n_draws, self.n_chains = len(draws), n_chains
-        sizes = [draw.members.shape[1] for draw in draws]
-        is_named = np.concatenate([np.arange(size) < space.n_fixed(size) for size in sizes])
-        members, whole = parts_by_set(np.hstack([draw.members for draw in draws]), sets, is_named)
-        if sideless and not sets.any():  # a complement would span the sets again
-            members = canonical(members, ~is_named)
-        candidates = as_rows(space.candidates, len(sets)).T.astype(bool)  # even if never drawn
-        self.features, codes = _distinct(np.hstack([members, candidates]))
-        rows = pd.DataFrame(
+        self.n_draws = len(draws)
+        self.n_chains = n_chains
+
+        # One entry for each feature of each draw
+        counts = [draw.n_features for draw in draws]
+        members = np.hstack([draw.members for draw in draws])
+        is_sideless = np.concatenate([draw.is_sideless for draw in draws])
+        is_named = np.concatenate([np.arange(count) < space.n_fixed(count) for count in counts])
+        entries = pd.DataFrame(
             {
-                "draw": np.repeat(np.arange(len(draws)), sizes),
-                "weight": np.concatenate([draw.parameters[:-1] for draw in draws]),
+                "draw": np.repeat(np.arange(len(draws)), counts),
+                "weight": np.concatenate([draw.weights for draw in draws]),
             }
         )
-        rows = rows.iloc[whole].assign(feature=codes[: len(whole)])
+        if linked_sets.any():
+            # The parts keep their side, as a complement would span the sets again.
+            members, wholes = parts_by_set(members, linked_sets, is_named)
+            is_sideless = is_sideless[wholes]
+            entries = entries.iloc[wholes]
+        else:
+            members = canonical(members, is_sideless & ~is_named)
+
+        drawn = set(map(bytes, members.T))
+        undrawn = [candidate for candidate in space.candidates if candidate not in drawn]
+        members = np.hstack([members, as_rows(undrawn, len(members)).T.astype(bool)])
+        is_sideless = np.append(is_sideless, np.full(len(undrawn), draws[0].rho == 0))
+
+        firsts, codes = _distinct_columns(np.vstack([members, is_sideless]))
+        self.features = members[:, firsts]
+        self.is_sideless = is_sideless[firsts]
+        entries = entries.assign(feature=codes[: len(entries)])
         # A feature that a draw holds twice is one feature, with both weights.
-        self.rows = rows.groupby(["feature", "draw"], as_index=False).sum()
+        self.occurrences = entries.groupby(["feature", "draw"], as_index=False).sum()
+
+    @property
+    def n_features(self) -> int:
+        return self.features.shape[1]
 
     @cached_property
     def by_chain(self) -> np.ndarray:
-        """Each feature's probability in each chain."""
-        length, counts = (
-            self.n_draws // self.n_chains,
-            np.zeros((self.features.shape[1], self.n_chains)),
-        )
-        np.add.at(counts, (self.rows["feature"], self.rows["draw"] // length), 1)
-        return counts / length
+        """Each feature's probability in each chain, as (n_features, n_chains)."""
+        chain_length = self.n_draws // self.n_chains
+        chains = self.occurrences["draw"] // chain_length
+        counts = np.zeros((self.n_features, self.n_chains))
+        np.add.at(counts, (self.occurrences["feature"], chains), 1)
+        return counts / chain_length
 
-    def either_side(self) -> np.ndarray:
-        """For each feature, the probability of it or its complement."""
-        splits = _distinct(canonical(self.features))[1]
-        held = self.rows.assign(split=splits[self.rows["feature"]])
-        held = held.drop_duplicates(["split", "draw"])["split"]
-        return np.bincount(held, minlength=len(splits))[splits] / self.n_draws
+    def table(self, prob: float) -> pd.DataFrame:
+        """A row for each feature: its probability, and its weight where it is present."""
+        weights = self.occurrences.groupby("feature")["weight"]
+        tail = (1 - prob) / 2
+        columns = {
+            "size": self.features.sum(axis=0),
+            "probability": self.by_chain.mean(axis=1),
+            "error": self.by_chain.std(axis=1, ddof=1) / np.sqrt(self.n_chains),
+            "either_side": self._either_side(),
+            "weight": weights.mean(),
+            "lower": weights.quantile(tail),
+            "upper": weights.quantile(1 - tail),
+        }
+        # The index is stated, since a candidate that was never drawn has no weights.
+        return pd.DataFrame(columns, index=pd.RangeIndex(self.n_features))
 
-    def nearest(self, feature: np.ndarray, *, sideless: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The closest feature in each draw that has any, and in how many items it differs."""
-        differences = (self.features != feature[:, None]).sum(axis=0)
-        turned = sideless & (2 * differences > len(feature))
-        differences = np.where(turned, len(feature) - differences, differences)
-        rows = self.rows.assign(difference=differences[self.rows["feature"]])
-        # Ties go to the heavier feature.
-        rows = rows.sort_values(["difference", "weight"], ascending=[True, False])
-        closest = rows.drop_duplicates("draw")["feature"].to_numpy()
-        return self.features[:, closest] ^ turned[closest], differences[closest]
+    def _either_side(self) -> np.ndarray:
+        """The probability of each feature or its complement, of any kind, as (n_features,)."""
+        _, splits = _distinct_columns(canonical(self.features))
+        occurrences = self.occurrences.assign(split=splits[self.occurrences["feature"]])
+        once_per_draw = occurrences.drop_duplicates(["split", "draw"])
+        counts = np.bincount(once_per_draw["split"], minlength=len(splits))
+        return counts[splits] / self.n_draws
 
 
-def _distinct(members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct columns, and which of them each column is."""
-    codes, _ = pd.factorize(np.array([*map(bytes, members.T)], dtype=object))
-    return members[:, np.unique(codes, return_index=True)[1]], codes
+def _distinct_columns(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct column first comes, and which of them each column is."""
+    keys = np.array([bytes(column) for column in matrix.T], dtype=object)
+    codes, _ = pd.factorize(keys)
+    _, firsts = np.unique(codes, return_index=True)
+    return firsts, codes

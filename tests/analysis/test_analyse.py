@@ -120,11 +120,11 @@ def test_ctrl_c_keeps_what_is_finished(monkeypatch, tmp_path):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(analysing, "sample", interrupt)
+    monkeypatch.setattr(analysing, "compute_evidence", interrupt)
     bc.analyse(planted(0, 14, 2)[1], **QUICK).save(tmp_path / "result.json")
     result = bc.load(tmp_path / "result.json")
-    assert (result.interrupted, result.posterior, result.stability) == (True, None, None)
-    assert result.evidence.gcc == result.fit.gcc
+    assert (result.interrupted, result.evidence, result.stability) == (True, None, None)
+    assert result.summary()["mean"].to_numpy() == pytest.approx(result.fit.weights, abs=0.02)
     assert result.summary()["support"].isna().tolist() == [True] * result.fit.n_features
     assert "no feature has a support yet" in repr(result)
     with pytest.raises(bc.InputError, match="interrupted"):
@@ -162,6 +162,6 @@ def test_pile_names_follow_a_subset(cards):
 
 @pytest.mark.slow
 def test_a_real_card_sort(shared):
-    table = bc.analyse(bc.read(shared / "cardsort_kardsort.csv"), progressbar=False).summary()
+    table = bc.analyse(bc.read(shared / "cardsort_kardsort.csv"), **QUICK).summary()
     names = dict(zip(map(frozenset, table["items"]), table["pile_names"], strict=True))
     assert names[frozenset(["Dog", "Tiger", "Cat"])] == ["animals", "pets"]

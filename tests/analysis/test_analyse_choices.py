@@ -9,9 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
-from bayesclust.analysis.held_out_trials import HeldOutTrials
 from bayesclust.cli import app
-from bayesclust.data.resampling import resamples_of
+from bayesclust.model.held_out import make_folds
 from choices import QUIET, guesses, planted, splits
 
 MEMBERS, WEIGHTS, DATA = planted(5, 12, 3, rho=0.5, trials=2400, participants={"a": 6, "b": 6})
@@ -20,9 +19,9 @@ MEMBERS, WEIGHTS, DATA = planted(5, 12, 3, rho=0.5, trials=2400, participants={"
 @pytest.mark.parametrize("by", [None, "participant", "group"])
 def test_a_resample_holds_whole_participants(by):
     trials = bc.evaluate(DATA, MEMBERS, by=by).solution.observations
-    (drawn,) = resamples_of(DATA, trials, "participants", 1, np.random.default_rng(0))
+    (drawn,) = trials.with_other_people(DATA.responses, DATA.scale, 1, np.random.default_rng(0))
     each = np.array([DATA.subset(participants=[x]).counts.ravel() for x in DATA.participants])
-    times = np.linalg.lstsq(each.T, drawn.pooled.counts.ravel())[0]
+    times = np.linalg.lstsq(each.T, drawn.pairs.counts.ravel())[0]
     assert times == pytest.approx(times.round(), abs=1e-6)
     assert (times.sum(), times.min()) == pytest.approx((12, 0), abs=1e-6)
     assert by != "group" or times[:6].sum() == pytest.approx(6)
@@ -77,14 +76,14 @@ def test_an_analysis_predicts_new_trials_and_new_members_of_its_groups():
     )
     table = new.trials.assign(group=lambda x: x["participant"].map(new.groups))
     new = bc.read(table.assign(participant="new " + table["participant"]))
-    result = bc.analyse(old, by="group", rho=1, resamples=4, **QUIET)
+    result = bc.analyse(old, by="group", rho=1, effort=0.2, resamples=4, **QUIET)
     assert result.log_loss(new) == pytest.approx(result.fit.log_loss(new), abs=0.01)
 
 
 def test_cross_validation_scores_the_trials_that_each_search_did_not_see():
     options = {"effort": 0.1, "random_seed": 3, **QUIET}
     table = bc.cross_validate(DATA, rho=[0.5, 1], folds=2, **options)
-    fold_of, losses = HeldOutTrials(DATA, 2, np.random.default_rng(3)).fold_of, []
+    fold_of, losses = make_folds(DATA, 2, np.random.default_rng(3)).fold_of, []
     for fold in 0, 1:
         rest, held = (bc.read(DATA.trials[(fold_of == fold) == x]) for x in (False, True))
         losses.append(bc.search(rest, rho=0.5, **options).log_loss(held))
@@ -106,7 +105,8 @@ def test_from_a_file_to_a_report_and_predictions(by, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     trials = DATA.trials
     trials.assign(group=trials["participant"].map(DATA.groups)).to_csv("a.csv", index=False)
-    text = run("analyse", "a.csv", "--rho", "0.5,1", "--resamples", 10, "--out", "out", *by)
+    options = "--rho", "0.5,1", "--effort", 0.2, "--resamples", 10
+    text = run("analyse", "a.csv", *options, "--out", "out", *by)
     result = bc.load("out/analysis.json")
     assert "3 well supported" in text
     assert splits(result.fit.features.loc[DATA.labels]) == splits(MEMBERS)
@@ -140,9 +140,11 @@ def test_the_other_commands(tmp_path, monkeypatch):
 @pytest.mark.posterior
 @pytest.mark.parametrize("by", [None, "participant"])
 def test_guesses_are_analysed_saved_and_reported(by, tmp_path):
-    result = bc.analyse(guesses(0, 10, 600, participants=6), by=by, resamples=5, **QUIET)
+    data = guesses(0, 10, 600, participants=6)
+    result = bc.analyse(data, by=by, effort=0.2, resamples=5, **QUIET)
     result.save(tmp_path / "a.json")
-    bc.report(loaded := bc.load(tmp_path / "a.json"), tmp_path / "a.html")
+    loaded = bc.load(tmp_path / "a.json")
+    bc.report(loaded, tmp_path / "a.html")
     assert loaded.fit.n_features == 0
     assert loaded.log_loss() == pytest.approx(np.log(3), abs=0.05)
 

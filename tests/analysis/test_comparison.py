@@ -9,6 +9,8 @@ from scipy.special import logsumexp, softmax
 import bayesclust as bc
 import oracles
 import reference
+from bayesclust.analysis.fit import model_of
+from bayesclust.model.bayesian import twin_notices
 from problems import as_sets, planted, random_features
 
 
@@ -210,3 +212,17 @@ def test_only_a_searched_structure_pays_for_its_members():
     fits["searched"] = bc.search(data, sigma=0.05, rho=1, n_features=4, progressbar=False)
     paid = bc.compare(fits)["log_structure_prior"].to_dict()
     assert paid == {2: 0, 3: 0, "searched": -fits["searched"].structure_cost}
+
+
+def test_one_hierarchical_model_under_two_names_is_pointed_out():
+    features = [[0, 1, 2]]
+    data = bc.simulate(
+        features, [0.3], labels=range(6), participants={"a": 2, "b": 2}, random_seed=0
+    )
+    models = {by: model_of(bc.evaluate(data, features, by=by)) for by in ("participant", "group")}
+    models["other"] = model_of(bc.evaluate(data, features, by="group", rho=0.5))
+    (notice,) = twin_notices(models)
+    assert notice.startswith("'participant', 'group' are one")
+    ratio = bc.evaluate(data, features, model="ratio")
+    with pytest.raises(bc.InputError, match="no model of people"):
+        bc.compare({"ratio": ratio, "groups": bc.evaluate(data, features, by="group")})

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import reference
+from choices import TASKS
 from problems import planted, stack_of, study, with_raters
 
 MEMBERS = planted(0, 30, 4)[0]
@@ -98,3 +99,37 @@ def test_data_that_cannot_show_agreement_are_refused():
             bc.reliability(bad)
     with pytest.raises(bc.InputError, match="between 0 and 1"):
         bc.reliability(data).needed(90)
+
+
+def choosers(n_people, n_trials_each, task, seed=0, weight=3.0):
+    options = {"participants": n_people, "task": task, "random_seed": seed}
+    return bc.simulate(MEMBERS, [weight] * 4, rho=0.5, trials=n_people * n_trials_each, **options)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_someone_who_chooses_at_random_is_flagged(task):
+    careful = choosers(15, 400, task).trials
+    guesser = choosers(1, 400, task, seed=1, weight=0).trials.assign(participant="guesser")
+    assert flagged(bc.read(pd.concat([careful, guesser]))) == {"guesser": "careless"}
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("n_trials_each", [5, 20, 60])
+def test_careful_people_with_few_trials_each_are_hardly_ever_flagged(task, n_trials_each):
+    assert len(flagged(choosers(300, n_trials_each, task))) <= 2  # the aim is 1 in 700
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("n_trials_each", [40, 400])
+def test_the_number_of_choosers_needed_reaches_the_reliability(task, n_trials_each):
+    pilots = [bc.reliability(choosers(12, n_trials_each, task, seed)) for seed in range(3)]
+    needed = int(np.median([pilot.needed(0.9) for pilot in pilots]))
+    studies = [choosers(needed, n_trials_each, task, seed).values for seed in range(4)]
+    # Two studies of that size correlate by their reliability.
+    correlations = pd.DataFrame(np.reshape(studies, (4, -1)).T).corr().to_numpy()
+    assert correlations[np.triu_indices(4, 1)].mean() == pytest.approx(0.9, abs=0.025)
+
+
+def test_real_choosers_are_flagged_only_if_they_are_near_chance(shared):
+    assert flagged(bc.read(shared / "triplets_faces36.csv")) == {}
+    assert flagged(bc.read(shared / "oddoneout_shapecolour16.csv")) == {"13": "careless"}

@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose
 import bayesclust as bc
 import reference
 from bayesclust.analysis import resampled_searches
-from bayesclust.analysis.matching import best_matches
-from bayesclust.analysis.stability import Stability, Structure
-from bayesclust.data.resampling import with_other_pairs
+from bayesclust.analysis.stability import Stability
+from bayesclust.model.blending import Structure
+from bayesclust.model.matching import best_matches
 from bayesclust.model.rules.contrast import Contrast
 from problems import MODELS, planted, planted_model, random_features, study
 
@@ -87,7 +87,7 @@ def test_the_average_is_nearer_the_truth_than_the_data_and_rho_spreads_around_it
 
 def test_reweighted_pairs_are_all_kept():
     data = planted(0, 12, 2, missing=0.2)[1]
-    (pairs,) = with_other_pairs(data, 1, np.random.default_rng(0))
+    (pairs,) = data.pairs.with_other_rows(1, np.random.default_rng(0))
     weights = pairs.weights()[data.pairs.indices()]
     assert ((pairs.counts > 0) == (data.counts > 0)).all()
     assert (pairs.counts == pairs.counts.T).all()

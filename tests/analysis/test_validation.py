@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bayesclust as bc
-from bayesclust.analysis.held_out_pairs import assign_folds
+from bayesclust.model.held_out import assign_folds
 from problems import planted, uneven_stack
 
 QUICK = {"effort": 0.1, "progressbar": False}

@@ -11,8 +11,8 @@ from scipy import stats
 import bayesclust as bc
 import oracles
 import reference
+from bayesclust.analysis.bootstrap import bootstrap_notices, resample
 from bayesclust.analysis.summary import summarise_resamples
-from bayesclust.posterior.sampling.bootstrap import bootstrap_notices, resample
 from conftest import TABLE_1
 from harness import header, row
 from problems import random_features, study, varied_problem

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import bayesclust as bc
-from bayesclust.posterior.sampling.diagnostics import convergence
+from bayesclust.posterior.diagnostics import convergence
 from harness import SHARED, has_shared_data, header, plain_seconds, row, timed
 from problems import as_sets, planted, stack_of, study, with_raters
 

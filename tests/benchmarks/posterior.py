@@ -6,11 +6,11 @@ import warnings
 import numpy as np
 
 import bayesclust as bc
+from bayesclust.analysis.bootstrap import resample
 from bayesclust.data.parsed import Parsed
 from bayesclust.data.responses.sortings import Sortings
 from bayesclust.data.scale import UnitScale
 from bayesclust.data.similarity import assemble
-from bayesclust.posterior.sampling.bootstrap import resample
 from conftest import TABLE_1
 from harness import SHARED, has_shared_data, header, in_new_process, row, timed
 from problems import planted
@@ -22,7 +22,7 @@ def table_1_fit():
 
 
 def least_ess(idata):
-    from bayesclust.posterior.sampling.diagnostics import convergence
+    from bayesclust.posterior.diagnostics import convergence
 
     return convergence(idata)["ess_bulk"].min()
 
@@ -34,7 +34,7 @@ def ours():
 
 
 def pymcs_own():
-    from bayesclust.posterior.stacks import pm
+    from bayesclust.stacks import pm
 
     warnings.simplefilter("ignore")
     logging.getLogger("pymc").setLevel(logging.ERROR)

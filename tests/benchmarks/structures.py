@@ -33,7 +33,8 @@ def mixing():
     """four chains with ρ free; the worst R-hat and ESS over the seeds"""
     if not has_shared_data():
         return
-    plain, kinship = np.median(plain_runs()[1]), load("kinship_mean.csv")
+    plain = np.median(plain_runs()[1])
+    kinship = load("kinship_mean.csv")
     sample(kinship, sigma=1, draws=8)  # loads the kernels and ArviZ
     header("data", "items", "options", "mean m", "R-hat", "ESS", "converged", "s", "plain runs")
     report("kinship_mean.csv", kinship, plain, range(3), sigma=0.09)
@@ -77,10 +78,10 @@ def verdicts():
             )
             for seed in range(20)
         ]
-        decisions = [own.decision for own in found]
+        decisions = [verdict.decision for verdict in found]
         right, undecided, none = map(decisions.count, (truth, "undecided", None))
-        out = sum(truth not in own.standing for own in found if own.decision)
-        row(rho, right, undecided, 20 - right - undecided - none, none, out)
+        ruled_out = sum(truth not in verdict.standing for verdict in found if verdict.decision)
+        row(rho, right, undecided, 20 - right - undecided - none, none, ruled_out)
 
 
 def countries():
@@ -94,8 +95,10 @@ def countries():
 
 def from_the_prior(rng, n_items=12, most_features=6):
     sizes = rng.integers(2, n_items, rng.integers(most_features + 1))
-    members, rho = rng.random((n_items, len(sizes))).argsort(axis=0) < sizes, rng.random()
-    weights, constant = np.abs(rng.normal(0, 0.5, len(sizes))), abs(rng.normal())
+    members = rng.random((n_items, len(sizes))).argsort(axis=0) < sizes
+    rho = rng.random()
+    weights = np.abs(rng.normal(0, 0.5, len(sizes)))
+    constant = abs(rng.normal())
     return rho, bc.simulate(
         members, weights, rho=rho, sigma=0.1, constant=constant, random_seed=rng
     )
@@ -103,7 +106,9 @@ def from_the_prior(rng, n_items=12, most_features=6):
 
 def coverage():
     """ρ's 90% intervals over 50 data sets from the prior: 12 items, up to 6 features, σ 0.1"""
-    rng, results, n_converged = np.random.default_rng(0), {}, 0
+    rng = np.random.default_rng(0)
+    results = {}
+    n_converged = 0
     for seed in range(50):
         rho, data = from_the_prior(rng)
         options = {"sigma": 0.1, "max_features": 6, "random_seed": seed}

@@ -11,7 +11,7 @@ import pandas as pd
 
 import bayesclust as bc
 from bayesclust.data.responses.triplets import COLUMNS
-from bayesclust.model.simulated_choices import answer_trials
+from bayesclust.model.simulation import answer_trials
 from choices import QUIET, TASKS, guesses, planted, splits
 from harness import SHARED, has_shared_data, header, in_new_process, plain_seconds, row, timed
 

@@ -86,7 +86,7 @@ def test_import_and_help_load_no_heavy_library():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--model asymmetric", "does not support the asymmetric model"),
+        ("--model asymmetric", "Asymmetry needs pairs that were judged in both directions"),
         ("--model contrast,ratio --rho 1", "In the ratio model, rho must"),
         ("--jobs 0", "Error: --jobs must"),
         ("--seed -1", "Error: --seed must"),

@@ -1,5 +1,6 @@
 """Finished work is kept, whatever happens after it."""
 
+import os
 import re
 from pathlib import Path
 
@@ -13,13 +14,13 @@ from bayesclust.cli import app, output
 FIT = ["fit", "--example", "kinship", "--rho", "1", "--n-features", "2", "--no-posterior"]
 
 
-def in_excel(original):
-    """Windows refuses to rename, or to write to, a file that Excel has open."""
+def in_excel(original, position=0):
+    """Windows refuses to replace, or to write to, a file that Excel has open."""
 
-    def refuse(path, *arguments, **options):
-        if path.name == "features.csv" and path.parent.name == "out":
+    def refuse(*arguments, **options):
+        if Path(arguments[position]).parts[-2:] == ("out", "features.csv"):
             raise PermissionError(13, "The file is being used by another process")
-        return original(path, *arguments, **options)
+        return original(*arguments, **options)
 
     return refuse
 
@@ -40,8 +41,7 @@ def test_a_file_that_is_open_elsewhere_stops_the_run_before_it_starts(earlier, m
 
 
 def test_a_file_that_is_opened_during_the_run_sends_it_to_a_new_folder(earlier, monkeypatch):
-    monkeypatch.setattr("bayesclust.files._exchange", lambda *paths: False)  # as on Windows
-    monkeypatch.setattr(Path, "replace", in_excel(Path.replace))
+    monkeypatch.setattr(os, "replace", in_excel(os.replace, position=1))
     result = CliRunner().invoke(app, [*FIT, "--out", str(earlier), "--overwrite"])
     spare = Path(re.search(r"results are in (.*)\.$", result.stderr, re.M)[1])
     assert (result.exit_code, spare.parent) == (2, earlier.parent)

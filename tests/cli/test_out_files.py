@@ -22,7 +22,7 @@ def fit_into(tmp_path):
 
 @pytest.mark.posterior
 def test_out_keeps_the_fit_the_posterior_and_the_table(fit_into, tmp_path):
-    from bayesclust.posterior.stacks import az
+    from bayesclust.stacks import az
 
     out = tmp_path / "new" / "results"
     assert fit_into(out).exit_code == 0

@@ -1,20 +1,22 @@
 """``--out``: the folder holds the old results whole, or the new ones whole."""
 
 import os
-import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
 from bayesclust.cli import app
+from bayesclust.files import write_together
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and limits")
 OLD = {name: f"old {name}".encode() for name in ("report.html", "fit.json", "features.csv")}
 OLD |= {"posterior.nc": b"old posterior", "notes/mine.txt": b"the user's own"}
+# One file is replaced, one is added, one is removed, and one more is replaced.
+CHANGES = {"report.html": b"new", "added.csv": b"new", "posterior.nc": None, "fit.json": b"new"}
+NEW = {name: content for name, content in (OLD | CHANGES).items() if content is not None}
 FIT = ["fit", "--example", "consonants", "--sigma", "0.05", "--rho", "1", "--effort", "0.05"]
 
 
@@ -54,75 +56,95 @@ def test_modes_links_and_the_folder_itself_are_kept(folder, tmp_path):
     assert (folder / "fit.json").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("failing", [2, 3])
-@pytest.mark.parametrize("platform", ["linux", "other"])
-def test_a_failed_replacement_is_undone(folder, monkeypatch, failing, platform):
-    calls, replace = [], Path.replace
+def failing_on_call(number, function):
+    calls = []
 
-    def replace_or_fail(self, target):
-        calls.append(target)
-        if len(calls) == failing:
-            raise PermissionError(13, "Open in another program")
-        return replace(self, target)
+    def call_or_fail(*arguments):
+        calls.append(arguments)
+        if len(calls) == number:
+            raise OSError(28, "No space left on device")
+        return function(*arguments)
 
-    monkeypatch.setattr(Path, "replace", replace_or_fail)
-    if platform == "other":
-        monkeypatch.setattr("bayesclust.files._exchange", lambda *paths: False, raising=False)
-    result = CliRunner().invoke(app, command(folder))
-    assert (result.exit_code, contents(folder)) == (2, OLD)
-    assert "Open in another program" in result.stderr
+    return call_or_fail
+
+
+@pytest.mark.parametrize("number", [1, 2, 3, 4])
+@pytest.mark.parametrize("step", ["fsync", "replace"])
+def test_a_failure_at_any_step_leaves_the_old_results(folder, monkeypatch, step, number):
+    monkeypatch.setattr(os, step, failing_on_call(number, getattr(os, step)))
+    with pytest.raises(bc.InputError, match="No space left"):
+        write_together(folder, CHANGES)
+    assert contents(folder) == OLD
+
+
+def test_an_old_file_that_cannot_be_put_back_is_not_deleted(folder, monkeypatch):
+    twice_failing = failing_on_call(2, failing_on_call(2, os.replace))
+    monkeypatch.setattr(os, "replace", twice_failing)
+    with pytest.raises(bc.InputError):
+        write_together(folder, CHANGES)
+    assert set(OLD.values()) <= set(contents(folder).values())
 
 
 def test_ctrl_c_before_the_posterior_leaves_the_old_results(folder, monkeypatch):
     def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("bayesclust.cli.fit.evidence", interrupt)
+    monkeypatch.setattr("bayesclust.cli.fit.weighing", interrupt)
     result = CliRunner().invoke(app, command(folder))
     kept = contents(folder)
     assert (result.exit_code, {name: kept.get(name) for name in OLD}) == (130, OLD)
     assert bc.load(folder / "interrupted" / "fit.json").n_features > 0
 
 
-KILLER = """
-import os, sys
+KILLER = f"""
+import itertools, os, signal, sys
 from pathlib import Path
-import bayesclust as bc
-from bayesclust.cli import output
+from bayesclust.files import write_together
 
-fit = bc.evaluate(bc.Similarity(range(6)), [["2", "3"]], sigma=1)
-output.page_html = lambda *args: "new report"
-files = output.fit_files(output.Analysis(fit), [], "")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
 for moment, folder in enumerate(sys.argv[2:]):
     if not os.fork():
-        steps = iter(range(10**6))
+        steps = itertools.count()
         def hook(event, args):
             if event.startswith(("os.", "open", "shutil.")) and next(steps) == moment:
-                os.kill(os.getpid(), int(sys.argv[1]))
+                os.kill(os.getpid(), getattr(signal, sys.argv[1]))
         sys.addaudithook(hook)
         try:
-            output.keep(files, Path(folder), True, False)
+            write_together(Path(folder), {CHANGES!r})
         finally:
             os._exit(0)
     os.wait()
 """
 
 
-@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
-@pytest.mark.slow
-def test_a_kill_at_any_step_leaves_old_or_new_results_whole(tmp_path, name):
-    folders = [fill(tmp_path / str(moment) / "results") for moment in range(90)]
-    number = str(getattr(signal, name).value)
-    subprocess.run([sys.executable, "-c", KILLER, number, *folders], check=True)
-    states = [contents(folder) for folder in folders]
-    new = states[-1]
-    assert set(new) == set(OLD) - {"posterior.nc"}
-    assert (states[0], new["report.html"]) == (OLD, b"new report")
-    assert [state for state in states if state not in (OLD, new)] == []
+def after_a_signal_at_each_step(tmp_path, name):
+    """What the folder holds, for each moment at which the signal may come."""
+    folders = [fill(tmp_path / str(moment)) for moment in range(32)]
+    subprocess.run([sys.executable, "-c", KILLER, name, *folders], check=True)
+    return [contents(folder) for folder in folders]
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_request_to_stop_waits_until_the_results_are_whole(tmp_path, name):
+    for state in after_a_signal_at_each_step(tmp_path, name):
+        assert state == NEW
+
+
+def test_a_kill_leaves_no_file_missing_or_half_written(tmp_path):
+    states = after_a_signal_at_each_step(tmp_path, "SIGKILL")
+    assert states[0] == OLD
+    assert states[-1] == NEW  # so the moments cover every step
+    n_mixed = 0
+    for state in states:
+        visible = {name: state[name] for name in state if not name.startswith(".bayesclust-")}
+        for name in OLD | NEW:
+            assert visible.get(name) in (OLD.get(name), NEW.get(name))
+        if visible not in (OLD, NEW):
+            n_mixed += 1
+    assert n_mixed == len(CHANGES) - 1  # only between one rename and the next
 
 
 @pytest.mark.parametrize("errors_too", [False, True])
-@pytest.mark.slow
 def test_a_closed_pipe_does_not_lose_the_results(folder, errors_too):
     reader, writer = os.pipe()
     os.close(reader)

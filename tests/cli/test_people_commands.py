@@ -101,6 +101,13 @@ def test_one_command_compares_groups_and_keeps_it_all(folder):
     assert record["group_differences"] == table.reset_index().to_dict("records")
     assert record["individual_weights"] == fit.individual_weights.to_dict("index")
     assert "{lower:.2f} to {upper:.2f}  *".format(**table.iloc[0]) in repr(saved)
+    evidence = record["evidence"]
+    assert (evidence["method"], evidence["laplace"]) == ("bridge sampling", None)
+    assert evidence["log_evidence"] == saved.evidence.log_evidence
+    assert evidence["groups_log_bayes_factor"] == saved.evidence.groups_log_bayes_factor
+    groups_test = f"ln Bayes factor {evidence['groups_log_bayes_factor']:z.1f} for a difference"
+    assert groups_test in repr(saved)
+    assert groups_test in saved.evidence._repr_html_()
     own = pd.read_csv("out/individual-weights.csv", index_col=0)
     assert list(own.index) == ["'=$x^$", "<b>"]
     assert_allclose(own[["F1", "F2"]], fit.individual_weights)
@@ -109,6 +116,8 @@ def test_one_command_compares_groups_and_keeps_it_all(folder):
     page = (folder / "out/report.html").read_text("utf-8")
     pictures = [base64.b64decode(own).decode() for own in re.findall('base64,([^"]*)', page)]
     assert "<b>" not in page
+    assert groups_test in page
+    assert "Laplace" not in page
     for label in "Difference in weight (=$x^$ − &lt;b&gt;)", "Posterior mean weight":
         assert any(label in own for own in pictures)
     drawn = bc.plots.people(fit, saved.posterior)
@@ -126,9 +135,28 @@ def test_one_command_compares_groups_and_keeps_it_all(folder):
 
 @pytest.mark.slow
 def test_the_wines_experts_and_novices_in_one_command(shared):
-    options = "--where", "task=three_piles", "--by", "group", "--json"
+    options = "--where", "task=three_piles", "--by", "group", "--resamples", 10, "--json"
     record = json.loads(run("analyse", shared / "wines_sortings_long.csv", *options).stdout)
     reds = record["group_differences"][0]
     assert sorted(record["features"][0]["items"]) == [f"R{at}" for at in range(1, 7)]
     assert (reds["first"], reds["second"]) == ("expert", "novice")
     assert reds["lower"] < reds["mean"] == pytest.approx(0.15, abs=0.02)
+    assert abs(record["evidence"]["groups_log_bayes_factor"]) < 1
+
+
+def test_choices_have_a_reliability_and_place_new_items(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = {"labels": LABELS, "trials": 1500, "participants": 3, "random_seed": 0}
+    (tmp_path / "trials.csv").write_bytes(ratings_csv(bc.simulate(MEMBERS, [3, 2.5], **options)))
+    data = bc.read("trials.csv")
+    record = json.loads(run("reliability", "trials.csv", "--json").stdout)
+    assert record["split_half"] == bc.reliability(data).split_half
+
+    features = pd.DataFrame(MEMBERS, LABELS, ["one", "two"])
+    bc.evaluate(data, features).save("fit.json")
+    trials = pd.read_csv("trials.csv")
+    with_twin = trials[(trials == LABELS[0]).any(axis=1)].replace(LABELS[0], "twin")
+    with_twin.to_csv("new.csv", index=False)
+    record = json.loads(run("place", "fit.json", "new.csv", "--json").stdout)
+    expected = features.loc[LABELS[0]].astype(float).to_dict()
+    assert record["probabilities"]["twin"] == pytest.approx(expected, abs=0.05)

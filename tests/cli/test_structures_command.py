@@ -17,10 +17,25 @@ MEMBERS = np.array([[1, 1, 0, 0, 0], [0, 1, 1, 1, 0]], dtype=bool).T
 FIVE = bc.simulate(MEMBERS, [0.5, 0.3], rho=0.6, sigma=0.1, constant=0.3, random_seed=0)
 
 
-def test_the_command_prints_what_the_library_computes(tmp_path):
-    pd.DataFrame(np.clip(FIVE.values, 0, 1), [*"abcde"], [*"abcde"]).to_csv(
-        path := tmp_path / "5.csv"
-    )
+@pytest.fixture
+def path(tmp_path):
+    labels = list("abcde")
+    pd.DataFrame(np.clip(FIVE.values, 0, 1), labels, labels).to_csv(tmp_path / "5.csv")
+    return tmp_path / "5.csv"
+
+
+def test_the_mixed_model_shows_kinds_and_has_no_verdict(path, tmp_path):
+    command = ["structures", str(path), "--model", "mixed", "--sigma", "0.1", "--effort", "0.3"]
+    result = CliRunner().invoke(app, [*command, "--support", "--out", str(tmp_path / "out")])
+    assert result.exit_code == 0
+    assert "Kind" in result.stdout
+    assert "each feature that the search chose" in result.stdout
+    assert "verdict" not in result.stdout
+    assert "kind" in pd.read_csv(tmp_path / "out/feature-probabilities.csv")
+    assert bc.load(tmp_path / "out/structures.json").model == "mixed"
+
+
+def test_the_command_prints_what_the_library_computes(path, tmp_path):
     command = ["structures", str(path), "--sigma", "0.1", "--effort", "0.3", "--support"]
     posterior = sample(bc.read(path), sigma=0.1, effort=0.3)
     record = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)

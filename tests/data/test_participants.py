@@ -64,7 +64,7 @@ def test_someone_who_rated_nothing_is_no_participant(tmp_path):
 
 @pytest.mark.posterior
 def test_results_saved_with_repeats_counted_twice_open_with_a_notice():
-    from bayesclust.posterior.stacks import az
+    from bayesclust.stacks import az
 
     with pytest.warns(bc.BayesclustWarning, match="Search again"):
         fit = bc.load(SAVED / "v1-repeats" / "fit.json")

@@ -153,8 +153,6 @@ REFUSED = {
         lambda: bc.cross_validate(DATA, model=["contrast", "ratio"]),
         lambda: bc.simulate(MEMBERS, WEIGHTS, trials=9, model="ratio", rho=0.5),
         lambda: bc.sample_structures(DATA),
-        lambda: bc.reliability(DATA),
-        lambda: FIT.place(np.ones((1, 10))),
     ],
     "does not suit": [
         lambda: bc.search(DATA, likelihood="gaussian"),
@@ -163,10 +161,9 @@ REFUSED = {
     "is limited to 5": [lambda: bc.evidence(FIT, priors=bc.Priors(weight_scale=50))],
     "both directions": [DATA.ordered],
     "different data": [lambda: bc.compare({"a": FIT, "b": bc.evaluate(RATED, MEMBERS)})],
-    "everyone's mean": [
-        lambda: bc.evidence(FIT.refit(by="group")),
-        lambda: bc.search(DATA, by="group", candidates=MEMBERS),
-    ],
+    "places new items by trials": [lambda: FIT.place(np.ones((1, 10)))],
+    "no new item": [lambda: FIT.place(DATA)],
+    "by ratings, and not by choices": [lambda: bc.evaluate(RATED, MEMBERS).place(DATA)],
     "Only a fit to choices": [lambda: bc.evaluate(RATED, MEMBERS).predict_proba([[0, 1, 2]])],
     "rows of three items": [lambda: FIT.predict_proba([[0, 1]])],
     "hold no choices": [lambda: FIT.log_loss(RATED)],

@@ -77,6 +77,25 @@ def test_a_weight_that_a_participants_pairs_cannot_show_is_blank():
     assert fit.solution.log_det == pytest.approx(whole.solution.log_det, abs=2)
 
 
+def test_the_asymmetric_model_fits_each_participant_as_if_alone():
+    settings = {"model": "asymmetric", "rho": 0.4, "asymmetry": 0.8}
+    population = {"participants": 4, "weight_sd": 0.08, "sigma": 0.03, "random_seed": 0}
+    data = bc.simulate(MEMBERS, [0.3, 0.2, 0.25], **settings, **population)
+    fit = bc.evaluate(data, MEMBERS, **settings, sigma=0.03, by="participant")
+    alone = [data.subset(participants=[name]).ordered() for name in data.participants]
+    problems = [reference.linear_problem(person, MEMBERS, **settings) for person in alone]
+    gccs, parameters = zip(*(reference.score(x, y, 0.03) for x, y in problems), strict=True)
+    assert_allclose(fit.individual_weights, np.array(parameters)[:, :-1], atol=1e-8)
+    assert fit.gcc == pytest.approx(sum(gccs))
+
+    free = bc.evaluate(data, MEMBERS, model="asymmetric", sigma=0.03, by="participant")
+    assert (free.rho, free.asymmetry) == pytest.approx((0.4, 0.8), abs=0.03)
+    assert free.n_parameters == 4 * 4 + 2
+    for step in -1e-3, 1e-3:
+        assert free.sse < free.refit(rho=free.rho + step, asymmetry=free.asymmetry).sse
+        assert free.sse < free.refit(rho=free.rho, asymmetry=free.asymmetry + step).sse
+
+
 def test_refit_changes_who_has_weights_and_keeps_it():
     data = people().with_groups(dict(enumerate("aaabbb")))
     pooled = bc.evaluate(data, MEMBERS, rho=0.5)
@@ -95,13 +114,9 @@ def test_refit_changes_who_has_weights_and_keeps_it():
         (lambda fit: bc.search(fit.data, by="person"), "by must be one of"),
         (lambda fit: bc.search(fit.data, by="group"), "at least 2 groups"),
         (lambda fit: bc.search(fit.data.values, by="participant"), "name nobody"),
-        (lambda fit: bc.search(fit.data, model="ratio", by="participant"), "contrast and mixed"),
-        (lambda fit: bc.evaluate(fit.data, [], model="ratio", by="participant"), "and mixed"),
+        (lambda fit: bc.search(fit.data, model="ratio", by="participant"), "add up to 1"),
+        (lambda fit: bc.evaluate(fit.data, [], model="ratio", by="participant"), "add up to 1"),
         (lambda fit: bc.search(people(size=2001), by="participant"), "limited to 2,000"),
-        (bc.evidence, "everyone's mean"),
-        (lambda fit: bc.compare({"only": fit}), "everyone's mean"),
-        (lambda fit: bc.bayes_factor(fit, rho=1), "everyone's mean"),
-        (lambda fit: bc.sample(fit, log_likelihood=True), "everyone's mean"),
         (lambda fit: bc.build_model(fit, priors=bc.Priors(sigma_scale=1)), "sigma_scale"),
         (lambda fit: bc.compare_groups(fit, None), "at least 2 groups"),
     ],

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize
+from scipy.stats import qmc
 
 import bayesclust as bc
 import reference
+from bayesclust.model.held_out import assign_folds
 from problems import MODELS, as_sets, planted_model
 
 search = functools.partial(bc.search, progressbar=False)
@@ -133,8 +135,6 @@ def test_the_gcc_with_a_free_asymmetry_integrates_over_the_cube(rho):
     def predict(x):
         return reference.tversky(members, x[:2], x[2], rho=[*x, rho][4], asymmetry=x[3])[pairs]
 
-    from scipy.stats import qmc
-
     columns = [jacobian(predict, x) for x in qmc.Sobol(size, rng=1).random(1024)]
     volume = np.mean([np.sqrt(np.linalg.det(j.T @ j)) for j in columns])
     assert fit.gcc == pytest.approx(gcc_from(fit, size, np.log(volume)), abs=0.01)
@@ -219,6 +219,27 @@ def test_cross_validation_prefers_the_model_that_made_the_data():
     assert bc.cross_validate(data, model=["contrast", "mixed"], **options)["model"][0] == "mixed"
 
 
+def test_the_asymmetric_model_is_cross_validated_on_pairs_held_out_in_both_directions():
+    settings, _, _, data = planted_model(0, "asymmetric", n_features=2)
+    options = {"sigma": 0.03, "rho": settings["rho"], "effort": 0.05, "random_seed": 1}
+    table = bc.cross_validate(
+        data, model=["contrast", "asymmetric"], folds=3, progressbar=False, **options
+    )
+    assert table["model"].tolist() == ["asymmetric", "contrast"]
+    assert table["rmse"][0] == pytest.approx(0.03, rel=0.25)
+
+    values = data.ordered().values
+    fold_of = np.full(values.shape, -1)
+    fold_of[~np.isnan(values)] = assign_folds(data.ordered(), 3, np.random.default_rng(1))
+    assert (fold_of == fold_of.T).all()
+    errors = []
+    for fold in range(3):
+        rest = bc.Similarity(np.where(fold_of == fold, np.nan, values), scale="identity")
+        predicted = search(rest, model="asymmetric", **options).predict().to_numpy()
+        errors.extend((predicted - values)[fold_of == fold])
+    assert table["rmse"][0] == pytest.approx(np.sqrt(np.mean(np.square(errors))))
+
+
 PAIR = [["aunt", "uncle"]]
 
 
@@ -243,7 +264,7 @@ PAIR = [["aunt", "uncle"]]
         (lambda data: bc.evaluate(data, PAIR * 2, model="ratio"), "degenerate: 'F2'"),
         (lambda data: bc.bayes_factor(bc.evaluate(data, PAIR, model="ratio")), "name the values"),
         (lambda data: bc.sample_structures(data, model="ratio"), "only the contrast model"),
-        (lambda data: bc.cross_validate(data.values, model="asymmetric"), "does not support"),
+        (lambda data: bc.cross_validate(data.values, model="asymmetric"), "are equal"),
         (lambda data: bc.simulate([[0, 1], [2, 3]], [1, 1], model="ratio"), "rho as a number"),
     ],
 )

@@ -11,9 +11,11 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_t
 
 import bayesclust as bc
+import choices
 import reference
+from bayesclust.analysis.placing import place_items
 from bayesclust.model import placement
-from problems import planted, planted_model
+from problems import MODELS, planted, planted_model
 
 
 def held_out(seed, n_known, n_new, n_features, **options):
@@ -28,7 +30,7 @@ def place(fit, similarities):
     return fit.place(similarities, progressbar=False)
 
 
-@pytest.mark.parametrize("model", ["contrast", "mixed", "asymmetric"])
+@pytest.mark.parametrize("model", MODELS)
 def test_the_probabilities_are_those_of_bayes_rule(model):
     settings, members, _, data = planted_model(0, model, model == "asymmetric", sigma=0.15)
     fit = bc.evaluate(data.subset(data.labels[1:]), members[1:], **settings)
@@ -40,7 +42,7 @@ def test_the_probabilities_are_those_of_bayes_rule(model):
         mean = reference.tversky(together, fit.weights.to_numpy(), fit.constant, **settings)[0, 4:]
         density = multivariate_t(mean, fit.residual_sd**2, df=10).logpdf(row[3:])
         terms.append(density + np.log(np.where(own, prior, 1 - prior)).sum())
-    result = placement.place(fit, row, 0, False)
+    result = place_items(fit, row, 0, False)
     assert_allclose(result.probabilities.iloc[0], softmax(terms) @ patterns)
     assert result.log_densities[0] == pytest.approx(logsumexp(terms))
 
@@ -64,11 +66,28 @@ def test_the_probabilities_are_calibrated():
     assert_allclose(bins["said"].mean(), bins["true"].mean(), atol=0.05)
 
 
-def test_sampling_agrees_with_enumeration(monkeypatch):
-    fit, rows, _ = held_out(0, 25, 4, 12, sigma=0.1)
-    exact = placement.place(fit, rows, 0, False)
-    monkeypatch.setattr(placement, "TUNING", placement.TUNING._replace(most_enumerated=0))
-    sampled = placement.place(fit, rows, 0, False)
+def new_ratings():
+    return held_out(0, 25, 4, 12, sigma=0.1)[:2]
+
+
+def new_ratios():
+    settings, members, _, data = planted_model(0, "ratio", n_items=20, n_features=6, sigma=0.1)
+    return bc.evaluate(data.subset(data.labels[2:]), members[2:], **settings), data
+
+
+def new_choices(task="odd-one-out"):
+    """A fit without the first two items, and a few trials that show them."""
+    members, _, data = choices.planted(0, 14, 4, trials=2000, task=task)
+    fit = bc.evaluate(data.subset(data.labels[2:]), members[2:], rho=0.5)
+    return fit, bc.read(data.trials[:60], layout="triplets")
+
+
+@pytest.mark.parametrize("problem", [new_ratings, new_ratios, new_choices])
+def test_sampling_agrees_with_enumeration(problem, monkeypatch):
+    fit, rows = problem()
+    exact = place_items(fit, rows, 0, False)
+    monkeypatch.setattr(placement, "MOST_ENUMERATED", 0)
+    sampled = place_items(fit, rows, 0, False)
     assert_allclose(sampled.probabilities, exact.probabilities, atol=0.04)
     assert_allclose(sampled.log_densities, exact.log_densities, atol=0.1)
 
@@ -133,7 +152,40 @@ def test_bad_similarities_are_refused(sortings, table_1, similarities, message):
         place(bc.evaluate(sortings, table_1), similarities)
 
 
-def test_the_ratio_model_and_fits_by_participant_are_refused(sortings, table_1):
-    for options in {"model": "ratio", "rho": 0.5}, {"by": "participant"}:
-        with pytest.raises(bc.InputError, match="place"):
-            place(bc.evaluate(sortings, [table_1["male"]], **options), np.zeros(15))
+@pytest.mark.parametrize("task", choices.TASKS)
+def test_choices_place_an_item_by_bayes_rule(task):
+    fit, new = new_choices(task)
+    trials = new.trials
+    shown = bc.read(trials[(trials == "0").any(axis=1) & (trials != "1").all(axis=1)])
+    prior = (fit.features.sum().to_numpy() + 1) / 14
+    patterns = np.array([*itertools.product([False, True], repeat=4)])
+    terms = []
+    for pattern in patterns:
+        members = fit.features.T.assign(**{"0": pattern}).T.loc[shown.labels]
+        design = choices.effects(shown, members, 0.5)
+        log_likelihood = choices.log_likelihoods(design, fit.weights.to_numpy()).sum()
+        terms.append(log_likelihood + np.log(np.where(pattern, prior, 1 - prior)).sum())
+    result = place_items(fit, new, 0, False)
+    assert_allclose(result.probabilities.loc["0"], softmax(terms) @ patterns)
+    assert result.log_densities[0] == pytest.approx(logsumexp(terms))
+
+
+@pytest.mark.parametrize("by", [None, "group"])
+def test_enough_choices_place_items_rightly_from_any_form(by, tmp_path):
+    members, _, data = choices.planted(0, 14, 4, trials=4000, participants={"a": 2, "b": 2})
+    fit = bc.evaluate(data.subset(data.labels[2:]), members[2:], rho=0.5, by=by)
+    data.trials.to_csv(tmp_path / "trials.csv", index=False)
+    for form in data, data.trials, tmp_path / "trials.csv":
+        assert_allclose(place(fit, form).loc[["0", "1"]], members[:2], atol=0.01)
+
+
+@pytest.mark.parametrize("by", ["participant", "group"])
+def test_a_fit_by_person_places_by_everyones_weights(by):
+    members = planted(0, 16, 3)[0]
+    people = {"participants": {"a": 5, "b": 3}, "weight_sd": 0.1, "random_seed": 0}
+    data = bc.simulate(members, [0.3, 0.2, 0.2], rho=0.5, sigma=0.2, **people)
+    pooled = bc.evaluate(data.subset(data.labels[2:]), members[2:], rho=0.5)
+    by_person = pooled.refit(by=by)
+    assert_allclose(place(by_person, data), members[:2], atol=0.05)
+    few = np.where(np.arange(14) < 3, data.values[:2, 2:], np.nan)
+    assert_allclose(place(by_person, few), place(pooled, few))

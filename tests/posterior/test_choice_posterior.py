@@ -1,15 +1,12 @@
-"""The evidence and the posterior of choices, against quadrature and PyMC."""
+"""The evidence and the posterior of choices, against quadrature."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.optimize import approx_fprime
 from scipy.special import logsumexp, softmax
 
 import bayesclust as bc
-from bayesclust.posterior.choices.density import PooledDensity
-from bayesclust.posterior.choices.hierarchy import HierarchyDensity, People
 from choices import QUIET, TASKS, effects, guesses, log_likelihoods, planted
 
 MEMBERS, _, DATA = planted(2, 8, 2, trials=240, participants={"a": 3, "b": 3}, weight_sd=0.5)
@@ -32,7 +29,8 @@ def quadrature(data, members, rhos, scale=5, reach=8):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_evidence_is_the_integral_and_laplace_is_near(task):
     members, _, data = planted(2, 8, 2, trials=600, task=task)
-    result = bc.evidence(fit := bc.evaluate(data, members, rho=0.5))
+    fit = bc.evaluate(data, members, rho=0.5)
+    result = bc.evidence(fit)
     exact = logsumexp(quadrature(data, members, [0.5])[0])
     assert result.log_evidence == pytest.approx(exact, abs=0.01)
     assert result.laplace == pytest.approx(exact, abs=0.03)
@@ -44,7 +42,8 @@ def test_the_evidence_with_rho_free_under_other_priors():
     rhos = (np.arange(20) + 0.5) / 20
     by_rho = logsumexp(quadrature(DATA, MEMBERS, [*rhos, 1], scale=3)[0], axis=1)
     joint = by_rho[:-1] + stats.beta.logpdf(rhos, 2, 3) - np.log(20)
-    result = bc.evidence(fit := bc.evaluate(DATA, MEMBERS, rho="free"), priors=PRIORS)
+    fit = bc.evaluate(DATA, MEMBERS, rho="free")
+    result = bc.evidence(fit, priors=PRIORS)
     assert result.log_evidence == pytest.approx(logsumexp(joint), abs=0.015)
     assert result.rho_mean == pytest.approx(softmax(joint) @ rhos, abs=0.005)
     factor = bc.bayes_factor(fit, rho=1, priors=PRIORS)["log_bayes_factor"].item()
@@ -70,57 +69,36 @@ def test_guessing_has_an_evidence_and_no_parameter():
     assert table["elpd_loo"].item() == pytest.approx(-300 * np.log(3))
 
 
-def density_of(fit):
-    if fit.by:
-        return HierarchyDensity(fit, People.of(fit), PRIORS)
-    return PooledDensity(fit.solution, PRIORS)
-
-
-def log_joint(fit, values):
-    """Plainly, from the parameters in the densities' order."""
-    m, rater = fit.n_features, DATA.responses.rater
-    n_positive = 4 * m if fit.by else m
-    positive, rho = values[:n_positive], values[n_positive] if fit.rho_free else fit.rho
-    total = stats.beta.logpdf(rho, 2, 3) if fit.rho_free else 0
-    if not fit.by:
-        total += stats.halfnorm.logpdf(positive, scale=3).sum()
-        return total + log_likelihoods(effects(DATA, MEMBERS, rho), positive).sum()
-    (means, sds), own = positive.reshape(2, 2, m), values[-6 * m :].reshape(6, m)
-    total += (stats.halfnorm.logpdf(means, scale=3) + stats.halfnorm.logpdf(sds, scale=1.5)).sum()
-    total += stats.norm.logpdf(own, means.repeat(3, axis=0), sds.repeat(3, axis=0)).sum()
-    return total + log_likelihoods(effects(DATA, MEMBERS, rho), own[rater]).sum()
-
-
-@pytest.mark.parametrize("by", [None, "participant"])
-@pytest.mark.parametrize("rho", [0.3, "free"])
-def test_the_samplers_density_is_the_models(by, rho):
-    fit, gaps = bc.evaluate(DATA, MEMBERS, rho=rho, by=by), []
-    density = density_of(fit).for_sampler
-    for raw in np.random.default_rng(0).normal(size=(3, density_of(fit).size)):
-        value, gradient, values = density(raw)
-        assert gradient == pytest.approx(approx_fprime(raw, lambda x: density(x)[0]), abs=1e-4)
-        volume = np.linalg.slogdet(approx_fprime(raw, lambda x: density(x)[2]))[1]
-        gaps.append(value - volume - log_joint(fit, values))
-    assert gaps == pytest.approx([gaps[0] if by else 0] * 3, abs=1e-4)
-
-
-@pytest.mark.slow
 @pytest.mark.posterior
-@pytest.mark.parametrize("by", [None, "group"])
-def test_the_pymc_model_is_the_same(by):
-    fit = bc.evaluate(DATA, MEMBERS, rho="free", by=by)
-    model, density = bc.build_model(fit, priors=PRIORS), density_of(fit)
-    values = density.for_sampler(np.linspace(-1, 1, density.size))[2]
-    names = ["group_weight", "group_weight_sd", "rho", "participant_weight"]
-    parts = [*values[:8].reshape(-1, 2, 2), values[8], values[9:].reshape(6, 2)] if by else []
-    point = dict(zip(names, parts, strict=True)) if by else {"weight": values[:2], "rho": values[2]}
-    from pymc.model.transform.conditioning import remove_value_transforms
+def test_an_unobserved_model_gives_the_log_odds():
+    fit = bc.evaluate(DATA, MEMBERS, rho=0.3)
+    weights = fit.weights.to_numpy()
+    mean = bc.build_model(fit, observe=False)["mean"].eval({"weight": weights}, mode="FAST_COMPILE")
+    assert np.allclose(mean, effects(DATA, MEMBERS, 0.3) @ weights)
 
-    log_density = remove_value_transforms(model).compile_logp()(point)
-    assert log_density == pytest.approx(log_joint(fit, values))
-    mean = bc.build_model(pooled := bc.evaluate(DATA, MEMBERS, rho=0.3), observe=False)["mean"]
-    expected = effects(DATA, MEMBERS, 0.3) @ pooled.weights.to_numpy()
-    assert np.allclose(mean.eval({"weight": pooled.weights.to_numpy()}), expected)
+
+@pytest.mark.posterior
+@pytest.mark.parametrize("by", [None, "participant"])
+def test_arviz_leaves_out_trials_even_where_no_feature_bears_on_them(by):
+    from bayesclust.stacks import az, loo
+
+    fit = bc.evaluate(DATA, MEMBERS, rho=1, by=by)
+    options = {"draws": 200, "tune": 100, "chains": 2, "resamples": 0, "random_seed": 0}
+    posterior = bc.sample(fit, log_likelihood=True, **options, **QUIET)
+    assert az.loo(posterior) is not None
+    log_densities, pareto_k = loo(posterior)
+
+    design = effects(DATA, MEMBERS, 1)
+    is_guess = (design == design[:, :1]).all(axis=(1, 2))
+    assert 0 < is_guess.sum() < 240
+    assert np.allclose(log_densities[is_guess], -np.log(3))
+    assert pareto_k[is_guess].max() < 0.7
+    weights = np.vstack(posterior.posterior["participant_weight" if by else "weight"].to_numpy())
+    whose = DATA.responses.rater if by else slice(None)
+    pointwise = np.array([log_likelihoods(design, draw[whose]) for draw in weights])
+    assert np.allclose(np.vstack(posterior.log_likelihood["choice"].to_numpy()), pointwise)
+    unsmoothed = np.log(len(weights)) - logsumexp(-pointwise, axis=0)
+    assert log_densities.sum() == pytest.approx(unsmoothed.sum(), abs=0.3)
 
 
 @pytest.mark.posterior
@@ -145,9 +123,8 @@ def test_the_draws_match_quadrature():
 def test_groups_differ_and_people_are_pooled():
     weights = pd.DataFrame([[3.0, 2.0], [1.0, 2.0]], ["a", "b"], ["F1", "F2"])
     data = bc.simulate(MEMBERS, weights, trials=6000, participants=15, weight_sd=0.4, random_seed=0)
-    posterior = bc.sample(
-        fit := bc.evaluate(data, MEMBERS, by="participant"), random_seed=0, **QUIET
-    )
+    fit = bc.evaluate(data, MEMBERS, by="participant")
+    posterior = bc.sample(fit, chains=2, tune=200, random_seed=0, **QUIET)
     gaps = bc.compare_groups(fit, posterior)
     assert ((gaps["lower"] < [2, 0]) & (gaps["upper"] > [2, 0])).all()
     assert gaps["lower"].iloc[0] > 1

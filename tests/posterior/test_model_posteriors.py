@@ -11,7 +11,7 @@ from scipy.special import logsumexp, softmax
 import bayesclust as bc
 import reference
 from problems import MODELS, planted_model
-from test_posterior import NO_COMPILER, assert_moments, natural_density
+from test_posterior import assert_moments
 
 pytestmark = [pytest.mark.posterior, pytest.mark.slow]
 
@@ -27,7 +27,7 @@ def small_fit(model, free=True, n_features=2):
     return bc.evaluate(data, members[:, :n_features], **settings, sigma=0.15)
 
 
-def from_the_prior(fit, sigma_scale=None, size=400_000):
+def from_the_prior(fit, sigma_scale, size):
     """Draws from PRIORS, and the log likelihood of each, by Tversky's equations."""
     rng, members = np.random.default_rng(0), fit.features.to_numpy()
     parameters = abs(rng.normal(0, [0.3] * fit.n_features + [0.5], (size, fit.n_features + 1)))
@@ -56,24 +56,25 @@ def from_the_prior(fit, sigma_scale=None, size=400_000):
 
 
 @pytest.mark.parametrize(
-    ("model", "free", "sigma_scale"),
+    ("model", "free", "sigma_scale", "size"),
     [
-        ("mixed", False, None),
-        ("asymmetric", False, None),
-        ("asymmetric", True, None),
-        ("ratio", False, None),
-        ("ratio", True, 0.2),
+        ("mixed", False, None, 400_000),
+        ("asymmetric", False, None, 400_000),
+        ("asymmetric", True, None, 400_000),
+        ("asymmetric", True, 0.2, 800_000),
+        ("ratio", False, None, 400_000),
+        ("ratio", True, 0.2, 400_000),
     ],
 )
-def test_evidence_and_draws_match_weighted_draws_from_the_prior(model, free, sigma_scale):
+def test_evidence_and_draws_match_weighted_draws_from_the_prior(model, free, sigma_scale, size):
     fit, priors = small_fit(model, free), bc.Priors(**vars(PRIORS) | {"sigma_scale": sigma_scale})
-    draws, log_likelihood = from_the_prior(fit, sigma_scale)
+    draws, log_likelihood = from_the_prior(fit, sigma_scale, size)
     masses, result = softmax(log_likelihood), bc.evidence(fit, priors=priors)
     error = np.hypot(np.sqrt((masses**2).sum()), result.error)
     assert error < 0.03
     expected = logsumexp(log_likelihood) - np.log(len(masses))
     assert result.log_evidence == pytest.approx(expected, abs=4 * error)
-    assert (result.method == "exact") == (model != "ratio")
+    assert result.method == ("importance sampling" if model == "ratio" or sigma_scale else "exact")
     if fit.rho_free:
         assert result.rho_mean == pytest.approx(masses @ draws["rho"], abs=0.01)
 
@@ -83,34 +84,6 @@ def test_evidence_and_draws_match_weighted_draws_from_the_prior(model, free, sig
         ours, theirs = np.atleast_3d(posterior[name])[..., 0], values.reshape(len(masses), -1)[:, 0]
         mean = masses @ theirs
         assert_moments(ours, mean, np.sqrt(masses @ (theirs - mean) ** 2))
-
-
-@pytest.mark.parametrize("model", MODELS[1:])
-def test_the_samplers_density_is_that_of_the_pymc_model(model):
-    from bayesclust.posterior.log_scale import LogScalePosterior
-    from bayesclust.posterior.problem import Problem
-    from bayesclust.posterior.sampling.nuts import sampler_density
-
-    fit, priors = small_fit(model), bc.Priors(**vars(PRIORS) | {"sigma_scale": 0.3})
-    pymc_model, log_density = natural_density(bc.build_model(fit, priors=priors))
-    pairwise = pymc_model.compile_fn(log_density, inputs=pymc_model.value_vars, mode=NO_COMPILER)
-    density, prefix = sampler_density(Problem.of(fit, priors)), "unscaled_" * (model == "ratio")
-    scalars = [name for name in ("rho", "asymmetry", "sigma") if name in pymc_model.named_vars]
-    size, general = 3 + len(scalars), LogScalePosterior(Problem.of(fit, priors))
-
-    def variables(raw):
-        values = density(raw)[2]
-        unscaled = np.exp(general._centre + general._shear @ raw)[:3]
-        return np.append(unscaled, values[3:]) if prefix else values
-
-    for raw in np.random.default_rng(0).normal(size=(3, size)):
-        (value, gradient, _), x, steps = density(raw), variables(raw), 1e-5 * np.eye(size)
-        stretch = np.array([variables(raw + h) - variables(raw - h) for h in steps]) / 2e-5
-        point = {f"{prefix}constant": x[2], f"{prefix}weight": x[:2]}
-        expected = pairwise(point | dict(zip(scalars, x[3:], strict=True)))
-        assert value - np.linalg.slogdet(stretch)[1] == pytest.approx(expected, abs=1e-6)
-        slopes = [(density(raw + h)[0] - density(raw - h)[0]) / 2e-5 for h in steps]
-        assert_allclose(gradient, slopes, atol=1e-4)
 
 
 def test_a_ratio_model_without_features_predicts_ones():

@@ -6,10 +6,8 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import oracles
-from bayesclust.posterior.problem import Problem
-from bayesclust.posterior.sampling.diagnostics import convergence, sampling_notices
-from bayesclust.posterior.sampling.nuts import sampler_density
-from bayesclust.posterior.stacks import az, from_groups
+from bayesclust.posterior.diagnostics import convergence, sampling_notices
+from bayesclust.stacks import az, from_groups
 from problems import planted, uneven_stack
 
 pytestmark = pytest.mark.posterior
@@ -124,31 +122,10 @@ def test_g_is_the_likelihoods_hessian(fit):
     assert_allclose(-(0.09**2) * hessian, bc.complexity(fit.features, rho=0.4).matrix, atol=1e-8)
 
 
-@pytest.mark.parametrize("free", [False, True])
-@pytest.mark.parametrize("sigma_scale", [None, 2.0])
-def test_the_compressed_density_equals_the_pairwise_one(uneven, free, sigma_scale):
-    fit = uneven.refit(rho="free") if free else uneven
-    priors = bc.Priors(weight_scale=0.3, constant_scale=2, rho=(2, 3), sigma_scale=sigma_scale)
-    model, log_density = natural_density(bc.build_model(fit, priors=priors))
-    pairwise = model.compile_fn(log_density, inputs=model.value_vars, mode=NO_COMPILER)
-    compressed = sampler_density(Problem.of(fit, priors))
-    size = 4 + free + bool(sigma_scale)
-    units = np.array([1] * (4 + free) + [fit.data.scale.width] * bool(sigma_scale))
-
-    for raw in np.random.default_rng(0).normal(size=(3, size)):
-        value, gradient, parameters = compressed(raw)
-        differences = [(compressed(raw + h), compressed(raw - h)) for h in 1e-5 * np.eye(size)]
-        jacobian = np.array([(up[2] - down[2]) * units / 2e-5 for up, down in differences])
-        *weight, constant = parameters[:4]
-        scalars = ["rho"] * free + ["sigma"] * bool(sigma_scale)
-        point = dict(zip(scalars, (parameters * units)[4:], strict=True))
-        expected = pairwise({"constant": constant, "weight": np.array(weight), **point})
-        assert value - np.linalg.slogdet(jacobian)[1] == pytest.approx(expected, abs=1e-6)
-        assert_allclose(gradient, [(up[0] - down[0]) / 2e-5 for up, down in differences], atol=1e-4)
-
-
-def test_a_seed_fixes_the_draws(fit):
-    first, second = (sample(fit, draws=20, tune=20).posterior["weight"] for _ in range(2))
+@pytest.mark.parametrize("seed", [0, 2**100])
+def test_a_seed_fixes_the_draws(fit, seed):
+    options = {"draws": 20, "tune": 20, "resamples": 0, "random_seed": seed}
+    first, second = (sample(fit, **options).posterior["weight"] for _ in range(2))
     assert first.equals(second)
 
 

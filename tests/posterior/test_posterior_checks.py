@@ -12,7 +12,7 @@ from scipy.special import expit, logsumexp, softmax
 import bayesclust as bc
 import oracles
 import reference
-from bayesclust.posterior.stacks import add_group, pm
+from bayesclust.stacks import add_group, pm
 from problems import planted, study, varied_problem
 
 pytestmark = [
@@ -95,7 +95,14 @@ def test_predictive_draws(free, idata):
     options = {"model": bc.build_model(free), "random_seed": 0, **no_compiler()}
     replicated = pm.sample_posterior_predictive(idata, progressbar=False, **options)
     means = replicated.posterior_predictive["similarity"].mean(["chain", "draw"])
-    assert_allclose(means, free.predict().to_numpy()[np.triu_indices(9, 1)], atol=0.025)
+    draws = idata.posterior
+    rhos, constants = (draws[name].to_numpy().ravel() for name in ("rho", "constant"))
+    parameters = np.column_stack([np.vstack(draws["weight"].to_numpy()), constants])
+    members = free.features.to_numpy()
+    expected = [
+        reference.design(members, rho) @ row for rho, row in zip(rhos, parameters, strict=True)
+    ]
+    assert_allclose(means, np.mean(expected, axis=0), atol=0.01)
     prior = pm.sample_prior_predictive(500, **options).prior
     assert (
         stats.kstest(prior["weight"].to_numpy().ravel(), stats.halfnorm(scale=0.5).cdf).pvalue

@@ -1,15 +1,10 @@
 """The PyMC model is the user's to sample and to extend."""
 
-import sys
-from types import SimpleNamespace
-
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import bayesclust as bc
-from bayesclust.posterior.sampling import compressed
-from bayesclust.posterior.stacks import pm
+from bayesclust.stacks import pm
 from problems import MODELS, planted_model
 
 pytestmark = pytest.mark.posterior
@@ -42,22 +37,3 @@ def test_plain_pymc_samples_the_kinship_model_without_divergences(sortings):
     plain = pm.sample(model=bc.build_model(fit), random_seed=0, progressbar=False)
     assert plain.sample_stats["diverging"].sum() == 0
     assert_agree(bc.sample(fit, resamples=0, random_seed=0, progressbar=False), plain)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("absent", ["compiled_pyfunc", "jit_fn"])
-def test_without_the_internals_pymcs_own_sampler_serves(monkeypatch, absent):
-    settings, members, _, data = planted_model(0, "contrast", n_features=2)
-    data = bc.Similarity(10 * np.clip(data.values, 0, 1), scale=(0, 10))
-    fit, priors = bc.evaluate(data, members, sigma=0.3, **settings), bc.Priors(sigma_scale=1)
-    options = {"priors": priors, "chains": 2, "random_seed": 2**100, "progressbar": False}
-    fast = bc.sample(fit, **options)
-    if absent == "jit_fn":
-        monkeypatch.setattr(compressed, "_compiled", [])
-        monkeypatch.setattr(compressed.pm, "compile", lambda *_, **__: SimpleNamespace(vm=None))
-    else:
-        monkeypatch.setitem(sys.modules, "nutpie.compiled_pyfunc", None)
-    public = bc.sample(fit, **options)
-    assert public.posterior.attrs["inference_library"] == "pymc"
-    assert set(public.sample_stats.data_vars) == set(fast.sample_stats.data_vars)
-    assert_agree(fast, public)

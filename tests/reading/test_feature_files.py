@@ -58,15 +58,10 @@ def test_json_lines_without_names_and_numbers_as_labels(tmp_path):
     assert read(tmp_path, FILES["ticks"], labels=None) == MEANT
     assert read(tmp_path, f"Table 1: mine\n{FILES['table']}") == MEANT
     assert read(tmp_path, '{"a": ["Cat", "oak"]}', "own.json") == {"a": ["cat", "oak"]}
-    nested = json.dumps({name: {x: x in own for x in LABELS} for name, own in MEANT.items()})
+    nested = json.dumps({name: {x: x in items for x in LABELS} for name, items in MEANT.items()})
     assert read(tmp_path, nested, "own.json") == MEANT
     with pytest.raises(bc.InputError, match="unclear which words are items"):
         read(tmp_path, FILES["columns"], labels=None)
-
-
-@pytest.mark.parametrize("title", ["My theory, 2024", "Title\nby me, today", ",kind,kind"])
-def test_whatever_stands_above_a_whole_tables_header_is_passed_over(tmp_path, title):
-    assert read(tmp_path, f"{title}\n{FILES['table']}") == MEANT
 
 
 @pytest.mark.parametrize("labels", ["xynm", "0123"])
@@ -96,3 +91,8 @@ def test_named_lines_may_hold_labels_that_look_like_memberships(tmp_path, labels
 def test_a_slip_is_named(tmp_path, text, message):
     with pytest.raises(bc.InputError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("title", ["My theory, 2024", "Title\nby me, today", ",kind,kind"])
+def test_whatever_stands_above_a_whole_tables_header_is_passed_over(tmp_path, title):
+    assert read(tmp_path, f"{title}\n{FILES['table']}") == MEANT

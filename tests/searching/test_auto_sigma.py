@@ -8,7 +8,7 @@ import pytest
 
 import bayesclust as bc
 import reference
-from bayesclust.data.noise import participants_noise
+from bayesclust.model.noise import participants_noise
 from problems import MODELS, as_sets, planted, planted_model
 
 search = functools.partial(bc.search, sigma="auto", effort=0.2, progressbar=False)
@@ -93,14 +93,15 @@ def test_the_participants_noise_leaves_out_their_offsets(rated):
     rng = np.random.default_rng(0)
     stack = rng.normal(rng.random((9, 9)), 0.1, (6, 9, 9)) + rng.normal(0, 0.3, (6, 1, 1))
     stack = np.where(np.triu(rng.random(stack.shape) < rated, 1), stack, np.nan)
-    noise = participants_noise(bc.Similarity(stack, scale="identity"))
+    data = bc.Similarity(stack, scale="identity")
+    noise = participants_noise(data, data.pairs)
     assert noise == pytest.approx(two_way_noise(stack))
 
 
 def test_so_does_the_sorters(sortings):
     piles = sortings.responses.piles
     together = 1.0 * (piles[:, :, None] == piles[:, None])
-    assert participants_noise(sortings) == pytest.approx(two_way_noise(together))
+    assert participants_noise(sortings, sortings.pairs) == pytest.approx(two_way_noise(together))
 
 
 def test_sigma_does_not_fall_below_the_participants_noise():
@@ -109,7 +110,7 @@ def test_sigma_does_not_fall_below_the_participants_noise():
     noise += noise.transpose(0, 2, 1)
     data = bc.Similarity(mean + np.vstack([noise, -noise]), scale="identity")  # it cancels
     fit = search(data)
-    assert fit.sigma == pytest.approx(participants_noise(data))
+    assert fit.sigma == pytest.approx(participants_noise(data, data.pairs))
     assert fit.sigma > 10 * fit.residual_sd
 
 

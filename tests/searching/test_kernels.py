@@ -8,11 +8,12 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import reference
-from bayesclust.data.pair_sums import PairSums
 from bayesclust.model import criteria
 from bayesclust.model.rules import rule_named
+from bayesclust.model.rules.options import data_for, set_shapes
 from bayesclust.searching.compiled import annealing, moves, scoring
 from bayesclust.searching.compiled.state import Objective, Structure, Workspace, bind
+from bayesclust.searching.compiled.sums import PairSums
 from problems import random_features
 
 N_ITEMS, SIGMA = 9, 0.1
@@ -25,8 +26,10 @@ class Case:
         rng = np.random.default_rng(seed)
         members = random_features(rng, N_ITEMS, int(rng.integers(1, 6)))
         weights = rng.uniform(0, 0.5, members.shape[1]) * (rng.random(members.shape[1]) < 0.7)
-        rule = rule_named(settings["model"]).given(
-            rho=settings.get("rho"), asymmetry=settings.get("asymmetry")
+        rule = set_shapes(
+            rule_named(settings["model"]),
+            rho=settings.get("rho"),
+            asymmetry=settings.get("asymmetry"),
         )
         kinds = rng.integers(len(rule.kind_names) or 1, size=members.shape[1])
         self.settings, self.criterion, self.with_cost = settings, criterion, with_cost
@@ -35,7 +38,7 @@ class Case:
         stack[1:][rng.random(stack[1:].shape) < 0.6] = np.nan
         stack[0][rng.random(values.shape) < 0.3 * uneven] = np.nan
         data = bc.Similarity(stack, scale="identity")
-        self.data = data = rule.view(data.ordered() if ordered else data)
+        self.data = data = data_for(rule, data.ordered() if ordered else data)
         assume(np.isfinite(self.reference(members, kinds)[0]))
 
         prices = criteria.CRITERIA[criterion](data.n_pairs, SIGMA)

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import bayesclust as bc
-from bayesclust.data.pair_sums import PairSums
 from bayesclust.model import criteria
 from bayesclust.model.rules.contrast import Contrast
 from bayesclust.searching.compiled import annealing, moves, scoring
 from bayesclust.searching.compiled.state import Objective, Structure, Workspace, bind
-from bayesclust.searching.compiled.trading import traded
+from bayesclust.searching.compiled.sums import PairSums
+from bayesclust.searching.surfaces.trading import traded
 from problems import as_sets, planted
 
 search = functools.partial(bc.search, structure_cost=True, progressbar=False)

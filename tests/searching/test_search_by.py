@@ -1,6 +1,7 @@
 """The search with weights for each participant or group."""
 
 from itertools import combinations, product
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,12 @@ import pytest
 
 import bayesclust as bc
 import reference
-from bayesclust.data.sources import sources_of
 from bayesclust.monitor import Monitor
 from bayesclust.searching.archive import Archive
+from bayesclust.searching.budget import Budget
 from bayesclust.searching.plan import Plan
 from bayesclust.searching.walker import Walker
-from problems import as_sets, planted, stack_of, study
+from problems import as_sets, decoys, planted, stack_of, study
 
 QUICK = {"effort": 0.2, "progressbar": False}
 
@@ -47,15 +48,15 @@ def test_the_kernels_score_as_the_solution_does(model, by, rated):
     options = {"n_features": None if rated == 1 else 5, "structure_cost": True, "effort": 0.01}
     options |= {"rho": 0.8} if model == "contrast" else {}
     fit = bc.search(data, model=model, by=by, sigma=0.05, progressbar=False, **options)
-    plan = Plan.of(sources_of(data, by), fit.settings, 0.05, fit.solution.space)
+    plan = Plan.of(fit.solution.observations, fit.settings, 0.05, fit.solution.space)
     walker = Walker(plan, found := Archive(), np.random.SeedSequence(0), Monitor())
-    climber = walker.climber(plan.model.rule)
+    climber = walker.climber(plan.rule)
     climber.grow()
-    climber.shake(5, 1e9)
+    climber.shake(Budget(5, 1e9))
     met = [*found.ranking(), *found.by_size.values()]
     assert len(met) > 5
     for score, rule, members in met:
-        assert score == pytest.approx(plan.score(plan.solution(rule, members)))
+        assert score == pytest.approx(plan.goal.score(plan.goal.solution(rule, members)))
 
 
 @pytest.mark.parametrize("by", ["participant", "group"])
@@ -119,3 +120,33 @@ def test_support_is_for_real_features_only(by, groups, unit):
     stable = bc.stability(fit, resamples=10, progressbar=False)
     assert (stable.resampled, stable.support.tolist()) == (unit, pytest.approx([1, 1, 0], abs=0.15))
     assert np.nanmax(abs(stable.predict() - fit.predict())) < 0.05
+
+
+@pytest.mark.parametrize("by", ["participant", "group"])
+def test_the_choice_among_candidates_equals_enumeration(by):
+    members = planted(0, 10, 3)[0]
+    weights = pd.DataFrame([[0.3, 0.2, 0], [0.3, 0, 0.3]], ["most", "few"])
+    people = {"most": 4, "few": 2}
+    data = bc.simulate(members, weights, rho=0.7, sigma=0.04, participants=people, random_seed=0)
+    pool = np.hstack([members, decoys(0, 10, 4)])
+    options = {"by": by, "rho": 0.7, "sigma": 0.04}
+    scores = {}
+    for size in range(5):
+        for chosen in combinations(range(7), size):
+            fit = bc.evaluate(data, pool[:, list(chosen)], **options)
+            scores[chosen] = fit.gcc + np.log(comb(7, size))
+    fit = bc.search(data, candidates=pool, **options, **QUICK)
+    assert min(scores, key=scores.get) == (0, 1, 2)
+    assert sorted(fit.names) == ["F1", "F2", "F3"]
+    assert fit.gcc + fit.structure_cost == pytest.approx(min(scores.values()))
+
+
+def test_the_asymmetric_model_finds_features_that_only_some_people_use():
+    members = planted(1, 12, 3)[0]
+    weights = pd.DataFrame([[0.3, 0.3, 0], [0.3, 0, 0.4]], ["most", "few"])
+    truth = {"model": "asymmetric", "rho": 0.4, "sigma": 0.05}
+    people = {"most": 4, "few": 2}
+    data = bc.simulate(members, weights, **truth, asymmetry=0.8, participants=people, random_seed=0)
+    fit = bc.search(data, by="participant", **truth, **QUICK)
+    assert as_sets(fit.features) == as_sets(members)
+    assert fit.asymmetry == pytest.approx(0.8, abs=0.05)

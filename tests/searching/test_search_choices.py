@@ -1,5 +1,6 @@
 """The search for the features behind choices."""
 
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -22,15 +23,10 @@ def test_the_search_matches_enumeration(task, rho):
     features += [x for x in product([0, 1], repeat=6) if not rho and sum(x) == 5]
     few = [own for size in (1, 2) for own in combinations(features, size)]
     fit = bc.search(data, rho=rho, max_features=2, **QUIET)
-    solutions = (fit.solution.__class__(**_fields(fit, own)) for own in few)
+    solutions = (replace(fit.solution, members=np.array(own, dtype=bool).T) for own in few)
     best = min(sum(own.terms("gcc")) + own.structure_cost for own in solutions)
     assert score(fit) == pytest.approx(best)
     assert fit.record.winner.score == pytest.approx(best)
-
-
-def _fields(fit, features):
-    own = {name: getattr(fit.solution, name) for name in ("pairs", "model", "sigma", "trials")}
-    return own | {"members": np.array(features, dtype=bool).T}
 
 
 @pytest.mark.parametrize("task", TASKS)

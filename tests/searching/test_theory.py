@@ -13,7 +13,7 @@ from scipy.special import expit
 
 import bayesclust as bc
 import reference
-from bayesclust.searching.pool import Pool
+from bayesclust.searching.compiled.pool import Pool
 from problems import (
     as_sets,
     decoys,
@@ -118,10 +118,10 @@ def test_the_pools_sums_are_those_of_the_design(ordered):
     assert_allclose([pool.squares(shares), pool.moments(shares)], [(x * x).sum(axis=0), y @ x])
 
 
-@pytest.mark.parametrize("model", ["mixed", "asymmetric"])
+@pytest.mark.parametrize("model", ["mixed", "asymmetric", "ratio"])
 @pytest.mark.parametrize("has_candidates", [False, True])
 @pytest.mark.slow
-def test_the_other_linear_models_take_a_theory(model, has_candidates):
+def test_the_other_models_take_a_theory(model, has_candidates):
     settings, members, _, data = planted_model(0, model, ordered=model == "asymmetric")
     pool = np.hstack([members, decoys(0, 12, 20)]) if has_candidates else None
     options = {"model": model, "sigma": 0.03, "structure_cost": True, "effort": 0.3}
@@ -132,6 +132,22 @@ def test_the_other_linear_models_take_a_theory(model, has_candidates):
     assert (fit.profile.index.tolist() == ["mixed"]) == (model == "mixed")
     assert np.array_equal(fit.features.iloc[:, :2], members[:, :2])
     assert (fit.kinds or [])[:2] == (truth.kinds or [])[:2]
+
+
+def test_the_ratio_models_choice_among_candidates_equals_enumeration():
+    members = planted(0, 10, 3)[0]
+    options = {"model": "ratio", "rho": 0.6, "sigma": 0.04}
+    data = bc.simulate(members, [0.3, 0.3, 0.2], constant=0.2, **options, random_seed=0)
+    pool = np.hstack([members[:, 1:], decoys(0, 10, 3)])
+    scores = {}
+    for size in range(4):
+        for chosen in itertools.combinations(range(5), size):
+            fit = bc.evaluate(data, np.hstack([members[:, :1], pool[:, list(chosen)]]), **options)
+            if fit.weights.all():
+                scores[frozenset(f"c{at}" for at in chosen)] = fit.gcc + np.log(comb(5, size))
+    fit = search(data, keep=members[:, :1], candidates=named(pool, "c"), **options)
+    assert set(fit.names[1:]) == min(scores, key=scores.get) == {"c0", "c1"}
+    assert fit.gcc + fit.structure_cost == pytest.approx(min(scores.values()))
 
 
 def test_a_search_by_participant_keeps_features():
@@ -226,11 +242,9 @@ def test_such_fits_save_load_repeat_and_compare(tmp_path):
         ({"keep": [["son"]]}, "holds 1 item"),
         ({"keep": [["son", "aunt"], ["aunt", "son"]]}, "'F1' and 'F2' are the same"),
         ({"keep": [["son", "aunt"]], "n_features": 0}, "counts the 1 kept"),
-        ({"keep": [["son", "aunt"]], "model": "ratio"}, "no search with keep or candidates"),
         ({"keep": "male"}, "or a file of them"),
         ({"keep": "absent.csv"}, "absent.csv: No such file"),
         ({"candidates": []}, "nothing to choose"),
-        ({"candidates": [["son", "aunt"]], "by": "participant"}, "refit"),
         ({"candidates": [["son", "aunt"]], "n_features": 2}, "no more than 1"),
         ({"candidates": pd.DataFrame(np.ones((15, 10_001)))}, "at most 10,000"),
         ({"keep": {"a": ["son", "aunt"]}, "candidates": {"a": ["son", "niece"]}}, "different"),
@@ -239,3 +253,29 @@ def test_such_fits_save_load_repeat_and_compare(tmp_path):
 def test_a_theory_that_cannot_be_used_is_refused(sortings, options, message):
     with pytest.raises(bc.InputError, match=message):
         search(sortings, **options)
+
+
+def two_groups():
+    features = {"x": [0, 1, 2], "y": [2, 3, 4]}
+    weights = pd.DataFrame({"x": [0.4, 0.2], "y": [0.2, 0.35]}, index=["one", "two"])
+    options = {"participants": 3, "weight_sd": 0.05, "rho": 0.6, "random_seed": 0}
+    return features, bc.simulate(features, weights, labels=range(7), **options)
+
+
+def test_a_candidate_is_not_chosen_again_as_the_other_kind():
+    features, data = two_groups()
+    fit = search(data, model="mixed", by="group", candidates=features, effort=0.05)
+    assert sorted(fit.names) == ["x", "y"]
+
+
+def test_a_free_rho_is_not_held_at_1_by_features_that_leave_it_unidentified():
+    features, data = two_groups()
+    fit = search(data, by="group", rho="free", effort=0.2)
+    assert as_sets(fit.features) == set(map(frozenset, features.values()))
+    assert fit.rho == pytest.approx(0.6, abs=0.05)
+
+
+def test_kept_features_that_leave_no_residuals_need_a_sigma():
+    data = bc.Similarity([0.9, 0.5, np.nan, np.nan, np.nan, 0.2], scale=(0, 1))
+    with pytest.raises(bc.InputError, match="no residuals from which to find σ"):
+        search(data, keep=[[0, 1], [0, 2]])

@@ -41,7 +41,7 @@ def test_an_unsettled_or_unknown_rival_falls_only_far_behind():
 @pytest.mark.parametrize("priors", [bc.Priors(sigma_scale=0.01), bc.Priors(constant_scale=0.02)])
 def test_tight_priors_leave_the_evidence_anchored(priors):
     posterior = sample(planted(0, 8, 2, sigma=0.02)[1], priors=priors, max_features=3, effort=0.3)
-    assert all(np.isfinite(run.log_evidences[:, 0]).all() for run in posterior.runs)
+    assert all(np.isfinite(run.log_evidences[:, 0]).all() for run in posterior.sample.runs)
 
 
 @slow

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from bayesclust.data.agreement import Answers
 from bayesclust.data.responses.base import Responses, Totals
+from bayesclust.lazy import cached_property
 
 BACKFITS = 20  # one is exact if everyone rated the same pairs
 
@@ -39,9 +39,8 @@ class Ratings(Responses):
         Someone who rated a pair twice, in either direction, is still one person. Counting both
         ratings would make the data look more precise than they are.
         """
-        first, second = self.first, self.second
-        if not self.ordered:
-            first, second = np.minimum(first, second), np.maximum(first, second)
+        first = self.first if self.ordered else np.minimum(self.first, self.second)
+        second = self.second if self.ordered else np.maximum(self.first, self.second)
         pair = first * len(self.labels) + second
         table = pd.DataFrame({"rater": self.rater, "pair": pair, "value": self.values})
         if self.participants:
@@ -101,8 +100,8 @@ class Ratings(Responses):
     def by_participant(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rater, pair, value = self._by_pair
         ends = self.pairs_per_participant().cumsum()
-        for own in np.split(np.lexsort([value, pair, rater]), ends[:-1]):
-            yield pair[own], value[own]
+        for rows in np.split(np.lexsort([value, pair, rater]), ends[:-1]):
+            yield pair[rows], value[rows]
 
     def _rows(self, kept: np.ndarray, **changes: Any) -> Self:
         names = "rater", "first", "second", "values"
@@ -112,7 +111,8 @@ class Ratings(Responses):
     def subset(self, keep: list[int]) -> Self:
         position = np.full(len(self.labels), -1)
         position[keep] = range(len(keep))
-        first, second = position[self.first], position[self.second]
+        first = position[self.first]
+        second = position[self.second]
         labels = tuple(self.labels[item] for item in keep)
         return self._rows((first >= 0) & (second >= 0), labels=labels, first=first, second=second)
 

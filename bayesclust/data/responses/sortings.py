@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -36,15 +36,21 @@ class Sortings(Responses):
 
     def totals_of_each(self, multiplicities: Iterable[np.ndarray]) -> Iterator[Totals]:
         """In batches, so that one comparison of the piles serves many resamples."""
-        rest, kept, n_items = iter(multiplicities), self._is_kept(), len(self.labels)
+        remaining = iter(multiplicities)
+        kept = self._is_kept()
+        n_items = len(self.labels)
         present = self.piles >= 0
-        while batch := list(islice(rest, max(1, BATCH_CELLS // max(kept.size, len(present))))):
-            times = np.array(batch, dtype=np.float32)  # whole numbers are exact up to 16 million
-            totals = np.empty((n_items, len(times), n_items), dtype=np.float32)
-            for item, own in enumerate(self.piles.T[:, :, None]):
-                totals[item] = times @ ((self.piles == own) & present)
-            for own, total in zip(times, totals.swapaxes(0, 1), strict=True):
-                count = own.sum() if present.all() else (present.T * own) @ present
+        batch_size = max(1, BATCH_CELLS // max(kept.size, len(present)))
+        while True:
+            # (n_resamples, n_participants). Whole numbers are exact up to 16 million.
+            batch = np.array(list(islice(remaining, batch_size)), dtype=np.float32)
+            if not len(batch):
+                return
+            totals = np.empty((n_items, len(batch), n_items), dtype=np.float32)
+            for item in range(n_items):
+                totals[item] = batch @ ((self.piles == self.piles[:, [item]]) & present)
+            for times, total in zip(batch, totals.swapaxes(0, 1), strict=True):
+                count = times.sum() if present.all() else (present.T * times) @ present
                 yield (count * kept).astype(float), (total * kept).astype(float)
 
     def squared_deviations(self) -> np.ndarray:
@@ -55,8 +61,8 @@ class Sortings(Responses):
         """Lumpers and splitters. It is a slight underestimate where items were left unsorted."""
         count, total = self.totals()
         means = (total / np.maximum(count, 1)).ravel()
-        own = (values - means[pairs] for pairs, values in self.by_participant() if len(pairs))
-        return float(sum(deviations.sum() ** 2 / len(deviations) for deviations in own))
+        people = (values - means[pairs] for pairs, values in self.by_participant() if len(pairs))
+        return float(sum(deviations.sum() ** 2 / len(deviations) for deviations in people))
 
     def named_groups(self) -> Iterator[tuple[str, np.ndarray]]:
         if self.pile_names is not None:
@@ -75,7 +81,7 @@ class Sortings(Responses):
         present = (self.piles >= 0).astype(float)
         return (present @ self._is_kept() * present).sum(axis=1) / 2
 
-    def _cells(self, index: Any) -> Self:
+    def _cells(self, index: np.ndarray | tuple[slice, list[int]]) -> Self:
         names = None if self.pile_names is None else self.pile_names[index]
         return replace(self, piles=self.piles[index], pile_names=names)
 

@@ -1,15 +1,19 @@
 """One entry per trial, in which someone saw three items and chose the most alike of their pairs."""
 
+import hashlib
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from bayesclust.data.responses.base import Responses, Totals
-from bayesclust.errors import InputError
+from bayesclust.data.scale import UnitScale
+from bayesclust.errors import InputError, counted
 
-ANCHOR, ODD_ONE_OUT = "anchor", "odd-one-out"
+ANCHOR = "anchor"
+ODD_ONE_OUT = "odd-one-out"
 # Each task's names for a trial's three items, and the pairs of them that it offers.
 COLUMNS = {ANCHOR: ("anchor", "chosen", "other"), ODD_ONE_OUT: ("item1", "item2", "odd")}
 OFFERS = {ANCHOR: [(0, 1), (0, 2)], ODD_ONE_OUT: [(0, 1), (0, 2), (1, 2)]}
@@ -49,28 +53,56 @@ class Triplets(Responses):
         return "the trials"
 
     def totals(self, multiplicity: np.ndarray | None = None) -> Totals:
-        n, (first, second) = len(self.labels), offered_pairs(self.items, self.task)
+        n = len(self.labels)
+        first, second = offered_pairs(self.items, self.task)
         times = np.ones(len(self.rater)) if multiplicity is None else multiplicity[self.rater]
-        each = [np.bincount(own, times, n * n).reshape(n, n) for own in (first * n + second).T]
-        offers, wins = np.sum(each, axis=0), each[0]
+        each = [np.bincount(pair, times, n * n).reshape(n, n) for pair in (first * n + second).T]
+        offers = np.sum(each, axis=0)
+        wins = each[0]
         return offers + offers.T, wins + wins.T
 
     def pairs_per_participant(self) -> np.ndarray:
         trials = np.bincount(self.rater, minlength=len(self.participants))
         return trials * len(OFFERS[self.task])
 
+    def by_participant(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        lower, higher = offered_pairs(self.items, self.task)
+        offered = lower * len(self.labels) + higher
+        for trials in self._trials_of_each():
+            pairs, pair = np.unique(offered[trials], return_inverse=True)
+            wins = np.bincount(pair[:, 0], minlength=len(pairs))
+            yield pairs, wins / np.bincount(pair.ravel())
+
+    def _trials_of_each(self) -> list[np.ndarray]:
+        sizes = np.bincount(self.rater, minlength=len(self.participants))
+        return np.split(np.argsort(self.rater, stable=True), sizes.cumsum()[:-1])
+
+    def describe(self, n_missing: int, scale: UnitScale) -> str:
+        return counted(len(self.items), "trial")
+
+    def unjudged_error(self, items: str) -> InputError:
+        return InputError(f"No trial shows {items}. Remove the item, or add trials.")
+
+    def check_spread(self, lowest: float, highest: float) -> None:
+        """Pairs that win equally often may still win in different trials."""
+
+    def digest(self, scale: UnitScale) -> bytes:
+        return b"".join(sorted(hashlib.sha256(answers).digest() for answers in self.answers()))
+
     def codes(self) -> np.ndarray:
         """A number for each trial, the same wherever the same question got the same answer."""
-        n, pair = len(self.labels), self.items[:, :2]
+        n = len(self.labels)
+        pair = self.items[:, :2]
         first, second = (pair if self.task == ANCHOR else np.sort(pair, axis=1)).T
         return (first * n + second) * n + self.items[:, 2]
 
     def answers(self) -> list[bytes]:
         """Each person's, whatever their order."""
-        codes, ends = self.codes(), np.bincount(self.rater).cumsum()[:-1]
+        codes = self.codes()
+        ends = np.bincount(self.rater).cumsum()[:-1]
         return [*map(bytes, np.split(codes[np.lexsort([codes, self.rater])], ends))]
 
-    def table(self) -> pd.DataFrame:
+    def trial_table(self) -> pd.DataFrame:
         table = pd.DataFrame(np.array(self.labels, object)[self.items], columns=COLUMNS[self.task])
         if self.participants:
             table.insert(0, "participant", np.array(self.participants, object)[self.rater])
@@ -84,20 +116,21 @@ class Triplets(Responses):
 
     def of_drawn(self, people: np.ndarray) -> Self:
         """These participants, of whom some may be repeated, under new names."""
-        sizes = np.bincount(self.rater, minlength=len(self.participants))
-        own = np.split(np.argsort(self.rater, stable=True), sizes.cumsum()[:-1])
+        of_each = self._trials_of_each()
+        drawn = [of_each[person] for person in people]
         return replace(
             self,
             participants=tuple(map(str, range(len(people)))),
             groups=(),
-            rater=np.arange(len(people)).repeat(sizes[people]),
-            items=self.items[np.concatenate([own[person] for person in people])],
+            rater=np.arange(len(people)).repeat([len(trials) for trials in drawn]),
+            items=self.items[np.concatenate(drawn)],
         )
 
     def subset(self, keep: list[int]) -> Self:
         position = np.full(len(self.labels), -1)
         position[keep] = range(len(keep))
-        items, labels = position[self.items], tuple(self.labels[item] for item in keep)
+        items = position[self.items]
+        labels = tuple(self.labels[item] for item in keep)
         return self.of_trials((items >= 0).all(axis=1), labels=labels, items=items)
 
     def without_pairs(self, held_out: np.ndarray) -> Self:
@@ -109,3 +142,15 @@ class Triplets(Responses):
     def of_participants(self, kept: np.ndarray) -> Self:
         rater = (kept.cumsum() - 1)[self.rater]
         return super().of_participants(kept).of_trials(kept[self.rater], rater=rater)
+
+
+class NewTrials(NamedTuple):
+    """Trials to predict, with or without their answers."""
+
+    items: np.ndarray  # (n_trials, 3): positions among the fit's items, with any anchor first
+    task: str
+    rows: pd.Index
+    columns: Sequence[Hashable]
+    participants: np.ndarray | None  # (n_trials,)
+    groups: dict[str, str]
+    are_answered: bool  # so the items are in the order of `Triplets`

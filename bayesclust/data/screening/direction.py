@@ -77,7 +77,8 @@ def _shape_clues(totals: Totals) -> list[Clue]:
     unit = max(0.1, 2 / n_pairs**0.5)
     in_order = np.sort(triples, axis=None)
     ranks = in_order.searchsorted(triples, "left") + in_order.searchsorted(triples, "right")
-    lean, rank_lean = _lean(triples) / unit, _lean(ranks) / unit
+    lean = _lean(triples) / unit
+    rank_lean = _lean(ranks) / unit
     rank_limit = RANKS_TO_SIMILARITIES if len(totals[0]) >= FEWEST_RANKED else 0
     if lean > TO_DISTANCES and rank_lean > 0:
         return [Clue(True, "hint", "a few groups of items have values far below the rest")]
@@ -93,7 +94,8 @@ def _shape_clues(totals: Totals) -> list[Clue]:
 def _triples(counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """3 × triples: the means of the pairs among three random items, where all are known."""
     items = np.random.default_rng(0).integers(len(counts), size=(3, TRIPLES))
-    first, second = items[[0, 0, 1]], items[[1, 2, 2]]
+    first = items[[0, 0, 1]]
+    second = items[[1, 2, 2]]
     is_known = (counts[first, second] > 0).all(axis=0)
     pairs = first[:, is_known], second[:, is_known]
     return (sums[pairs] / counts[pairs]).round(12)

@@ -7,7 +7,6 @@ beyond it must lack support from the other people who rated their pairs.
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ import pandas as pd
 from bayesclust.data.linkage import linked_sets
 from bayesclust.data.responses.matrix import Matrix
 from bayesclust.data.responses.ratings import Ratings
+from bayesclust.lazy import cached_property
 
 # 8 and 9; 97, 98, 998 and the like; and a key pressed twice or held down, as in 55 or 999.
 CODE = re.compile(r"[89]|9+[6-9]|(\d)\1+")
@@ -38,9 +38,12 @@ class Entries:
         source = self.source
         if isinstance(source, Matrix):
             first, second = np.nonzero(~np.isnan(source.values))
-            rater, values = np.zeros_like(first), source.values[first, second]
+            rater = np.zeros_like(first)
+            values = source.values[first, second]
         else:
-            first, second, values = source.first, source.second, source.values
+            first = source.first
+            second = source.second
+            values = source.values
             rater = source.rater if source.participants else np.arange(len(values))
         pair = np.minimum(first, second) * len(source.labels) + np.maximum(first, second)
         table = pd.DataFrame({"rater": rater, "pair": pair, "value": values})
@@ -137,7 +140,8 @@ class Gap:
         """With nobody to compare, honest extremes show as a group of items, or as one far item."""
         links = self.entries.links(is_beyond)
         sets = linked_sets(links)
-        sizes, n_pairs = np.bincount(sets), links.sum() // 2
+        sizes = np.bincount(sets)
+        n_pairs = links.sum() // 2
         if is_coded:
             are_groups = (links.sum(axis=0) == sizes[sets] - 1).all() and sizes.max() > 2
             if are_groups:
@@ -176,7 +180,8 @@ def wide_gaps(levels: np.ndarray, uses: np.ndarray) -> np.ndarray:
 
     They must be a minority, unless they are large codes.
     """
-    gaps, spans = np.diff(levels), levels[:-1] - levels[0]
+    gaps = np.diff(levels)
+    spans = levels[:-1] - levels[0]
     is_minority = 2 * uses.cumsum()[:-1] > uses.sum()
     places = np.flatnonzero((spans > 0) & (gaps >= spans / 4)) + 1
     is_coded = [levels[at] > 10 and are_codes(levels[at:]) for at in places]

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesclust.data.linkage import linked_sets, unlinked_notices
 from bayesclust.data.parsed import Parsed
-from bayesclust.data.responses.base import Responses
+from bayesclust.data.responses.base import ALL_EQUAL, Responses
 from bayesclust.data.responses.sortings import Sortings
 from bayesclust.data.scale import ScaleOption, UnitScale
 from bayesclust.data.screening import raters, typos
@@ -30,7 +30,6 @@ from bayesclust.errors import (
 from bayesclust.pasting import to_paste
 
 DOUBTS = ("axes", "copies", "counts", "labels", "reversed", "sheets", "tasks")
-ALL_EQUAL = "All values are equal ({:g}), so there is nothing to explain."
 # Two directions of a pair that differ by no more than this, on the unit scale, differ by rounding.
 ROUNDING = 0.0101
 ABOUT_VALUES = ("repeats", "asymmetric", "narrow-range", "unlinked-sets")  # of `value_notes`
@@ -110,7 +109,8 @@ def screen(parsed: Parsed, told: Told) -> Screened:
         _refuse_doubts(typos.mistyped_items(parsed, totals[0]), told)
     if parsed.has_typed_piles and isinstance(parsed.responses, Sortings):
         _refuse_doubts(typos.split_piles(parsed.responses), told)
-    dissimilarity, reasons = told.dissimilarity, tuple[Remark, ...]()
+    dissimilarity = told.dissimilarity
+    reasons = tuple[Remark, ...]()
     if dissimilarity is None:
         dissimilarity, reasons = find_direction(parsed, totals)
     scale = scale_of(parsed.responses, told.scale, dissimilarity)
@@ -123,7 +123,8 @@ def scale_of(source: Responses, option: Any, dissimilarity: bool) -> UnitScale:
     raw = source.raw_values()
     if np.isnan(raw).all():
         raise InputError("The data hold no value for any pair of items.")
-    smallest, largest = float(np.nanmin(raw)), float(np.nanmax(raw))
+    smallest = float(np.nanmin(raw))
+    largest = float(np.nanmax(raw))
     if smallest == largest:
         raise InputError(ALL_EQUAL.format(largest))
     return UnitScale.choose(option, smallest, largest, dissimilarity)
@@ -169,7 +170,8 @@ def _check_on_scale(parsed: Parsed, scale: UnitScale) -> None:
 
 def value_notes(source: Responses, scale: UnitScale, counts: np.ndarray) -> Iterator[Note]:
     """What follows from the values alone, and so must be found again for a part of them."""
-    if source.participants and (n_repeats := source.n_repeats()):
+    n_repeats = source.n_repeats() if source.participants else 0
+    if n_repeats:
         yield Remark(
             "repeats",
             f"In {counted(n_repeats, 'rating')}, a participant repeats a pair. One person's "

@@ -24,7 +24,8 @@ def refuse_strays(parsed: Parsed, dissimilarity: bool | None) -> None:
     if np.nanmin(raw) >= 0 and np.nanmax(raw) <= 1:
         return
     levels, uses = np.unique(raw[~np.isnan(raw)], return_counts=True)
-    entries, self_value = Entries(source), _self_value(parsed)
+    entries = Entries(source)
+    self_value = _self_value(parsed)
     if dissimilarity is None:
         dissimilarity = self_value == 0 or any(clue.dissimilarity for clue in parsed.clues)
     is_stray = _are_negative_codes(levels)
@@ -56,7 +57,8 @@ def _self_value(parsed: Parsed) -> float:
 def _are_negative_codes(levels: np.ndarray) -> np.ndarray:
     """A few whole numbers below zero, unless they are the lower half of a scale such as −3 to 3."""
     is_negative = levels < 0
-    below, rest = levels[is_negative], levels[~is_negative]
+    below = levels[is_negative]
+    rest = levels[~is_negative]
     if not 0 < len(below) <= MOST_CODES or len(rest) < 2 or not are_whole(below):
         return np.zeros_like(is_negative)
     step = np.diff(rest).min()
@@ -90,7 +92,8 @@ def _are_on_another_scale(levels: np.ndarray, ratings: Ratings) -> np.ndarray:
     highest = pd.Series(ratings.values).groupby(ratings.rater).max().sort_values()
     for n_apart in range(1, len(highest) // 4 + 1):
         others = highest.iloc[:-n_apart]
-        end, next_end = others.iloc[-1], highest.iloc[-n_apart]
+        end = others.iloc[-1]
+        next_end = highest.iloc[-n_apart]
         if next_end == end or (others == end).sum() < 2:
             continue
         low = ratings.values[np.isin(ratings.rater, others.index)].min()
@@ -131,9 +134,11 @@ def _are_out_of_order(levels: np.ndarray, ratings: Ratings, entries: Entries) ->
     is_rating_scale = 3 < len(levels) <= MOST_POINTS and are_whole(levels)
     if not is_rating_scale or len(ratings.participants) < 4:
         return is_stray
-    values, raters = entries.table["value"], entries.table["rater"]
+    values = entries.table["value"]
+    raters = entries.table["rater"]
     for end, neighbour in (0, 1), (-1, -2):
-        is_end, is_neighbour = values == levels[end], values == levels[neighbour]
+        is_end = values == levels[end]
+        is_neighbour = values == levels[neighbour]
         others = entries.others_mean(values.mask(is_end))
         is_far = (others - levels[neighbour]).abs() >= max(1.5, len(levels) / 4)
         users = raters[is_end & is_far].value_counts()
@@ -149,7 +154,9 @@ def _are_out_of_order(levels: np.ndarray, ratings: Ratings, entries: Entries) ->
 
 
 def _message(parsed: Parsed, levels: np.ndarray, is_stray: np.ndarray) -> str:
-    source, strays, usual = parsed.responses, levels[is_stray], levels[~is_stray]
+    source = parsed.responses
+    strays = levels[is_stray]
+    usual = levels[~is_stray]
     raw = source.raw_values().ravel()
     cells = np.flatnonzero(np.isin(raw, strays))
     if isinstance(source, Matrix):  # whose other half repeats them

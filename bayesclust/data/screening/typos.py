@@ -87,7 +87,8 @@ def split_piles(sortings: Sortings) -> Iterator[Doubt]:
         numbers, items, sizes = np.unique(piles, return_index=True, return_counts=True)
         named = [at for at in np.argsort(sizes) if numbers[at] >= 0 and names[items[at]]]
         for one, other in permutations(named[:MOST_PILES], 2):
-            typed, usual = names[items[one]], names[items[other]]
+            typed = names[items[one]]
+            usual = names[items[other]]
             is_smaller = sizes[one] == 1 or (sizes[one] <= sizes[other] and len(typed) >= LONG)
             if is_smaller and usual not in meant and _is_slip_for(typed, usual):
                 meant[typed] = usual
@@ -105,7 +106,8 @@ def split_piles(sortings: Sortings) -> Iterator[Doubt]:
 
 def _is_slip_for(typed: str, usual: str) -> bool:
     """One letter apart. Names such as "bats" and "cats", or "set A" and "set B", are meant."""
-    one, other = _letters(typed), _letters(usual)
+    one = _letters(typed)
+    other = _letters(usual)
     if one == other:
         return len(one) > 2 and not one[-1].isdigit()
     is_series = any(re.search(r"(\d|\b\w|\b[ivx]+)$", name, re.I) for name in (typed, usual))
@@ -122,7 +124,8 @@ def _letters(label: str) -> str:
 
 def _likeness(typed: str, usual: str) -> float:
     """From 0 to 1, which is for labels with the same letters. Numbered items are not alike."""
-    one, other = _letters(typed), _letters(usual)
+    one = _letters(typed)
+    other = _letters(usual)
     if not one or re.findall(r"\d+", one) != re.findall(r"\d+", other):
         return 0.0
     if one != other and sorted(one) == sorted(other):

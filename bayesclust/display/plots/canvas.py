@@ -1,7 +1,7 @@
 """What the plots share: colours, figures, literal labels and the order of the items."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,15 +14,16 @@ from bayesclust.display.blocks import printable
 from bayesclust.errors import InputError
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-BLUE, ORANGE, GREEN, PURPLE, RED, SKY = COLOURS = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#d55e00",
-    "#56b4e9",
-)
-GREY, FAINT = "#666666", "#e8e8e8"
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+PURPLE = "#cc79a7"
+RED = "#d55e00"
+SKY = "#56b4e9"
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
+GREY = "#666666"
+FAINT = "#e8e8e8"
+MISSING = "#bbbbbb"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 MOST_LABELLED = 200  # items; beyond this no label could be read
 AXIS_LABELS = {
@@ -30,10 +31,16 @@ AXIS_LABELS = {
     "asymmetry": "λ (0.5: symmetry; above it, the first item's features count more)",
 }
 PANEL = (5.6, 3.6)  # inches
+POINTS_PER_INCH = 72
+CHARACTER_WIDTH = 0.62  # of the font size, on average
+MOST_ORDERED = 300  # distinct rows; beyond this the optimal ordering is slow
 
 
 def figure(
-    fig: FigureBase | None, width: float, height: float, layout: Any = "constrained"
+    fig: FigureBase | None,
+    width: float,
+    height: float,
+    layout: Literal["constrained", "compressed"] = "constrained",
 ) -> FigureBase:
     """A pyplot figure, or the given one. A whole Figure is given this size."""
     if fig is None:
@@ -50,9 +57,11 @@ def figure(
 
 def axes(ax: Axes | None, size: tuple[float, float] = PANEL, fig: FigureBase | None = None) -> Axes:
     """The given Axes, or new ones on a figure of this size."""
-    if ax is not None and not isinstance(ax, Axes):
+    if ax is None:
+        return figure(fig, *size).subplots()
+    if not isinstance(ax, Axes):
         raise InputError(f"ax must be one Matplotlib Axes, not a {type(ax).__name__}.")
-    return figure(fig, *size).subplots() if ax is None else ax
+    return ax
 
 
 def tidy(ax: Axes) -> None:
@@ -75,21 +84,39 @@ def label_ticks(axis: Axis, labels: Iterable[object], **style: Any) -> None:
 
 
 def literal(texts: Iterable[Text]) -> None:
+    """Stop Matplotlib from reading a user's label as mathematics."""
     for text in texts:
         text.set(text=printable(text.get_text()), **LITERAL)
 
 
 def text_width(labels: Iterable[object], points: float) -> float:
     """Roughly how many inches the longest label takes."""
-    return max((len(printable(str(label))) for label in labels), default=0) * points / 72 * 0.62
+    longest = max((len(printable(str(label))) for label in labels), default=0)
+    return longest * points / POINTS_PER_INCH * CHARACTER_WIDTH
 
 
 def item_order(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Put items with like features next to each other, the heavier features counting for more."""
-    kinds, kind_of = np.unique(members, axis=0, return_inverse=True)
-    if len(kinds) < 3:
-        return np.argsort(-kind_of.ravel(), stable=True)
-    tree = linkage(kinds * weights, "average", "cityblock", optimal_ordering=len(kinds) <= 300)
-    order = np.argsort(leaves_list(tree).argsort()[kind_of.ravel()], stable=True)
-    heaviest = members[order, weights.argmax()]
-    return order if np.flatnonzero(heaviest).mean() < len(order) / 2 else order[::-1]
+    """Put items with like features next to each other, the heavier features counting for more.
+
+    Parameters
+    ----------
+    members : ndarray of bool, of shape (n_items, n_features)
+    weights : ndarray of shape (n_features,)
+
+    Returns
+    -------
+    ndarray of int, of shape (n_items,)
+    """
+    patterns, pattern_of_item = np.unique(members, axis=0, return_inverse=True)
+    pattern_of_item = pattern_of_item.ravel()
+    if len(patterns) < 3:
+        return np.argsort(-pattern_of_item, stable=True)
+    is_small = len(patterns) <= MOST_ORDERED
+    tree = linkage(patterns * weights, "average", "cityblock", optimal_ordering=is_small)
+    rank_of_pattern = leaves_list(tree).argsort()
+    order = np.argsort(rank_of_pattern[pattern_of_item], stable=True)
+    # Either direction is as good, so take the one with the heaviest feature near the top.
+    rows_of_heaviest = np.flatnonzero(members[order, weights.argmax()])
+    if rows_of_heaviest.mean() < len(order) / 2:
+        return order
+    return order[::-1]

@@ -1,9 +1,9 @@
 """Item × feature maps, with a figure for each feature above."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import FigureBase
@@ -14,9 +14,11 @@ from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.display.analyses import well_supported
 from bayesclust.display.blocks import PROBABILITY
-from bayesclust.display.fits import DOUBTFUL
+from bayesclust.display.choices import is_of_choices
+from bayesclust.display.fits import marked_names
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError, check_count
+from bayesclust.results import InferenceData
 
 UPPER_HEIGHT = 1.7  # inches
 
@@ -29,35 +31,45 @@ def _draw_map(
     names: Sequence[str],
     colours: Sequence[str],
 ) -> np.ndarray:
-    """Draw the map, and return an empty panel above it and the map's own."""
+    """Draw the map, and return an empty panel above it and the map's own.
+
+    `members` has shape (n_items, n_features), and holds booleans or shares from 0 to 1. `weights`
+    has shape (n_features,), and serves only to order the items.
+    """
     n_items, n_features = members.shape
-    order = canvas.item_order(members > 0.5, weights)
-    row, points = (0.24, 10) if n_items <= 40 else (0.125, 7.5)
-    column = float(np.clip(7.5 / max(n_features, 1), 0.16, 0.55))
-    name_points = 10 if column > 0.2 else 8
-    name_width = canvas.text_width(names, name_points)
-    upright = name_width < 1.15 * column
-    height = row * n_items if n_items <= canvas.MOST_LABELLED else 8
-    panels = canvas.figure(
-        fig,
-        max(column * n_features, 4.2) + canvas.text_width(labels, points) + 0.9,
-        height + UPPER_HEIGHT + (0.2 if upright else name_width) + 0.7,
-    ).subplots(2, sharex=True, height_ratios=[UPPER_HEIGHT, height])
+    is_labelled = n_items <= canvas.MOST_LABELLED
+    row_height = 0.24 if n_items <= 40 else 0.125
+    label_size = 10 if n_items <= 40 else 7.5
+    column_width = float(np.clip(7.5 / max(n_features, 1), 0.16, 0.55))
+    name_size = 10 if column_width > 0.2 else 8
+    name_width = canvas.text_width(names, name_size)
+    names_fit = name_width < 1.15 * column_width
+    name_height = 0.2 if names_fit else name_width
+    map_height = row_height * n_items if is_labelled else 8
+    width = max(column_width * n_features, 4.2) + canvas.text_width(labels, label_size) + 0.9
+    height = map_height + UPPER_HEIGHT + name_height + 0.7
+    fig = canvas.figure(fig, width, height)
+    panels = fig.subplots(2, sharex=True, height_ratios=[UPPER_HEIGHT, map_height])
     upper, lower = panels
 
-    shares, empty = members[order, :, None], np.array(to_rgba(canvas.FAINT))
-    cells = shares * np.array([*map(to_rgba, colours)] or 0) + (1.0 - shares) * empty
+    order = canvas.item_order(members > 0.5, weights)
     if n_features:
+        shares = members[order, :, None]
+        filled = np.array([to_rgba(colour) for colour in colours])
+        empty = np.array(to_rgba(canvas.FAINT))
+        cells = shares * filled + (1.0 - shares) * empty
         lower.imshow(cells, aspect="auto", interpolation="nearest")
     else:
         lower.set_ylim(n_items - 0.5, -0.5)
         lower.text(0.5, 0.5, "No features", ha="center", transform=lower.transAxes)
-    lower.vlines(np.arange(1, n_features) - 0.5, -0.5, n_items - 0.5, "white", lw=column * 8)
-    if n_items <= canvas.MOST_LABELLED:
-        lower.hlines(np.arange(1, n_items) - 0.5, -0.5, n_features - 0.5, "white", lw=row * 5)
-    canvas.label_ticks(lower.yaxis, np.array(labels, dtype=object)[order], fontsize=points)
+    column_edges = np.arange(1, n_features) - 0.5
+    lower.vlines(column_edges, -0.5, n_items - 0.5, "white", lw=column_width * 8)
+    if is_labelled:
+        row_edges = np.arange(1, n_items) - 0.5
+        lower.hlines(row_edges, -0.5, n_features - 0.5, "white", lw=row_height * 5)
+    canvas.label_ticks(lower.yaxis, np.array(labels, dtype=object)[order], fontsize=label_size)
     lower.xaxis.tick_top()
-    canvas.label_ticks(lower.xaxis, names, fontsize=name_points, rotation=0 if upright else 90)
+    canvas.label_ticks(lower.xaxis, names, fontsize=name_size, rotation=0 if names_fit else 90)
     lower.spines[:].set_visible(False)
     lower.set_xlim(-0.5, max(n_features, 1) - 0.5)
     upper.tick_params(bottom=False, labelbottom=False)
@@ -71,7 +83,9 @@ def _legend_above(ax: Axes) -> None:
     canvas.legend_above(ax, borderaxespad=0, columnspacing=1, handletextpad=0.4)
 
 
-def features(fit: Fit, posterior: Any = None, *, fig: FigureBase | None = None) -> np.ndarray:
+def features(
+    fit: Fit, posterior: InferenceData | None = None, *, fig: FigureBase | None = None
+) -> np.ndarray:
     """Draw which items have which features, with each feature's weight above.
 
     Parameters
@@ -88,34 +102,37 @@ def features(fit: Fit, posterior: Any = None, *, fig: FigureBase | None = None) 
         The weights and the map.
     """
     check_fit(fit)
-    table, at = fit.summary(posterior, prob=PROBABILITY), np.arange(fit.n_features)
-    names = [f"{name}{DOUBTFUL * mark}" for name, mark in table["doubtful"].items()]
+    summary = fit.summary(posterior, prob=PROBABILITY)
+    names = marked_names(summary)
     if fit.kinds:
         names = [f"{name} ({kind[0]})" for name, kind in zip(names, fit.kinds, strict=True)]
-    colours = [canvas.SKY if mark else canvas.BLUE for mark in table["doubtful"]]
-    panels = _draw_map(
-        fig, fit.solution.members, fit.weights.to_numpy(), fit.data.labels, names, colours
-    )
-    upper = panels[0]
+    colours = [canvas.SKY if is_doubtful else canvas.BLUE for is_doubtful in summary["doubtful"]]
+    members = fit.features.to_numpy()
+    panels = _draw_map(fig, members, fit.weights.to_numpy(), fit.data.labels, names, colours)
+    upper, lower = panels
     if fit.kinds:
-        panels[1].set_xlabel(
-            ", ".join(f"({kind[0]}) {kind}" for kind in fit.solution.rule.kind_names)
-        )
+        lower.set_xlabel(", ".join(f"({kind[0]}) {kind}" for kind in fit.solution.rule.kind_names))
     if posterior is None:
-        upper.bar(at, table["weight"], 0.6, color=colours)
+        upper.bar(np.arange(fit.n_features), summary["weight"], 0.6, color=colours)
     elif fit.n_features:
-        if "bootstrap_lower" in table:
-            low, high = table["bootstrap_lower"], table["bootstrap_upper"]
-            label = "resampling participants"
-            upper.bar(at, high - low, 0.5, low, color=canvas.ORANGE, alpha=0.55, label=label)
-        spread = table[["lower", "upper"]].sub(table["mean"], axis=0).abs().T
-        label = f"mean, {PROBABILITY:.0%} interval"
-        upper.errorbar(at, table["mean"], spread, fmt="o", color="black", ms=3.5, label=label)
-        _legend_above(upper)
+        _draw_intervals(upper, summary)
     upper.use_sticky_edges = False
-    upper.set_ylabel("Weight" + " (log odds)" * fit.of_choices)
+    upper.set_ylabel("Weight (log odds)" if is_of_choices(fit) else "Weight")
     upper.set_ylim(bottom=0)
     return panels
+
+
+def _draw_intervals(ax: Axes, summary: pd.DataFrame) -> None:
+    positions = np.arange(len(summary))
+    if "bootstrap_lower" in summary:
+        bottoms = summary["bootstrap_lower"]
+        heights = summary["bootstrap_upper"] - bottoms
+        label = "resampling participants"
+        ax.bar(positions, heights, 0.5, bottoms, color=canvas.ORANGE, alpha=0.55, label=label)
+    errors = summary[["lower", "upper"]].sub(summary["mean"], axis=0).abs().T
+    label = f"mean, {PROBABILITY:.0%} interval"
+    ax.errorbar(positions, summary["mean"], errors, fmt="o", color="black", ms=3.5, label=label)
+    _legend_above(ax)
 
 
 def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> np.ndarray:
@@ -131,18 +148,21 @@ def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> n
     ndarray of Axes
         The support and the map.
     """
-    if not isinstance(stability := getattr(result, "stability", result), Stability):
+    stability = result.stability if isinstance(result, Analysis) else result
+    if not isinstance(stability, Stability):
         raise InputError("support plots the result of stability, or of a finished analyse.")
-    table = well_supported(result.summary())
-    shares, colours = stability.memberships()[table.index], [canvas.BLUE] * len(table)
-    names = [
-        f"{name} “{piles[0]}”" if (piles := row.get("pile_names")) else str(name)
-        for name, row in table.iterrows()
-    ]
-    weights, labels = table["weight"].to_numpy(), stability.fit.data.labels
-    panels = _draw_map(fig, shares.to_numpy(), weights, labels, names, colours)
-    panels[0].bar(np.arange(len(table)), table["support"], 0.6, color=canvas.BLUE)
-    panels[0].set(ylabel="Support", ylim=(0, 1.04))
+    summary = well_supported(result.summary())
+    shares = stability.memberships()[summary.index].to_numpy()
+    names = []
+    for name, feature in summary.iterrows():
+        pile_names = feature.get("pile_names")
+        names.append(f"{name} “{pile_names[0]}”" if pile_names else str(name))
+    weights = summary["weight"].to_numpy()
+    colours = [canvas.BLUE] * len(summary)
+    panels = _draw_map(fig, shares, weights, stability.fit.data.labels, names, colours)
+    upper = panels[0]
+    upper.bar(np.arange(len(summary)), summary["support"], 0.6, color=canvas.BLUE)
+    upper.set(ylabel="Support", ylim=(0, 1.04))
     return panels
 
 
@@ -165,16 +185,19 @@ def probabilities(
     """
     if not isinstance(posterior, StructurePosterior):
         raise InputError("probabilities plots the result of sample_structures.")
-    table = posterior.summary(min_probability=0.01).head(check_count("top", top))
-    labels, at = posterior.data.labels, np.arange(len(table))
-    members = np.array([[label in items for items in table["items"]] for label in labels], bool)
-    importance = (table["probability"] * table["weight"]).to_numpy()
-    panels = _draw_map(fig, members, importance, labels, [*table.index], [canvas.BLUE] * len(table))
+    summary = posterior.summary(min_probability=0.01).head(check_count("top", top))
+    labels = posterior.data.labels
+    members = np.array([[label in items for items in summary["items"]] for label in labels], bool)
+    importance = (summary["probability"] * summary["weight"]).to_numpy()
+    colours = [canvas.BLUE] * len(summary)
+    panels = _draw_map(fig, members, importance, labels, list(summary.index), colours)
     upper = panels[0]
-    upper.bar(at, table["probability"], 0.6, color=canvas.BLUE, label="this feature", zorder=2)
+    positions = np.arange(len(summary))
+    label = "this feature"
+    upper.bar(positions, summary["probability"], 0.6, color=canvas.BLUE, label=label, zorder=2)
     if posterior.rho != 0:
         outline = {"fill": False, "edgecolor": canvas.GREY, "label": "it or its complement"}
-        upper.bar(at, table["either_side"], 0.6, **outline)
+        upper.bar(positions, summary["either_side"], 0.6, **outline)
         _legend_above(upper)
     upper.set(ylabel="Probability", ylim=(0, 1.04))
     if not posterior.converged:

@@ -1,7 +1,6 @@
 """Individuals' weights, their groups' differences, and their agreement."""
 
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,21 +13,27 @@ from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.groups import compare_groups
 from bayesclust.analysis.reliability import Reliability
 from bayesclust.display.blocks import PROBABILITY
+from bayesclust.display.choices import is_of_choices
+from bayesclust.display.people import excludes_zero
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError
+from bayesclust.results import InferenceData
 
 MOST_DIFFERENCES = 60
+MOST_LABELLED = 130  # participants
+MOST_ANNOTATED = 8  # of those flagged
 
 
 def _in_order(weights: pd.DataFrame, groups: dict[str, str]) -> pd.DataFrame:
     """Group by group, and within each along the main line on which people differ."""
     centred = (weights - weights.mean()).fillna(0).to_numpy()
-    along = np.linalg.svd(centred, full_matrices=False)[0][:, 0]
-    group = pd.factorize(weights.index.map(lambda name: groups.get(name, "")))[0]
-    return weights.iloc[np.lexsort([along, group])]
+    left_vectors, _, _ = np.linalg.svd(centred, full_matrices=False)
+    first_component = left_vectors[:, 0]
+    group_codes, _ = pd.factorize(weights.index.map(lambda name: groups.get(name, "")))
+    return weights.iloc[np.lexsort([first_component, group_codes])]
 
 
-def people(fit: Fit, posterior: Any = None, *, ax: Axes | None = None) -> Axes:
+def people(fit: Fit, posterior: InferenceData | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each participant's weight on each feature, with like people next to each other.
 
     Parameters
@@ -42,42 +47,62 @@ def people(fit: Fit, posterior: Any = None, *, ax: Axes | None = None) -> Axes:
     return draw_people(fit, posterior, None, ax)
 
 
-def draw_people(fit: Fit, posterior: Any, fig: FigureBase | None, ax: Axes | None = None) -> Axes:
+def draw_people(
+    fit: Fit, posterior: InferenceData | None, fig: FigureBase | None, ax: Axes | None = None
+) -> Axes:
     check_fit(fit)
-    if (weights := fit.individual_weights) is None or not fit.n_features:
+    weights = fit.individual_weights
+    if weights is None or not fit.n_features:
         raise InputError('people plots a fit that has features, with by="participant" or "group".')
-    label = "Best-fitting weight" if fit.of_choices else "Least-squares weight"
-    groups = fit.data.groups if fit.by == "participant" else {}
-    if posterior is not None:
+    if posterior is None:
+        label = "Best-fitting weight" if is_of_choices(fit) else "Least-squares weight"
+        groups = fit.data.groups if fit.by == "participant" else {}
+    else:
         check_posterior(fit, posterior)
         weights = posterior.posterior["participant_weight"].mean(["chain", "draw"]).to_pandas()
-        weights.columns, label, groups = fit.names, "Posterior mean weight", fit.data.groups
-    groups = groups if len(set(groups.values())) < len(weights) else {}
+        weights.columns = fit.names
+        label = "Posterior mean weight"
+        groups = fit.data.groups
+    if len(set(groups.values())) >= len(weights):
+        groups = {}  # groups of one would only repeat the rows' labels
     weights = _in_order(weights, groups)
-    row, points = (0.22, 9) if len(weights) <= 40 else (0.11, 6.5)
-    margins = canvas.text_width(weights.index, points) + canvas.text_width(groups.values(), 10)
-    width = max(0.4 * fit.n_features, 3) + margins + 1
+
+    n_rows = len(weights)
+    row_height = 0.22 if n_rows <= 40 else 0.11
+    font_size = 9 if n_rows <= 40 else 6.5
+    margins = canvas.text_width(weights.index, font_size) + canvas.text_width(groups.values(), 10)
     name_width = canvas.text_width(fit.names, 10)
-    ax = canvas.axes(ax, (width, min(row * len(weights), 14) + name_width + 1.5), fig)
-    colours = colormaps["Blues"].with_extremes(bad="#bbbbbb")
-    limits: Any = {"vmin": 0, "vmax": max(weights.max(axis=None), 1e-9)}
-    image = ax.imshow(weights, colours, aspect="auto", interpolation="nearest", **limits)
+    width = max(0.4 * fit.n_features, 3) + margins + 1
+    height = min(row_height * n_rows, 14) + name_width + 1.5
+    ax = canvas.axes(ax, (width, height), fig)
+
+    colours = colormaps["Blues"].with_extremes(bad=canvas.MISSING)
+    heaviest = max(weights.max(axis=None), 1e-9)
+    image = ax.imshow(
+        weights, colours, aspect="auto", interpolation="nearest", vmin=0, vmax=heaviest
+    )
     ax.xaxis.tick_top()
     canvas.label_ticks(ax.xaxis, fit.names, rotation=0 if name_width < 0.45 else 90)
-    canvas.label_ticks(ax.yaxis, weights.index if len(weights) <= 130 else [], fontsize=points)
+    row_labels = weights.index if n_rows <= MOST_LABELLED else []
+    canvas.label_ticks(ax.yaxis, row_labels, fontsize=font_size)
     if groups:
-        sizes = weights.index.map(groups).value_counts(sort=False)
-        ends = sizes.cumsum().to_numpy() - 0.5
-        ax.hlines(ends[:-1], -0.5, fit.n_features - 0.5, canvas.RED, lw=1.5)
-        beside = ax.secondary_yaxis("right")
-        beside.set_ticks(ends - sizes.to_numpy() / 2, sizes.index)
-        beside.tick_params(length=0)
-        canvas.literal(beside.get_yticklabels())
+        _mark_groups(ax, weights, groups)
     ax.figure.colorbar(image, ax=ax, location="bottom", label=label, pad=0.02, aspect=25)
     return ax
 
 
-def groups(fit: Fit, posterior: Any, *, ax: Axes | None = None) -> Axes:
+def _mark_groups(ax: Axes, weights: pd.DataFrame, groups: dict[str, str]) -> None:
+    """Rule a line between the groups' rows, and name each group on the right."""
+    sizes = weights.index.map(groups).value_counts(sort=False)
+    ends = sizes.cumsum().to_numpy() - 0.5
+    ax.hlines(ends[:-1], -0.5, weights.shape[1] - 0.5, canvas.RED, lw=1.5)
+    right_axis = ax.secondary_yaxis("right")
+    right_axis.set_ticks(ends - sizes.to_numpy() / 2, sizes.index)
+    right_axis.tick_params(length=0)
+    canvas.literal(right_axis.get_yticklabels())
+
+
+def groups(fit: Fit, posterior: InferenceData, *, ax: Axes | None = None) -> Axes:
     """Draw the table of `compare_groups`: each difference, with its 95% interval.
 
     Of more than 60 differences, it draws the 60 clearest.
@@ -85,55 +110,88 @@ def groups(fit: Fit, posterior: Any, *, ax: Axes | None = None) -> Axes:
     return draw_groups(fit, posterior, None, ax)
 
 
-def draw_groups(fit: Fit, posterior: Any, fig: FigureBase | None, ax: Axes | None = None) -> Axes:
-    table, title = compare_groups(fit, posterior, prob=PROBABILITY).reset_index(), ""
-    if len(table) > MOST_DIFFERENCES:
-        title = f"The {MOST_DIFFERENCES} clearest of {len(table)}"
-        clarity = table["mean"].abs() / table["sd"]
-        table = table.loc[clarity.nlargest(MOST_DIFFERENCES).index].sort_index()
-    pairs = (table["first"] + " − " + table["second"]).astype(str)
-    is_one = pairs.nunique() == 1
-    labels = table["feature"] if is_one else table["feature"].astype(str) + ": " + pairs
-    ax = canvas.axes(ax, (4.8 + canvas.text_width(labels, 10), 0.24 * len(table) + 1.4), fig)
-    is_clear, at = (table["lower"] > 0) | (table["upper"] < 0), np.arange(len(table))
-    for chosen, face, name in (is_clear, canvas.BLUE, "excludes"), (~is_clear, "white", "holds"):
-        if len(own := table[chosen]):
-            ax.hlines(at[chosen], own["lower"], own["upper"], canvas.BLUE)
-            label = f"{PROBABILITY:.0%} interval {name} zero"
-            ax.plot(own["mean"], at[chosen], "o", color=canvas.BLUE, mfc=face, label=label)
-            canvas.legend_above(ax)
+def draw_groups(
+    fit: Fit, posterior: InferenceData, fig: FigureBase | None, ax: Axes | None = None
+) -> Axes:
+    differences = compare_groups(fit, posterior, prob=PROBABILITY).reset_index()
+    title = ""
+    if len(differences) > MOST_DIFFERENCES:
+        title = f"The {MOST_DIFFERENCES} clearest of {len(differences)}"
+        clarity = differences["mean"].abs() / differences["sd"]
+        differences = differences.loc[clarity.nlargest(MOST_DIFFERENCES).index].sort_index()
+        differences = differences.reset_index(drop=True)
+
+    contrasts = (differences["first"] + " − " + differences["second"]).astype(str)
+    axis_label = "Difference in weight"
+    if contrasts.nunique() == 1:
+        labels = differences["feature"]
+        axis_label += f" ({contrasts.iloc[0]})"
+    else:
+        labels = differences["feature"].astype(str) + ": " + contrasts
+    size = (4.8 + canvas.text_width(labels, 10), 0.24 * len(differences) + 1.4)
+    ax = canvas.axes(ax, size, fig)
+
+    is_clear = excludes_zero(differences)
+    _draw_differences(ax, differences[is_clear], canvas.BLUE, "excludes zero")
+    _draw_differences(ax, differences[~is_clear], "white", "holds zero")
     ax.axvline(0, color=canvas.GREY, lw=0.8)
     canvas.label_ticks(ax.yaxis, labels)
-    ax.set_ylim(max(len(table), 1) - 0.4, -0.6)
-    which = f" ({pairs.iloc[0]})" if is_one else ""
-    canvas.literal([ax.set_xlabel(f"Difference in weight{which}"), ax.set_title(title, pad=24)])
+    ax.set_ylim(max(len(differences), 1) - 0.4, -0.6)
+    ax.set_xlabel(axis_label)
+    canvas.literal([ax.xaxis.label])
+    ax.set_title(title, pad=24)
     canvas.tidy(ax)
     return ax
+
+
+def _draw_differences(ax: Axes, differences: pd.DataFrame, fill: str, verdict: str) -> None:
+    """Draw each mean and interval in the row that its index gives."""
+    if differences.empty:
+        return
+    rows = differences.index.to_numpy()
+    ax.hlines(rows, differences["lower"], differences["upper"], canvas.BLUE)
+    label = f"{PROBABILITY:.0%} interval {verdict}"
+    ax.plot(differences["mean"], rows, "o", color=canvas.BLUE, mfc=fill, label=label)
+    canvas.legend_above(ax)
 
 
 def agreement(check: Reliability, *, ax: Axes | None = None) -> Axes:
     """Draw each participant's agreement with the others, and name those who are flagged."""
     if not isinstance(check, Reliability):
         raise InputError("agreement plots the result of reliability.")
-    table = check.participants.sort_values("agreement", na_position="first")
-    table = table.assign(rank=np.arange(1, len(table) + 1), agreement=table["agreement"].fillna(0))
-    ax, flagged = canvas.axes(ax), table[table["flagged"]]
-    groups = table.get("group", pd.Series("", table.index))
-    styles = zip(cycle(canvas.COLOURS), cycle("os^Dv"))
-    for (name, own), (colour, marker) in zip(table.groupby(groups), styles, strict=False):
-        ax.plot(own["rank"], own["agreement"], marker, color=colour, ms=4, label=f" {name}")
+    participants = check.participants.sort_values("agreement", na_position="first")
+    participants["rank"] = np.arange(1, len(participants) + 1)
+    participants["agreement"] = participants["agreement"].fillna(0)
+    ax = canvas.axes(ax)
+
+    groups = participants.get("group", pd.Series("", participants.index))
+    colours = cycle(canvas.COLOURS)
+    markers = cycle("os^Dv")
+    for name, group in participants.groupby(groups):
+        label = f" {name}"  # a legend leaves out any label that starts with an underscore
+        marker = next(markers)
+        ax.plot(group["rank"], group["agreement"], marker, color=next(colours), ms=4, label=label)
     if 1 < groups.nunique() <= len(canvas.COLOURS):
-        canvas.literal(ax.legend(frameon=False, loc="upper left").get_texts())
-    ax.plot(flagged["rank"], flagged["agreement"], "o", ms=9, mfc="none", mec=canvas.RED)
-    for at, (name, row) in enumerate(flagged.head(8).iterrows()):
-        place = row["rank"], row["agreement"]
-        line = {"arrowstyle": "-", "color": canvas.GREY, "lw": 0.5}
-        text = f"{name}: {row['flag']}"
-        beside: Any = {"xytext": (0.55, 0.04 + 0.055 * at), "textcoords": "axes fraction"}
-        beside["bbox"] = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        canvas.literal([ax.annotate(text, place, fontsize=9, arrowprops=line, **beside)])
+        legend = ax.legend(frameon=False, loc="upper left")
+        canvas.literal(legend.get_texts())
+    _mark_flagged(ax, participants[participants["flagged"]])
     ax.axhline(0, color=canvas.GREY, lw=0.8)
     ax.set(xlabel="Participants, in order", ylabel="Correlation with the others' mean", xticks=[])
     ax.set_ylim(top=1.03)
     canvas.tidy(ax)
     return ax
+
+
+def _mark_flagged(ax: Axes, flagged: pd.DataFrame) -> None:
+    ax.plot(flagged["rank"], flagged["agreement"], "o", ms=9, mfc="none", mec=canvas.RED)
+    for line, (name, participant) in enumerate(flagged.head(MOST_ANNOTATED).iterrows()):
+        annotation = ax.annotate(
+            f"{name}: {participant['flag']}",
+            (participant["rank"], participant["agreement"]),
+            xytext=(0.55, 0.04 + 0.055 * line),
+            textcoords="axes fraction",
+            fontsize=9,
+            arrowprops={"arrowstyle": "-", "color": canvas.GREY, "lw": 0.5},
+            bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
+        )
+        canvas.literal([annotation])

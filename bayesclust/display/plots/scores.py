@@ -26,20 +26,26 @@ def profile(fit: Fit, by: str = "rho", *, ax: Axes | None = None) -> Axes:
         raise InputError(f'The {fit.model} model has no ρ. Plot by="n_features".')
     fits: Mapping[Any, Fit] = fit.best_by_rho if by_rho else fit.best_by_size
     criterion = fit.settings.criterion if fit.settings else "gcc"
-    name, per_nat = criterion.upper(), 0.0
+    criterion_name = criterion.upper()
+    cost_factor = 0.0  # turns the structure cost, in nats, into the criterion's units
     if fit.settings and fit.settings.structure_cost:
-        name, per_nat = f"{name} + structure cost", criteria.CRITERIA[criterion](1, 1)[-1]
+        criterion_name += " + structure cost"
+        cost_factor = criteria.CRITERIA[criterion](1, 1)[-1]
     scores = pd.Series(
-        {at: getattr(one, criterion) + per_nat * one.structure_cost for at, one in fits.items()}
+        {
+            setting: getattr(best, criterion) + cost_factor * best.structure_cost
+            for setting, best in fits.items()
+        }
     )
     ax = canvas.axes(ax)
     ax.plot(scores, "o-", color=canvas.BLUE, ms=4)
-    if by_rho and len(dropped := scores[fit.profile["dropped_early"]]):
-        style: Any = {"ms": 4, "mfc": "white", "mec": canvas.BLUE}
-        ax.plot(dropped, "o", label="dropped early: only a bound", **style)
+    if by_rho and fit.profile["dropped_early"].any():
+        dropped = scores[fit.profile["dropped_early"]]
+        label = "dropped early: only a bound"
+        ax.plot(dropped, "o", label=label, ms=4, mfc="white", mec=canvas.BLUE)
         ax.legend(frameon=False, fontsize=9)
     ax.plot(scores.idxmin(), scores.min(), "o", ms=11, mfc="none", mec=canvas.RED, mew=1.5)
-    ax.set_ylabel(f"{name} (lower is better)")
+    ax.set_ylabel(f"{criterion_name} (lower is better)")
     if by_rho:
         ax.set(xlabel=canvas.AXIS_LABELS["rho"], xlim=(-0.04, 1.04))
     else:
@@ -52,10 +58,11 @@ def profile(fit: Fit, by: str = "rho", *, ax: Axes | None = None) -> Axes:
 
 def _zoom_on_the_lowest(ax: Axes, scores: pd.Series) -> None:
     """The first few features gain so much that they would flatten the part that matters."""
-    shown = scores.nsmallest(len(scores) * 2 // 3 + 1)
-    if len(scores) > 5 and (span := np.ptp(shown)) > 0:
-        ax.set_ylim(shown.min() - 0.1 * span, shown.max() + 0.15 * span)
-        ax.set_xlim(shown.index.min() - 0.8, shown.index.max() + 0.8)
+    lowest = scores.nsmallest(len(scores) * 2 // 3 + 1)
+    span = np.ptp(lowest)
+    if len(scores) > 5 and span > 0:
+        ax.set_ylim(lowest.min() - 0.1 * span, lowest.max() + 0.15 * span)
+        ax.set_xlim(lowest.index.min() - 0.8, lowest.index.max() + 0.8)
 
 
 def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | None = None) -> Axes:
@@ -68,8 +75,11 @@ def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | Non
     if not isinstance(table, pd.DataFrame) or f"{criterion}_fit" not in table:
         raise InputError("decomposition plots the table that compare returns.")
     terms = table.rename(columns={f"{criterion}_{term}": term for term in TERM_NAMES})
-    terms = terms.filter(TERM_NAMES) * (-1 if criterion == "laplace" else 1)
-    excess, rows = (terms - terms.min()).fillna(0), np.arange(len(table))
+    terms = terms.filter(TERM_NAMES)
+    if criterion == "laplace":
+        terms = -terms  # so that lower is better, as for the others
+    excess = (terms - terms.min()).fillna(0)
+    rows = np.arange(len(table))
     ax = canvas.axes(ax, (5.8 + canvas.text_width(table.index, 10), 1.6 + 0.35 * len(table)))
     ends = np.zeros(len(table))
     for term, colour, hatch in zip(excess, canvas.COLOURS, HATCHES, strict=False):
@@ -81,10 +91,11 @@ def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | Non
     for row in rows[::2]:
         ax.axhspan(row - 0.5, row + 0.5, color=canvas.FAINT, alpha=0.6, lw=0, zorder=0)
     totals = terms.sum(axis=1, skipna=False)
-    scores = ax.secondary_yaxis("right")
-    canvas.label_ticks(scores.yaxis, ["undefined" if np.isnan(x) else f"{x:.1f}" for x in totals])
-    scores.set_ylabel("Whole score")
-    scores.spines["right"].set_visible(False)
+    total_labels = ["undefined" if np.isnan(total) else f"{total:.1f}" for total in totals]
+    right_axis = ax.secondary_yaxis("right")
+    canvas.label_ticks(right_axis.yaxis, total_labels)
+    right_axis.set_ylabel("Whole score")
+    right_axis.spines["right"].set_visible(False)
     canvas.label_ticks(ax.yaxis, table.index)
     ax.set(xlim=(0, 1.04 * ends.max() or 1), ylim=(len(table) - 0.5, -0.5))
     ax.set_xlabel(f"{DECOMPOSED[criterion]}: each term's excess (shorter is better)")

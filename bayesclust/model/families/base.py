@@ -1,95 +1,147 @@
-"""What a likelihood for values must supply, and what follows from that.
+"""What a family supplies.
 
-A pair of weight v is observed as the rule's prediction plus z σ/√v. A likelihood describes z.
-The *deviance* is 2σ² times the log likelihood lost against a perfect fit: for a Gaussian, the SSE.
+The *deviance* is 2σ² times the log likelihood that is lost against a perfect fit. For a Gaussian it
+is the SSE. A family without a σ has a dispersion of 1, as in a generalised linear model.
 """
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from abc import abstractmethod
+from itertools import pairwise
+from types import ModuleType
+from typing import ClassVar, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from bayesclust.data.pairs import Pairs
-from bayesclust.model.least_squares import Regression
-from bayesclust.model.rules.base import Rule
-from bayesclust.model.rules.shapes import best_shapes
-from bayesclust.model.tuning import TUNING
+from bayesclust.data.cells import Cells
+from bayesclust.data.observations import Observations
+from bayesclust.data.responses.base import Responses
+from bayesclust.data.similarity import Similarity
+from bayesclust.errors import InputError
+from bayesclust.model.rules.base import Rule, Tensor
+
+Observed = TypeVar("Observed", bound=Observations)
 
 
-@dataclass(frozen=True)
-class Likelihood(ABC):
+class Expansion(Protocol):
+    """The quadratic approximation of the log likelihood around some similarities, at σ = 1."""
+
+    @property
+    def deviance(self) -> float: ...
+
+    @property
+    def expected(self) -> np.ndarray:
+        """(n_cells,): what `Observations.means` would be, on average."""
+
+    @property
+    def slopes(self) -> np.ndarray:
+        """(n_cells,): the derivative in each cell's similarity."""
+
+    @property
+    def curvatures(self) -> np.ndarray:
+        """(n_cells,): minus the second derivative."""
+
+    def information(self, columns: np.ndarray) -> np.ndarray:
+        """Fisher's, (n_sources, k, k), about parameters whose effects are (n_cells, k)."""
+
+
+class Independent(NamedTuple):
+    """The `Expansion` for cells that are observed independently."""
+
+    cells: Cells
+    deviance: float
+    expected: np.ndarray
+    slopes: np.ndarray
+    curvatures: np.ndarray
+
+    def information(self, columns: np.ndarray) -> np.ndarray:
+        bounds = np.searchsorted(self.cells.source, np.arange(self.cells.n_sources + 1))
+        scaled = columns * np.sqrt(self.curvatures)[:, None]
+        return np.array(
+            [scaled[start:end].T @ scaled[start:end] for start, end in pairwise(bounds)]
+        )
+
+
+class Family(Protocol[Observed]):
+    """Similarities → observations.
+
+    `similarities` always has the shape (n_cells,), unless a method says otherwise. To add a family,
+    subclass this, write its abstract methods and list it in `FAMILIES`. tests/model/binomial.py
+    is an example.
+    """
+
     name: ClassVar[str]
-    information: ClassVar[float] = 1.0  # Fisher's, about z's location
-    is_least_squares: ClassVar[bool] = False  # whether sums of squares say all that the pairs do
+    subject: ClassVar[str]  # what its data are, for messages
+    variable_name: ClassVar[str] = "similarity"  # of the observed variable, in PyMC and ArviZ
+    unit: ClassVar[float] = 1.0  # the largest weight that the GCC allows for; priors scale with it
+    has_constant: ClassVar[bool] = True
+    has_sigma: ClassVar[bool] = False
+    is_least_squares: ClassVar[bool] = False  # whether sums of squares say all that the data do
+    least_curvature: ClassVar[float] = 0.0  # for each answer, in a search's approximation
 
     @abstractmethod
-    def log_density(self, z: Any) -> Any:
-        """Of one z, or of each."""
+    def suits(self, responses: Responses) -> bool: ...
 
     @abstractmethod
-    def influence(self, z: Any) -> Any:
-        """Minus the slope of `log_density`, over z: the weight that a residual gets in a fit."""
+    def observe(self, data: Similarity, by: str | None) -> Observed:
+        """The data, with everyone, each "participant" or each "group" as a source."""
 
     @abstractmethod
-    def noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-        """Draws of z."""
+    def deviance(self, observations: Observed, similarities: np.ndarray) -> np.ndarray:
+        """From (n_cells, n_draws) to (n_sources, n_draws)."""
 
     @abstractmethod
-    def variable(self, pm: Any, name: str, mean: Any, scale: Any, **options: Any) -> Any:
-        """Add the observations to a PyMC model."""
+    def null_deviance(self, observations: Observed) -> float:
+        """The deviance that is there for features to explain."""
 
-    def check_rule(self, rule: Rule) -> None:  # noqa: B027 (any rule will do)
-        """Refuse a rule that this likelihood cannot take."""
+    @abstractmethod
+    def expand(self, observations: Observed, similarities: np.ndarray) -> Expansion: ...
 
-    def log_normaliser(self, pairs: Pairs, sigma: Any) -> Any:
-        """The log likelihood of a perfect fit."""
-        return pairs.log_weight_sum / 2 + pairs.n_observed * (self.log_density(0) - np.log(sigma))
+    @abstractmethod
+    def pointwise(
+        self, observations: Observed, similarities: np.ndarray, sigma: float
+    ) -> np.ndarray:
+        """(n_observed,): the log likelihood of each row."""
 
-    def loss(self, regression: Regression, z: np.ndarray, sigma: Any) -> Any:
-        """The deviance over 2σ², from a regression's residuals over σ, with a column per draw."""
-        rows = (self.log_density(0) - self.log_density(z)).sum(axis=0)
-        return rows + regression.floor / (2 * sigma**2)
+    @abstractmethod
+    def draw(
+        self,
+        observations: Observed,
+        similarities: np.ndarray,
+        sigma: float,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """`Observations.means`, as they might come out if the study were repeated."""
 
-    def scale(self, regression: Regression, residuals: np.ndarray, count: int) -> float:
-        """The likeliest σ for these residuals, if they have `count` degrees of freedom."""
-        sigma, weights = np.inf, 1.0
-        for _ in range(TUNING.most_steps):
-            squares = residuals @ (weights * residuals) + regression.floor
-            before, sigma = sigma, np.sqrt(squares / count)
-            if sigma == 0 or abs(sigma - before) < 1e-6 * sigma:
-                break
-            weights = self.influence(residuals / sigma)
-        return float(sigma)
+    @abstractmethod
+    def add_variable(
+        self,
+        pm: ModuleType,
+        observations: Observed,
+        similarities: Tensor,
+        sigma: Tensor,
+        observe: bool,
+    ) -> None:
+        """Add the observed variable to a PyMC model, or else what users need to write their own."""
 
-    def regression(self, rule: Rule, members: np.ndarray, pairs: Pairs) -> Regression:
-        build = rule.regression if self.is_least_squares else Regression.pairwise
-        return build(members, pairs)
+    def observed_values(self, observations: Observed) -> np.ndarray:
+        """(n_observed,): the values of that variable."""
+        return observations.means
 
-    def solve(
-        self, rule: Rule, regression: Regression, sigma: float, *guess: Any
-    ) -> tuple[np.ndarray, float]:
-        """The likeliest parameters and their deviance. `guess` is as for `Rule.improve`."""
-        if self.is_least_squares:
-            return rule.improve(regression, *guess) if guess else rule.solve(regression)
-        parameters = rule.solve(self._reweighted(rule.at(free=()), regression, sigma))[0]
-        z = (regression.target - rule.predict(regression.basis, parameters)) / sigma
-        return parameters, 2 * sigma**2 * self.loss(regression, z, sigma)
+    def dimension(self, observations: Observed) -> str:
+        """Its dimension."""
+        return observations.noun
 
-    def best_shapes(self, rule: Rule, regression: Regression, sigma: float, locally: bool) -> Rule:
-        if rule.free and not self.is_least_squares:
-            rule = best_shapes(rule, regression, locally)
-            regression = self._reweighted(rule, regression, sigma)
-        return best_shapes(rule, regression, locally)
+    def known_values(self) -> dict[str, tuple[list[str], np.ndarray]]:
+        """The dimensions and values of what the family takes as known, for ArviZ."""
+        return {}
 
-    def _reweighted(self, rule: Rule, regression: Regression, sigma: float) -> Regression:
-        """The least-squares problem whose solution is the likeliest, by iterative reweighting."""
-        weighted, z = regression, np.inf
-        for _ in range(TUNING.most_steps):
-            rule, before = best_shapes(rule, weighted, locally=True), z
-            predicted = rule.predict(regression.basis, rule.solve(weighted)[0])
-            z = (regression.target - predicted) / sigma
-            weighted = regression.scaled(np.sqrt(self.influence(z)))
-            if np.allclose(z, before, atol=1e-4):
-                break
-        return weighted
+    def log_normaliser(self, observations: Observed, sigma: Tensor) -> Tensor:
+        """The log likelihood at a deviance of zero."""
+        return 0.0
+
+    def check_rule(self, rule: Rule) -> None:
+        if not rule.is_linear:
+            raise InputError(f"The {rule.name} model does not work with {self.subject}.")
+
+    def for_participants(self, people: Observed, design: np.ndarray) -> "Family":
+        """The family of each one's own answers, for a design of (n_pairs, n_parameters)."""
+        return self

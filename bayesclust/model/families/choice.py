@@ -1,127 +1,196 @@
 """Of the pairs that a trial offers, each is chosen with a probability proportional to exp(s).
 
-So similarities are log odds. A constant would cancel, and there is no σ. Rules and priors take
-weights on a unit scale, and here one unit is `LOGITS` of log odds.
+So similarities are log odds. A constant would cancel, and there is no σ.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from types import ModuleType
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
+from bayesclust.data.cells import dot, in_rows
+from bayesclust.data.responses.base import Responses
+from bayesclust.data.responses.triplets import Triplets
+from bayesclust.data.similarity import Similarity
 from bayesclust.data.trials import Trials
 from bayesclust.errors import InputError
 from bayesclust.kernels import dot_kernel
-from bayesclust.model.rules.base import Rule
+from bayesclust.lazy import cached_property
+from bayesclust.model.families.base import Family
+from bayesclust.model.rules.base import Rule, Tensor
 
 LOGITS = 10.0  # a feature of this weight decides nearly every trial that it bears on
 REACH = 300.0  # log odds: no posterior has mass beyond it, and arithmetic fails not far beyond
 
 
-def dot(vector: np.ndarray, other: np.ndarray) -> Any:
-    """Without BLAS, whose threads would take longer to wake, and would crowd out the search's."""
-    return np.einsum("i,i...", vector, other)
+def choose(similarities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """From (n_trials, n_offers), the position of the offer that each trial chooses."""
+    bounds = softmax(similarities, axis=1).cumsum(axis=1)[:, :-1]
+    return (rng.random((len(bounds), 1)) > bounds).sum(axis=1)
 
 
-class Odds(NamedTuple):
-    """What similarities say about the trials."""
+@dataclass(frozen=True, eq=False)
+class Odds:
+    """The `Expansion` for choices, where the cells of a question compete."""
 
     trials: Trials
-    loss: Any  # minus the log likelihood
-    strengths: np.ndarray  # by offer: exp(s)
-    totals: np.ndarray  # by question
+    deviance: float
+    strengths: np.ndarray  # (n_cells,): exp(s)
+    totals: np.ndarray  # (n_questions,): the sum of its cells' strengths
 
-    def expected_wins(self) -> np.ndarray:
-        return self.strengths * (self.trials.occurrence @ (self.trials.counts / self.totals))
+    @cached_property
+    def _expected_wins(self) -> np.ndarray:
+        return self.strengths * (self.trials.occurrence @ (self.trials.times_asked / self.totals))
 
-    def pulls(self) -> np.ndarray:
-        """The log likelihood's slope in each offer's similarity."""
-        return self.trials.wins - self.expected_wins()
+    @property
+    def expected(self) -> np.ndarray:
+        return self._expected_wins / self.trials.n_answers.clip(1)
 
-    def bends(self) -> np.ndarray:
-        """Minus its second derivative in each."""
-        squares = self.trials.occurrence @ (self.trials.counts / self.totals**2)
-        return self.expected_wins() - self.strengths**2 * squares
+    @property
+    def slopes(self) -> np.ndarray:
+        return self.trials.wins - self._expected_wins
+
+    @cached_property
+    def curvatures(self) -> np.ndarray:
+        squares = self.trials.occurrence @ (self.trials.times_asked / self.totals**2)
+        return self._expected_wins - self.strengths**2 * squares
 
     def information(self, columns: np.ndarray) -> np.ndarray:
-        """Fisher's, for each source, about parameters with these effects on each offer."""
-        trials, size = self.trials, columns.shape[1]
-        result, own = np.zeros((len(trials.names), size, size)), np.ascontiguousarray(columns)
-        _add_information(
-            trials.questions, trials.counts, trials.source, self.strengths, own, result
+        trials = self.trials
+        halves = np.zeros((len(trials.names), columns.shape[1], columns.shape[1]))
+        _add_half_information(
+            trials.questions,
+            trials.times_asked,
+            trials.cells.source,
+            self.strengths,
+            np.ascontiguousarray(columns),
+            halves,
         )
-        return result + result.mT
+        return halves + halves.mT
 
 
 @dot_kernel
-def _add_information(
+def _add_half_information(
     questions: np.ndarray,
-    counts: np.ndarray,
+    times_asked: np.ndarray,
     source: np.ndarray,
     strengths: np.ndarray,
     columns: np.ndarray,
-    result: np.ndarray,
+    halves: np.ndarray,
 ) -> None:
-    """Each two offers of a question add n p₁ p₂ (x₁ − x₂)(x₁ − x₂)ᵀ. This adds half of that.
+    """Each two cells of a question add n p₁ p₂ (x₁ − x₂)(x₁ − x₂)ᵀ. This adds half of that.
 
-    The rest is its transpose. Outer products are formed once for each offer, and not each question.
+    The rest is its transpose. Outer products are formed once for each cell, and not each question.
     """
-    size, has_third = columns.shape[1], questions.shape[1] == 3
-    partners, degrees = np.zeros(columns.shape), np.zeros(len(columns))
+    size = columns.shape[1]
+    has_third = questions.shape[1] == 3
+    partners = np.zeros(columns.shape)
+    degrees = np.zeros(len(columns))
     for q in range(len(questions)):
-        if counts[q] == 0:
+        if times_asked[q] == 0:
             continue
-        a, b, c = questions[q, 0], questions[q, 1], questions[q, -1]
-        one, two, three = strengths[a], strengths[b], strengths[c] * has_third
-        scale = 1 / (one + two + three)
-        one, two, three = one * scale, two * scale, three * scale
-        ab, ac, bc = counts[q] * one * two, counts[q] * one * three, counts[q] * two * three
+        a = questions[q, 0]
+        b = questions[q, 1]
+        c = questions[q, -1]
+        third = strengths[c] * has_third
+        scale = 1 / (strengths[a] + strengths[b] + third)
+        p_a = strengths[a] * scale
+        p_b = strengths[b] * scale
+        p_c = third * scale
+        ab = times_asked[q] * p_a * p_b
+        ac = times_asked[q] * p_a * p_c
+        bc = times_asked[q] * p_b * p_c
         degrees[a] += ab + ac
         degrees[b] += ab + bc
         degrees[c] += ac + bc
         for k in range(size):
             partners[a, k] += ab * columns[b, k] + ac * columns[c, k]
-        for k in range(size * has_third):
-            partners[b, k] += bc * columns[c, k]
-    for offer in range(len(columns)):
-        own, row = result[source[offer]], partners[offer]
+        if has_third:
+            for k in range(size):
+                partners[b, k] += bc * columns[c, k]
+    for cell in range(len(columns)):
+        half = halves[source[cell]]
+        row = partners[cell]
         for k in range(size):
-            row[k] = degrees[offer] / 2 * columns[offer, k] - row[k]
+            row[k] = degrees[cell] / 2 * columns[cell, k] - row[k]
         for j in range(size):
-            effect = columns[offer, j]
+            effect = columns[cell, j]
             if effect != 0:
                 for k in range(size):
-                    own[j, k] += effect * row[k]
+                    half[j, k] += effect * row[k]
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Family[Trials]):
     name = "choice"
-    is_least_squares = False
+    subject = "choices (triplets)"
+    variable_name = "choice"
+    unit = LOGITS
+    has_constant = False
+    # Where choices are nearly certain, a search would otherwise do anything to mend one surprise.
+    least_curvature = 0.002
+
+    def suits(self, responses: Responses) -> bool:
+        return isinstance(responses, Triplets)
+
+    def observe(self, data: Similarity, by: str | None) -> Trials:
+        assert isinstance(data.responses, Triplets)
+        return Trials.of(data.responses, by)
 
     def check_rule(self, rule: Rule) -> None:
         """Log odds need an unbounded scale, and no trial compares a pair's two directions."""
-        if not rule.is_linear or rule.asymmetry is not None:
+        if not rule.is_linear or "asymmetry" in rule.shapes:
             raise InputError(
-                f"The {rule.name} model does not work with choices (triplets). The contrast and "
-                "mixed models do."
+                f"The {rule.name} model does not work with {self.subject}. The contrast and mixed "
+                "models do."
             )
 
-    def odds(self, trials: Trials, similarities: np.ndarray) -> Odds:
-        """From each offer's similarity. For the loss alone, there may be a column per draw."""
+    def deviance(self, observations: Trials, similarities: np.ndarray) -> np.ndarray:
+        cells = observations.cells
         similarities = similarities.clip(-REACH, REACH)
-        totals = trials.incidence @ (strengths := np.exp(similarities))
-        loss = dot(trials.counts, np.log(totals)) - dot(trials.wins, similarities)
-        return Odds(trials, loss, strengths, totals)
+        log_totals = np.log(observations.incidence @ np.exp(similarities))
+        asker = cells.source[observations.questions[:, 0]]
+        offered = in_rows(observations.times_asked, asker, cells.n_sources) @ log_totals
+        return 2 * (offered - cells.weigh_by_source(observations.wins, similarities))
 
-    def draw(self, rng: np.random.Generator, similarities: np.ndarray) -> np.ndarray:
-        """From trials × offers, the position of the one chosen."""
-        bounds = softmax(similarities, axis=1).cumsum(axis=1)[:, :-1]
-        return (rng.random((len(bounds), 1)) > bounds).sum(axis=1)
+    def null_deviance(self, observations: Trials) -> float:
+        """That of guessing."""
+        return 2 * observations.n_observed * float(np.log(observations.offers.shape[1]))
 
-    def variable(self, pm: Any, name: str, similarities: Any, **options: Any) -> Any:
-        return pm.Categorical(name, logit_p=similarities, **options)
+    def expand(self, observations: Trials, similarities: np.ndarray) -> Odds:
+        similarities = similarities.clip(-REACH, REACH)
+        strengths = np.exp(similarities)
+        totals = observations.incidence @ strengths
+        loss = dot(observations.times_asked, np.log(totals)) - dot(observations.wins, similarities)
+        return Odds(observations, 2 * float(loss), strengths, totals)
 
+    def pointwise(self, observations: Trials, similarities: np.ndarray, sigma: float) -> np.ndarray:
+        return log_softmax(similarities[observations.offers.T], axis=0)[0]
 
-CHOICE = Choice()
+    def draw(
+        self, observations: Trials, similarities: np.ndarray, sigma: float, rng: np.random.Generator
+    ) -> np.ndarray:
+        offers = observations.offers
+        chosen = offers[np.arange(len(offers)), choose(similarities[offers], rng)]
+        return np.bincount(chosen, minlength=len(similarities)) / observations.n_answers
+
+    def add_variable(
+        self,
+        pm: ModuleType,
+        observations: Trials,
+        similarities: Tensor,
+        sigma: Tensor,
+        observe: bool,
+    ) -> None:
+        model = pm.modelcontext(None)
+        model.add_coord("trial", length=len(observations.offers))
+        model.add_coord("offer", length=observations.offers.shape[1])
+        log_odds = similarities[observations.offers]
+        if observe:
+            chosen = self.observed_values(observations)
+            pm.Categorical("choice", logit_p=log_odds, observed=chosen, dims="trial")
+        else:
+            pm.Deterministic("mean", log_odds, dims=("trial", "offer"))
+
+    def observed_values(self, observations: Trials) -> np.ndarray:
+        return np.zeros(len(observations.offers), dtype=int)  # the chosen pair is listed first

@@ -1,1 +1,1 @@
-"""Where the weights come from, one prior to a file."""
+"""Where the weights come from, one prior to a file. `model.bayesian` picks the one that suits."""

@@ -1,41 +1,60 @@
-"""Independent half-normal weights."""
+"""Independent half-normal weights, for one source."""
 
-from collections.abc import Callable
-from typing import Any
+from types import ModuleType
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesclust.model.priors.base import WeightPrior
-from bayesclust.model.priors.settings import Priors, log_half_normal
+from bayesclust.model.priors.base import Positives, from_softplus, half_normals
+from bayesclust.model.priors.settings import Priors, log_half_normal, parameter_scales
+from bayesclust.model.rules.base import Tensor
+from bayesclust.model.solution import Solution
 
 
-def scales(priors: Priors, size: int) -> np.ndarray:
-    return np.append(np.full(size - 1, priors.weight_scale), priors.constant_scale)
+class HalfNormal(NamedTuple):
+    n_features: int
+    scales: np.ndarray  # (n_free,)
+    estimates: np.ndarray  # (n_free,): the best fit
+    precision: np.ndarray  # (n_free, n_free): there, if the priors were whole normals
 
+    source_prefix: str = ""
 
-class HalfNormal(WeightPrior):
-    name = "half-normal"
-    is_half_normal = True
+    @classmethod
+    def of(cls, solution: Solution, priors: Priors, sigma: float) -> Self:
+        free = slice(solution.n_features + solution.family.has_constant)
+        scales = parameter_scales(priors, solution.n_features, solution.family.unit)[free]
+        information = solution.solver.curvature(solution.rule, solution.estimate, ()).information
+        precision = information[0, free, free] / sigma**2 + np.diag(scales**-2)
+        return cls(solution.n_features, scales, solution.parameters[free], precision)
 
-    def describe(self, priors: Priors) -> str:
-        weight, constant = scales(priors, 2)
-        return f"weight ~ HalfNormal({weight:g}), constant ~ HalfNormal({constant:g})"
+    @property
+    def units(self) -> np.ndarray:
+        """About the posterior's SDs."""
+        return np.sqrt(np.linalg.inv(self.precision).diagonal())
 
-    def log_density(self, parameters: np.ndarray, priors: Priors) -> float:
-        return float(log_half_normal(parameters, scales(priors, len(parameters))).sum())
+    def log_density(self, parameters: np.ndarray) -> float:
+        return float(log_half_normal(parameters[: len(self.scales)], self.scales).sum())
 
-    def start(self, parameters: np.ndarray) -> np.ndarray:
-        return np.log(parameters + 0.01)
+    def line_at_estimates(self) -> np.ndarray:
+        return from_softplus(self.estimates / self.units)
 
-    def from_logs(self, logs: np.ndarray, priors: Priors) -> tuple[np.ndarray, ...]:
-        parameters, own = np.exp(logs), scales(priors, len(logs))
-        squares = (parameters.T / own).T ** 2
-        return parameters, logs + log_half_normal(parameters.T, own).T, 1 - squares, 2 * squares
+    def from_line(self, line: np.ndarray, units: np.ndarray) -> Positives:
+        return half_normals(line, units, self.scales)
 
-    def variables(self, pm: Any, size: int, priors: Priors, positive: Callable[..., Any]) -> Any:
-        weights = []
-        if size > 1:
-            options = {"dims": "feature", "default_transform": positive(slice(-1))}
-            weights.append(pm.HalfNormal("weight", priors.weight_scale, **options))
-        constant = pm.HalfNormal("constant", priors.constant_scale, default_transform=positive(-1))
-        return pm.math.concatenate([*weights, constant[None]])
+    def add_variables(self, pm: ModuleType) -> Tensor:
+        from bayesclust.model.priors.transforms import Softplus
+
+        parts = [np.zeros(0)]
+        if self.n_features:
+            weights = slice(self.n_features)
+            transform = Softplus(self.estimates[weights], self.units[weights])
+            scale = self.scales[0]
+            parts.append(
+                pm.HalfNormal("weight", scale, dims="feature", default_transform=transform)
+            )
+        if len(self.scales) > self.n_features:
+            transform = Softplus(self.estimates[-1], self.units[-1])
+            parts.append(
+                pm.HalfNormal("constant", self.scales[-1], default_transform=transform)[None]
+            )
+        return pm.math.concatenate(parts)[None]

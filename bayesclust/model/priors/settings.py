@@ -1,13 +1,12 @@
 """The user's priors, and the densities of those on ρ, λ and σ."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import betaln, log_expit, xlog1py, xlogy
 
 from bayesclust.errors import InputError, check_positive
-from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.model.rules.base import SYMBOLS, Tensor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +38,8 @@ class Priors:
     def __post_init__(self) -> None:
         for name in SYMBOLS:
             given = getattr(self, name)
-            if len(pair := tuple(given) if np.iterable(given) else ()) != 2:
+            pair = tuple(given) if np.iterable(given) else ()
+            if len(pair) != 2:
                 raise InputError(f"The prior's {name} must be a Beta's two shapes, not {given!r}.")
             checked = tuple(check_positive(f"A shape of {name}", value) for value in pair)
             object.__setattr__(self, name, checked)
@@ -48,19 +48,24 @@ class Priors:
                 object.__setattr__(self, name, check_positive(name, getattr(self, name)))
 
 
-def as_priors(priors: Any) -> Priors:
+def as_priors(priors: object) -> Priors:
     if priors is not None and not isinstance(priors, Priors):
         raise InputError(f"priors must be a bayesclust.Priors, not {priors!r}.")
     return priors or Priors()
 
 
-def log_beta(value: Any, alpha: Any, beta: Any) -> Any:
+def parameter_scales(priors: Priors, n_features: int, unit: float = 1.0) -> np.ndarray:
+    """(n_parameters,): the scales of the half-normal priors on the weights and the constant."""
+    return unit * np.append(np.full(n_features, priors.weight_scale), priors.constant_scale)
+
+
+def log_beta(value: Tensor, alpha: Tensor, beta: Tensor) -> Tensor:
     return xlogy(alpha - 1, value) + xlog1py(beta - 1, -value) - betaln(alpha, beta)
 
 
-def log_beta_of_logit(logit: Any, alpha: float, beta: float) -> Any:
+def log_beta_of_logit(logit: Tensor, alpha: Tensor, beta: Tensor) -> Tensor:
     return alpha * log_expit(logit) + beta * log_expit(-logit) - betaln(alpha, beta)
 
 
-def log_half_normal(value: Any, scale: Any) -> Any:
+def log_half_normal(value: Tensor, scale: Tensor) -> Tensor:
     return np.log(2 / np.pi) / 2 - np.log(scale) - (value / scale) ** 2 / 2

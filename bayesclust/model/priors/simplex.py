@@ -1,36 +1,52 @@
 """Weights that are uniform on the simplex: independent exponentials, divided by their sum."""
 
-from collections.abc import Callable
-from typing import Any
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
-from bayesclust.model.priors.base import WeightPrior
-from bayesclust.model.priors.settings import Priors
+from bayesclust.model.priors.base import Positives
+from bayesclust.model.rules.base import Tensor
+
+REACH = 30.0  # no posterior has mass beyond this logarithm, and arithmetic fails not far beyond
 
 
-class Simplex(WeightPrior):
-    name = "simplex"
+class Simplex(NamedTuple):
+    """It has the methods of `HalfNormal`."""
 
-    def describe(self, priors: Priors) -> str:
-        return "weights ~ Dirichlet(1)"
+    estimates: np.ndarray  # (n_parameters,): the best fit
 
-    def log_density(self, parameters: np.ndarray, priors: Priors) -> float:
+    source_prefix: str = ""
+
+    @property
+    def units(self) -> np.ndarray:
+        return np.ones(len(self.estimates))
+
+    def log_density(self, parameters: np.ndarray) -> float:
         return float(gammaln(len(parameters)))
 
-    def start(self, parameters: np.ndarray) -> np.ndarray:
-        return np.log(len(parameters) * parameters + 0.01)
+    def line_at_estimates(self) -> np.ndarray:
+        return np.log(len(self.estimates) * self.estimates + 0.01)
 
-    def from_logs(self, logs: np.ndarray, priors: Priors) -> tuple[np.ndarray, ...]:
-        unscaled = np.exp(logs)
-        return unscaled / unscaled.sum(axis=0), logs - unscaled, 1 - unscaled, unscaled
+    def from_line(self, line: np.ndarray, units: np.ndarray) -> Positives:
+        """The line is the exponentials' logarithms.
 
-    def variables(self, pm: Any, size: int, priors: Priors, positive: Callable[..., Any]) -> Any:
-        weights = [pm.Exponential("unscaled_weight", 1, dims="feature")] if size > 1 else []
-        unscaled = pm.math.concatenate([*weights, pm.Exponential("unscaled_constant", 1)[None]])
+        The rates leave out the division by the sum, to which the rule is blind.
+        """
+        unscaled = np.exp(line.clip(-REACH, REACH))
+        values = unscaled / unscaled.sum(axis=-1, keepdims=True)
+        return Positives(values, values, np.minimum(line, REACH) - unscaled, 1 - unscaled)
+
+    def add_variables(self, pm: ModuleType) -> Tensor:
+        has_features = len(self.estimates) > 1
+        parts = []
+        if has_features:
+            parts.append(pm.Exponential("unscaled_weight", 1, dims="feature"))
+        parts.append(pm.Exponential("unscaled_constant", 1)[None])
+        unscaled = pm.math.concatenate(parts)
         parameters = unscaled / unscaled.sum()
-        if size > 1:
+        if has_features:
             pm.Deterministic("weight", parameters[:-1], dims="feature")
         pm.Deterministic("constant", parameters[-1])
-        return parameters
+        return parameters[None]

@@ -5,9 +5,9 @@ alone. At λ = ½ this is the symmetric model, and at ρ = 1 λ has no effect.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-from bayesclust.data.similarity import Similarity
+from bayesclust.model.rules.base import Tensor
 from bayesclust.model.rules.linear import LinearRule
 
 SYMMETRY = 0.5
@@ -15,18 +15,18 @@ SYMMETRY = 0.5
 
 @dataclass(frozen=True)
 class Asymmetric(LinearRule):
-    rho: Any = 0.5
-    asymmetry: Any = SYMMETRY
+    rho: Tensor = 0.5
+    asymmetry: Tensor = SYMMETRY
     free: tuple[str, ...] = ("rho", "asymmetry")
 
     name = "asymmetric"
     shapes = ("rho", "asymmetry")
 
-    def shares(self) -> tuple[Any, Any]:
-        return (1 - self.rho) * self.asymmetry, (1 - self.rho) * (1 - self.asymmetry)
-
-    def view(self, data: Similarity) -> Similarity:
-        return data.ordered()
+    def shares(self) -> tuple[Tensor, Tensor]:
+        loss = 1 - self.rho
+        return loss * self.asymmetry, loss * (1 - self.asymmetry)
 
     def canonical(self) -> Self:
-        return self.at(asymmetry=SYMMETRY) if self.rho == 1 and "asymmetry" in self.free else self
+        if self.rho == 1 and "asymmetry" in self.free:
+            return self.at(asymmetry=SYMMETRY)
+        return self

@@ -4,17 +4,17 @@ A shared feature adds Ï times its weight, and a distinctive one takes away (1 â
 """
 
 from dataclasses import dataclass
-from typing import Any
 
+from bayesclust.model.rules.base import Tensor
 from bayesclust.model.rules.linear import LinearRule
 
 
 @dataclass(frozen=True)
 class Contrast(LinearRule):
-    rho: Any = 1.0
+    rho: Tensor = 1.0
 
     name = "contrast"
 
-    def shares(self) -> tuple[Any, Any]:
+    def shares(self) -> tuple[Tensor, Tensor]:
         share = (1 - self.rho) / 2
         return share, share

@@ -8,71 +8,83 @@ Z_normal is the evidence under whole normal priors, and P is taken under that mo
 A free ρ or λ and an inferred σ are then integrated out by nested quadratures.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from bayesclust.errors import InputError
-from bayesclust.model.least_squares import non_negative_fit
-from bayesclust.model.priors.half_normal import scales
-from bayesclust.model.priors.settings import log_beta, log_beta_of_logit, log_half_normal
+from bayesclust.model.bayesian import Model
+from bayesclust.model.priors.settings import (
+    log_beta,
+    log_beta_of_logit,
+    log_half_normal,
+    parameter_scales,
+)
+from bayesclust.model.solvers.least_squares import LeastSquares, non_negative_fit
 from bayesclust.posterior.evidence.orthant import log_orthant
 from bayesclust.posterior.evidence.quadrature import Integral, find_peaks, integrate
 from bayesclust.posterior.evidence.tuning import TUNING
-from bayesclust.posterior.problem import Problem
 
 Known = dict[str, float]  # the values at which some of the unknowns are held
+LogValue = TypeVar("LogValue", float, np.ndarray)
 
 
 class Marginal:
     """The likelihood with the weights integrated out, and any unknown that is not held."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, (self.solution, self.priors, self.sigma_scale) = problem, problem
-        self.scales = scales(self.priors, self.solution.n_features + 1)
-        self.unknowns = problem.scalars
-        if len(self.unknowns) > 2:
-            raise InputError("The evidence can integrate over only two of ρ, λ and σ. Fix one.")
-        self.log2_points = TUNING.log2_points[len(self.unknowns)]
-        self.errors = dict.fromkeys(self.unknowns, 0.0)  # the largest of each one's quadratures
+    def __init__(self, model: Model) -> None:
+        assert isinstance(model.solution.solver, LeastSquares)
+        self.model = model
+        self.regression = model.solution.solver
+        self.priors = model.priors
+        self.scales = parameter_scales(model.priors, model.solution.n_features)
+        self.log2_points = TUNING.log2_points[len(model.scalars)]
+        self.errors = dict.fromkeys(model.scalars, 0.0)  # the largest of each one's quadratures
 
     def _gaussian(self, known: Known) -> tuple[float, np.ndarray, np.ndarray]:
         """ln(2^p Z_normal), and R and t such that the posterior is ∝ exp(−½‖Rθ − t‖²)."""
-        regression, rule, size = self.solution.regression, self.solution.rule, len(self.scales)
-        sigma = known.get("sigma", self.solution.sigma)
-        rule = rule.at(**{shape: known[shape] for shape in rule.free})
-        design = rule.gradient(regression.basis, self.solution.parameters)
-        likelihood = np.column_stack([design, regression.target]) / sigma
+        solution = self.model.solution
+        regression = self.regression
+        size = len(self.scales)
+        sigma = known.get("sigma", solution.sigma)
+        rule = solution.rule.at(**{shape: known[shape] for shape in solution.rule.free})
+        likelihood = np.column_stack([rule.designs(regression.basis)[0], regression.target]) / sigma
         prior = np.eye(size, size + 1) / self.scales[:, None]
         upper = np.asarray(np.linalg.qr(np.vstack([likelihood, prior]), mode="r"))
-        root, target = upper[:size, :size], upper[:size, size]
+        root = upper[:size, :size]
         misfit = upper[size, size] ** 2 + regression.floor / sigma**2
         occam = np.log(2 / np.abs(np.diagonal(root) * self.scales)).sum()
-        return self.problem.log_normaliser(sigma) - misfit / 2 + occam, root, target
+        log_normaliser = solution.family.log_normaliser(solution.observations, sigma)
+        return log_normaliser - misfit / 2 + occam, root, upper[:size, size]
 
     def _next(self, known: Known) -> str | None:
-        return next((name for name in self.unknowns if name not in known), None)
+        return next((name for name in self.errors if name not in known), None)
 
-    def _along(self, function: Any, known: Known, name: str) -> Any:
+    def _along(
+        self, function: Callable[[Known], LogValue], known: Known, name: str
+    ) -> Callable[[float], LogValue]:
         """`function` plus the log prior, as a function of ln σ or of a shape's logit."""
 
-        def of(x: float) -> Any:
+        def at_coordinate(x: float) -> LogValue:
             if name == "sigma":
-                value, log_prior = np.exp(x), log_half_normal(np.exp(x), self.sigma_scale) + x
+                value = np.exp(x)
+                log_prior = log_half_normal(value, self.model.sigma_scale) + x
             else:
-                value, log_prior = expit(x), log_beta_of_logit(x, *getattr(self.priors, name))
+                value = expit(x)
+                log_prior = log_beta_of_logit(x, *getattr(self.priors, name))
             return function(known | {name: value}) + log_prior
 
-        return of
+        return at_coordinate
 
-    def _guide(self, known: Known, name: str) -> tuple[Any, float, float]:
+    def _guide(self, known: Known, name: str) -> tuple[Callable[[float], float], float, float]:
         low, high = TUNING.log_sigma_range if name == "sigma" else TUNING.logit_range
         return self._along(self._rough, known, name), low, high
 
     def _rough(self, known: Known) -> float:
         """Stands peaks in for integrals, and the distance to the orthant for its probability."""
-        if name := self._next(known):
+        name = self._next(known)
+        if name is not None:
             return max(find_peaks(*self._guide(known, name)).values())
         log_normal, root, target = self._gaussian(known)
         return log_normal - non_negative_fit(root, target)[1] / 2
@@ -84,7 +96,8 @@ class Marginal:
 
     def replicates(self, known: Known) -> np.ndarray:
         """Independent estimates of the log marginal likelihood."""
-        if name := self._next(known):
+        name = self._next(known)
+        if name is not None:
             return self.integral(known, name).log_values
         log_normal, root, target = self._gaussian(known)
         inverse = np.linalg.inv(root)
@@ -99,8 +112,8 @@ class Marginal:
         whole = self.integral({}, shape)
         mean, sd = moments(expit(whole.nodes), whole.masses)
         grid = np.linspace(max(mean - 8 * sd, 1e-4), min(mean + 8 * sd, 1 - 1e-4), 121)
-        log_joint = [logsumexp(self.replicates({shape: value})) for value in grid]
-        log_joint = np.add(log_joint, log_beta(grid, *getattr(self.priors, shape)))
+        log_joint = np.array([logsumexp(self.replicates({shape: value})) for value in grid])
+        log_joint += log_beta(grid, *getattr(self.priors, shape))
         return grid, np.exp(log_joint - logsumexp(whole.log_values))
 
 

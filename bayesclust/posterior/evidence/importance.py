@@ -19,8 +19,11 @@ def importance_sample(
     from scipy.stats import multivariate_t  # slow to import
 
     if not size:  # nothing to integrate
-        return (points := np.zeros((2, 0))), log_density(points)
-    rng, mean, spread = np.random.default_rng(0), np.zeros(size), np.eye(size)
+        points = np.zeros((2, 0))
+        return points, log_density(points)
+    rng = np.random.default_rng(0)
+    mean = np.zeros(size)
+    spread = np.eye(size)
 
     def draw(count: int) -> tuple[np.ndarray, np.ndarray]:
         count = round(share * count)
@@ -31,8 +34,9 @@ def importance_sample(
     for _ in range(TUNING.n_fitting_rounds):
         points, log_weights = draw(TUNING.n_fitting_draws)
         # Flatten the weights until enough draws count to estimate a covariance.
-        while 1 / ((masses := softmax(log_weights)) ** 2).sum() < min(20 * size, len(points) / 4):
+        while 1 / (softmax(log_weights) ** 2).sum() < min(20 * size, len(points) / 4):
             log_weights *= 0.8
+        masses = softmax(log_weights)
         mean = masses @ points
         spread = (masses * (points - mean).T) @ (points - mean)
     return draw(TUNING.n_final_draws)

@@ -1,10 +1,9 @@
-"""Laplace's approximation to the log evidence, expanded at the least-squares fit.
+"""Laplace's approximation to the log evidence, expanded at the best fit.
 
     −ln Z ≈ SSE/(2σ²) − (p/2) ln(2πσ²) + ½ ln det G − ln prior(ŵ) + (N/2) ln(2πσ²)
 
-With ρ or λ free, and in the ratio model, G is JᵀJ at the best fit.
-An inferred σ is one more parameter, at √(SSE/N).
-For choices, the GCC is this approximation but for the prior.
+With ρ or λ free, and in the ratio model, G is JᵀJ at the best fit. An inferred σ is one more
+parameter, at √(SSE/N). Outside least squares, the GCC is this approximation but for the prior.
 """
 
 from collections.abc import Iterator
@@ -13,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesclust.errors import Notice, listed
-from bayesclust.model.choices import ChoiceSolution
-from bayesclust.model.families.choice import LOGITS
-from bayesclust.model.least_squares import log_det_gram
+from bayesclust.model.bayesian import Model
+from bayesclust.model.identification import log_det_gram
+from bayesclust.model.priors.half_normal import HalfNormal
 from bayesclust.model.priors.settings import log_beta, log_half_normal
+from bayesclust.model.priors.simplex import Simplex
 from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.model.rules.derivatives import jacobian
 from bayesclust.posterior.evidence.tuning import TUNING
-from bayesclust.posterior.problem import Problem
 
 
 class Terms(NamedTuple):
@@ -32,29 +32,59 @@ class Terms(NamedTuple):
     noise: float = 0.0
 
 
-def laplace_terms(problem: Problem) -> Terms:
-    (own, priors, sigma_scale), sigma = problem, problem.best_sigma
-    rule, weight_prior, _ = own.model
-    log_prior = sum(log_beta(getattr(rule, x), *getattr(priors, x)) for x in own.identified)
-    if isinstance(own, ChoiceSolution):
-        log_prior += log_half_normal(own.weights / LOGITS, priors.weight_scale).sum()
-        return Terms(*own.terms("gcc"), prior=-log_prior if np.isfinite(log_prior) else np.nan)
-    log_width = own.n_parameters * np.log(2 * np.pi * sigma**2) / 2
-    log_prior += weight_prior.log_density(own.parameters, priors)
-    if sigma_scale is not None:
-        log_width += np.log(np.pi * sigma**2 / own.pairs.n_observed) / 2
-        log_prior += log_half_normal(sigma, sigma_scale)
-    return Terms(
-        fit=own.misfit(sigma),
-        parameters=-log_width,
-        log_det=log_det_gram(own.jacobian()) / 2,
+def laplace_terms(model: Model) -> Terms:
+    if not model.has_peak:
+        return Terms._make([np.nan] * len(Terms._fields))
+    prior = model.prior
+    assert isinstance(prior, HalfNormal | Simplex)
+    solution = model.solution
+    family = solution.family
+    sigma = model.best_sigma
+    log_prior = prior.log_density(solution.parameters)
+    for shape in solution.identified:
+        log_prior += log_beta(getattr(model.rule, shape), *getattr(model.priors, shape))
+
+    if family.is_least_squares:
+        log_width = solution.n_parameters * np.log(2 * np.pi * sigma**2) / 2
+        if model.sigma_scale is not None:
+            log_width += np.log(np.pi * sigma**2 / solution.observations.n_observed) / 2
+            log_prior += log_half_normal(sigma, model.sigma_scale)
+        columns = jacobian(
+            model.rule, solution.solver.basis, solution.parameters, solution.identified
+        )
+        terms = Terms(solution.deviance / (2 * sigma**2), -log_width, log_det_gram(columns) / 2)
+    else:
+        terms = Terms(*solution.terms("gcc"))
+        log_prior += len(prior.estimates) * np.log(family.unit)  # as G is in those units
+    return terms._replace(
         prior=-log_prior if np.isfinite(log_prior) else np.nan,
-        noise=-problem.log_normaliser(sigma),
+        noise=-family.log_normaliser(solution.observations, sigma),
     )
 
 
-def laplace_notices(problem: Problem, names: tuple[str, ...], gap: float) -> Iterator[Notice]:
+def _near_bounds(model: Model) -> list[str]:
+    """In words, the estimates around which part of Laplace's Gaussian is impossible."""
+    solution = model.solution
+    size = solution.n_features + 1
+    reaches = TUNING.near_bound * solution.standard_errors(model.best_sigma)
+    is_near_zero = solution.parameters < reaches[:size]
+    causes = []
+    if is_near_zero[:-1].any():
+        names = listed(np.array(model.names)[is_near_zero[:-1]])
+        causes.append(f"the weight of {names} is at or near zero")
+    if is_near_zero[-1]:
+        causes.append("the constant is at or near zero")
+    for shape, reach in zip(solution.identified, reaches[size:], strict=True):
+        value = getattr(model.rule, shape)
+        if min(value, 1 - value) < reach:
+            causes.append(f"{SYMBOLS[shape]} is at or near {round(value)}")
+    return causes
+
+
+def laplace_notices(model: Model, gap: float) -> Iterator[Notice]:
     """Name the cause, where the approximation is known or seen to fail."""
+    if not model.has_peak:
+        return
     if np.isnan(gap):
         yield Notice(
             "laplace-undefined",
@@ -62,17 +92,7 @@ def laplace_notices(problem: Problem, names: tuple[str, ...], gap: float) -> Ite
             "apart, or a prior's density is zero or infinite. Use the evidence itself.",
         )
         return
-    own = problem.solution
-    size, errors = own.n_features + 1, own.standard_errors(problem.best_sigma)
-    near_zero = own.parameters < TUNING.near_bound * errors[:size]
-    causes = []
-    if near_zero[:-1].any():
-        causes.append(f"the weight of {listed(np.array(names)[near_zero[:-1]])} is at or near zero")
-    if near_zero[-1]:
-        causes.append("the constant is at or near zero")
-    for shape, error in zip(own.identified, errors[size:], strict=True):
-        if min(value := getattr(own.rule, shape), 1 - value) < TUNING.near_bound * error:
-            causes.append(f"{SYMBOLS[shape]} is at or near {round(value)}")
+    causes = _near_bounds(model)
     opening = f"Laplace's approximation is off by {gap:+.2f}"
     if causes and gap > -TUNING.notable_gap:  # mass beyond a bound can only raise the approximation
         yield Notice(

@@ -20,7 +20,8 @@ def log_orthant(mean: np.ndarray, covariance: np.ndarray, log2_points: int) -> n
     factor, bounds = _ordered_cholesky(covariance, -mean)
     tilt = _minimax_tilt(factor, bounds)
     log_uniforms = _log_uniforms(len(mean), log2_points)
-    draws, log_weights = np.empty_like(log_uniforms), np.zeros(log_uniforms.shape[1])
+    draws = np.empty_like(log_uniforms)
+    log_weights = np.zeros(log_uniforms.shape[1])
     for k, shift in enumerate(tilt):
         log_tail = log_ndtr(shift + factor[k, :k] @ draws[:k] - bounds[k])
         draws[k] = shift - ndtri_exp(log_uniforms[k] + log_tail)
@@ -48,7 +49,8 @@ def _tail_mean(bound: np.ndarray) -> np.ndarray:
 def _ordered_cholesky(covariance: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Factorise with the tightest remaining bound first, and scale each row to a unit diagonal."""
     size = len(bounds)
-    remainder, expected = covariance.copy(), np.zeros(size)
+    remainder = covariance.copy()
+    expected = np.zeros(size)
     factor = np.zeros((size, size))
     order: list[int] = []
     for column in range(size):
@@ -57,7 +59,8 @@ def _ordered_cholesky(covariance: np.ndarray, bounds: np.ndarray) -> tuple[np.nd
         tightness[order] = -np.inf
         chosen = int(tightness.argmax())
         factor[:, column] = remainder[chosen] / sds[chosen]
-        factor[order, column], factor[chosen, column] = 0, sds[chosen]
+        factor[order, column] = 0
+        factor[chosen, column] = sds[chosen]
         remainder -= np.outer(factor[:, column], factor[:, column])
         expected += factor[:, column] * _tail_mean(tightness[chosen])
         order.append(chosen)
@@ -79,7 +82,8 @@ def _minimax_tilt(factor: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
     tilted = bounds.copy()
     for _ in range(200):
-        error, means = misfit(tilted), _tail_mean(tilted)
+        error = misfit(tilted)
+        means = _tail_mean(tilted)
         if np.abs(error).max() < 1e-8 * (1 + np.abs(bounds).max()):
             break
         slopes = np.clip(means * (means - tilted), 0, 1)

@@ -55,7 +55,7 @@ def integrate(
     parts = [_integrate_peak(share(at), guide, *peak) for at, peak in enumerate(peaks.items())]
     log_values, errors, nodes, masses = zip(*parts, strict=True)
     shares = softmax(logsumexp(log_values, axis=1))
-    masses = np.concatenate([own * share for own, share in zip(masses, shares, strict=True)])
+    masses = np.concatenate([part * share for part, share in zip(masses, shares, strict=True)])
     return Integral(logsumexp(log_values, axis=0), shares @ errors, np.concatenate(nodes), masses)
 
 
@@ -72,19 +72,23 @@ def _integrate_peak(
     def term(u: float) -> np.ndarray:
         return log_integrand(centre + width * np.sinh(u)) + np.log(width * np.cosh(u))
 
-    step, terms = TUNING.first_step, {0.0: term(0.0)}
+    step = TUNING.first_step
+    terms = {0.0: term(0.0)}
     for stride in step, -step:
         u = 0.0
         while terms[u].max() > max(map(np.max, terms.values())) - TUNING.negligible:
             u += stride
             terms[u] = term(u)
 
-    log_values, error = logsumexp(list(terms.values()), axis=0, b=step), np.inf
+    log_values = logsumexp(list(terms.values()), axis=0, b=step)
+    error = np.inf
     for _ in range(TUNING.most_halvings):
         step /= 2
         terms |= {u: term(u) for u in np.arange(min(terms) + step, max(terms), 2 * step)}
-        previous, log_values = log_values, logsumexp(list(terms.values()), axis=0, b=step)
-        if (error := abs(logsumexp(log_values) - logsumexp(previous))) < TUNING.tolerance:
+        previous = log_values
+        log_values = logsumexp(list(terms.values()), axis=0, b=step)
+        error = abs(logsumexp(log_values) - logsumexp(previous))
+        if error < TUNING.tolerance:
             break
     masses = softmax(logsumexp(list(terms.values()), axis=1))
     return Integral(log_values, float(error), centre + width * np.sinh(list(terms)), masses)

@@ -1,1 +1,1 @@
-"""The compiled climber, for conjugate models."""
+"""The compiled kernels, which score and change structures under weighted least squares."""

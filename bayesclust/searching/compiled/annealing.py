@@ -1,4 +1,4 @@
-"""Anneal all the memberships at once, on a simpler problem than the search's own.
+"""Anneal all the memberships at once, on a simpler problem than the search's x_ik.
 
 With x_ik = f_ik − a_k, a symmetric rule predicts c + Σ_k w_k x_ik x_jk. If every pair counts once
 and the weights are held during a sweep, a flip costs O(m) to score, from XᵀX and SX. That is cheap
@@ -40,8 +40,10 @@ def balanced_matrix(state: State) -> np.ndarray:
 
     Fitting this with equal weights has the true gradient here, and the true curvature on average.
     """
-    members, n_items = state.members, state.members.shape[1]
-    n_sides, matrix = len(state.degrees) // n_items, np.zeros((n_items, n_items))
+    members = state.members
+    n_items = state.members.shape[1]
+    n_sides = len(state.degrees) // n_items
+    matrix = np.zeros((n_items, n_items))
     predicted = np.empty(n_items)
     for item in range(n_items):
         row = matrix[item]
@@ -53,13 +55,13 @@ def balanced_matrix(state: State) -> np.ndarray:
             if len(state.weights):
                 predicted[:] = state.parameters[0]
                 for k in range(1, state.n_rows[0]):
-                    weight, has, own = state.parameters[k], members[k, item], members[k]
-                    a, b = (
-                        state.shares[state.kinds[k], side],
-                        state.shares[state.kinds[k], 1 - side],
-                    )
+                    weight = state.parameters[k]
+                    has = members[k, item]
+                    inside = members[k]
+                    a = state.shares[state.kinds[k], side]
+                    b = state.shares[state.kinds[k], 1 - side]
                     for j in range(n_items):
-                        predicted[j] += weight * ((has - a) * own[j] - b * has)
+                        predicted[j] += weight * ((has - a) * inside[j] - b * has)
                 counts = state.weights[item, slots]
                 for j in range(n_items):
                     row[j] += (1 - counts[j]) * predicted[j] / n_sides
@@ -74,7 +76,8 @@ def _refit(
 ) -> None:
     """Gauss-Seidel steps on the weights. Only a kept one may vanish, as it needs no pull."""
     x, products, pull, shares, weights = factors
-    n_items, m = len(x), len(shares)
+    n_items = len(x)
+    m = len(shares)
     for k in range(m + 1):  # the moments go in the last row
         total = 0.0
         for i in range(n_items):
@@ -83,17 +86,20 @@ def _refit(
         gram[m, k] = (products[m, k] ** 2 - products[k, k]) / 2
     for k in range(m):
         # Pairs leave out i = j, and there x² = slope · x + offset.
-        slope, offset = 1 - 2 * shares[k], shares[k] * (1 - shares[k])
+        slope = 1 - 2 * shares[k]
+        offset = shares[k] * (1 - shares[k])
         centre = gram[m, k] / gram[m, m]
         gram[m + 1, k] -= centre * gram[m + 1, m]
         for j in range(m):
-            a, both = shares[j], products[k, j]
+            a = shares[j]
+            both = products[k, j]
             same = (1 - 2 * a) * (slope * both + offset * products[m, j])
             same += a * (1 - a) * products[k, k]
             gram[k, j] = (both * both - same) / 2 - centre * gram[m, j]
     for _ in range(n_rounds):
         for k in range(m):
-            total, length = gram[m + 1, k], max(gram[k, k], 1e-3)
+            total = gram[m + 1, k]
+            length = max(gram[k, k], 1e-3)
             for j in range(m):
                 total -= gram[k, j] * weights[j]
             least = np.sqrt(least_gain / length) * (k >= n_kept)
@@ -107,31 +113,40 @@ def _refit(
 @dot_kernel
 def anneal(state: State, matrix: np.ndarray, schedule: Schedule) -> np.ndarray:
     """Return the members that the structure's own become by the Metropolis rule, while cooling."""
-    m, n_items = state.n_rows[0] - 1, len(matrix)
-    members, sizes = state.members[1 : m + 1].copy(), state.sizes[1 : m + 1].copy()
-    x, products = np.ones((n_items, m + 1)), np.zeros((m + 1, m + 1))
-    pull, shares, weights = np.zeros((m + 1, n_items)), np.zeros(m), np.zeros(m + 1)
+    m = state.n_rows[0] - 1
+    n_items = len(matrix)
+    members = state.members[1 : m + 1].copy()
+    sizes = state.sizes[1 : m + 1].copy()
+    x = np.ones((n_items, m + 1))
+    products = np.zeros((m + 1, m + 1))
+    pull = np.zeros((m + 1, n_items))
+    shares = np.zeros(m)
+    weights = np.zeros(m + 1)
     for k in range(m):
         shares[k] = (state.shares[state.kinds[k + 1], 0] + state.shares[state.kinds[k + 1], 1]) / 2
     for i in range(n_items):
         for k in range(m):
             x[i, k] = members[k, i] - shares[k]
         for k in range(m + 1):
-            own = x[i, k]
+            x_ik = x[i, k]
             for j in range(m + 1):
-                products[k, j] += own * x[i, j]
+                products[k, j] += x_ik * x[i, j]
             for j in range(n_items):
-                pull[k, j] += own * matrix[i, j]
-    factors, gram = _Factors(x, products, pull, shares, weights), np.zeros((m + 2, m + 1))
+                pull[k, j] += x_ik * matrix[i, j]
+    factors = _Factors(x, products, pull, shares, weights)
+    gram = np.zeros((m + 2, m + 1))
     per_sse = state.per_sse * len(state.degrees) / n_items
-    costs, stop, n_kept = state.size_costs, state.stop, state.n_kept
+    costs = state.size_costs
+    stop = state.stop
+    n_kept = state.n_kept
     odds = np.zeros(n_items + 1)  # ln C(n, size)
     for size in range(1, n_items + 1):
         odds[size] = odds[size - 1] + np.log((n_items - size + 1) / size)
     thresholds = np.zeros(N_THRESHOLDS)
     for at in range(N_THRESHOLDS):
         thresholds[at] = -np.log(1 - uniform(state))
-    wakes, loads = np.zeros((n_items, m), np.int64), np.zeros(m + 1)
+    wakes = np.zeros((n_items, m), np.int64)
+    loads = np.zeros(m + 1)
     awake = np.zeros(m, np.int64)
     n_scored = n_flips = 0
     for sweep in range(schedule.n_sweeps):
@@ -155,11 +170,13 @@ def anneal(state: State, matrix: np.ndarray, schedule: Schedule) -> np.ndarray:
                 diagonal += loads[j] * x[i, j]
             for at in range(n_awake):
                 k = awake[at]
-                own, weight, sign = x[i, k], weights[k], 1 - 2 * np.int64(members[k, i])
-                residual = pull[k, i] + own * diagonal
+                x_ik = x[i, k]
+                weight = weights[k]
+                sign = 1 - 2 * np.int64(members[k, i])
+                residual = pull[k, i] + x_ik * diagonal
                 for j in range(m + 1):
                     residual -= loads[j] * products[k, j]
-                change = weight * (weight * (products[k, k] - own * own) - 2 * sign * residual)
+                change = weight * (weight * (products[k, k] - x_ik * x_ik) - 2 * sign * residual)
                 size = sizes[k]
                 change = per_sse * change + costs[size + sign] - costs[size]
                 change += sparsity * (odds[size + sign] - odds[size])
@@ -171,13 +188,15 @@ def anneal(state: State, matrix: np.ndarray, schedule: Schedule) -> np.ndarray:
                 n_flips += 1
                 for j in range(m + 1):
                     products[k, j] += sign * x[i, j]
-                products[k, k] += sign * own + 1
+                products[k, k] += sign * x_ik + 1
                 for j in range(m + 1):
                     products[j, k] = products[k, j]
                 for j in range(n_items):
                     pull[k, j] += sign * matrix[i, j]
-                x[i, k], sizes[k], members[k, i] = own + sign, size + sign, sign > 0
-                diagonal += weight * (2 * own * sign + 1)
+                x[i, k] = x_ik + sign
+                sizes[k] = size + sign
+                members[k, i] = sign > 0
+                diagonal += weight * (2 * x_ik * sign + 1)
                 loads[k] += sign * weight
     state.work[0] += n_items**2 * m / 3 + n_scored * (20 + m / 2) + n_flips * (3 * m + n_items / 2)
     state.work[0] += schedule.n_sweeps * m * (2 * n_items + 4 * m)

@@ -20,8 +20,12 @@ SEED, BEST_SEED, BEST_OF_WALK, ORIGINAL = range(4)  # rows of Workspace.patterns
 @kernel
 def swap_with_last(state: State, k: int) -> None:
     last = state.n_rows[0] - 1
-    members, attraction, neighbours = state.members, state.attraction, state.neighbours
-    gram, sizes, moments = state.gram, state.sizes, state.moments
+    members = state.members
+    attraction = state.attraction
+    neighbours = state.neighbours
+    gram = state.gram
+    sizes = state.sizes
+    moments = state.moments
     for i in range(members.shape[1]):
         members[k, i], members[last, i] = members[last, i], members[k, i]
     for i in range(attraction.shape[1]):
@@ -55,7 +59,8 @@ def open_row(state: State, kind: int) -> None:
         state.attraction[last, i] = state.neighbours[last, i] = 0
     for k in range(last + 1):
         state.gram[last, k] = state.gram[k, last] = 0
-    state.kinds[last], state.sizes[last] = kind, 0
+    state.kinds[last] = kind
+    state.sizes[last] = 0
     state.moments[last] = 0
     hold_others(state)
 
@@ -63,7 +68,8 @@ def open_row(state: State, kind: int) -> None:
 @kernel
 def assign(state: State, pattern: np.ndarray) -> int:
     """Give the last feature these members. Return how many flips that took."""
-    last, flips = state.n_rows[0] - 1, 0
+    last = state.n_rows[0] - 1
+    flips = 0
     for item in range(len(pattern)):
         if state.members[last, item] != pattern[item]:
             flip(state, item)
@@ -79,7 +85,9 @@ def improve_last(state: State, tabu_steps: int) -> float:
     walk takes the best flip that was not made lately, even uphill, and returns to the best seen.
     """
     members = state.members[state.n_rows[0] - 1]
-    order, allowed_from, scores = state.item_lists[0], state.item_lists[1], state.item_scores
+    order = state.item_lists[0]
+    allowed_from = state.item_lists[1]
+    scores = state.item_scores
     n_items = len(order)
     order[0] = NO_FLIP
     score_flips(state, order, ZERO, ZERO + 1, -np.inf)
@@ -89,7 +97,8 @@ def improve_last(state: State, tabu_steps: int) -> float:
         order[i] = order[j]
         order[j] = i
 
-    position, untried = ZERO, n_items
+    position = ZERO
+    untried = n_items
     while untried > 0 and not state.stop[0]:
         end = min(n_items, position + untried)
         target = best - state.tolerance
@@ -97,7 +106,8 @@ def improve_last(state: State, tabu_steps: int) -> float:
         if found < end:
             flip(state, order[found])
             best, scores[found] = scores[found], best
-            position, untried = (found + 1) % n_items, n_items - 1
+            position = (found + 1) % n_items
+            untried = n_items - 1
         else:
             position, untried = end % n_items, untried - (end - position)
     if tabu_steps == 0 or state.stop[0]:
@@ -113,23 +123,28 @@ def improve_last(state: State, tabu_steps: int) -> float:
         scores[i], scores[cheapest] = scores[cheapest], scores[i]
         allowed_from[i] = 0
     copy(members, state.patterns[BEST_OF_WALK])
-    step, steps_left = 0, tabu_steps
+    step = 0
+    steps_left = tabu_steps
     while steps_left > 0:
         if step > 0:
             score_flips(state, order, ZERO, length, -np.inf)
-        chosen, lowest = -1, np.inf
+        chosen = -1
+        lowest = np.inf
         for i in range(length):
             if scores[i] < lowest and (
                 allowed_from[i] <= step or scores[i] < best - state.tolerance
             ):
-                chosen, lowest = i, scores[i]
+                chosen = i
+                lowest = scores[i]
         if chosen < 0:
             break
         flip(state, order[chosen])
         allowed_from[chosen] = step + 3 + int(uniform(state) * length / 3)
-        step, steps_left = step + 1, steps_left - 1
+        step = step + 1
+        steps_left = steps_left - 1
         if lowest < best - state.tolerance:
-            best, steps_left = lowest, tabu_steps
+            best = lowest
+            steps_left = tabu_steps
             copy(members, state.patterns[BEST_OF_WALK])
     assign(state, state.patterns[BEST_OF_WALK])
     return best
@@ -138,7 +153,8 @@ def improve_last(state: State, tabu_steps: int) -> float:
 @kernel
 def combine(state: State, left: int, right: int) -> None:
     """Seed with a random truth table of two features: union, intersection, complement and so on."""
-    members, table = state.members, 1 + int(uniform(state) * 14)
+    members = state.members
+    table = 1 + int(uniform(state) * 14)
     for i in range(members.shape[1]):
         state.patterns[SEED, i] = (table >> (2 * members[left, i] + members[right, i])) & 1
 
@@ -146,26 +162,33 @@ def combine(state: State, left: int, right: int) -> None:
 @kernel
 def _draw_seed(state: State) -> None:
     """Propose members for a new last feature, from the other features or from the residuals."""
-    last, members = state.n_rows[0] - 1, state.members
-    seed, n_items = state.patterns[SEED], members.shape[1]
+    last = state.n_rows[0] - 1
+    members = state.members
+    seed = state.patterns[SEED]
+    n_items = members.shape[1]
     source = uniform(state)
     if source < 0.45 and last > 1:
         combine(state, 1 + int(uniform(state) * (last - 1)), 1 + int(uniform(state) * (last - 1)))
     elif source < 0.9:
         # One item, and the items that resemble it more than the other features explain.
-        item, residuals = int(uniform(state) * n_items), state.item_scores
+        item = int(uniform(state) * n_items)
+        residuals = state.item_scores
         for j in range(n_items):
             residuals[j] = state.tableau[0, last]
         for k in range(1, last):
-            weight, has = state.tableau[k, last], members[k, item]
-            a, b = state.shares[state.kinds[k], 0], state.shares[state.kinds[k], 1]
+            weight = state.tableau[k, last]
+            has = members[k, item]
+            a = state.shares[state.kinds[k], 0]
+            b = state.shares[state.kinds[k], 1]
             for j in range(n_items):
                 residuals[j] += weight * ((has - a) * members[k, j] - b * has)
-        mean, largest = 0.0, -np.inf
+        mean = 0.0
+        largest = -np.inf
         for j in range(n_items):
             count = state.weights[item, j] if len(state.weights) else 1.0 * (j != item)
             residuals[j] = state.weighted_values[item, j] - count * residuals[j]
-            mean, largest = mean + residuals[j] / n_items, max(largest, residuals[j])
+            mean = mean + residuals[j] / n_items
+            largest = max(largest, residuals[j])
         threshold = mean + uniform(state) * (largest - mean)
         for j in range(n_items):
             seed[j] = residuals[j] >= threshold or j == item
@@ -202,10 +225,12 @@ def polish(state: State, tabu_steps: int) -> float:
     last = state.n_rows[0] - 1
     score = exact_score(state)
     n_others = last - state.n_kept
-    turn, unchanged = int(uniform(state) * n_others), 0
+    turn = int(uniform(state) * n_others)
+    unchanged = 0
     while unchanged < n_others and score < np.inf and not state.stop[0]:
         row = 1 + state.n_kept + turn % n_others
-        turn, unchanged = turn + 1, unchanged + 1
+        turn = turn + 1
+        unchanged = unchanged + 1
         swap_with_last(state, row)
         hold_others(state)
         copy(state.members[last], state.patterns[ORIGINAL])
@@ -213,7 +238,8 @@ def polish(state: State, tabu_steps: int) -> float:
             # That was a lower bound, so check it.
             exact = exact_score(state)
             if exact < score - state.tolerance:
-                score, unchanged = exact, 1
+                score = exact
+                unchanged = 1
                 copy(state.members[last], state.patterns[ORIGINAL])
         assign(state, state.patterns[ORIGINAL])
         swap_with_last(state, row)
@@ -243,7 +269,8 @@ def load(state: State, patterns: np.ndarray, kinds: np.ndarray) -> None:
 @kernel
 def try_complements(state: State) -> float:
     """Turn each feature inside out and climb from there, where that helps. Return the score."""
-    last, members = state.n_rows[0] - 1, state.members
+    last = state.n_rows[0] - 1
+    members = state.members
     score = exact_score(state)
     for row in range(1 + state.n_kept, last + 1):
         swap_with_last(state, row)

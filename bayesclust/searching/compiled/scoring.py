@@ -5,7 +5,7 @@ each pair (i, j), and f_jk − β to each (j, i) if pairs are ordered. So G and 
 amounts that running sums give in O(m). With the other features held, refitting every weight is
 one Schur complement, O(m²), whatever the number of pairs.
 
-This restates `models.rules.linear` and `models.criteria`; the tests check both.
+This restates `model.rules.linear` and `model.criteria`; the tests check both.
 The loops are spelt out because NumPy's array functions are slow for Numba to compile.
 """
 
@@ -39,7 +39,8 @@ def pivot(tableau: np.ndarray, size: int, k: int) -> None:
 @kernel
 def regress(state: State, rows: int) -> float:
     """Sweep the first `rows` rows. Return all their charges but for SSE; infinity if degenerate."""
-    tableau, gram = state.tableau, state.gram
+    tableau = state.tableau
+    gram = state.gram
     for i in range(rows):
         for j in range(rows):
             tableau[i, j] = gram[i, j]
@@ -78,7 +79,9 @@ def clamp(tableau: np.ndarray, gram: np.ndarray, free: np.ndarray, rows: int) ->
 @kernel
 def exact_score(state: State) -> float:
     """Score the structure under non-negative least squares."""
-    rows, tableau, free = state.n_rows[0], state.tableau, state.cross
+    rows = state.n_rows[0]
+    tableau = state.tableau
+    free = state.cross
     score = regress(state, rows)
     if score == np.inf:
         return score
@@ -93,8 +96,11 @@ def exact_score(state: State) -> float:
 @kernel
 def hold_others(state: State) -> None:
     """Prepare to score flips of the last feature. `exact_score` undoes the preparation."""
-    last, members = state.n_rows[0] - 1, state.members
-    n_items, n_slots, tableau = members.shape[1], len(state.degrees), state.tableau
+    last = state.n_rows[0] - 1
+    members = state.members
+    n_items = members.shape[1]
+    n_slots = len(state.degrees)
+    tableau = state.tableau
     charges = regress(state, last)
     clamping = 0.0
     for k in range(last):
@@ -124,16 +130,23 @@ def hold_others(state: State) -> None:
 @njit(inline="always")
 def sums_after_flip(state: State, item: int) -> tuple[float, float, int]:
     """Put the last feature's row of G in `cross`. Return its diagonal entry, moment and size."""
-    last, n_items = state.n_rows[0] - 1, state.members.shape[1]
-    cross, shares, kinds = state.cross, state.shares, state.kinds
+    last = state.n_rows[0] - 1
+    n_items = state.members.shape[1]
+    cross = state.cross
+    shares = state.shares
+    kinds = state.kinds
     inside = state.members[last, item]
     sign = 0 if item == NO_FLIP else -1 if inside else 1
-    own, moment = state.gram[last, last], state.moments[last]
+    square = state.gram[last, last]
+    moment = state.moments[last]
     for k in range(last):
         cross[k] = state.gram[last, k]
     for side in range(1 + (len(state.degrees) > n_items)):
-        slot, a, b = item + side * n_items, shares[kinds[last], side], shares[kinds[last], 1 - side]
-        near, degree = state.neighbours[last, slot], state.degrees[slot]
+        slot = item + side * n_items
+        a = shares[kinds[last], side]
+        b = shares[kinds[last], 1 - side]
+        near = state.neighbours[last, slot]
+        degree = state.degrees[slot]
         change = near - a * degree
         cross[0] += sign * change
         for k in range(1, last):
@@ -142,26 +155,32 @@ def sums_after_flip(state: State, item: int) -> tuple[float, float, int]:
                 both = state.shared[k, slot] - a * state.neighbours[k, slot]
             else:
                 both = state.overlaps[k] - inside * has - a * (state.sizes[k] - has)
-            own_share, other_share = shares[kinds[k], side], shares[kinds[k], 1 - side]
-            cross[k] += sign * ((has - other_share) * both - own_share * has * change)
-        own += sign * (((1 - a - b) ** 2 - a * a - b * b) * near + a * a * degree)
+            item_share = shares[kinds[k], side]
+            partner_share = shares[kinds[k], 1 - side]
+            cross[k] += sign * ((has - partner_share) * both - item_share * has * change)
+        square += sign * (((1 - a - b) ** 2 - a * a - b * b) * near + a * a * degree)
         moment += sign * (state.attraction[last, slot] - a * state.row_sums[slot])
-    return own, moment, state.sizes[last] + sign
+    return square, moment, state.sizes[last] + sign
 
 
 @kernel
 def flip(state: State, item: int) -> None:
     """Move an item into or out of the last feature."""
-    last, members = state.n_rows[0] - 1, state.members
-    n_slots, cross = len(state.degrees), state.cross
-    own, moment, size = sums_after_flip(state, item)
+    last = state.n_rows[0] - 1
+    members = state.members
+    n_slots = len(state.degrees)
+    cross = state.cross
+    square, moment, size = sums_after_flip(state, item)
     sign = float(size - state.sizes[last])
     for k in range(last):
         state.gram[last, k] = state.gram[k, last] = cross[k]
         state.overlaps[k] += sign * members[k, item]
-    state.gram[last, last], state.moments[last], state.sizes[last] = own, moment, size
+    state.gram[last, last] = square
+    state.moments[last] = moment
+    state.sizes[last] = size
     members[last, item] ^= 1
-    attraction, neighbours = state.attraction[last], state.neighbours[last]
+    attraction = state.attraction[last]
+    neighbours = state.neighbours[last]
     values = state.weighted_values[item]
     for j in range(n_slots):
         attraction[j] += sign * values[j]
@@ -203,13 +222,15 @@ def score_flips(
     weights is held at zero, and too low otherwise. A negative weight for the flipped feature is
     charged for, so that climbing leads away from it.
     """
-    last, tableau = state.n_rows[0] - 1, state.tableau
-    cross, leverage = state.cross, state.leverage
+    last = state.n_rows[0] - 1
+    tableau = state.tableau
+    cross = state.cross
+    leverage = state.leverage
     position = start
     while position < end:
         item = items[position]
-        own, moment, size = sums_after_flip(state, item)
-        novelty = own  # becomes the column's squared length outside the others' span
+        square, moment, size = sums_after_flip(state, item)
+        novelty = square  # becomes the column's squared length outside the others' span
         for k in range(last):
             total = 0.0
             for j in range(last):
@@ -218,8 +239,9 @@ def score_flips(
             novelty -= total * cross[k]
             moment -= tableau[k, last] * cross[k]
         score = np.inf
-        if novelty > TUNING.rank_tolerance * max(own, 1.0):
-            weight, clamping = moment / novelty, 0.0
+        if novelty > TUNING.rank_tolerance * max(square, 1.0):
+            weight = moment / novelty
+            clamping = 0.0
             for k in range(last):
                 other = tableau[k, last] - leverage[k] * weight
                 if other < 0:

@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesclust.data.pair_sums import SourceSums
 from bayesclust.kernels import ZERO, dot_kernel, kernel
 from bayesclust.searching.compiled.moves import swap_with_last
 from bayesclust.searching.compiled.scoring import (
@@ -24,6 +23,7 @@ from bayesclust.searching.compiled.scoring import (
     sums_after_flip,
 )
 from bayesclust.searching.compiled.state import State
+from bayesclust.searching.compiled.sums import SourceSums
 from bayesclust.searching.compiled.tuning import TUNING
 
 
@@ -39,7 +39,8 @@ class Systems(NamedTuple):
     @classmethod
     def of(cls, n_sources: int, rows: int, n_items: int) -> Self:
         sums, swept = np.zeros((2, n_sources, rows + 1, rows + 1))
-        free, flipped = np.ones((n_sources, rows)), np.zeros((n_sources, rows + 1))
+        free = np.ones((n_sources, rows))
+        flipped = np.zeros((n_sources, rows + 1))
         return cls(sums, swept, free, flipped, np.zeros((n_items, rows)))
 
 
@@ -47,7 +48,8 @@ class Systems(NamedTuple):
 def _pairs_of(state: State, item: int, effects: np.ndarray) -> None:
     members = state.members
     for k in range(effects.shape[1]):
-        share, has = state.shares[state.kinds[k], 0] * (k > 0), members[k, item]
+        share = state.shares[state.kinds[k], 0] * (k > 0)
+        has = members[k, item]
         for j in range(len(effects)):
             effects[j, k] = (has - share) * members[k, j] - share * has
 
@@ -55,15 +57,18 @@ def _pairs_of(state: State, item: int, effects: np.ndarray) -> None:
 @dot_kernel
 def _add_up(state: State, judged: SourceSums, systems: Systems) -> None:
     starts, source, partner, weights, weighted_values, shares, _ = judged
-    sums, effects, rows = systems.sums, systems.effects, state.n_rows[0]
+    sums = systems.sums
+    effects = systems.effects
+    rows = state.n_rows[0]
     for item in range(len(effects)):
         _pairs_of(state, item, effects)
-        for at in range(starts[item, 1], starts[item, 2]):  # each pair once
-            s, j = source[at], partner[at]
+        for cell in range(starts[item, 1], starts[item, 2]):  # each pair once
+            s = source[cell]
+            j = partner[cell]
             for k in range(rows):
-                sums[s, rows, k] += weighted_values[at] * effects[j, k]
+                sums[s, rows, k] += weighted_values[cell] * effects[j, k]
             for k in range(0 if len(shares) else rows):
-                amount = weights[at] * effects[j, k]
+                amount = weights[cell] * effects[j, k]
                 if amount:
                     for other in range(k + 1):
                         sums[s, k, other] += amount * effects[j, other]
@@ -79,8 +84,11 @@ def _add_up(state: State, judged: SourceSums, systems: Systems) -> None:
 @kernel
 def _solve(state: State, systems: Systems) -> float:
     """Non-negative least squares for each source. Return the SSE, less the squares of the data."""
-    sums, swept, free = systems.sums, systems.swept, systems.free
-    rows, total = free.shape[1], 0.0
+    sums = systems.sums
+    swept = systems.swept
+    free = systems.free
+    rows = free.shape[1]
+    total = 0.0
     for s in range(len(sums)):
         tableau = swept[s]
         for k in range(rows + 1):
@@ -100,7 +108,9 @@ def _solve(state: State, systems: Systems) -> float:
 @kernel
 def _hold_others(state: State, systems: Systems, row: int) -> float:
     """Take a feature out of each source's fit. Return a lower bound like that of `_solve`."""
-    swept, free, rows = systems.swept, systems.free, systems.free.shape[1]
+    swept = systems.swept
+    free = systems.free
+    rows = systems.free.shape[1]
     total = 0.0
     for s in range(len(swept)):
         if free[s, row]:
@@ -124,54 +134,69 @@ def _put_back(systems: Systems, row: int) -> None:
 def _after_flip(state: State, judged: SourceSums, systems: Systems, row: int, item: int) -> None:
     """Fill `flipped`. The structure has this row last, and the systems have it in its place."""
     starts, source, partner, weights, weighted_values, shares, _ = judged
-    flipped, effects, rows = systems.flipped, systems.effects, state.n_rows[0]
-    last, members = rows - 1, state.members[rows - 1]
-    sign, share = 1 - 2.0 * members[item], state.shares[state.kinds[last], 0]
-    own, cross = sums_after_flip(state, item)[0], state.cross
+    flipped = systems.flipped
+    effects = systems.effects
+    rows = state.n_rows[0]
+    last = rows - 1
+    members = state.members[rows - 1]
+    sign = 1 - 2.0 * members[item]
+    share = state.shares[state.kinds[last], 0]
+    square = sums_after_flip(state, item)[0]
+    cross = state.cross
     cross[last] = cross[row]
-    cross[row] = own
+    cross[row] = square
     for s in range(len(flipped)):
         for k in range(rows + 1):
             is_pooled = len(shares) and k < rows
             flipped[s, k] = shares[s] * cross[k] if is_pooled else systems.sums[s, row, k]
-    for at in range(starts[item, 0], starts[item, 2]):
-        flipped[source[at], rows] += weighted_values[at] * sign * (members[partner[at]] - share)
+    for cell in range(starts[item, 0], starts[item, 2]):
+        flipped[source[cell], rows] += (
+            weighted_values[cell] * sign * (members[partner[cell]] - share)
+        )
     if not len(shares):
         _pairs_of(state, item, effects)
         for j in range(len(effects)):
-            change, before = sign * (members[j] - share), effects[j, last]
+            change = sign * (members[j] - share)
+            before = effects[j, last]
             effects[j, last] = effects[j, row]
             effects[j, row] = 2 * before + change
             for k in range(rows):
                 effects[j, k] *= change
-        for at in range(starts[item, 0], starts[item, 2]):
-            s, j = source[at], partner[at]
+        for cell in range(starts[item, 0], starts[item, 2]):
+            s = source[cell]
+            j = partner[cell]
             if members[j] != share:
                 for k in range(rows):
-                    flipped[s, k] += weights[at] * effects[j, k]
+                    flipped[s, k] += weights[cell] * effects[j, k]
     state.work[0] += (starts[item, 2] - starts[item, 0]) * (2 if len(shares) else 6 + rows / 2)
 
 
 @dot_kernel
 def _flipped_misfit(state: State, systems: Systems, row: int) -> float:
     """As `score_flips` does it, but with each source's other weights at zero left there."""
-    swept, free, flipped, leverage = systems.swept, systems.free, systems.flipped, state.leverage
-    rows, total = free.shape[1], 0.0
+    swept = systems.swept
+    free = systems.free
+    flipped = systems.flipped
+    leverage = state.leverage
+    rows = free.shape[1]
+    total = 0.0
     cross = state.cross
     for s in range(len(swept)):
-        novelty, moment = flipped[s, row], flipped[s, rows]
+        novelty = flipped[s, row]
+        moment = flipped[s, rows]
         for k in range(rows):
             cross[k] = flipped[s, k] * free[s, k] * (k != row)
         for k in range(rows):
-            own = 0.0
+            product = 0.0
             for j in range(rows):
-                own += swept[s, k, j] * cross[j]
-            leverage[k] = own
-            novelty -= own * cross[k]
+                product += swept[s, k, j] * cross[j]
+            leverage[k] = product
+            novelty -= product * cross[k]
             moment -= swept[s, k, rows] * cross[k]
         if moment <= 0 or novelty <= TUNING.rank_tolerance * flipped[s, row]:
             novelty = np.inf
-        weight, clamping = moment / novelty, 0.0
+        weight = moment / novelty
+        clamping = 0.0
         for k in range(rows):
             other = swept[s, k, rows] - leverage[k] * weight
             if other < 0 and k != row and free[s, k]:
@@ -186,7 +211,8 @@ def _flip(state: State, judged: SourceSums, systems: Systems, row: int, item: in
     """Flip an item of the held feature, and refit. Return what `_solve` does."""
     _after_flip(state, judged, systems, row, item)
     flip(state, item)
-    sums, flipped = systems.sums, systems.flipped
+    sums = systems.sums
+    flipped = systems.flipped
     for s in range(len(sums)):
         for k in range(flipped.shape[1]):
             sums[s, row, k] = sums[s, k, row] = flipped[s, k]
@@ -198,7 +224,8 @@ def _best_flip(
     pooled: State, charges: State, judged: SourceSums, systems: Systems, row: int
 ) -> tuple:
     """The best of the flips that cost the pooled fit least, and an estimate of its score."""
-    order, scores = pooled.item_lists[0], pooled.item_scores
+    order = pooled.item_lists[0]
+    scores = pooled.item_scores
     for item in range(len(order)):
         order[item] = item
     hold_others(pooled)
@@ -207,7 +234,8 @@ def _best_flip(
     hold_others(charges)
     without = _hold_others(pooled, systems, row) + judged.squares
     charges.scores_without[pooled.n_rows[0] - 1] += pooled.per_sse * without
-    chosen, lowest = ZERO, np.inf
+    chosen = ZERO
+    lowest = np.inf
     for _ in range(min(len(order), TUNING.source_shortlist)):
         item = ZERO
         for other in range(len(order)):
@@ -222,7 +250,8 @@ def _best_flip(
             _flipped_misfit(pooled, systems, row) + judged.squares
         )
         if score < lowest:
-            chosen, lowest = item, score
+            chosen = item
+            lowest = score
     _put_back(systems, row)
     return chosen, lowest
 
@@ -233,7 +262,8 @@ def polish(pooled: State, charges: State, judged: SourceSums, systems: Systems) 
 
     `parameters` is left saying which parameters are above zero for any source.
     """
-    rows, squares = pooled.n_rows[0], judged.squares
+    rows = pooled.n_rows[0]
+    squares = judged.squares
     score = regress(charges, rows)
     if score == np.inf:
         return score
@@ -252,9 +282,11 @@ def polish(pooled: State, charges: State, judged: SourceSums, systems: Systems) 
                 _flip(pooled, judged, systems, row, item)
         swap_with_last(pooled, row)
         if new < target:
-            score, unchanged = new, 0
+            score = new
+            unchanged = 0
         else:
-            row, unchanged = row + 1 if row + 1 < rows else first, unchanged + 1
+            row = row + 1 if row + 1 < rows else first
+            unchanged = unchanged + 1
     for k in range(rows):
         pooled.parameters[k] = 0
         for s in range(len(systems.free)):

@@ -7,11 +7,12 @@ from numba import types
 from numba.experimental import structref
 
 from bayesclust.data.features import FEATURE_LIMIT
-from bayesclust.data.pair_sums import PairSums
 from bayesclust.kernels import cached
-from bayesclust.model.criteria import Criterion
+from bayesclust.model.criteria import Criterion, kind_cost
 from bayesclust.model.feature_spaces import ANY_SUBSETS, FeatureSpace
+from bayesclust.model.rules.base import Rule
 from bayesclust.model.rules.linear import LinearRule
+from bayesclust.searching.compiled.sums import PairSums
 
 
 class Objective(NamedTuple):
@@ -28,21 +29,27 @@ class Objective(NamedTuple):
 
     @classmethod
     def of(
-        cls, pairs: PairSums, rule: LinearRule, prices: Criterion, space: FeatureSpace = ANY_SUBSETS
+        cls, pairs: PairSums, rule: Rule, prices: Criterion, space: FeatureSpace = ANY_SUBSETS
     ) -> Self:
+        assert isinstance(rule, LinearRule)
         if rule.kind_names:
             rule = rule.at(kinds=rule.kind_names)
-        shares, sizes = np.column_stack(rule.shares()), np.arange(pairs.n_items + 1)
-        costs = prices.per_structure_nat * (space.size_costs(pairs.n_items, sizes) + rule.kind_cost)
-        refund = space.size_costs(pairs.n_items, np.array([*map(sum, space.kept)])).sum()
-        n_others = np.arange(FEATURE_LIMIT + 2) - space.n_kept
-        counts = space.count_costs(n_others.clip(0, len(space.candidates) or None)) - refund
+        shares = np.column_stack(rule.shares())
+        n_items = pairs.n_items
+
+        sizes = np.arange(n_items + 1)
+        size_costs = prices.per_structure_nat * (space.size_costs(n_items, sizes) + kind_cost(rule))
         # Without sides, one item is the same feature as all the others.
         smallest = 1 if rule.sideless(len(shares)).any() else 2
-        costs[(sizes < smallest) | (sizes == pairs.n_items)] = np.inf
+        size_costs[(sizes < smallest) | (sizes == n_items)] = np.inf
+
+        refund = space.size_costs(n_items, np.array([sum(key) for key in space.kept])).sum()
+        n_others = (np.arange(FEATURE_LIMIT + 2) - space.n_kept).clip(
+            0, len(space.candidates) or None
+        )
+        count_costs = prices.per_structure_nat * (space.count_costs(n_others) - refund)
         tolerance = 1e-7 + 1e-12 * prices.per_sse * pairs.squares
-        counts *= prices.per_structure_nat
-        return cls(shares, *prices[:3], costs, counts, space.n_kept, tolerance)
+        return cls(shares, *prices[:3], size_costs, count_costs, space.n_kept, tolerance)
 
 
 class Structure(NamedTuple):
@@ -63,7 +70,9 @@ class Structure(NamedTuple):
     @classmethod
     def constant_only(cls, pairs: PairSums, capacity: int) -> tuple[Self, np.ndarray]:
         """Make room for `capacity` features. Copying the bytes returned saves the structure."""
-        rows, n_items, n_slots = capacity + 1, pairs.n_items, len(pairs.degrees)
+        rows = capacity + 1
+        n_items = pairs.n_items
+        n_slots = len(pairs.degrees)
         layout = [
             ("n_rows", np.int64, (1,)),
             ("members", np.uint8, (rows, n_items)),
@@ -76,9 +85,13 @@ class Structure(NamedTuple):
         ]
         block = np.zeros(1, np.dtype(layout, align=True))
         new = cls._make(block[field][0] for field in cls._fields)
-        new.n_rows[0], new.members[0], new.sizes[0] = 1, 1, n_items
-        new.attraction[0], new.neighbours[0] = pairs.row_sums, pairs.degrees
-        new.gram[0, 0], new.moments[0] = pairs.degrees.sum() / 2, pairs.row_sums.sum() / 2
+        new.n_rows[0] = 1
+        new.members[0] = 1
+        new.sizes[0] = n_items
+        new.attraction[0] = pairs.row_sums
+        new.neighbours[0] = pairs.degrees
+        new.gram[0, 0] = pairs.degrees.sum() / 2
+        new.moments[0] = pairs.row_sums.sum() / 2
         return new, block.view(np.uint8)
 
 

@@ -1,1 +1,0 @@
-"""The hierarchical posterior of a fit by participant or group."""

@@ -1,1 +1,0 @@
-"""Draws of the weights, given the features."""

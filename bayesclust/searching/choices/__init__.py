@@ -1,1 +1,0 @@
-"""The climber for choices. A Gaussian approximation proposes, and the choices score."""

@@ -1,1 +1,0 @@
-"""The climber for any model, which refits at every change."""
