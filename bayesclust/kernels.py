@@ -7,14 +7,15 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol
 
+import numba
 import numpy as np
-from numba import njit
 
 
 @cache
 def _digest(folder: Path) -> str:
-    """Stands for all that a folder's kernels may use: their own folder, and this file."""
-    digest = hashlib.sha256()
+    """Stands for all that a folder's kernels may use: their own folder, this file and Numba."""
+    # After an upgrade Numba reuses its file names, and a second process may load a stale file.
+    digest = hashlib.sha256(numba.__version__.encode())
     for file in [Path(__file__), *sorted(folder.glob("*.py"))]:
         digest.update(file.read_bytes())
     return digest.hexdigest()[:12]
@@ -24,7 +25,7 @@ def cached(function: Callable, **options: object) -> Any:
     """Compile on first use, and keep the machine code if there is anywhere to write it."""
     # Numba watches only a kernel's own file, and not its callees'. It names the cache after this.
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
-    compiled = njit(**options)(function)
+    compiled = numba.njit(**options)(function)
     with suppress(RuntimeError, AttributeError):  # no writable folder, or NUMBA_DISABLE_JIT
         compiled.enable_caching()
     return compiled
