@@ -10,6 +10,7 @@ from bayesclust.display.plots.maps import features, probabilities, support
 from bayesclust.display.plots.people import agreement, groups, people
 from bayesclust.display.plots.scores import decomposition, profile
 from bayesclust.display.plots.shapes import asymmetry, rho
+from bayesclust.display.plots.spaces import space
 
 __all__ = [
     "agreement",
@@ -24,5 +25,6 @@ __all__ = [
     "probabilities",
     "profile",
     "rho",
+    "space",
     "support",
 ]

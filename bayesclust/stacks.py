@@ -38,6 +38,7 @@ __all__ = [
     "pm",
     "pt",
     "pytensor",
+    "with_coordinate",
 ]
 
 _IS_ARVIZ_0 = az.__version__.startswith("0.")
@@ -61,6 +62,15 @@ def add_group(idata: InferenceData, name: str, dataset: xr.Dataset) -> None:
         idata.add_groups({name: dataset})
     else:
         idata[name] = dataset
+
+
+def with_coordinate(idata: InferenceData, name: str, labels: list[str]) -> InferenceData:
+    """A copy, with these labels in each group that has the coordinate."""
+    tree = (idata.to_datatree() if _IS_ARVIZ_0 else idata).copy(deep=True)
+    for group in tree.children.values():
+        if name in group.coords:
+            group.dataset = group.to_dataset().assign_coords({name: labels})
+    return az.InferenceData.from_datatree(tree) if _IS_ARVIZ_0 else tree
 
 
 def netcdf_bytes(idata: InferenceData) -> bytes:

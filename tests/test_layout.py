@@ -8,8 +8,8 @@ import bayesclust as bc
 
 PACKAGE = Path(bc.__file__).parent
 # Loose modules, such as `errors`, come before all of these.
-LAYERS = ["data", "reading", "datasets", "model", "searching", "posterior", "structures"]
-LAYERS += ["analysis", "storage", "display", "plots", "estimator", "cli", "__main__", ""]
+LAYERS = ["data", "reading", "datasets", "model", "searching", "recurrence", "posterior"]
+LAYERS += ["structures", "analysis", "storage", "display", "plots", "estimator", "cli", "__main__", ""]
 TREES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): (
         ast.parse(file.read_text("utf-8"))
@@ -57,7 +57,7 @@ def test_no_folder_imports_a_later_one():
 
 
 def test_the_maths_knows_nothing_of_files():
-    maths = [module for module in GRAPH if folder(module) in LAYERS[3:7]]
+    maths = [module for module in GRAPH if folder(module) in LAYERS[3:8]]
     used = {folder(imported) for module in maths for imported in GRAPH[module]}
     assert "data" in used
     assert used.isdisjoint({"reading", "datasets", "files"})

@@ -1,5 +1,6 @@
 """The whole analysis in one call."""
 
+import signal
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,16 +9,24 @@ from typing import Any
 
 from bayesclust.analysis.evidence import compute_evidence
 from bayesclust.analysis.fit import Fit, model_of
-from bayesclust.analysis.resampled_searches import check_resamples, stability
+from bayesclust.analysis.provenance import reached_max_features
+from bayesclust.analysis.resampled_searches import check_resamples, resampler_for
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.sampling import RESAMPLES, sample_chains
 from bayesclust.analysis.search import search
+from bayesclust.analysis.stability import Stability
 from bayesclust.data.similarity import as_similarity
-from bayesclust.errors import BayesclustWarning, TooLargeError, notify
-from bayesclust.interrupts import keeping_results, work_is_over
+from bayesclust.errors import BayesclustWarning, TooLargeError, check_jobs, notify
+from bayesclust.interrupts import deferring, keeping_results, work_is_over
+from bayesclust.model.noise import on_unit_scale
 from bayesclust.posterior.evidence.integration import needs_draws
 from bayesclust.posterior.nuts import SamplerOptions
 from bayesclust.randomness import RandomSeed, resolve_seed
+from bayesclust.recurrence.consensus import Found, consensus
+from bayesclust.recurrence.resampling import Resampled, Resampler
+from bayesclust.recurrence.rivals import rivals_table
+from bayesclust.recurrence.selection import select
+from bayesclust.searching.record import Candidate
 
 
 def analyse(
@@ -38,7 +47,9 @@ def analyse(
 ) -> Analysis:
     """Find the features behind similarity data, weigh them, and say which would recur.
 
-    This runs `search`, then `sample`, `evidence` and `stability`.
+    A `search` finds ρ and σ. Resamples of the data then show which features recur, as in
+    `stability`, and the GCC's greedy search chooses among those. They go on to `sample` and
+    `evidence`, and are set beside a tree and a space.
 
     Parameters
     ----------
@@ -58,10 +69,11 @@ def analyse(
     data = as_similarity(data)
     resamples = check_resamples(resamples)
     seed = resolve_seed(random_seed)
+    n_jobs = check_jobs(n_jobs)
     with keeping_results():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
-            fit = search(
+            pilot = search(
                 data,
                 model=model,
                 by=by,
@@ -75,22 +87,59 @@ def analyse(
                 n_jobs=n_jobs,
                 progressbar=progressbar,
             )
-            result = Analysis(fit)
+            if pilot.record and max_features is None and not reached_max_features(pilot):
+                # More features may recur than the search made room for.
+                settings = replace(pilot.record.settings, max_features=None)
+                pilot = replace(pilot, record=replace(pilot.record, settings=settings))
+            result = Analysis(pilot, interrupted=True)
             with suppress(KeyboardInterrupt):
-                if not fit.interrupted:
-                    for finished in weighing(fit, seed, progressbar):
-                        result = finished
-                    recurring = stability(
-                        fit,
-                        resamples=resamples,
-                        random_seed=seed,
-                        n_jobs=n_jobs,
-                        progressbar=progressbar,
-                    )
-                    result = replace(result, stability=recurring)
+                for finished in _steps(pilot, resamples, seed, n_jobs, progressbar):
+                    result = finished
             work_is_over()
         notify(*result.notices)
     return result
+
+
+def _steps(
+    pilot: Fit, resamples: int, seed: int, n_jobs: int | None, progressbar: bool
+) -> Iterator[Analysis]:
+    """The result after each step, so that Ctrl-C loses only one."""
+    if pilot.interrupted:
+        return
+    resampler = resampler_for(pilot, seed)
+    resampled = resampler.run(resamples, n_jobs, progressbar)
+    with deferring(signal.SIGINT):  # it is quick, and without it the resamples would be lost
+        fit = _recurring_fit(pilot, resampler, resampled)
+        stability = Stability(fit, resampler.unit, seed, *resampled)
+        result = Analysis(fit, stability=stability, interrupted=True)
+        yield result
+    if stability.interrupted:
+        return
+    for weighed in weighing(fit, seed, progressbar):
+        result = replace(result, posterior=weighed.posterior, evidence=weighed.evidence)
+        yield result
+    rivals = rivals_table(fit.data, resampler.linear_rule, resampler.draws_people, seed, n_jobs)
+    yield replace(result, rivals=rivals, interrupted=False)
+
+
+def _recurring_fit(pilot: Fit, resampler: Resampler, resampled: Resampled) -> Fit:
+    record = pilot.record
+    assert record is not None
+    settings = record.settings
+    space = pilot.solution.space
+    counted = [resample[: resampled.n_counted] for resample in resampled.resamples]
+    recurring = consensus([Found.of(own, space, pilot.rho) for own in counted], space)
+    noise = resampler.levels.noise.of_pairs
+    solution, n_sure = select(pilot.data, pilot.solution, settings, recurring, noise)
+
+    sigma = pilot.sigma
+    if settings.sigma == "auto":
+        sigma = solution.sigma * pilot.data.scale.width
+        solution = solution.with_sigma(on_unit_scale(pilot.data, sigma))
+    listed = Candidate(record.winner.score, solution.rule, solution.members)
+    record = replace(record, sigma=sigma, listed=listed, n_sure=n_sure)
+    names = space.names(solution.members)
+    return replace(pilot, solution=solution, names=names, sigma=sigma, record=record)
 
 
 def weighing(fit: Fit, seed: int, progressbar: bool, with_draws: bool = True) -> Iterator[Analysis]:

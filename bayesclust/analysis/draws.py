@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from bayesclust.errors import InputError, Notice
@@ -36,6 +38,24 @@ def posterior_notices(posterior: InferenceData | None) -> list[Notice]:
     # Those that were saved with format version 1 have no codes.
     codes = attrs.get("notice_codes", "").split() or ["uncoded"] * len(texts)
     return list(map(Notice, codes, texts))
+
+
+def renamed_notice(notice: Notice, names: Mapping[str, str]) -> Notice:
+    """With the new name of each feature that it mentions."""
+    changed = [re.escape(old) for old, new in names.items() if old != new]
+    if not changed:
+        return notice
+    pattern = rf"(?<!\w)({'|'.join(sorted(changed, key=len, reverse=True))})(?!\w)"
+    return Notice(notice.code, re.sub(pattern, lambda match: names[match[0]], notice))
+
+
+def renamed_posterior(posterior: InferenceData, names: Mapping[str, str]) -> InferenceData:
+    from bayesclust.stacks import with_coordinate
+
+    renamed = with_coordinate(posterior, "feature", list(names.values()))
+    notices = [renamed_notice(notice, names) for notice in posterior_notices(posterior)]
+    renamed.posterior.attrs["notices"] = "\n".join(notices)
+    return renamed
 
 
 def check_sampled_under(posterior: InferenceData, priors: Priors) -> None:

@@ -158,7 +158,9 @@ def _doubts(fit: Fit) -> Iterator[Notice]:
         )
     doubtful = fit.gains.index[is_unpaid & ~is_given]
     if len(doubtful):
-        if settings.n_features is not None:
+        if fit.record and fit.record.listed:
+            remedy = "Go by their support"
+        elif settings.n_features is not None:
             remedy = "Search without n_features (--n-features)"
         elif fit.sigma is None:
             remedy = "Search again under these settings, or with more effort,"

@@ -4,24 +4,43 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bayesclust.model.members import structure_key
 from bayesclust.model.rules.options import shape_option
+from bayesclust.searching.record import Candidate, SearchRecord
 
 if TYPE_CHECKING:
     from bayesclust.analysis.fit import Fit
 
 
-def won_its_search(fit: Fit) -> bool:
-    """False for a runner-up or a refit, of which the search's own report would be untrue."""
-    if fit.record is None:
-        return False
-    winner = fit.record.winner
+def _is_unchanged(fit: Fit, record: SearchRecord, found: Candidate) -> bool:
     rule = fit.solution.rule
     return (
-        all(shape_option(rule, shape) == shape_option(winner.rule, shape) for shape in rule.shapes)
-        and (fit.sigma, fit.by) == (fit.record.sigma, fit.record.settings.by)
-        and structure_key(rule, fit.solution.members) == winner.identity
+        all(shape_option(rule, shape) == shape_option(found.rule, shape) for shape in rule.shapes)
+        and (fit.sigma, fit.by) == (record.sigma, record.settings.by)
+        and structure_key(rule, fit.solution.members) == found.identity
     )
+
+
+def is_as_found(fit: Fit) -> bool:
+    """Whether it is the answer of `search` or of `analyse`, and not a runner-up or a refit."""
+    record = fit.record
+    return record is not None and _is_unchanged(fit, record, record.listed or record.winner)
+
+
+def won_its_search(fit: Fit) -> bool:
+    """Whether the search's own report is true of it."""
+    return fit.record is not None and fit.record.listed is None and is_as_found(fit)
+
+
+def are_well_supported(fit: Fit) -> np.ndarray:
+    """(n_features,): which were listed by `analyse` for recurring in most resamples."""
+    sure = set()
+    if fit.record and fit.record.listed:
+        members = fit.record.listed.members
+        sure = set(map(bytes, members.T[fit.solution.space.n_kept : fit.record.n_sure]))
+    return np.array([bytes(feature) in sure for feature in fit.solution.members.T], dtype=bool)
 
 
 def was_selected(fit: Fit) -> bool:
@@ -31,7 +50,7 @@ def was_selected(fit: Fit) -> bool:
 
 def has_own_sigma(fit: Fit) -> bool:
     """Whether σ was found with these features."""
-    return fit.settings is not None and fit.settings.sigma == "auto" and won_its_search(fit)
+    return fit.settings is not None and fit.settings.sigma == "auto" and is_as_found(fit)
 
 
 def reached_max_features(fit: Fit) -> bool:

@@ -1,19 +1,22 @@
 """A fit with its posterior, evidence and stability: what `analyse` returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 
 from bayesclust.analysis.agreement import screening_notices
-from bayesclust.analysis.draws import posterior_notices
+from bayesclust.analysis.draws import posterior_notices, renamed_notice, renamed_posterior
 from bayesclust.analysis.evidence import Evidence
 from bayesclust.analysis.fit import Fit, answers_to
 from bayesclust.analysis.matching import pile_names
+from bayesclust.analysis.relations import relations
 from bayesclust.analysis.stability import Stability
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, Notice
 from bayesclust.model.answers import Answers
+from bayesclust.model.gains import variance_shares
 from bayesclust.reading.new_trials import TrialsLike
 from bayesclust.results import InferenceData, SavableResult
 
@@ -27,6 +30,11 @@ UNFINISHED = Notice(
     "The analysis was interrupted, so no feature has a support yet, and any may be noise. Run it "
     "again to the end before you report them.",
 )
+CUT_SHORT = Notice(
+    "interrupted",
+    "The analysis was interrupted. The features and their support are finished, but the intervals, "
+    "the evidence or the comparison with a tree and a space may be missing.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,12 +44,19 @@ class Analysis(SavableResult):
     Attributes
     ----------
     fit : Fit
+        Any kept features come first, then the well-supported ones, and then the tentative ones.
+        Within each of the last two sets, those that explain most come first.
     evidence : Evidence
     posterior : ArviZ data
     stability : Stability
-        Each of these three is None if Ctrl-C came before it. So is the evidence of a study that is
-        too large for it.
+    rivals : DataFrame
+        How well overlapping `features`, a `tree`, and a `space` of 2, 3 or 5 dimensions predict
+        held-out data, beside the `ceiling` that the noise allows. `vaf` is the squared correlation
+        with the held-out means, and `held_out` says whether those are of other "participants" or
+        of other "pairs".
     interrupted : bool
+        If so, the parts that were not finished are None. So is the evidence of a study that is too
+        large for it, and so are the rivals of one that is too small to hold anything out.
     notices : tuple of str
         Those of the parts, less the ones that support answers, and one that names any
         participants whom `reliability` flags.
@@ -51,10 +66,8 @@ class Analysis(SavableResult):
     evidence: Evidence | None = None
     posterior: InferenceData | None = None
     stability: Stability | None = None
-
-    @property
-    def interrupted(self) -> bool:
-        return self.stability is None or self.stability.interrupted
+    rivals: pd.DataFrame | None = None
+    interrupted: bool = False
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
@@ -65,7 +78,8 @@ class Analysis(SavableResult):
         if self.stability is None:
             return tuple(dict.fromkeys([UNFINISHED, *notices]))
         unanswered = (notice for notice in notices if notice.code not in ANSWERED)
-        return tuple(dict.fromkeys([*self.stability.notices, *unanswered]))
+        stopped = [CUT_SHORT] if self.interrupted and not self.stability.interrupted else []
+        return tuple(dict.fromkeys([*stopped, *self.stability.notices, *unanswered]))
 
     def summary(self, *, prob: float = 0.95) -> pd.DataFrame:
         """``fit.summary(posterior)``, in the fit's order, with more columns.
@@ -73,18 +87,39 @@ class Analysis(SavableResult):
         Returns
         -------
         DataFrame
-            It gains `support` and `unsure` (see `Stability.summary`) and, where sorters named their
-            piles, `pile_names`: the commonest names of the piles that match the feature.
+            It gains `explains`, the feature's part of the fit's VAF; `support` and `unsure` (see
+            `Stability.summary`); `inside` and `crosses`, the features that hold all its members
+            and those that overlap it in part; and, where sorters named their piles, `pile_names`,
+            the commonest names of the piles that match the feature.
         """
         table = self.fit.summary(self.posterior, prob=prob)
+        table["explains"] = variance_shares(self.fit.solution)
         if self.stability is None:
             table = table.assign(support=float("nan"), unsure=[[] for _ in table.index])
         else:
             table = table.join(self.stability.summary()[["support", "unsure"]])
+        table = table.join(relations(self.fit.features))
         names = pile_names(self.fit)
         if names is not None:
             table["pile_names"] = pd.Series(names, table.index, dtype=object)
         return table
+
+    def rename(self, names: Mapping[str, str] | Sequence[str]) -> "Analysis":
+        """Name the features, by a list in their order or by a dict from their present names.
+
+        The names reach every table and plot, the posterior's coordinates and the saved file.
+        """
+        fit = self.fit.rename(names)
+        result = replace(self, fit=fit)
+        new_names = dict(zip(self.fit.names, fit.names, strict=True))
+        if self.stability is not None:
+            result = replace(result, stability=replace(self.stability, fit=fit))
+        if self.posterior is not None:
+            result = replace(result, posterior=renamed_posterior(self.posterior, new_names))
+        if self.evidence is not None:
+            notices = tuple(renamed_notice(notice, new_names) for notice in self.evidence.notices)
+            result = replace(result, evidence=replace(self.evidence, notices=notices))
+        return result
 
     def predict(self) -> pd.DataFrame:
         """Return the similarities as the fit does, averaged over the resamples' structures."""
@@ -102,7 +137,8 @@ class Analysis(SavableResult):
 
     def _answers(self, trials: TrialsLike) -> Answers:
         everyone = self.predict()
-        assert self.posterior is not None  # it comes before the resamples
+        if self.posterior is None:
+            return answers_to(self.fit, trials, everyone, [self.fit.individual_weights])
         draws = self.posterior.posterior
         names = [name for name in ("participant_weight", "group_weight") if name in draws]
         tables = [draws[name].mean(["chain", "draw"]).to_pandas() for name in names]

@@ -13,6 +13,7 @@ from bayesclust.errors import Notice
 from bayesclust.model.blending import Resample
 from bayesclust.model.feature_spaces import FOUND, GIVEN
 from bayesclust.model.matching import NEAR_MATCH, best_matches
+from bayesclust.recurrence.consensus import Found
 from bayesclust.results import Result
 
 
@@ -27,7 +28,7 @@ class Stability(Result):
     n_resamples : int
         Fewer than were asked for, if `interrupted`.
     support : Series, by feature
-        The share of resamples whose search found a near match. A candidate must be chosen
+        The share of resamples that hold a near match. A candidate must be chosen
         itself, and a kept feature must lower the GCC.
     rho : Series, by resample
         The ρ that each one chose. None in a model without ρ.
@@ -40,7 +41,9 @@ class Stability(Result):
     random_seed: int
     interrupted: bool
     resamples: tuple[Resample, ...]
-    blend: tuple[float, ...] | None = None  # for choices, each level's factor in `predict`
+    rhos: tuple[float | None, ...]
+    blend: tuple[float, ...]  # the factor in `predict` of each of a resample's structures
+    n_counted: int  # how many of those may hold a match
 
     @property
     def n_resamples(self) -> int:
@@ -52,11 +55,11 @@ class Stability(Result):
         origins = self.fit.solution.origins
 
         def match(resample: Resample) -> tuple[np.ndarray, np.ndarray]:
-            others = np.hstack([level.members for level in resample])
-            sided = self.fit.rho == resample[0].rule.rho == 1
-            index, matches = best_matches(members, others, sided)
+            counted = resample[: self.n_counted]
+            found = Found.of(counted, self.fit.solution.space, self.fit.rho)
+            index, matches = best_matches(members, found.sides)
             for feature in np.flatnonzero(origins != FOUND):
-                held = resample[0].members if origins[feature] == GIVEN else others
+                held = resample[0].members if origins[feature] == GIVEN else found.members
                 index[feature] = (held == members[:, [feature]]).all(axis=0).any()
                 matches[:, feature] = members[:, feature]
             return index, matches
@@ -72,8 +75,7 @@ class Stability(Result):
     def rho(self) -> pd.Series | None:
         if self.fit.rho is None:
             return None
-        values = [first.rule.rho for first, *_ in self.resamples]
-        return pd.Series(values, name="rho", dtype=float).rename_axis("resample")
+        return pd.Series(self.rhos, name="rho", dtype=float).rename_axis("resample")
 
     def memberships(self) -> pd.DataFrame:
         """Items × features: the share of resamples whose best match to the feature has the item."""
@@ -102,12 +104,11 @@ class Stability(Result):
         Those have more features than the fit, as averaging cancels the noise in the light ones.
         For choices, the average is scaled to suit the trials that each resample left out.
         """
-        n_finer = len(self.resamples[0]) - 1
-        blend = self.blend or ([0, *[1 / n_finer] * n_finer] if n_finer else [1])
         total = sum(
             factor * rule.matrix(members, parameters)
             for resample in self.resamples
-            for factor, (rule, members, parameters) in zip(blend, resample, strict=True)
+            for factor, (rule, members, parameters) in zip(self.blend, resample, strict=True)
+            if factor
         )
         labels = self.fit.data.labels
         return pd.DataFrame(np.divide(total, self.n_resamples), index=labels, columns=labels)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from bayesclust.analysis.draws import check_posterior
+from bayesclust.analysis.provenance import are_well_supported
 from bayesclust.data.features import item_lists
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import check_probability
@@ -50,7 +51,7 @@ def _intervals(fit: Fit, posterior: InferenceData, prob: float) -> pd.DataFrame:
 
 
 def gains_table(fit: Fit) -> pd.DataFrame:
-    gain, cost = gains_and_costs(fit.solution).T
+    gain, cost = gains_and_costs(fit.solution, are_well_supported(fit)).T
     is_doubtful = gain < cost
     if fit.record:
         is_doubtful |= joining_features(fit.solution)

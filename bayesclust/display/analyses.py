@@ -1,4 +1,4 @@
-"""What is shown of an analysis: the features that recur, and little else."""
+"""What is shown of an analysis: the features that recur, on one screen."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from bayesclust.analysis.provenance import has_own_sigma
 from bayesclust.analysis.resampled_searches import resample_settings
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
-from bayesclust.analysis.tuning import TUNING
 from bayesclust.display.blocks import (
     Block,
     Facts,
@@ -28,30 +27,46 @@ from bayesclust.display.fits import (
     fit_title,
     has_pooled_rho,
     limit_blocks,
+    marked_names,
     misfit_facts,
     shape_facts,
     weight_notes,
 )
 from bayesclust.display.people import group_facts, people_blocks
+from bayesclust.display.rivals import rivals_sentence
 from bayesclust.display.theories import origin_facts
+from bayesclust.errors import counted, listed
 from bayesclust.model.feature_spaces import GIVEN
+from bayesclust.recurrence.tuning import TUNING
 
-MOST_LISTED = 14  # members of a feature, on one screen
-MOST_NAMED = 12  # of the other features
+# On one screen
+MOST_SHOWN = 10  # features
+MOST_LISTED = 10  # members of each
+MOST_RELATIONS = 4  # of each kind
+
+
+def is_tentative(summary: pd.DataFrame) -> pd.Series:
+    return ~(summary["support"] >= TUNING.well_supported)
 
 
 def well_supported(summary: pd.DataFrame) -> pd.DataFrame:
-    supported = summary[summary["support"] >= TUNING.well_supported]
-    return supported.sort_values("support", ascending=False, kind="stable")
+    return summary[~is_tentative(summary)]
+
+
+def marked_by_support(summary: pd.DataFrame) -> list[str]:
+    """The features' names, with a mark after each tentative one."""
+    return marked_names(summary.assign(doubtful=is_tentative(summary)))
 
 
 def _members_cell(feature: pd.Series, labels: list[str], most_listed: int | None) -> list[str]:
     """The shorter way to say who is in, sure members first, and who might join them."""
-    opening, listed = shorter_listing(feature["items"], labels)
-    unsure = set(feature["unsure"])
-    cell = [label for label in listed if label not in unsure]
-    cell += [f"{label}{DOUBTFUL}" for label in listed if label in unsure]
-    cell += [f"({label}{DOUBTFUL})" for label in feature["unsure"] if label not in listed]
+    opening, named = shorter_listing(feature["items"], labels)
+    unsure = feature["unsure"]
+    if feature["support"] < TUNING.well_supported:
+        unsure = []  # where it has no near match, its best one says little about its members
+    cell = [label for label in named if label not in unsure]
+    cell += [f"{label}{DOUBTFUL}" for label in named if label in unsure]
+    cell += [f"({label}{DOUBTFUL})" for label in unsure if label not in named]
     if most_listed is not None and len(cell) > most_listed + 1:
         cell[most_listed:] = [f"… ({len(feature['items'])} members)"]
     cell[0] = opening + cell[0]
@@ -69,12 +84,14 @@ def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]
         f"Support: how often it came back in {stability.n_resamples} resamples of the "
         f"{stability.resampled} (± {standard_error:.2f} near {threshold})"
     ]
+    if is_tentative(summary).any():
+        footnotes.append(f"A name with {DOUBTFUL} is tentative: its support is under {threshold}")
     if stability.fit.solution.space.kept:
         footnotes.append("A given feature counts as back only where it lowers the GCC")
     if "bootstrap_lower" in summary:
         footnotes.append(RESAMPLED)
     footnotes += weight_notes(stability.fit, summary)
-    if summary["unsure"].map(len).any():
+    if well_supported(summary)["unsure"].map(len).any():
         footnotes.append(
             f"item{DOUBTFUL} was often off this list, and (item{DOUBTFUL}) often on it"
         )
@@ -91,39 +108,57 @@ def support_table(summary: pd.DataFrame, stability: Stability, most_listed: int 
         columns["Origin"] = list(summary["origin"])
     if "kind" in summary:
         columns["Kind"] = list(summary["kind"])
+    columns["Explains"] = [f"{share:z.0%}" for share in summary["explains"]]
     columns |= estimate_columns(summary, features, places=2)
     columns.pop("Mean", None)  # to two places, it would mostly repeat the weight
     columns["Support"] = [number(support) for support in summary["support"]]
     members = [_members_cell(feature, fit.data.labels, most_listed) for feature in features]
-    return members_table(summary.index, members, columns, _support_footnotes(summary, stability))
+    footnotes = _support_footnotes(summary, stability)
+    return members_table(marked_by_support(summary), members, columns, footnotes)
 
 
-def _list_supports(supports: pd.Series) -> str:
-    return ", ".join(f"{name} {support:.2f}" for name, support in supports.items())
+def _on_one_screen(summary: pd.DataFrame) -> pd.DataFrame:
+    """The first features, with the well-supported ones ahead of the rest."""
+    return summary.iloc[np.argsort(is_tentative(summary), stable=True)[:MOST_SHOWN]]
 
 
-def _unsupported_blocks(unsupported: pd.DataFrame, *, is_all: bool) -> list[Block]:
-    """Name the features that the table leaves out, the given ones first."""
-    blocks: list[Block] = []
-    threshold = TUNING.well_supported
-    supports = unsupported["support"]
-    if "origin" in unsupported:
-        given = supports[unsupported["origin"] == GIVEN]
-        supports = supports.drop(given.index)
-        if len(given):
-            blocks.append(f"Given, but with a support under {threshold}: {_list_supports(given)}.")
-    if supports.empty:
-        return blocks
+def _count_by_support(summary: pd.DataFrame) -> str:
+    n_tentative = is_tentative(summary).sum()
+    counts = {"well supported": len(summary) - n_tentative, "tentative": n_tentative}
+    return " and ".join(f"{count} {kind}" for kind, count in counts.items() if count)
 
-    ranked = supports.sort_values(ascending=False, kind="stable")
-    listing = _list_supports(ranked.head(MOST_NAMED))
-    if len(ranked) > MOST_NAMED:
-        listing += ", …"
-    opening = "No feature came back often enough to report" if is_all else "Too unsure to report"
-    blocks.append(
-        f"{opening} (support under {threshold}): {listing}. "
-        "The summary and the report list their members."
+
+def _left_out_blocks(left_out: pd.DataFrame) -> list[Block]:
+    if left_out.empty:
+        return []
+    text = (
+        f"The summary and the report have {counted(len(left_out), 'more feature')}: "
+        f"{_count_by_support(left_out)}."
     )
+    if "origin" in left_out:
+        refuted = left_out[is_tentative(left_out) & (left_out["origin"] == GIVEN)]
+        if len(refuted):
+            text += f" These were given, but are not well supported: {listed(refuted.index)}."
+    return [text]
+
+
+def relation_blocks(summary: pd.DataFrame, most: int | None) -> list[Block]:
+    """Which of these features nest, and which cut across each other."""
+    names = list(summary.index)
+    nested = []
+    crossing = []
+    for position, (name, feature) in enumerate(summary.iterrows()):
+        holders = [other for other in feature["inside"] if other in names]
+        if holders:
+            nested.append(f"{name} is inside {summary['size'][holders].idxmin()}")
+        later = [other for other in feature["crosses"] if other in names[position:]]
+        if later:
+            crossing.append(f"{name} with {listed(later, most or len(later))}")
+    blocks: list[Block] = []
+    for title, phrases in ("Nested", nested), ("Cutting across, as no tree can show", crossing):
+        if phrases:
+            ending = "." if phrases[:most] == phrases else "; and more."
+            blocks.append(f"{title}: {'; '.join(phrases[:most])}{ending}")
     return blocks
 
 
@@ -151,13 +186,13 @@ def _describe_rho(fit: Fit, resampled_rho: pd.Series) -> str:
     return f"{fit.rho:.2g} ({meaning}); 9 in 10 resamples chose {spread}"
 
 
-def _facts(stability: Stability, result: Analysis, n_supported: int) -> Facts:
+def _facts(stability: Stability, result: Analysis, summary: pd.DataFrame) -> Facts:
     fit = stability.fit
     facts = shape_facts(fit, result.posterior)
     if stability.rho is not None:
         facts["ρ"] = _describe_rho(fit, stability.rho)
     qualifier = ""
-    if 0 < n_supported < fit.n_features:
+    if fit.n_features > len(well_supported(summary)) > 0:
         qualifier = f", with all {fit.n_features} features"
     facts |= misfit_facts(fit, places=0, qualifier=qualifier)
     facts |= origin_facts(fit)
@@ -174,30 +209,31 @@ def _describe_evidence(evidence: Evidence) -> str:
     return f"{text}; GCC {number(evidence.gcc)}, on another scale"
 
 
-def _supported_title(fit: Fit, n_supported: int) -> str:
-    if not fit.n_features:
-        return fit_title(fit)
-    return f"{fit_title(fit)}: {n_supported or 'none'} well supported"
-
-
-def supported_blocks(
-    stability: Stability, result: Analysis, most_listed: int | None = MOST_LISTED
-) -> list[Block]:
+def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = False) -> list[Block]:
+    fit = stability.fit
     summary = result.summary()
-    supported = well_supported(summary)
-    blocks: list[Block] = [Heading(_supported_title(stability.fit, len(supported)))]
-    if len(supported):
-        blocks.append(support_table(supported, stability, most_listed))
-    blocks += _unsupported_blocks(summary.drop(supported.index), is_all=supported.empty)
-    blocks += limit_blocks(stability.fit)
-    blocks.append(_facts(stability, result, len(supported)))
+    shown = summary if whole else _on_one_screen(summary)
+    blocks: list[Block] = [Heading(fit_title(fit))]
+    if fit.n_features:
+        blocks = [Heading(f"{fit_title(fit)}: {_count_by_support(summary)}")]
+        blocks.append(support_table(shown, stability, None if whole else MOST_LISTED))
+    remarks = [
+        *_left_out_blocks(summary.drop(shown.index)),
+        *relation_blocks(well_supported(shown), None if whole else MOST_RELATIONS),
+        *limit_blocks(fit),
+    ]
+    if remarks:
+        blocks.append(" ".join(map(str, remarks)))
+    if result.rivals is not None and not whole:
+        blocks.append(rivals_sentence(result.rivals))
+    blocks.append(_facts(stability, result, summary))
     return blocks
 
 
 def analysis_blocks(result: Analysis) -> list[Block]:
     if result.stability is None:
         return fit_blocks(result.fit, result.posterior)
-    supported = well_supported(result.summary())
+    supported = well_supported(_on_one_screen(result.summary()))
     blocks = supported_blocks(result.stability, result)
     return blocks + people_blocks(result.fit, result.posterior, list(supported.index))
 

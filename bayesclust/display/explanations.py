@@ -20,8 +20,17 @@ MAP = (
     "other. A pale feature, marked ?, may be noise."
 )
 SUPPORT = (
-    "Each column is a feature that came back from most resamples of the data, and so is likely to "
-    "recur in a new study. The darker a cell, the more often the item belonged to it."
+    "Each column is a feature. The blue ones came back from most resamples of the data, and the "
+    "darker a cell, the more often the item belonged to its feature. Any grey ones, marked ?, are "
+    "tentative."
+)
+RIVALS = (
+    "Each model was fitted afresh to part of the data, and asked to predict the rest. A tree allows "
+    "only groups that nest. A space makes items more alike the nearer they are."
+)
+SPACE = (
+    "Nearer items are more alike. Each outline surrounds a feature's members, though it may enclose "
+    "other items too. Dashed features are tentative."
 )
 MATRICES = (
     "Similarities on the unit scale. Red residuals are pairs that are more alike than the features "
@@ -82,7 +91,7 @@ def feature_caveats(*, has_intervals: bool) -> str:
     return text
 
 
-def rivals(fit: Fit) -> str:
+def runners_up(fit: Fit) -> str:
     gaps = []
     if fit.record:
         gaps = [rival.score - fit.record.winner.score for rival in fit.record.runners_up]
@@ -98,6 +107,8 @@ def rivals(fit: Fit) -> str:
         f"The criterion weighs misfit against complexity, and a difference under {SLIGHT_GAP} is "
         f"slight. The search met {count} other {structures} that close to its best."
     )
+    if fit.record and fit.record.listed:
+        text += " That is the first search, among all subsets of the items, which chose ρ."
     if won_its_search(fit) and fit.n_starts_at_best <= FEW_STARTS < fit.n_starts:
         text += " Few of its starts reached that best, so more effort may find a better one."
     return text

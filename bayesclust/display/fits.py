@@ -7,7 +7,12 @@ import pandas as pd
 
 from bayesclust.analysis.evidence import Evidence
 from bayesclust.analysis.fit import Fit
-from bayesclust.analysis.provenance import has_own_sigma, reached_max_features, won_its_search
+from bayesclust.analysis.provenance import (
+    has_own_sigma,
+    is_as_found,
+    reached_max_features,
+    won_its_search,
+)
 from bayesclust.analysis.summary import summarise_draws, summarise_resamples
 from bayesclust.display.blocks import (
     PROBABILITY,
@@ -157,7 +162,7 @@ def has_pooled_rho(fit: Fit) -> bool:
 def _describe_fixed_shape(fit: Fit, shape: str) -> str:
     value = getattr(fit, shape)
     grid = getattr(fit.settings, shape, None)
-    if not isinstance(grid, tuple) or len(grid) <= 1 or not won_its_search(fit):
+    if not isinstance(grid, tuple) or len(grid) <= 1 or not is_as_found(fit):
         return f"{value:g} (fixed)"
     if has_pooled_rho(fit):
         return f"{value:g} ({POOLED_RHO})"

@@ -9,7 +9,7 @@ from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
 from bayesclust.display import choices, explanations
-from bayesclust.display.analyses import support_table, supported_blocks, well_supported
+from bayesclust.display.analyses import supported_blocks
 from bayesclust.display.blocks import Facts, Table, number
 from bayesclust.display.fits import (
     evidence_blocks,
@@ -21,8 +21,10 @@ from bayesclust.display.fits import (
 )
 from bayesclust.display.people import difference_blocks, group_facts, weight_blocks
 from bayesclust.display.report_parts import Code, Part, Picture, Sections, picture, render
+from bayesclust.display.rivals import rivals_sentence, rivals_table
 from bayesclust.model.priors.settings import Priors
 from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.recurrence.rivals import adequate_space
 from bayesclust.results import InferenceData
 
 if TYPE_CHECKING:
@@ -39,22 +41,21 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
 
     sections: Sections = {}
     in_brief: list[Part] = list(wording.in_brief(fit))
+    notes = notice_blocks(dict.fromkeys(notices))
+    caveats = wording.FEATURES + explanations.feature_caveats(has_intervals=posterior is not None)
     if result.stability is not None and fit.n_features:
-        sections["Supported features"] = [
-            *_support_map(result),
-            *supported_blocks(result.stability, result, most_listed=None),
-        ]
-        table = support_table(result.summary(), result.stability, most_listed=None)
+        blocks = supported_blocks(result.stability, result, whole=True)
+        sections["Features"] = [_support_map(result), *blocks, caveats]
+        sections["In brief"] = [*in_brief, *notes]
     else:
-        in_brief += limit_blocks(fit)  # which otherwise stand with the supported features
-        table = feature_table(fit, posterior)
-    sections["In brief"] = [*in_brief, *notice_blocks(dict.fromkeys(notices))]
-    sections["Features"] = [
-        wording.FEATURES + explanations.feature_caveats(has_intervals=posterior is not None),
-        _feature_map(fit, posterior),
-        table,
-        fit_facts(fit, posterior),
-    ]
+        sections["In brief"] = [*in_brief, *limit_blocks(fit), *notes]
+        sections["Features"] = [
+            caveats,
+            _feature_map(fit, posterior),
+            feature_table(fit, posterior),
+            fit_facts(fit, posterior),
+        ]
+    sections |= _rivals_section(result)
     sections |= _people_sections(result)
     sections["Fit to the data"] = [_matrices(fit, wording.MATRICES)]
     if posterior is not None:
@@ -72,12 +73,27 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
     return render(title, fit_title(fit), fit.data, sections)
 
 
-def _support_map(result: Analysis) -> list[Part]:
+def _support_map(result: Analysis) -> Picture:
     from bayesclust.display.plots import maps
 
-    if well_supported(result.summary()).empty:
-        return []
-    return [picture(lambda fig: maps.support(result, fig=fig), explanations.SUPPORT)]
+    return picture(lambda fig: maps.support(result, fig=fig), explanations.SUPPORT)
+
+
+def _rivals_section(result: Analysis) -> Sections:
+    from bayesclust.display.plots import spaces
+
+    rivals = result.rivals
+    if rivals is None:
+        return {}
+
+    def draw(figure: "Figure") -> None:
+        figure.set_size_inches(spaces.SIZE)
+        spaces.space(result, ax=figure.add_subplot())
+
+    parts: list[Part] = [rivals_sentence(rivals), rivals_table(rivals), explanations.RIVALS]
+    if adequate_space(rivals) is not None:
+        parts.append(picture(draw, explanations.SPACE))
+    return {"Features, a tree or a space?": parts}
 
 
 def _feature_map(fit: Fit, posterior: InferenceData | None) -> Picture:
@@ -139,7 +155,7 @@ def _profiles(fit: Fit) -> list[Part]:
         for panel, setting in enumerate(varied, start=1):
             scores.profile(fit, setting, ax=figure.add_subplot(1, len(varied), panel))
 
-    return [explanations.rivals(fit), picture(draw, explanations.PROFILES)]
+    return [explanations.runners_up(fit), picture(draw, explanations.PROFILES)]
 
 
 def _shape_densities(fit: Fit, evidence: Evidence | None) -> list[Part]:

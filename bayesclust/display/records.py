@@ -78,6 +78,7 @@ def analysis_record(result: Analysis) -> dict[str, Any]:
     record = fit_record(result.fit, result.posterior, result.evidence)
     record["features"] = rows(result.summary(prob=PROBABILITY).rename_axis("name"))
     record["interrupted"] = result.interrupted
+    record["rivals"] = None if result.rivals is None else rows(result.rivals)
     stability = result.stability
     if stability is not None:
         record["stability"] = {

@@ -24,7 +24,7 @@ class Structure(NamedTuple):
     parameters: np.ndarray  # (n_parameters,)
 
 
-Resample = tuple[Structure, ...]  # at the fit's σ, and then at any finer ones
+Resample = tuple[Structure, ...]  # from the coarsest to the finest
 
 
 def left_out(resample: Observations) -> np.ndarray:
@@ -37,7 +37,7 @@ def left_out(resample: Observations) -> np.ndarray:
 def best_blend(
     observations: Observations, resamples: Sequence[Resample], unseen: Sequence[np.ndarray]
 ) -> tuple[float, ...] | None:
-    """A factor for each level. None for ratings, where the finer levels count alike."""
+    """A factor for each level. None for ratings, which leave out no rows."""
     if not isinstance(observations, Trials):
         return None
     plain = np.eye(len(resamples[0]))[0]

@@ -14,8 +14,11 @@ from bayesclust.model.feature_spaces import FOUND
 from bayesclust.model.solution import Solution
 
 
-def gains_and_costs(solution: Solution) -> np.ndarray:
-    """(n_features, 2): how far each lowers the GCC, and how far it raises the structure cost."""
+def gains_and_costs(solution: Solution, recurs: np.ndarray) -> np.ndarray:
+    """(n_features, 2): how far each lowers the GCC, and how far it raises the structure cost.
+
+    A feature that `recurs` in resamples has shown that it is not noise, and has no cost to pay.
+    """
     present = list(range(solution.n_features))
     keep = cache(solution.with_rule(solution.rule.at(free=())).keep)
 
@@ -25,6 +28,8 @@ def gains_and_costs(solution: Solution) -> np.ndarray:
         noise = solution.sigma if np.isnan(within.residual_sd) else within.residual_sd
         gcc = criteria.gcc(solution.observations.n_each, max(noise, 1e-6))
         gain = sum(without.terms(gcc)) - sum(within.terms(gcc))
+        if recurs[feature]:
+            return max(gain, 0), 0
         return gain, within.structure_cost - without.structure_cost
 
     verdicts = np.zeros((len(present), 2))
@@ -49,3 +54,21 @@ def joining_features(solution: Solution) -> np.ndarray:
         return np.zeros(solution.n_features, dtype=bool)
     joins = are_joins(solution.members, pairs.counts, pairs.linked_sets)
     return joins & (solution.origins == FOUND)
+
+
+def variance_shares(solution: Solution) -> np.ndarray:
+    """(n_features,): each one's part of the explained share, by Pratt's measure.
+
+    A feature's part follows its weight times its covariance with the fitted similarities, and the
+    parts add up to the whole.
+    """
+    observations = solution.observations
+    cells = observations.cells
+    counts = cells.sum_by_pair(observations.n_answers)
+    fitted = solution.rule.predict(solution.pair_basis, solution.parameters)
+    mean = np.average(fitted, weights=counts)
+    design = solution.rule.linear_stand_in(float(mean)).designs(solution.pair_basis)[0]
+    parts = solution.weights * ((counts * (fitted - mean)) @ design)[:-1]
+    if not parts.any():
+        return parts
+    return solution.explained_share * parts / parts.sum()

@@ -26,17 +26,9 @@ def overlaps(members: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.where(is_large[:, None], _jaccard(~members, ~others), _jaccard(members, others))
 
 
-def best_matches(
-    members: np.ndarray, others: np.ndarray, sided: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's best overlap, as (n_features,), and that match, as (n_items, n_features).
-
-    Either side of another feature counts, since both divide the items in the same way. Among
-    common features, which are `sided`, the complement is another claim and does not count.
-    """
+def best_matches(members: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's best overlap, as (n_features,), and that match, as (n_items, n_features)."""
     if not others.size:
         return np.zeros(members.shape[1]), np.zeros_like(members)
-    if not sided:
-        others = np.hstack([others, ~others])
     overlap = overlaps(members, others)
     return overlap.max(axis=1), others[:, overlap.argmax(axis=1)]

@@ -38,6 +38,9 @@ class SearchRecord:
     n_starts_at_best: int
     interrupted: bool
     dropped_early: tuple[float, ...]  # the values of ρ that fell out of the race
+    # `analyse` goes on to list the features that recur, the kept and well-supported ones first.
+    listed: Candidate | None = None
+    n_sure: int = 0
 
     def only_without_sides(self, identity: frozenset) -> bool:
         """Whether these features were kept only where each equals its complement."""

@@ -3,9 +3,11 @@
 import base64
 
 import numpy as np
+import pandas as pd
 
-from bayesclust.analysis.evidence import Evidence, Integrals, compute_evidence, evidence_from
+from bayesclust.analysis.evidence import Integrals, compute_evidence, evidence_from
 from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
 from bayesclust.model.blending import Structure
 from bayesclust.results import InferenceData
@@ -14,22 +16,20 @@ from bayesclust.storage.fits import decode_structure, encode_structure
 from bayesclust.storage.migrations import RECOMPUTE, Content
 
 
-def encode_parts(
-    evidence: Evidence | None, posterior: InferenceData | None, stability: Stability | None
-) -> Content:
-    saved: Content = {"evidence": None, "posterior": None, "stability": None}
-    if evidence is not None:
-        saved["evidence"] = encode(evidence, Integrals._fields)
-    if posterior is not None:
-        saved["posterior"] = _encode_posterior(posterior)
-    if stability is not None:
-        saved["stability"] = _encode_stability(stability)
-    return saved
+def encode_parts(result: Analysis) -> Content:
+    saved: Content = dict.fromkeys(["evidence", "posterior", "stability", "rivals"])
+    if result.evidence is not None:
+        saved["evidence"] = encode(result.evidence, Integrals._fields)
+    if result.posterior is not None:
+        saved["posterior"] = _encode_posterior(result.posterior)
+    if result.stability is not None:
+        saved["stability"] = _encode_stability(result.stability)
+    if result.rivals is not None:
+        saved["rivals"] = result.rivals.reset_index().to_dict("list")
+    return saved | {"interrupted": result.interrupted}
 
 
-def decode_parts(
-    saved: Content, fit: Fit
-) -> tuple[Evidence | None, InferenceData | None, Stability | None]:
+def decode_analysis(saved: Content, fit: Fit) -> Analysis:
     """A part that the analysis was saved without stays None, even if it could be computed now."""
     evidence = None
     if saved["evidence"] == RECOMPUTE:
@@ -43,7 +43,10 @@ def decode_parts(
     stability = None
     if saved["stability"] is not None:
         stability = _decode_stability(saved["stability"], fit)
-    return evidence, posterior, stability
+    rivals = None
+    if saved["rivals"] is not None:
+        rivals = pd.DataFrame(saved["rivals"]).set_index("model")
+    return Analysis(fit, evidence, posterior, stability, rivals, saved["interrupted"])
 
 
 def _encode_posterior(posterior: InferenceData) -> str:

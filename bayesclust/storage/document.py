@@ -29,7 +29,7 @@ from bayesclust.reading.read import about_file, check_file_size
 from bayesclust.storage.migrations import Content, migrate
 
 FORMAT = "bayesclust-fit"
-VERSION = 6
+VERSION = 7
 MAX_BYTES = 2_000_000_000
 
 SCALE_KEYS = "low", "high", "dissimilarity", "origin"
@@ -50,9 +50,9 @@ SETTINGS_KEYS = (
     "keep",
     "candidates",
 )
-SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early"
+SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early", "n_sure"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
-STABILITY_KEYS = "resampled", "random_seed", "interrupted", "blend"
+STABILITY_KEYS = "resampled", "random_seed", "interrupted", "rhos", "blend", "n_counted"
 SAMPLER_KEYS = (
     "sigma",
     "max_features",

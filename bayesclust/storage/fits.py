@@ -42,6 +42,7 @@ def _encode_record(record: SearchRecord) -> Content:
     saved = encode(record, keys.SEARCH_KEYS)
     saved["settings"] = encode(record.settings, keys.SETTINGS_KEYS)
     saved["winner"] = _encode_candidate(record.winner)
+    saved["listed"] = record.listed and _encode_candidate(record.listed)
     for key in keys.STRUCTURE_LIST_KEYS:
         saved[key] = [_encode_candidate(candidate) for candidate in getattr(record, key)]
     return saved
@@ -51,6 +52,7 @@ def _decode_record(saved: Content, n_items: int) -> SearchRecord:
     fields = decode(saved, keys.SEARCH_KEYS)
     fields["settings"] = SearchSettings(**decode(saved["settings"], keys.SETTINGS_KEYS))
     fields["winner"] = _decode_candidate(saved["winner"], n_items)
+    fields["listed"] = saved["listed"] and _decode_candidate(saved["listed"], n_items)
     for key in keys.STRUCTURE_LIST_KEYS:
         fields[key] = tuple(_decode_candidate(candidate, n_items) for candidate in saved[key])
     return SearchRecord(**fields)

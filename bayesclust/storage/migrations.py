@@ -15,12 +15,12 @@ def migrate(content: Content, version: int, decode_data: Callable[[Content], Sim
 
     The step from version 1 comes last, since it decodes the data and so needs all their keys.
     """
+    if version < 7:
+        _add_recurrence(content)
     if version < 6:
         _add_evidence(content)
     if version < 5:
         _add_remarks(content)
-    if version < 4:
-        _add_blend(content)
     if version < 3:
         _add_groups_and_theories(content)
     if version < 2:
@@ -38,9 +38,22 @@ def _add_evidence(content: Content) -> None:
         content["analysis"]["evidence"] = RECOMPUTE if had_evidence else None
 
 
-def _add_blend(content: Content) -> None:
-    if "analysis" in content and content["analysis"]["stability"] is not None:
-        content["analysis"]["stability"]["blend"] = None
+def _add_recurrence(content: Content) -> None:
+    """Each resample held a search's structure, and then any at finer σ, which counted alike."""
+    if content.get("search") is not None:
+        content["search"].update(listed=None, n_sure=0)
+    if "analysis" not in content:
+        return
+    stability = content["analysis"]["stability"]
+    content["analysis"]["rivals"] = None
+    content["analysis"]["interrupted"] = stability is None or stability["interrupted"]
+    if stability is None:
+        return
+    stability["rhos"] = [first["rho"] for first, *_ in stability["resamples"]]
+    stability["n_counted"] = len(stability["resamples"][0])
+    if stability.get("blend") is None:  # as it was for all but choices
+        n_finer = stability["n_counted"] - 1
+        stability["blend"] = [0, *[1 / n_finer] * n_finer] if n_finer else [1]
 
 
 def _add_groups_and_theories(content: Content) -> None:

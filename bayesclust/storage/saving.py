@@ -8,7 +8,7 @@ from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.errors import InputError
 from bayesclust.results import result_as_file
-from bayesclust.storage.analyses import decode_parts, encode_parts
+from bayesclust.storage.analyses import decode_analysis, encode_parts
 from bayesclust.storage.document import as_document, read_document
 from bayesclust.storage.fits import decode_fit, encode_fit
 from bayesclust.storage.migrations import Content
@@ -22,8 +22,7 @@ def _fit_as_file(fit: Fit) -> bytes:
 
 @result_as_file.register
 def _analysis_as_file(result: Analysis) -> bytes:
-    parts = encode_parts(result.evidence, result.posterior, result.stability)
-    return as_document(encode_fit(result.fit) | {"analysis": parts})
+    return as_document(encode_fit(result.fit) | {"analysis": encode_parts(result)})
 
 
 @result_as_file.register
@@ -36,7 +35,7 @@ def _restore(content: Content) -> Fit | Analysis | StructurePosterior:
         return decode_posterior(content)
     fit = decode_fit(content)
     if "analysis" in content:
-        return Analysis(fit, *decode_parts(content["analysis"], fit))
+        return decode_analysis(content["analysis"], fit)
     return fit
 
 

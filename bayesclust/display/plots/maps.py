@@ -12,12 +12,13 @@ from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.structure_posterior import StructurePosterior
-from bayesclust.display.analyses import well_supported
+from bayesclust.display.analyses import is_tentative, marked_by_support
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.choices import is_of_choices
 from bayesclust.display.fits import marked_names
 from bayesclust.display.plots import canvas
 from bayesclust.errors import InputError, check_count
+from bayesclust.recurrence.tuning import TUNING
 from bayesclust.results import InferenceData
 
 UPPER_HEIGHT = 1.7  # inches
@@ -26,15 +27,15 @@ UPPER_HEIGHT = 1.7  # inches
 def _draw_map(
     fig: FigureBase | None,
     members: np.ndarray,
-    weights: np.ndarray,
+    order: np.ndarray,
     labels: Sequence[str],
     names: Sequence[str],
     colours: Sequence[str],
 ) -> np.ndarray:
     """Draw the map, and return an empty panel above it and the map's own.
 
-    `members` has shape (n_items, n_features), and holds booleans or shares from 0 to 1. `weights`
-    has shape (n_features,), and serves only to order the items.
+    `members` has shape (n_items, n_features), and holds booleans or shares from 0 to 1. `order`
+    lists the items from the top down.
     """
     n_items, n_features = members.shape
     is_labelled = n_items <= canvas.MOST_LABELLED
@@ -52,7 +53,6 @@ def _draw_map(
     panels = fig.subplots(2, sharex=True, height_ratios=[UPPER_HEIGHT, map_height])
     upper, lower = panels
 
-    order = canvas.item_order(members > 0.5, weights)
     if n_features:
         shares = members[order, :, None]
         filled = np.array([to_rgba(colour) for colour in colours])
@@ -77,6 +77,10 @@ def _draw_map(
     upper.set_axisbelow(True)
     canvas.tidy(upper)
     return panels
+
+
+def _colours(is_unsure: pd.Series, paler: str) -> list[str]:
+    return [paler if unsure else canvas.BLUE for unsure in is_unsure]
 
 
 def _legend_above(ax: Axes) -> None:
@@ -106,9 +110,10 @@ def features(
     names = marked_names(summary)
     if fit.kinds:
         names = [f"{name} ({kind[0]})" for name, kind in zip(names, fit.kinds, strict=True)]
-    colours = [canvas.SKY if is_doubtful else canvas.BLUE for is_doubtful in summary["doubtful"]]
+    colours = _colours(summary["doubtful"], canvas.SKY)
     members = fit.features.to_numpy()
-    panels = _draw_map(fig, members, fit.weights.to_numpy(), fit.data.labels, names, colours)
+    order = canvas.item_order(members, fit.weights.to_numpy())
+    panels = _draw_map(fig, members, order, fit.data.labels, names, colours)
     upper, lower = panels
     if fit.kinds:
         lower.set_xlabel(", ".join(f"({kind[0]}) {kind}" for kind in fit.solution.rule.kind_names))
@@ -136,7 +141,9 @@ def _draw_intervals(ax: Axes, summary: pd.DataFrame) -> None:
 
 
 def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> np.ndarray:
-    """Draw the well-supported features, each item as dark as its membership is sure.
+    """Draw the features under their support, each item as dark as its membership is sure.
+
+    Tentative features are grey, and marked with "?".
 
     Parameters
     ----------
@@ -151,17 +158,22 @@ def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> n
     stability = result.stability if isinstance(result, Analysis) else result
     if not isinstance(stability, Stability):
         raise InputError("support plots the result of stability, or of a finished analyse.")
-    summary = well_supported(result.summary())
-    shares = stability.memberships()[summary.index].to_numpy()
-    names = []
-    for name, feature in summary.iterrows():
-        pile_names = feature.get("pile_names")
-        names.append(f"{name} “{pile_names[0]}”" if pile_names else str(name))
-    weights = summary["weight"].to_numpy()
-    colours = [canvas.BLUE] * len(summary)
-    panels = _draw_map(fig, shares, weights, stability.fit.data.labels, names, colours)
+    summary = result.summary()
+    names = marked_by_support(summary)
+    for position, pile_names in enumerate(summary.get("pile_names", ())):
+        if pile_names:
+            names[position] += f" “{pile_names[0]}”"
+    # Where a tentative feature has no near match, its best one says little about its members.
+    supports = summary["support"].to_numpy()
+    tentative = stability.fit.features.to_numpy() * supports
+    shares = np.where(is_tentative(summary), tentative, stability.memberships())
+    colours = _colours(is_tentative(summary), canvas.GREY)
+    members = stability.fit.features.to_numpy()
+    order = canvas.item_order(members, summary["weight"].to_numpy())
+    panels = _draw_map(fig, shares, order, stability.fit.data.labels, names, colours)
     upper = panels[0]
-    upper.bar(np.arange(len(summary)), summary["support"], 0.6, color=canvas.BLUE)
+    upper.bar(np.arange(len(summary)), supports, 0.6, color=colours)
+    upper.axhline(TUNING.well_supported, color="black", linestyle=":", linewidth=1)
     upper.set(ylabel="Support", ylim=(0, 1.04))
     return panels
 
@@ -190,7 +202,8 @@ def probabilities(
     members = np.array([[label in items for items in summary["items"]] for label in labels], bool)
     importance = (summary["probability"] * summary["weight"]).to_numpy()
     colours = [canvas.BLUE] * len(summary)
-    panels = _draw_map(fig, members, importance, labels, list(summary.index), colours)
+    order = canvas.item_order(members, importance)
+    panels = _draw_map(fig, members, order, labels, list(summary.index), colours)
     upper = panels[0]
     positions = np.arange(len(summary))
     label = "this feature"

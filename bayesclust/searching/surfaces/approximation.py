@@ -10,7 +10,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from bayesclust.data.observations import Observations
 from bayesclust.data.pairs import Pairs
+from bayesclust.model.families.base import Expansion, Family
 from bayesclust.model.families.gaussian import Gaussian
 from bayesclust.model.rules.base import Rule
 from bayesclust.model.solution import Solution
@@ -46,24 +48,37 @@ def of_camp(goal: Goal, solution: Solution, source: int) -> Goal:
     return _least_squares(one, solution, np.zeros(cells.size), attention[cells.source])
 
 
+def working_values(
+    observations: Observations,
+    family: Family,
+    expansion: Expansion,
+    similarities: np.ndarray,
+    attention: np.ndarray | float = 1.0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Everyone's values and their precisions, as matrices. `attention` weighs each cell."""
+    cells = observations.cells
+    floor = family.least_curvature * observations.n_answers
+    curvatures = attention * (expansion.curvatures + floor)
+    precisions = cells.as_matrix(curvatures)
+    totals = cells.as_matrix(curvatures * similarities + attention * expansion.slopes)
+    with np.errstate(invalid="ignore"):  # a missing pair is 0/0
+        return totals / precisions, precisions
+
+
 def _least_squares(
     goal: Goal, solution: Solution, similarities: np.ndarray, attention: np.ndarray
 ) -> Goal:
-    """`attention`, of (n_cells,), says how much each cell counts."""
     observations = solution.observations
     family = solution.family
-    cells = observations.cells
-    floor = family.least_curvature * observations.n_answers
-    curvatures = attention * (solution.expansion.curvatures + floor)
-    precisions = cells.as_matrix(curvatures)
-    totals = cells.as_matrix(curvatures * similarities + attention * solution.expansion.slopes)
-    with np.errstate(invalid="ignore"):  # a missing pair is 0/0
-        values = totals / precisions / family.unit
+    values, precisions = working_values(
+        observations, family, solution.expansion, similarities, attention
+    )
+    values /= family.unit
     # The constant may not be negative, and must be free to take up whatever the features leave.
     values += 2 * (np.nanmax(values) - np.nanmin(values)) - np.nanmin(values)
 
     mean_precision = precisions[precisions > 0].mean()
     counts = np.rint(TUNING.resolution * precisions / mean_precision).clip(precisions > 0)
-    pairs = Pairs(values, counts.astype(int), cells.ordered)
+    pairs = Pairs(values, counts.astype(int), observations.cells.ordered)
     sigma = goal.sigma / family.unit / np.sqrt(mean_precision)
     return Goal.of(pairs, Gaussian(), goal.space, sigma, goal.settings)

@@ -1,0 +1,40 @@
+"""Features, a tree or a space: what is shown of `Analysis.rivals`."""
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.display.blocks import Table, number
+from bayesclust.recurrence.rivals import CEILING, FEATURES, SPACES, TREE, adequate_space
+from bayesclust.recurrence.tuning import TUNING
+
+NAMES = {
+    FEATURES: "Overlapping features",
+    TREE: "A tree (average linkage)",
+    **{name: f"A space of {count} dimensions (MDS)" for name, count in SPACES.items()},
+    CEILING: "The most that the noise allows",
+}
+
+
+def rivals_table(rivals: pd.DataFrame) -> Table:
+    rows = [[NAMES[name], number(vaf)] for name, vaf in rivals["vaf"].items()]
+    return Table(["Model", f"r² with held-out {rivals['held_out'].iloc[0]}"], rows)
+
+
+def rivals_sentence(rivals: pd.DataFrame) -> str:
+    vaf = rivals["vaf"]
+    n_dimensions = adequate_space(rivals)
+    shown = n_dimensions or TUNING.few_dimensions
+    space = next(name for name, count in SPACES.items() if count == shown)
+    text = (
+        f"In held-out {rivals['held_out'].iloc[0]}, features account for {vaf[FEATURES]:.0%} of the "
+        f"variance, a tree for {vaf[TREE]:.0%}, and a space of {shown} dimensions for "
+        f"{vaf[space]:.0%}."
+    )
+    if not np.isnan(vaf[CEILING]):
+        text += f" The noise allows about {vaf[CEILING]:.0%}."
+    if n_dimensions is not None:
+        text += (
+            " So a space does at least as well, and the features may be regions of it. The report "
+            "and plots.space draw them on that map."
+        )
+    return text

@@ -1,0 +1,107 @@
+"""The features on which the resamples agree.
+
+Resamples find the same group of items with slightly different members. The most typical version
+stands for them all, and uses up its near matches. Another version is listed only if it recurs in
+what is left, so that one finding is not reported several times.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesclust.model.blending import Resample
+from bayesclust.model.feature_spaces import FeatureSpace
+from bayesclust.model.matching import NEAR_MATCH, best_matches, overlaps
+from bayesclust.model.members import as_members
+from bayesclust.recurrence.tuning import TUNING
+
+
+class Found(NamedTuple):
+    """What one resample offers as matches. Both have the shape (n_items, n_features)."""
+
+    members: np.ndarray
+    sides: np.ndarray  # those, and then the complements that count too
+
+    @classmethod
+    def of(cls, structures: Resample, space: FeatureSpace, rho: float | None) -> "Found":
+        """Either side of a feature counts, since both divide the items in the same way.
+
+        Among common features the complement is another claim, and does not count. Nor do the kept
+        features, which every resample has.
+        """
+        members = []
+        complements = []
+        for structure in structures:
+            is_free = [bytes(feature) not in space.kept for feature in structure.members.T]
+            members.append(structure.members[:, is_free])
+            if not rho == structure.rule.rho == 1:
+                complements.append(~members[-1])
+        return cls(np.hstack(members), np.hstack(members + complements))
+
+
+class Consensus(NamedTuple):
+    """Both have the shape (n_items, n_features)."""
+
+    well_supported: np.ndarray
+    tentative: np.ndarray
+
+
+def consensus(resamples: Sequence[Found], space: FeatureSpace) -> Consensus:
+    resamples = resamples[: TUNING.most_voting]
+    n_items = len(resamples[0].members)
+    counts = Counter(bytes(feature) for found in resamples for feature in found.members.T)
+    commonest = dict(counts.most_common(TUNING.most_compared))
+    members = as_members(commonest, n_items)
+    if space.candidates:  # named features are not each other's variants
+        support = np.array([_exact_support(key, resamples) for key in commonest])
+        is_well = support >= TUNING.well_supported
+        return Consensus(members[:, is_well], members[:, ~is_well & (support >= TUNING.tentative)])
+
+    best = [best_matches(members, found.sides)[0] for found in resamples]
+    support = np.mean(np.array(best) >= NEAR_MATCH, axis=0)
+    members = members[:, support >= TUNING.tentative]
+    support = support[support >= TUNING.tentative]
+    n_sides = max(found.sides.shape[1] for found in resamples)
+    overlap = np.zeros((len(support), len(resamples), n_sides), dtype=np.float32)
+    for number, found in enumerate(resamples):
+        overlap[:, number, : found.sides.shape[1]] = overlaps(members, found.sides)
+    is_unused = np.ones(overlap.shape[1:], dtype=bool)
+
+    well_supported = list(_peel(overlap, is_unused, support, TUNING.well_supported))
+    listed = list(well_supported)
+    # One that is often matched, but only by the versions of another, is no finding of its own.
+    support[support >= TUNING.well_supported] = 0
+    for feature in _peel(overlap, is_unused, support, TUNING.tentative):
+        if not (overlaps(members[:, [feature]], members[:, listed]) >= TUNING.variant).any():
+            listed.append(feature)
+    return Consensus(members[:, well_supported], members[:, listed[len(well_supported) :]])
+
+
+def _exact_support(key: bytes, resamples: Sequence[Found]) -> float:
+    return float(np.mean([key in map(bytes, found.members.T) for found in resamples]))
+
+
+def _peel(
+    overlap: np.ndarray, is_unused: np.ndarray, support: np.ndarray, least: float
+) -> Iterator[int]:
+    """Yield the most typical feature that has enough unused matches, and use them up, in turn.
+
+    `overlap` has the shape (n_features, n_resamples, n_sides), and `is_unused` its last two axes.
+    """
+    features = np.flatnonzero(support >= least)
+    # Using up matches only lowers a feature's typicality, so an old value is a bound on it.
+    bounds = np.full(len(features), np.inf)
+    while len(features):
+        top = bounds.argmax()  # of equals, the commonest
+        best = (overlap[features[top]] * is_unused).max(axis=1)
+        typicality = best.mean(dtype=float)
+        if (best >= NEAR_MATCH).mean() < least:
+            features = np.delete(features, top)
+            bounds = np.delete(bounds, top)
+        elif typicality < bounds[top]:
+            bounds[top] = typicality
+        else:
+            is_unused &= overlap[features[top]] < NEAR_MATCH
+            yield int(features[top])

@@ -1,0 +1,222 @@
+"""Find the features again in resamples of the data.
+
+Each resample gets a short search under the fit's own model, and the lasso at the fit's ρ. The
+search finds the few features that a criterion would keep, whoever uses them. The lasso finds the
+many that stand out from the noise, and is far less arbitrary about them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from bayesclust.data.observations import Observations
+from bayesclust.data.similarity import Similarity
+from bayesclust.lazy import cached_property
+from bayesclust.model import criteria
+from bayesclust.model.blending import Resample, Structure, best_blend, left_out
+from bayesclust.model.rules.base import Rule
+from bayesclust.model.rules.options import set_shapes
+from bayesclust.model.solution import Solution, shares_pooled_rho
+from bayesclust.monitor import Monitor
+from bayesclust.progress import compiling, progress_bar
+from bayesclust.recurrence.lasso import Lasso, solve
+from bayesclust.recurrence.problem import Problem
+from bayesclust.recurrence.thresholds import Levels, find_levels, resampling_noise
+from bayesclust.recurrence.tuning import TUNING
+from bayesclust.searching.archive import Archive
+from bayesclust.searching.compilation import load_kernels
+from bayesclust.searching.judges import Judge
+from bayesclust.searching.plan import Plan
+from bayesclust.searching.quick import search_quickly
+from bayesclust.searching.record import Candidate
+from bayesclust.searching.rescoring import separated
+from bayesclust.searching.settings import SearchSettings
+from bayesclust.searching.surfaces.approximation import linear_rule, working_values
+from bayesclust.searching.walker import Walker
+
+N_COUNTED = 2  # of a resample's structures: the finer lasso is only for predicting
+
+
+class Outcome(NamedTuple):
+    structures: Resample
+    rho: float | None
+    unseen: np.ndarray  # the rows that the resample left out
+
+
+class Resampled(NamedTuple):
+    interrupted: bool
+    resamples: tuple[Resample, ...]
+    rhos: tuple[float | None, ...]
+    blend: tuple[float, ...]  # each structure's factor in a prediction
+    n_counted: int  # the structures in which a match counts, from the first on
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    data: Similarity
+    solution: Solution  # a fit to all the data, around which the lasso's problems are made
+    settings: SearchSettings
+    rivals: Sequence[Candidate]  # the best structure in all the data at each ρ
+    draws_people: bool  # or else rows
+    seed: int
+
+    @property
+    def unit(self) -> str:
+        """What is resampled."""
+        return "participants" if self.draws_people else f"{self.solution.observations.noun}s"
+
+    def _draw(
+        self, observations: Observations, count: int, rng: np.random.Generator
+    ) -> Iterator[Observations]:
+        if self.draws_people:
+            return observations.with_other_people(self.data.responses, self.data.scale, count, rng)
+        return observations.with_other_rows(count, rng)
+
+    # The lasso
+
+    @cached_property
+    def _pooled(self) -> Solution:
+        return self.solution.on(self.solution.observations.together())
+
+    @cached_property
+    def linear_rule(self) -> Rule:
+        return linear_rule(self._pooled)
+
+    @cached_property
+    def _similarities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Everyone's, as matrices: under the model, and as near as a linear rule comes to those."""
+        pooled = self._pooled
+        fitted = pooled.rule.matrix(pooled.members, pooled.parameters)
+        if pooled.rule.is_linear:
+            return fitted, fitted
+        rule = self.linear_rule
+        design = rule.designs(pooled.pair_basis)[0]
+        return fitted, rule.matrix(pooled.members, np.linalg.lstsq(design, pooled.similarities)[0])
+
+    def problem(self, observations: Observations) -> Problem:
+        everyone = observations.together()
+        cells = everyone.cells
+        family = self.solution.family
+        fitted, linear = (matrix[cells.first, cells.second] for matrix in self._similarities)
+        expansion = family.expand(everyone, fitted)
+        values, precisions = working_values(everyone, family, expansion, linear)
+        return Problem.of(self.linear_rule, values, precisions, cells.ordered)
+
+    @cached_property
+    def levels(self) -> Levels:
+        observations = self._pooled.observations
+        whole = self.problem(observations)
+        rng = np.random.default_rng([self.seed, 3])
+        resamples = self._draw(observations, TUNING.n_noise_resamples, rng)
+        noise = resampling_noise(whole, map(self.problem, resamples))
+        if self.draws_people:  # resampling n people understates a variance by (n − 1)/n
+            n_people = len(self.data.participants)
+            noise = noise.times(np.sqrt(n_people / (n_people - 1)))
+        if isinstance(self.settings.sigma, float) and self.solution.observations.by is None:
+            noise = noise.at_least(self.solution.sigma)
+        return find_levels(whole, self.solution.space, noise)
+
+    def _lassos(self, resample: Observations) -> Iterator[Structure]:
+        problem = self.problem(resample)
+        lasso = Lasso.empty(problem)
+        for share in 1, TUNING.finer_share:
+            penalty = self.levels.penalty(problem, self.solution.space, share)
+            lasso = solve(lasso, penalty)
+            yield lasso.structure(penalty)
+
+    # The search
+
+    def _plan(self, resample: Observations) -> Plan:
+        solution = self.solution
+        sigma = solution.sigma * solution.observations.noise_ratio(resample)
+        grid = (solution.rule.rho,) if shares_pooled_rho(solution.observations) else None
+        return Plan.of(resample, self.settings, sigma, solution.space, grid)
+
+    def _best_rho(self, walker: Walker) -> float | None:
+        """Let the rivals compete with what the search found, since a short one may miss a ρ."""
+        plan = walker.plan
+        if len(plan.grid) == 1:
+            return plan.grid[0]
+        if plan.goal.space.kept == self.solution.space.kept:
+            for rival in self.rivals[: 3 if plan.is_costly else None]:
+                walker.climber(rival.rule).adopt(rival)
+        best = min(walker.archive.by_rho.values() or walker.archive.leaders(), key=plan.standing)
+        return _fitted(plan, best).rule.rho
+
+    def _run_chain(
+        self, monitor: Monitor, length: int, seeds: np.random.SeedSequence
+    ) -> list[Outcome]:
+        """Search resamples in turn, and offer each the last one's features.
+
+        That makes short searches strong. Offering the fit's features would too, but a search tends
+        to stay with them, and so they would get support that other people do not bear out.
+        """
+        rng = np.random.default_rng(seeds.spawn(1)[0])
+        outcomes = []
+        hint = None
+        for resample in self._draw(self.solution.observations, length, rng):
+            plan = self._plan(resample)
+            if plan.goal.space.kept != self.solution.space.kept:
+                hint = None
+            walker = Walker(plan, Archive(), seeds, monitor)
+            hint = search_quickly(walker, TUNING.search_share * self.settings.effort, hint)
+            if monitor.stopped:
+                break
+            found = _without_idle(_fitted(plan, hint))
+            searched = Structure(found.rule, found.members, found.parameters)
+            structures = (searched, *self._lassos(resample))
+            outcomes.append(Outcome(structures, self._best_rho(walker), left_out(resample)))
+            monitor.advance()
+        return outcomes
+
+    def run(self, count: int, n_jobs: int | None, progressbar: bool) -> Resampled:
+        """After Ctrl-C it returns the resamples that were finished, if there are any."""
+        observations = self.solution.observations
+        load_kernels(progressbar, self._plan(observations))
+        with compiling("the lasso", progressbar):
+            _ = self.levels
+        monitor = Monitor()
+        lengths = [len(part) for part in np.array_split(range(count), min(count, TUNING.n_chains))]
+        seeds = np.random.SeedSequence([self.seed, 2]).spawn(len(lengths))
+        calls = [
+            delayed(monitor.run)(self._run_chain, monitor, length, own_seeds)
+            for length, own_seeds in zip(lengths, seeds, strict=True)
+        ]
+        try:
+            with progress_bar(f"Resampling {self.unit}", count, progressbar) as monitor.advance:
+                chains = Parallel(n_jobs=n_jobs, prefer="threads")(calls)
+        except KeyboardInterrupt:
+            monitor.halt()
+            chains = monitor.results()
+            if not any(chains):
+                raise
+        structures, rhos, unseen = zip(*chain.from_iterable(chains), strict=True)
+        blend = best_blend(observations, structures, unseen)
+        if blend is None:
+            # The lasso leaves out what a linear rule cannot mimic.
+            blend = TUNING.blend if self.solution.rule.is_linear else (1.0, 0.0, 0.0)
+        return Resampled(monitor.stopped, structures, rhos, blend, N_COUNTED)
+
+
+def _fitted(plan: Plan, found: Candidate) -> Solution:
+    rule = found.rule
+    if plan.goal.settings.rho == "free":
+        rule = set_shapes(rule, rho="free")
+    solution = plan.goal.solution(rule, found.members).with_best_shapes(locally=True)
+    return separated(Judge(plan), solution)
+
+
+def _without_idle(whole: Solution) -> Solution:
+    """Less the kept features that do not pay, which would otherwise come back every time."""
+    if not whole.space.kept:
+        return whole
+    fixed = whole.with_rule(whole.rule.at(free=()))
+    gcc = criteria.gcc(whole.observations.n_each, whole.sigma)
+    features = np.arange(whole.n_features)
+    kept = features[: whole.space.n_kept]
+    without = np.array([sum(fixed.keep(np.delete(features, one)).terms(gcc)) for one in kept])
+    return whole.keep(np.delete(features, kept[without <= sum(fixed.terms(gcc))]))

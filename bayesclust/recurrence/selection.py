@@ -1,0 +1,97 @@
+"""The GCC's greedy search, among the features that recur.
+
+It chooses among the well-supported ones first, at the σ of the noise alone. It may then add
+tentative ones, which must also pay at a σ that counts what the features miss.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesclust.data.similarity import Similarity
+from bayesclust.model.feature_spaces import GIVEN, Candidates, FeatureSpace
+from bayesclust.model.gains import variance_shares
+from bayesclust.model.rules.options import set_shapes
+from bayesclust.model.solution import Solution
+from bayesclust.monitor import Monitor
+from bayesclust.recurrence.consensus import Consensus
+from bayesclust.recurrence.tuning import TUNING
+from bayesclust.searching.archive import Archive
+from bayesclust.searching.judges import AutoSigmaJudge, Judge
+from bayesclust.searching.plan import Plan
+from bayesclust.searching.record import Candidate
+from bayesclust.searching.settings import SearchSettings
+from bayesclust.searching.walker import Walker
+
+
+class Selection(NamedTuple):
+    solution: Solution  # the kept features, then the well-supported ones, then the tentative ones
+    n_sure: int  # of the first two kinds
+
+
+def select(
+    data: Similarity, pilot: Solution, settings: SearchSettings, recurring: Consensus, noise: float
+) -> Selection:
+    """`pilot` is the best structure among all subsets. It gives ρ, and any σ that is known."""
+    sigma = pilot.sigma
+    if settings.sigma == "auto" and pilot.observations.by is None:
+        sigma = min(sigma, noise)
+    is_given = np.flatnonzero(pilot.origins == GIVEN)
+    chosen = pilot.keep(is_given)
+    at_rho = replace(settings, rho=(pilot.rule.rho,))
+    if recurring.well_supported.size:
+        plan = _plan(chosen, at_rho, sigma, recurring.well_supported)
+        chosen = _extend(chosen, Judge(plan), plan)
+    n_sure = chosen.n_features
+    if recurring.tentative.size:
+        plan = _plan(chosen, at_rho, sigma, recurring.tentative)
+        chosen = _extend(chosen, _judge(data, plan), plan)
+
+    chosen = replace(chosen, space=pilot.space, start=None)
+    if "rho" in pilot.rule.free:
+        chosen = chosen.with_rule(set_shapes(chosen.rule, rho="free"))
+    chosen = chosen.with_best_shapes(locally=True)
+    tiers = np.searchsorted([len(is_given), n_sure], range(chosen.n_features), "right")
+    order = np.lexsort([-variance_shares(chosen) * (tiers > 0), tiers])
+    chosen = replace(chosen.keep(order), start=None)
+    judge = _judge(data, Plan.of(pilot.observations, at_rho, pilot.sigma, pilot.space))
+    return Selection(chosen.with_sigma(judge.sigma_of(chosen)), n_sure)
+
+
+def _unnamed(members: np.ndarray) -> dict[bytes, str]:
+    return dict.fromkeys(map(bytes, members.T), "unnamed")
+
+
+def _plan(chosen: Solution, settings: SearchSettings, sigma: float, offered: np.ndarray) -> Plan:
+    space: FeatureSpace = Candidates(_unnamed(chosen.members), _unnamed(offered))
+    return Plan.of(chosen.observations, settings, sigma, space)
+
+
+def _judge(data: Similarity, plan: Plan) -> Judge:
+    goal = plan.goal
+    if goal.settings.sigma == "auto":
+        return AutoSigmaJudge.of(data, goal.observations, goal.settings, goal.space)
+    return Judge(plan)
+
+
+def _extend(chosen: Solution, judge: Judge, plan: Plan) -> Solution:
+    """Add the plan's candidates that the judge likes best, and that leave the others a weight."""
+    goal = plan.goal
+    rho = plan.grid[0]
+    monitor = Monitor()
+    walker = Walker(plan, Archive(), np.random.SeedSequence(goal.settings.random_seed), monitor)
+    start = Candidate(np.inf, chosen.rule.at(free=plan.rule.free), chosen.members)
+    try:
+        monitor.run(walker.visit, rho, start, plan.budget.share(TUNING.selection_share))
+    finally:
+        monitor.halt()
+
+    had_weight = chosen.weights > 0
+    options = [goal.solution(start.rule, start.members)]
+    for found in walker.archive.by_size.values():
+        option = goal.solution(found.rule, found.members)
+        is_longer = option.n_features > chosen.n_features
+        if is_longer and option.weights[: chosen.n_features][had_weight].all():
+            options.append(option)
+    return min(options, key=judge.score)

@@ -1,0 +1,47 @@
+"""The constants of the search for features that recur."""
+
+from typing import NamedTuple
+
+
+class Tuning(NamedTuple):
+    # Support
+    well_supported: float = 0.8
+    tentative: float = 0.25  # in most sets of noise, no feature reaches it
+    variant: float = 0.6  # an overlap from which a tentative feature only rewords a stronger one
+    most_compared: int = 2000  # distinct features, the commonest first
+    most_voting: int = 500  # resamples: more would not change which features are listed
+    # The lasso
+    most_rounds: int = 12  # of proposing columns; the objective has all but stopped falling by then
+    most_proposals: int = 100  # in a round, which bounds the work on many items
+    least_excess: float = 0.03  # standard errors, for a column to be worth a round
+    tolerance: float = 1e-4  # nats
+    most_features: int = 150  # beyond it the thresholds are raised, as no one could read so many
+    # The noise
+    n_noise_resamples: int = 50
+    path_step: float = 0.7
+    # The residuals are taken at this share of the thresholds. At the whole of them, features not
+    # yet found pass for noise. At 0.45, the SD of simulated noise comes out 5 to 15% too low.
+    residual_share: float = 0.45
+    least_noise: float = 0.001  # of the data's SD: below it, rounding would decide
+    # The resamples
+    n_chains: int = 10  # independent, so that a feature which one chain clings to gets no support
+    search_share: float = 0.08  # of one start's budget, for each resample
+    finer_share: float = 0.6  # of the thresholds: averaging cancels the noise in light features
+    # What the search, the lasso and the finer lasso add to a prediction of ratings.
+    blend: tuple[float, ...] = (1 / 3, 0.0, 2 / 3)
+    selection_share: float = 0.3  # of one start's budget: there are few candidates
+    # Features, a tree or a space
+    dimensions: tuple[int, ...] = (2, 3, 5)
+    few_dimensions: int = 3
+    as_well: float = 0.02  # in r²: a space that trails the features by less does as well
+    least_rival_vaf: float = 0.3  # below it, nothing predicts well
+    n_rival_repeats: int = 5
+    n_rival_folds: int = 8
+    few_rival_items: int = 60  # with more, one repeat holds out enough pairs
+    most_rival_items: int = 150  # drawn at random from a larger study
+    fewest_rival_pairs: int = 20
+    n_fillings: int = 5
+    n_scaling_steps: int = 60
+
+
+TUNING = Tuning()
