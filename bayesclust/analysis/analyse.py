@@ -25,7 +25,7 @@ from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.recurrence.consensus import Found, consensus
 from bayesclust.recurrence.resampling import Resampled, Resampler
 from bayesclust.recurrence.rivals import rivals_table
-from bayesclust.recurrence.selection import select
+from bayesclust.recurrence.selection import select, starting_point
 from bayesclust.searching.record import Candidate
 
 
@@ -106,7 +106,9 @@ def _steps(
     """The result after each step, so that Ctrl-C loses only one."""
     if pilot.interrupted:
         return
-    resampler = resampler_for(pilot, seed)
+    assert pilot.record is not None
+    start = starting_point(pilot.data, pilot.solution, pilot.record)
+    resampler = replace(resampler_for(pilot, seed), solution=start)
     resampled = resampler.run(resamples, n_jobs, progressbar)
     with deferring(signal.SIGINT):  # it is quick, and without it the resamples would be lost
         fit = _recurring_fit(pilot, resampler, resampled)
@@ -126,11 +128,12 @@ def _recurring_fit(pilot: Fit, resampler: Resampler, resampled: Resampled) -> Fi
     record = pilot.record
     assert record is not None
     settings = record.settings
-    space = pilot.solution.space
+    start = resampler.solution
+    space = start.space
     counted = [resample[: resampled.n_counted] for resample in resampled.resamples]
-    recurring = consensus([Found.of(own, space, pilot.rho) for own in counted], space)
+    recurring = consensus([Found.of(own, space, start.rule.rho) for own in counted], space)
     noise = resampler.levels.noise.of_pairs
-    solution, n_sure = select(pilot.data, pilot.solution, settings, recurring, noise)
+    solution, n_sure = select(pilot.data, start, settings, recurring, noise)
 
     sigma = pilot.sigma
     if settings.sigma == "auto":

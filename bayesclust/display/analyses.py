@@ -119,7 +119,7 @@ def support_table(summary: pd.DataFrame, stability: Stability, most_listed: int 
 
 def _on_one_screen(summary: pd.DataFrame) -> pd.DataFrame:
     """The first features, with the well-supported ones ahead of the rest."""
-    return summary.iloc[np.argsort(is_tentative(summary), stable=True)[:MOST_SHOWN]]
+    return summary.iloc[np.argsort(is_tentative(summary).to_numpy(), stable=True)[:MOST_SHOWN]]
 
 
 def _count_by_support(summary: pd.DataFrame) -> str:

@@ -57,12 +57,14 @@ def consensus(resamples: Sequence[Found], space: FeatureSpace) -> Consensus:
     if space.candidates:  # named features are not each other's variants
         support = np.array([_exact_support(key, resamples) for key in commonest])
         is_well = support >= TUNING.well_supported
-        return Consensus(members[:, is_well], members[:, ~is_well & (support >= TUNING.tentative)])
+        is_tentative = ~is_well & (support >= _least_tentative(support))
+        return Consensus(members[:, is_well], members[:, is_tentative])
 
     best = [best_matches(members, found.sides)[0] for found in resamples]
     support = np.mean(np.array(best) >= NEAR_MATCH, axis=0)
-    members = members[:, support >= TUNING.tentative]
-    support = support[support >= TUNING.tentative]
+    least = _least_tentative(support)
+    members = members[:, support >= least]
+    support = support[support >= least]
     n_sides = max(found.sides.shape[1] for found in resamples)
     overlap = np.zeros((len(support), len(resamples), n_sides), dtype=np.float32)
     for number, found in enumerate(resamples):
@@ -73,10 +75,16 @@ def consensus(resamples: Sequence[Found], space: FeatureSpace) -> Consensus:
     listed = list(well_supported)
     # One that is often matched, but only by the versions of another, is no finding of its own.
     support[support >= TUNING.well_supported] = 0
-    for feature in _peel(overlap, is_unused, support, TUNING.tentative):
+    for feature in _peel(overlap, is_unused, support, least):
         if not (overlaps(members[:, [feature]], members[:, listed]) >= TUNING.variant).any():
             listed.append(feature)
     return Consensus(members[:, well_supported], members[:, listed[len(well_supported) :]])
+
+
+def _least_tentative(support: np.ndarray) -> float:
+    """Noise has many features of low support, so none is listed unless one stands out."""
+    best = support.max(initial=0)
+    return TUNING.tentative * best if best >= TUNING.any_structure else np.inf
 
 
 def _exact_support(key: bytes, resamples: Sequence[Found]) -> float:

@@ -27,19 +27,12 @@ class Penalty(NamedTuple):
     thresholds: np.ndarray  # (n_kinds, n_items + 1): by size, and infinite if it is not allowed
     noise: float  # the SD to which the tolerances refer
 
-    def times(self, factor: float) -> "Penalty":
-        return Penalty(self.space, factor * self.thresholds, factor * self.noise)
-
     def of(self, columns: Columns) -> np.ndarray:
         thresholds = self.thresholds[columns.kinds, columns.features.sum(axis=1)]
         if not self.space.kept:
             return thresholds
         is_kept = [bytes(feature) in self.space.kept for feature in columns.features]
         return np.where(is_kept, 0, thresholds)
-
-    @property
-    def tolerance(self) -> float:
-        return TUNING.tolerance * self.noise**2
 
 
 class Lasso(NamedTuple):
@@ -88,18 +81,23 @@ class Lasso(NamedTuple):
         varies = gram.diagonal() > 1e-9 * problem.n_pairs
         return Lasso(problem, columns, gram, moments, weights)._take(np.flatnonzero(varies))
 
-    def solved(self, thresholds: np.ndarray | float, tolerance: float) -> "Lasso":
+    def solved(self, penalty: Penalty) -> "Lasso":
         """The best weights for the columns in hand."""
         weights = self.weights.copy()
-        slopes = self.moments - self.gram @ weights - thresholds * np.sqrt(self.gram.diagonal())
-        descend(self.gram, slopes, weights, tolerance)
+        prices = penalty.of(self.columns) * np.sqrt(self.gram.diagonal())
+        slopes = self.moments - self.gram @ weights - prices
+        descend(self.gram, slopes, weights, TUNING.tolerance * penalty.noise**2)
         return self._replace(weights=weights)._take(np.flatnonzero(weights))
 
-    def structure(self, penalty: Penalty) -> Structure:
-        """Its features, with their weights fitted again without the penalty's shrinkage."""
-        problem = self.problem
+    def refitted(self, noise: float) -> "Lasso":
+        """The same columns, without the penalty's shrinkage. Some may have no weight then."""
         weights = self.weights.copy()
-        descend(self.gram, self.moments - self.gram @ weights, weights, penalty.tolerance)
+        descend(self.gram, self.moments - self.gram @ weights, weights, TUNING.tolerance * noise**2)
+        return self._replace(weights=weights)
+
+    def structure(self) -> Structure:
+        problem = self.problem
+        weights = self.weights
         constant = problem.mean(problem.values - problem.effects(self.columns, weights))
         rule = problem.rule
         if rule.kind_names:
@@ -112,8 +110,7 @@ def solve(start: Lasso, penalty: Penalty) -> Lasso:
     lasso = start
     offered = kept
     for _ in range(TUNING.most_rounds + 1):
-        lasso = lasso.with_columns(offered)
-        lasso = lasso.solved(penalty.of(lasso.columns), penalty.tolerance)
+        lasso = lasso.with_columns(offered).solved(penalty)
         proposals = _proposals(lasso, penalty)
         if not len(proposals.kinds):
             break

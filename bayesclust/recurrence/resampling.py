@@ -25,7 +25,7 @@ from bayesclust.monitor import Monitor
 from bayesclust.progress import compiling, progress_bar
 from bayesclust.recurrence.lasso import Lasso, solve
 from bayesclust.recurrence.problem import Problem
-from bayesclust.recurrence.thresholds import Levels, find_levels, resampling_noise
+from bayesclust.recurrence.thresholds import Levels, Noise, find_levels, resampling_noise
 from bayesclust.recurrence.tuning import TUNING
 from bayesclust.searching.archive import Archive
 from bayesclust.searching.compilation import load_kernels
@@ -106,19 +106,28 @@ class Resampler:
         values, precisions = working_values(everyone, family, expansion, linear)
         return Problem.of(self.linear_rule, values, precisions, cells.ordered)
 
-    @cached_property
-    def levels(self) -> Levels:
+    def _known_noise(self, whole: Problem) -> Noise | None:
+        """What the resamples show. They cannot, unless most pairs have several answers."""
         observations = self._pooled.observations
-        whole = self.problem(observations)
+        n_answers = observations.pairs.mean_count
+        if n_answers < 2:
+            return None
         rng = np.random.default_rng([self.seed, 3])
         resamples = self._draw(observations, TUNING.n_noise_resamples, rng)
         noise = resampling_noise(whole, map(self.problem, resamples))
-        if self.draws_people:  # resampling n people understates a variance by (n − 1)/n
-            n_people = len(self.data.participants)
-            noise = noise.times(np.sqrt(n_people / (n_people - 1)))
+        if noise.of_pairs < TUNING.least_noise * whole.sd:  # as when only the weights were drawn
+            return None
+        if self.draws_people:
+            n_answers = min(n_answers, len(self.data.participants))
+        return noise.times(np.sqrt(n_answers / (n_answers - 1)))  # resampling understates it
+
+    @cached_property
+    def levels(self) -> Levels:
+        whole = self.problem(self._pooled.observations)
+        levels = find_levels(whole, self.solution.space, self._known_noise(whole))
         if isinstance(self.settings.sigma, float) and self.solution.observations.by is None:
-            noise = noise.at_least(self.solution.sigma)
-        return find_levels(whole, self.solution.space, noise)
+            return levels._replace(noise=levels.noise.at_least(self.solution.sigma))
+        return levels
 
     def _lassos(self, resample: Observations) -> Iterator[Structure]:
         problem = self.problem(resample)
@@ -126,7 +135,7 @@ class Resampler:
         for share in 1, TUNING.finer_share:
             penalty = self.levels.penalty(problem, self.solution.space, share)
             lasso = solve(lasso, penalty)
-            yield lasso.structure(penalty)
+            yield lasso.refitted(penalty.noise).structure()
 
     # The search
 

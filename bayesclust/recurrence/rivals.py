@@ -17,7 +17,7 @@ from bayesclust.model.rules.base import Rule
 from bayesclust.recurrence.geometry import space_predictions, tree_predictions
 from bayesclust.recurrence.lasso import Lasso, solve
 from bayesclust.recurrence.problem import Problem
-from bayesclust.recurrence.thresholds import Levels, Noise, find_levels
+from bayesclust.recurrence.thresholds import Levels, find_levels, resampling_noise
 from bayesclust.recurrence.tuning import TUNING
 
 FEATURES = "features"
@@ -45,8 +45,7 @@ def rivals_table(
     repeats = [list(make(data, items, rng)) for _ in range(n_repeats)]
     if any(split.training.n_observed < 3 for splits in repeats for split in splits):
         return None
-    # The first training set says how noisy they all are.
-    levels = find_levels(_problem(rule, repeats[0][0].training), ANY_SUBSETS, Noise(0, 0))
+    levels = _levels(rule, repeats[0][0], splits_people)
 
     calls = [delayed(_score)(splits, rule, levels, splits_people) for splits in repeats]
     scores = pd.DataFrame(Parallel(n_jobs=n_jobs, prefer="threads")(calls)).mean()
@@ -89,10 +88,19 @@ def _problem(rule: Rule, pairs: Pairs) -> Problem:
     return Problem.of(rule, pairs.values, pairs.counts, pairs.ordered)
 
 
+def _levels(rule: Rule, split: Split, splits_people: bool) -> Levels:
+    """One split says how noisy they all are. Two halves differ by the noise of both."""
+    problem = _problem(rule, split.training)
+    known = None
+    if splits_people and split.training.mean_count >= 2:
+        known = resampling_noise(problem, [_problem(rule, split.test)]).times(0.5**0.5)
+    return find_levels(problem, ANY_SUBSETS, known)
+
+
 def _predictions(training: Pairs, rule: Rule, levels: Levels) -> dict[str, np.ndarray]:
     problem = _problem(rule, training)
     penalty = levels.penalty(problem, ANY_SUBSETS)
-    found = solve(Lasso.empty(problem), penalty).structure(penalty)
+    found = solve(Lasso.empty(problem), penalty).refitted(penalty.noise).structure()
     predictions = {
         FEATURES: found.rule.matrix(found.members, found.parameters),
         TREE: tree_predictions(training),

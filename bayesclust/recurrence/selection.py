@@ -20,7 +20,7 @@ from bayesclust.recurrence.tuning import TUNING
 from bayesclust.searching.archive import Archive
 from bayesclust.searching.judges import AutoSigmaJudge, Judge
 from bayesclust.searching.plan import Plan
-from bayesclust.searching.record import Candidate
+from bayesclust.searching.record import Candidate, SearchRecord
 from bayesclust.searching.settings import SearchSettings
 from bayesclust.searching.walker import Walker
 
@@ -28,6 +28,31 @@ from bayesclust.searching.walker import Walker
 class Selection(NamedTuple):
     solution: Solution  # the kept features, then the well-supported ones, then the tentative ones
     n_sure: int  # of the first two kinds
+
+
+def starting_point(data: Similarity, best: Solution, record: SearchRecord) -> Solution:
+    """The search's structure at the ρ for which features are to be listed.
+
+    Common features are easier to name, and recur more often. If the features truly are contrasts,
+    ρ = 1 needs the complement of each as well, and so pays their structure cost over again. So they
+    are listed at another ρ only if ρ = 1 trails it by a good part of that cost.
+    """
+    by_rho = {found.rule.rho: found for found in record.best_by_rho}
+    if record.settings.rho == "free" or 1 not in by_rho or len(by_rho) == 1:
+        return best
+    judge = _judge(data, Plan.of(best.observations, record.settings, best.sigma, best.space))
+    goal = judge.plan.goal
+
+    def score(found: Candidate) -> float:
+        return found.score - judge.plan.rho_cost(found.rule.rho)
+
+    common = by_rho.pop(1)
+    other = min(by_rho.values(), key=score)
+    at_stake = best.space.cost(other.members) * TUNING.share_at_stake
+    is_clear = score(common) - score(other) > max(at_stake, TUNING.least_lead)
+    chosen = other if is_clear else common
+    solution = goal.solution(chosen.rule, chosen.members).with_best_shapes()
+    return solution.with_sigma(judge.sigma_of(solution))
 
 
 def select(

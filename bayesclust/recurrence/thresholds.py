@@ -56,23 +56,29 @@ def resampling_noise(whole: Problem, resamples: Iterable[Problem]) -> Noise:
     return Noise(*np.sqrt(np.mean(squares, axis=0) / freedom).tolist())
 
 
-def find_levels(problem: Problem, space: FeatureSpace, known: Noise) -> Levels:
-    """Lower the thresholds until the residuals show the noise, which is at least the known one."""
-    known = known.at_least(TUNING.least_noise * problem.sd).at_least(1e-12)
+def find_levels(problem: Problem, space: FeatureSpace, known: Noise | None) -> Levels:
+    """Lower the thresholds until the residuals show the noise.
+
+    Where resamples have shown it, it is raised only if more than that is left without a pattern.
+    """
+    least = (known or Noise(0, 0)).at_least(max(TUNING.least_noise * problem.sd, 1e-12))
     lasso = Lasso.empty(problem)
     level = problem.sd * np.sqrt(problem.n_items)  # no feature could reach it
-    residual_sd = problem.sd
-    while True:
-        noise = known.at_least(residual_sd)
-        target = TUNING.residual_share * noise.of_pairs
-        if level <= 1.02 * target:
-            return Levels(noise, 0.0)
+    lowest = 0.0
+    while not lowest:
+        target = TUNING.residual_share * max(least.of_pairs, lasso.residual_sd)
+        if level <= 1.001 * target:
+            break
         lower = max(TUNING.path_step * level, target)
-        lasso = solve(lasso, _penalty(problem, space, Noise(lower, lower)))
-        if lasso.size > TUNING.most_features + space.n_kept:
-            return Levels(noise, level)
-        level = lower
-        residual_sd = lasso.residual_sd
+        larger = solve(lasso, _penalty(problem, space, Noise(lower, lower)))
+        if larger.size > TUNING.most_features + space.n_kept:
+            lowest = level
+        else:
+            lasso = larger
+            level = lower
+    if known is not None:
+        lasso = lasso.refitted(level)
+    return Levels(least.at_least(lasso.residual_sd), lowest)
 
 
 def _penalty(problem: Problem, space: FeatureSpace, noise: Noise) -> Penalty:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 class Tuning(NamedTuple):
     # Support
     well_supported: float = 0.8
-    tentative: float = 0.25  # in most sets of noise, no feature reaches it
+    any_structure: float = 0.4  # the best support: in most sets of noise, no feature reaches it
+    tentative: float = 0.2  # of the best support
     variant: float = 0.6  # an overlap from which a tentative feature only rewords a stronger one
     most_compared: int = 2000  # distinct features, the commonest first
     most_voting: int = 500  # resamples: more would not change which features are listed
@@ -29,6 +30,9 @@ class Tuning(NamedTuple):
     finer_share: float = 0.6  # of the thresholds: averaging cancels the noise in light features
     # What the search, the lasso and the finer lasso add to a prediction of ratings.
     blend: tuple[float, ...] = (1 / 3, 0.0, 2 / 3)
+    # Listing the features
+    share_at_stake: float = 0.5  # halfway between no contrast and a complement for every feature
+    least_lead: float = 6.0  # nats, for another ρ over 1: the paper's margin for a clear difference
     selection_share: float = 0.3  # of one start's budget: there are few candidates
     # Features, a tree or a space
     dimensions: tuple[int, ...] = (2, 3, 5)

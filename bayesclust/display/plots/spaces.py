@@ -1,5 +1,7 @@
 """The features, drawn on a map of the items."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -60,14 +62,14 @@ def space(result: Analysis, *, top: int = 12, ax: Axes | None = None) -> Axes:
         # Colours repeat, so each outline also carries its name, on the side away from the centre.
         corners = outline.get_xy()
         tip = corners[(corners @ corners.mean(axis=0)).argmax()]
-        style = {"color": colour, "fontsize": 8, "ha": "center", "va": "center"}
+        style: dict[str, Any] = {"color": colour, "fontsize": 8, "ha": "center", "va": "center"}
         box = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-        ax.text(*tip, printable(names[position]), bbox=box, **style, **canvas.LITERAL)
+        ax.text(tip[0], tip[1], printable(names[position]), bbox=box, **style, **canvas.LITERAL)
 
-    ax.scatter(*points.T, s=12, color="black", zorder=3)
+    ax.scatter(points[:, 0], points[:, 1], s=12, color="black", zorder=3)
     if data.n_items <= MOST_LABELLED:
         for label, point in zip(data.labels, points, strict=True):
-            offset = {"xytext": (3, 3), "textcoords": "offset points"}
+            offset: dict[str, Any] = {"xytext": (3, 3), "textcoords": "offset points"}
             ax.annotate(printable(label), point, fontsize=9, **offset, **canvas.LITERAL)
     if len(summary):
         title = "Feature (support)"
