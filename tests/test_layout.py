@@ -9,7 +9,17 @@ import bayesclust as bc
 PACKAGE = Path(bc.__file__).parent
 # Loose modules, such as `errors`, come before all of these.
 LAYERS = ["data", "reading", "datasets", "model", "searching", "recurrence", "posterior"]
-LAYERS += ["structures", "analysis", "storage", "display", "plots", "estimator", "cli", "__main__", ""]
+LAYERS += [
+    "structures",
+    "analysis",
+    "storage",
+    "display",
+    "plots",
+    "estimator",
+    "cli",
+    "__main__",
+    "",
+]
 TREES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): (
         ast.parse(file.read_text("utf-8"))

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from bayesclust.analysis.evidence import compute_evidence
@@ -109,8 +110,10 @@ def _steps(
     assert pilot.record is not None
     start = starting_point(pilot.data, pilot.solution, pilot.record)
     resampler = replace(resampler_for(pilot, seed), solution=start)
-    resampled = resampler.run(resamples, n_jobs, progressbar)
-    with deferring(signal.SIGINT):  # it is quick, and without it the resamples would be lost
+    outcomes = resampler.run(resamples, n_jobs, progressbar)
+    presses = count()
+    with deferring(signal.SIGINT, when=lambda: next(presses) == 0):  # or the resamples are lost
+        resampled = resampler.gather(outcomes, resamples)
         fit = _recurring_fit(pilot, resampler, resampled)
         stability = Stability(fit, resampler.unit, seed, *resampled)
         result = Analysis(fit, stability=stability, interrupted=True)

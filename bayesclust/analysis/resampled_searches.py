@@ -48,8 +48,9 @@ def stability(
     count = check_resamples(resamples)
     resampler = resampler_for(fit, resolve_seed(random_seed))
     with keeping_results():
-        resampled = resampler.run(count, check_jobs(n_jobs), progressbar)
+        outcomes = resampler.run(count, check_jobs(n_jobs), progressbar)
         work_is_over()
+        resampled = resampler.gather(outcomes, count)
         result = Stability(fit, resampler.unit, resampler.seed, *resampled)
         notify(*result.notices)
     return result

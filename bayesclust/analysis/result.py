@@ -9,6 +9,7 @@ import pandas as pd
 from bayesclust.analysis.agreement import screening_notices
 from bayesclust.analysis.draws import posterior_notices, renamed_notice, renamed_posterior
 from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.findings import first_versions
 from bayesclust.analysis.fit import Fit, answers_to
 from bayesclust.analysis.matching import pile_names
 from bayesclust.analysis.relations import relations
@@ -16,8 +17,10 @@ from bayesclust.analysis.stability import Stability
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, Notice
 from bayesclust.model.answers import Answers
+from bayesclust.model.feature_spaces import FOUND
 from bayesclust.model.gains import variance_shares
 from bayesclust.reading.new_trials import TrialsLike
+from bayesclust.recurrence.tuning import TUNING as RECURRENCE
 from bayesclust.results import InferenceData, SavableResult
 
 # The resamples answer the first four, and the analysis prints how far off Laplace's value is.
@@ -88,9 +91,10 @@ class Analysis(SavableResult):
         -------
         DataFrame
             It gains `explains`, the feature's part of the fit's VAF; `support` and `unsure` (see
-            `Stability.summary`); `inside` and `crosses`, the features that hold all its members
-            and those that overlap it in part; and, where sorters named their piles, `pile_names`,
-            the commonest names of the piles that match the feature.
+            `Stability.summary`); `finding`, which names the first of any features that are versions
+            of one group; `inside` and `crosses`, the features that hold all its members and those
+            that overlap it in part; and, where sorters named their piles, `pile_names`, the
+            commonest names of the piles that match the feature.
         """
         table = self.fit.summary(self.posterior, prob=prob)
         table["explains"] = variance_shares(self.fit.solution)
@@ -98,6 +102,10 @@ class Analysis(SavableResult):
             table = table.assign(support=float("nan"), unsure=[[] for _ in table.index])
         else:
             table = table.join(self.stability.summary()[["support", "unsure"]])
+        solution = self.fit.solution
+        is_supported = table["support"].to_numpy() >= RECURRENCE.well_supported
+        first = first_versions(solution.members, is_supported & (solution.origins == FOUND))
+        table["finding"] = table.index[first]
         table = table.join(relations(self.fit.features))
         names = pile_names(self.fit)
         if names is not None:

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.findings import findings_table
 from bayesclust.analysis.fit import Fit
-from bayesclust.analysis.provenance import has_own_sigma
+from bayesclust.analysis.relations import relations
 from bayesclust.analysis.resampled_searches import resample_settings
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
 from bayesclust.display.blocks import (
+    PROBABILITY,
     Block,
     Facts,
     Heading,
@@ -42,7 +44,8 @@ from bayesclust.recurrence.tuning import TUNING
 # On one screen
 MOST_SHOWN = 10  # features
 MOST_LISTED = 10  # members of each
-MOST_RELATIONS = 4  # of each kind
+MOST_RELATIONS = 3  # of each kind
+VERSIONS = "Some of those features are versions of one group, and are best reported together."
 
 
 def is_tentative(summary: pd.DataFrame) -> pd.Series:
@@ -86,6 +89,8 @@ def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]
     ]
     if is_tentative(summary).any():
         footnotes.append(f"A name with {DOUBTFUL} is tentative: its support is under {threshold}")
+    if not summary.index.isin(stability.fit.names).all():
+        footnotes.append("Features joined by + are versions of one group, and their weights add up")
     if stability.fit.solution.space.kept:
         footnotes.append("A given feature counts as back only where it lowers the GCC")
     if "bootstrap_lower" in summary:
@@ -117,9 +122,14 @@ def support_table(summary: pd.DataFrame, stability: Stability, most_listed: int 
     return members_table(marked_by_support(summary), members, columns, footnotes)
 
 
-def _on_one_screen(summary: pd.DataFrame) -> pd.DataFrame:
-    """The first features, with the well-supported ones ahead of the rest."""
-    return summary.iloc[np.argsort(is_tentative(summary).to_numpy(), stable=True)[:MOST_SHOWN]]
+def _on_one_screen(findings: pd.DataFrame) -> pd.DataFrame:
+    """The first rows, with the well-supported ones ahead of the rest."""
+    return findings.iloc[np.argsort(is_tentative(findings).to_numpy(), stable=True)[:MOST_SHOWN]]
+
+
+def _findings(result: Analysis, summary: pd.DataFrame) -> pd.DataFrame:
+    findings = findings_table(summary, result.fit, result.posterior, PROBABILITY)
+    return findings.sort_values("explains", ascending=False, kind="stable")
 
 
 def _count_by_support(summary: pd.DataFrame) -> str:
@@ -128,7 +138,7 @@ def _count_by_support(summary: pd.DataFrame) -> str:
     return " and ".join(f"{count} {kind}" for kind, count in counts.items() if count)
 
 
-def _left_out_blocks(left_out: pd.DataFrame) -> list[Block]:
+def _left_out_sentences(left_out: pd.DataFrame) -> list[str]:
     if left_out.empty:
         return []
     text = (
@@ -142,24 +152,24 @@ def _left_out_blocks(left_out: pd.DataFrame) -> list[Block]:
     return [text]
 
 
-def relation_blocks(summary: pd.DataFrame, most: int | None) -> list[Block]:
-    """Which of these features nest, and which cut across each other."""
-    names = list(summary.index)
+def _relation_sentences(findings: pd.DataFrame, fit: Fit, most: int | None) -> list[str]:
+    """Which of these findings nest, and which cut across each other."""
+    labels = pd.Index(fit.data.labels)
+    members = pd.DataFrame({name: labels.isin(items) for name, items in findings["items"].items()})
     nested = []
     crossing = []
-    for position, (name, feature) in enumerate(summary.iterrows()):
-        holders = [other for other in feature["inside"] if other in names]
+    for name, (holders, crossed) in relations(members).iterrows():
         if holders:
-            nested.append(f"{name} is inside {summary['size'][holders].idxmin()}")
-        later = [other for other in feature["crosses"] if other in names[position:]]
+            nested.append(f"{name} is inside {members[holders].sum().idxmin()}")
+        later = [other for other in crossed if other in members.loc[:, name:]]
         if later:
-            crossing.append(f"{name} with {listed(later, most or len(later))}")
-    blocks: list[Block] = []
-    for title, phrases in ("Nested", nested), ("Cutting across, as no tree can show", crossing):
+            crossing.append(f"{name} cuts across {', '.join(later)}")
+    sentences = []
+    for phrases in nested, crossing:
         if phrases:
-            ending = "." if phrases[:most] == phrases else "; and more."
-            blocks.append(f"{title}: {'; '.join(phrases[:most])}{ending}")
-    return blocks
+            ending = "." if phrases[:most] == phrases else "; and so on."
+            sentences.append("; ".join(phrases[:most]) + ending)
+    return sentences
 
 
 def _describe_rho(fit: Fit, resampled_rho: pd.Series) -> str:
@@ -178,8 +188,8 @@ def _describe_rho(fit: Fit, resampled_rho: pd.Series) -> str:
         meaning = "distinctive features"
     elif fit.rho == 1:
         meaning = "common features"
-        if has_own_sigma(fit):
-            meaning += "; no other ρ is clearly better" if upper == 1 else ", kept only by default"
+        if upper < 1:
+            meaning += ", listed since they are easier to name"
     else:
         meaning = "0 is distinctive features, 1 is common"
     spread = f"{lower:.2g}" if lower == upper else f"{lower:.2g} to {upper:.2g}"
@@ -212,18 +222,26 @@ def _describe_evidence(evidence: Evidence) -> str:
 def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = False) -> list[Block]:
     fit = stability.fit
     summary = result.summary()
-    shown = summary if whole else _on_one_screen(summary)
+    findings = _findings(result, summary)
+    shown = findings if whole else _on_one_screen(findings)
     blocks: list[Block] = [Heading(fit_title(fit))]
     if fit.n_features:
         blocks = [Heading(f"{fit_title(fit)}: {_count_by_support(summary)}")]
-        blocks.append(support_table(shown, stability, None if whole else MOST_LISTED))
+    if whole:
+        blocks.append(support_table(summary, stability, None))
+        versions = shown[~shown.index.isin(fit.names)]
+        if len(versions):
+            blocks += [VERSIONS, support_table(versions, stability, None)]
+    elif fit.n_features:
+        blocks.append(support_table(shown, stability, MOST_LISTED))
     remarks = [
-        *_left_out_blocks(summary.drop(shown.index)),
-        *relation_blocks(well_supported(shown), None if whole else MOST_RELATIONS),
-        *limit_blocks(fit),
+        *_left_out_sentences(summary[~summary["finding"].isin(shown["finding"])]),
+        *_relation_sentences(well_supported(shown), fit, None if whole else MOST_RELATIONS),
     ]
     if remarks:
-        blocks.append(" ".join(map(str, remarks)))
+        blocks.append(" ".join(remarks))
+    if well_supported(summary).empty:
+        blocks += limit_blocks(fit)
     if result.rivals is not None and not whole:
         blocks.append(rivals_sentence(result.rivals))
     blocks.append(_facts(stability, result, summary))
@@ -233,7 +251,7 @@ def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = Fa
 def analysis_blocks(result: Analysis) -> list[Block]:
     if result.stability is None:
         return fit_blocks(result.fit, result.posterior)
-    supported = well_supported(_on_one_screen(result.summary()))
+    supported = well_supported(result.summary())
     blocks = supported_blocks(result.stability, result)
     return blocks + people_blocks(result.fit, result.posterior, list(supported.index))
 

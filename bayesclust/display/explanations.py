@@ -25,12 +25,12 @@ SUPPORT = (
     "tentative."
 )
 RIVALS = (
-    "Each model was fitted afresh to part of the data, and asked to predict the rest. A tree allows "
-    "only groups that nest. A space makes items more alike the nearer they are."
+    "Each model was fitted afresh to part of the data, and asked to predict the rest. A tree "
+    "allows only groups that nest. A space makes items more alike the nearer they are."
 )
 SPACE = (
-    "Nearer items are more alike. Each outline surrounds a feature's members, though it may enclose "
-    "other items too. Dashed features are tentative."
+    "Nearer items are more alike. Each outline surrounds a feature's members, though it may "
+    "enclose other items too. Dashed features are tentative."
 )
 MATRICES = (
     "Similarities on the unit scale. Red residuals are pairs that are more alike than the features "

@@ -26,15 +26,15 @@ def rivals_sentence(rivals: pd.DataFrame) -> str:
     shown = n_dimensions or TUNING.few_dimensions
     space = next(name for name, count in SPACES.items() if count == shown)
     text = (
-        f"In held-out {rivals['held_out'].iloc[0]}, features account for {vaf[FEATURES]:.0%} of the "
-        f"variance, a tree for {vaf[TREE]:.0%}, and a space of {shown} dimensions for "
+        f"In held-out {rivals['held_out'].iloc[0]}, features account for {vaf[FEATURES]:.0%} of "
+        f"the variance, a tree for {vaf[TREE]:.0%}, and a space of {shown} dimensions for "
         f"{vaf[space]:.0%}."
     )
     if not np.isnan(vaf[CEILING]):
         text += f" The noise allows about {vaf[CEILING]:.0%}."
     if n_dimensions is not None:
         text += (
-            " So a space does at least as well, and the features may be regions of it. The report "
-            "and plots.space draw them on that map."
+            " The space does about as well as the features, or better, so they may be regions of "
+            "it. The report and plots.space draw them on that map."
         )
     return text

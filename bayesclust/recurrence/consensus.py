@@ -19,26 +19,33 @@ from bayesclust.recurrence.tuning import TUNING
 
 
 class Found(NamedTuple):
-    """What one resample offers as matches. Both have the shape (n_items, n_features)."""
+    """What one resample offers as matches.
 
-    members: np.ndarray
-    sides: np.ndarray  # those, and then the complements that count too
+    Either side of a feature counts, since both divide the items in the same way. Among common
+    features the complement is another claim, and does not count.
+    """
+
+    members: np.ndarray  # (n_items, n_features)
+    has_two_sides: np.ndarray  # (n_features,)
 
     @classmethod
     def of(cls, structures: Resample, space: FeatureSpace, rho: float | None) -> "Found":
-        """Either side of a feature counts, since both divide the items in the same way.
+        """For features at this ρ. The kept ones are left out, as every resample has them."""
+        members = np.hstack([structure.members for structure in structures])
+        are_common = [rho == structure.rule.rho == 1 for structure in structures]
+        is_common = np.repeat(are_common, [own.members.shape[1] for own in structures])
+        is_free = [bytes(feature) not in space.kept for feature in members.T]
+        return cls(members[:, is_free], ~is_common[is_free])
 
-        Among common features the complement is another claim, and does not count. Nor do the kept
-        features, which every resample has.
-        """
-        members = []
-        complements = []
-        for structure in structures:
-            is_free = [bytes(feature) not in space.kept for feature in structure.members.T]
-            members.append(structure.members[:, is_free])
-            if not rho == structure.rule.rho == 1:
-                complements.append(~members[-1])
-        return cls(np.hstack(members), np.hstack(members + complements))
+    @property
+    def sides(self) -> np.ndarray:
+        """The members, and then the complements that count."""
+        return np.hstack([self.members, ~self.members[:, self.has_two_sides]])
+
+    def overlaps(self, features: np.ndarray) -> np.ndarray:
+        """(n_given, n_features): with the nearer side of each."""
+        other_side = overlaps(features, ~self.members) * self.has_two_sides
+        return np.maximum(overlaps(features, self.members), other_side)
 
 
 class Consensus(NamedTuple):
@@ -65,10 +72,10 @@ def consensus(resamples: Sequence[Found], space: FeatureSpace) -> Consensus:
     least = _least_tentative(support)
     members = members[:, support >= least]
     support = support[support >= least]
-    n_sides = max(found.sides.shape[1] for found in resamples)
-    overlap = np.zeros((len(support), len(resamples), n_sides), dtype=np.float32)
+    n_found = max(found.members.shape[1] for found in resamples)
+    overlap = np.zeros((len(support), len(resamples), n_found), dtype=np.float32)
     for number, found in enumerate(resamples):
-        overlap[:, number, : found.sides.shape[1]] = overlaps(members, found.sides)
+        overlap[:, number, : found.members.shape[1]] = found.overlaps(members)
     is_unused = np.ones(overlap.shape[1:], dtype=bool)
 
     well_supported = list(_peel(overlap, is_unused, support, TUNING.well_supported))
@@ -96,7 +103,7 @@ def _peel(
 ) -> Iterator[int]:
     """Yield the most typical feature that has enough unused matches, and use them up, in turn.
 
-    `overlap` has the shape (n_features, n_resamples, n_sides), and `is_unused` its last two axes.
+    `overlap` has the shape (n_features, n_resamples, n_found), and `is_unused` its last two axes.
     """
     features = np.flatnonzero(support >= least)
     # Using up matches only lowers a feature's typicality, so an old value is a bound on it.

@@ -182,10 +182,9 @@ class Resampler:
             monitor.advance()
         return outcomes
 
-    def run(self, count: int, n_jobs: int | None, progressbar: bool) -> Resampled:
+    def run(self, count: int, n_jobs: int | None, progressbar: bool) -> list[Outcome]:
         """After Ctrl-C it returns the resamples that were finished, if there are any."""
-        observations = self.solution.observations
-        load_kernels(progressbar, self._plan(observations))
+        load_kernels(progressbar, self._plan(self.solution.observations))
         with compiling("the lasso", progressbar):
             _ = self.levels
         monitor = Monitor()
@@ -203,12 +202,15 @@ class Resampler:
             chains = monitor.results()
             if not any(chains):
                 raise
-        structures, rhos, unseen = zip(*chain.from_iterable(chains), strict=True)
-        blend = best_blend(observations, structures, unseen)
+        return list(chain.from_iterable(chains))
+
+    def gather(self, outcomes: list[Outcome], count: int) -> Resampled:
+        structures, rhos, unseen = zip(*outcomes, strict=True)
+        blend = best_blend(self.solution.observations, structures, unseen)
         if blend is None:
             # The lasso leaves out what a linear rule cannot mimic.
             blend = TUNING.blend if self.solution.rule.is_linear else (1.0, 0.0, 0.0)
-        return Resampled(monitor.stopped, structures, rhos, blend, N_COUNTED)
+        return Resampled(len(outcomes) < count, structures, rhos, blend, N_COUNTED)
 
 
 def _fitted(plan: Plan, found: Candidate) -> Solution:

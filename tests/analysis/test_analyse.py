@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import warnings
 
 import numpy as np
@@ -12,7 +13,7 @@ from typer.testing import CliRunner
 import bayesclust as bc
 from bayesclust.analysis import analyse as analysing
 from bayesclust.cli import app
-from problems import planted
+from problems import as_sets, planted, study
 
 pytestmark = pytest.mark.posterior
 QUICK = {"effort": 0.2, "resamples": 20, "progressbar": False}
@@ -55,12 +56,29 @@ def test_a_card_sort_gives_its_piles_as_common_features_with_their_names(result)
 
 def test_the_parts_are_those_of_the_separate_calls(result):
     fit = bc.search(result.fit.data, sigma="auto", effort=0.2, progressbar=False)
-    expected = fit.summary(result.posterior)
-    assert result.fit == fit
+    assert as_sets(result.fit.features) == as_sets(fit.features)
+    assert result.fit.sigma == pytest.approx(fit.sigma)
+    expected = result.fit.summary(result.posterior)
     assert result.summary()[expected.columns].equals(expected)
-    assert result.evidence.log_evidence == bc.evidence(fit).log_evidence
+    assert result.evidence.log_evidence == bc.evidence(result.fit).log_evidence
     assert result.predict().equals(bc.stability(fit, resamples=20, progressbar=False).predict())
     assert bc.analyze is bc.analyse
+
+
+def test_names_reach_every_table_and_plot(result, tmp_path):
+    named = result.rename({"F1": "pets $x$", "F2": "F3", "F3": "F2"})
+    names = ["pets $x$", "F3", "F2"]
+    assert list(named.summary().index) == names
+    assert list(named.posterior.posterior["feature"]) == names
+    assert list(named.posterior.bootstrap["feature"]) == names
+    assert list(named.stability.memberships()) == names
+    assert list(result.posterior.posterior["feature"]) == ["F1", "F2", "F3"]
+    assert named.summary()["lower"].tolist() == result.summary()["lower"].tolist()
+    assert bc.plots.support(named)[1].get_xticklabels()[0].get_text().startswith("pets $x$")
+    assert bc.plots.space(named).get_legend().get_texts()[0].get_text() == "pets $x$ (1.00)"
+    named.save(tmp_path / "named.json")
+    bc.report(bc.load(tmp_path / "named.json"), tmp_path / "page.html")
+    assert "F1" not in repr(named) + re.sub('src=".*?"', "", (tmp_path / "page.html").read_text())
 
 
 def test_it_saves_and_loads_whole(result, tmp_path):
@@ -69,6 +87,7 @@ def test_it_saves_and_loads_whole(result, tmp_path):
     assert (loaded.fit, loaded.notices, repr(loaded)) == (result.fit, result.notices, repr(result))
     assert loaded.summary().equals(result.summary())
     assert loaded.predict().equals(result.predict())
+    assert loaded.rivals.equals(result.rivals)
     assert type(loaded.posterior) is type(result.posterior)
     with pytest.raises(bc.InputError, match="overwrite"):
         result.save(tmp_path / "result.json")
@@ -78,8 +97,8 @@ def test_the_report_has_its_title_and_opens_with_a_picture(result, tmp_path):
     bc.report(result, tmp_path / "page.html", title="Cards <i>& piles")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "<h1>Cards &lt;i&gt;&amp; piles</h1>" in page
-    assert page.split("<h2>Supported features</h2>")[1].lstrip().startswith("<figure>")
-    assert page.index("<h2>") == page.index("<h2>Supported features")
+    assert page.split("<h2>Features</h2>")[1].lstrip().startswith("<figure>")
+    assert page.index("<h2>") == page.index("<h2>Features</h2>")
     assert "bc.analyse(" in page
     assert "<b>" not in page
 
@@ -90,17 +109,43 @@ def test_the_plot_shows_support_and_memberships(result):
     assert (cells.images[0].get_array()[..., 0] < 0.1).sum() == 11
 
 
-def test_a_large_feature_reads_all_except_and_weak_ones_take_a_line():
+def test_a_large_feature_reads_all_except():
     members = np.c_[np.arange(20) >= 3, np.arange(20) % 3 == 0]
     data = bc.simulate(members, [0.4, 0.3], rho=1, sigma=0.05, random_seed=0)
     result = bc.analyse(data, sigma=0.025, rho=1, **QUICK)
-    text = repr(result)
-    assert result.fit.n_features > 2
-    assert ": 2 well supported" in text
-    assert "all except 0, 1, 2 " in text
+    assert ": 2 well supported" in repr(result)
+    assert "all except 0, 1, 2 " in repr(result)
     assert "all except 0, 1, 2 " in repr(result.fit)
-    assert "\nF3 " not in text
-    assert "Too unsure to report" in text
+
+
+def test_many_features_take_one_screen_and_the_plot_greys_the_tentative_one():
+    members = np.arange(40)[:, None] // 3 == np.arange(13)
+    weights = np.r_[np.linspace(0.3, 0.6, 12), 0.07]
+    data = study(np.random.default_rng(3), members, weights, 12, rho=1, weight_sd=0.02)
+    result = bc.analyse(data, rho=1, **QUICK)
+    table = result.summary()
+    assert as_sets(result.fit.features.iloc[:, :12]) == as_sets(members[:, :12])
+    assert table["explains"].is_monotonic_decreasing
+    assert table["explains"].sum() == pytest.approx(result.fit.vaf)
+    assert (table["support"] >= 0.8).tolist() == [True] * 12 + [False] * (len(table) - 12)
+    assert len(repr(result).splitlines()) <= 36
+    assert "more features: 2 well supported and " in " ".join(repr(result).split())
+    bars, cells = bc.plots.support(result)
+    assert bars.patches[12].get_facecolor() != bars.patches[0].get_facecolor()
+    assert cells.get_xticklabels()[12].get_text() == "F13?"
+
+
+def test_a_graded_group_is_one_finding_and_crossing_features_are_named():
+    features = [[0, 1, 2, 3], [0, 1, 2, 4, 5], [5, 6, 7, 8, 9, 10], [9, 10]]
+    data = bc.simulate(features, [0.3] * 4, labels=range(16), rho=1, sigma=0.02, random_seed=0)
+    result = bc.analyse(data, rho=1, **QUICK)
+    table = result.summary()
+    assert table["size"].tolist() == [6, 5, 4, 2]
+    assert table["finding"].tolist() == ["F1", "F2", "F2", "F4"]
+    assert table["inside"].tolist() == [[], [], [], ["F1"]]
+    assert table["crosses"].tolist() == [["F2"], ["F1", "F3"], ["F2"], []]
+    assert re.search(r"F2\+F3 +0, 1, 2, 3\?, 4\?, 5\? +\d+% +0.(59|60|61) ", repr(result))
+    assert "F4 is inside F1. F2+F3 cuts across F1." in repr(result)
 
 
 def test_noise_gives_no_feature_and_says_why(tmp_path):
@@ -123,12 +168,10 @@ def test_ctrl_c_keeps_what_is_finished(monkeypatch, tmp_path):
     monkeypatch.setattr(analysing, "compute_evidence", interrupt)
     bc.analyse(planted(0, 14, 2)[1], **QUICK).save(tmp_path / "result.json")
     result = bc.load(tmp_path / "result.json")
-    assert (result.interrupted, result.evidence, result.stability) == (True, None, None)
+    assert (result.interrupted, result.evidence, result.rivals) == (True, None, None)
     assert result.summary()["mean"].to_numpy() == pytest.approx(result.fit.weights, abs=0.02)
-    assert result.summary()["support"].isna().tolist() == [True] * result.fit.n_features
-    assert "no feature has a support yet" in repr(result)
-    with pytest.raises(bc.InputError, match="interrupted"):
-        result.predict()
+    assert result.summary()["support"].tolist() == [1, 1]
+    assert "The features and their support are finished" in repr(result)
 
 
 @pytest.mark.usefixtures("ctrl_c_after_growth")
@@ -138,6 +181,8 @@ def test_after_a_real_ctrl_c_the_command_keeps_the_features_so_far(cards, tmp_pa
     assert (run.exit_code, kept.interrupted, kept.stability) == (130, True, None)
     assert PETS in kept.summary()["items"].tolist()
     assert "no feature has a support yet" in " ".join(run.stderr.split())
+    with pytest.raises(bc.InputError, match="interrupted"):
+        kept.predict()
 
 
 @pytest.mark.slow

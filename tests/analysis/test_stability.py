@@ -10,11 +10,11 @@ from numpy.testing import assert_allclose
 
 import bayesclust as bc
 import reference
-from bayesclust.analysis import resampled_searches
 from bayesclust.analysis.stability import Stability
 from bayesclust.model.blending import Structure
 from bayesclust.model.matching import best_matches
 from bayesclust.model.rules.contrast import Contrast
+from bayesclust.recurrence import resampling
 from problems import MODELS, planted, planted_model, random_features, study
 
 stability = functools.partial(bc.stability, resamples=20, progressbar=False)
@@ -29,7 +29,8 @@ def columns(*rows):
 def test_matches_equal_those_of_plain_sets(seed):
     rng = np.random.default_rng(seed)
     members, others = (random_features(rng, 10, count, rhos=()) for count in (3, 4))
-    assert_allclose(best_matches(members, others)[0], reference.best_overlaps(members, others))
+    sides = np.hstack([others, ~others])
+    assert_allclose(best_matches(members, sides)[0], reference.best_overlaps(members, others))
 
 
 def test_support_and_memberships_by_hand():
@@ -41,13 +42,13 @@ def test_support_and_memberships_by_hand():
         columns("1100000000", "1111111100"),
     ]
     resamples = tuple((Structure(Contrast(1), own, np.array([0.5, 0.25, 0])),) for own in found)
-    result = Stability(fit.refit(rho=0.5), "pairs", 0, False, resamples)
+    result = Stability(fit.refit(rho=0.5), "pairs", 0, False, resamples, (1,) * 4, (1.0,), 1)
     assert result.support.tolist() == [0.75, 0.75]
     assert result.memberships()["F1"].tolist() == [1, 1, 0.75, 0.25, 0, 0, 0, 0, 0, 0]
     assert result.memberships()["F2"].tolist() == [1, 1, 1, 1, 1, 1, 1, 0.75, 0, 0]
     assert result.summary()["unsure"].tolist() == [["2", "3"], ["7"]]
     assert result.predict().iloc[0, 1] == (0.5 + 0.75 + 0.25 + 0.75) / 4
-    assert "No feature came back often enough" in repr(result)
+    assert "2 features of 10 items: 2 tentative" in repr(result)
 
 
 @pytest.mark.parametrize(
@@ -136,14 +137,14 @@ def test_the_fewest_pairs_survive_resampling():
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_keeps_the_finished_resamples(fit, n_jobs, monkeypatch, press_ctrl_c):
-    calls, real = iter(range(10**6)), resampled_searches.search_quickly
+    calls, real = iter(range(10**6)), resampling.search_quickly
 
     def interrupt_the_sixth(*arguments):
         if next(calls) == 5:
             press_ctrl_c()
         return real(*arguments)
 
-    monkeypatch.setattr(resampled_searches, "search_quickly", interrupt_the_sixth)
+    monkeypatch.setattr(resampling, "search_quickly", interrupt_the_sixth)
     result = stability(fit, resamples=5000, n_jobs=n_jobs)
     assert 4 <= result.n_resamples < 500
     assert [notice.code for notice in result.notices] == ["interrupted"]

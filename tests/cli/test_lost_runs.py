@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
-from bayesclust.analysis import resampled_searches
 from bayesclust.cli import app, output
+from bayesclust.recurrence import resampling
 
 FIT = ["fit", "--example", "kinship", "--rho", "1", "--n-features", "2", "--no-posterior"]
 
@@ -60,10 +60,12 @@ def pressing(press_ctrl_c, original, times=1):
 
 @pytest.mark.posterior
 def test_ctrl_c_just_after_the_resampling_keeps_the_analysis(sortings, monkeypatch, press_ctrl_c):
-    blend = pressing(press_ctrl_c, resampled_searches.best_blend)
-    monkeypatch.setattr(resampled_searches, "best_blend", blend)
+    blend = pressing(press_ctrl_c, resampling.best_blend)
+    monkeypatch.setattr(resampling, "best_blend", blend)
     result = bc.analyse(sortings, rho=1, sigma=0.1, resamples=10, progressbar=False)
-    assert (result.interrupted, result.stability.n_resamples) == (False, 10)
+    assert (result.stability.interrupted, result.stability.n_resamples) == (False, 10)
+    assert (result.summary()["support"] == 1).sum() >= 3
+    assert "The features and their support are finished" in repr(result)
 
 
 @pytest.mark.parametrize(("times", "status"), [(1, 0), (2, 130)])

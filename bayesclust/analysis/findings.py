@@ -1,0 +1,93 @@
+"""Features that are versions of one finding.
+
+A group with a graded edge, such as the berries, comes out as several features that share a core and
+differ in the rest. They keep their own weights in the model, but are one thing to report.
+"""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from bayesclust.analysis.summary import summarise_draws, summarise_resamples
+from bayesclust.analysis.tuning import TUNING
+from bayesclust.model.matching import NEAR_MATCH, overlaps
+
+if TYPE_CHECKING:
+    from bayesclust.analysis.fit import Fit
+    from bayesclust.results import InferenceData
+
+
+def first_versions(members: np.ndarray, may_merge: np.ndarray) -> np.ndarray:
+    """(n_features,): for each feature, the first of those that make one finding with it.
+
+    Two features are versions if they share at least half their items and neither holds the other.
+    A feature that nearly matches all their items together is a version too. Otherwise a feature
+    inside another is a finding of its own, as it is in a tree.
+    """
+    first = np.arange(members.shape[1])
+    overlap = np.minimum(overlaps(members, members), overlaps(members, members).T)
+
+    def merge(one: int, other: int) -> None:
+        in_either = np.isin(first, first[[one, other]])
+        versions = members[:, in_either]
+        if versions.all(axis=1).sum() >= TUNING.least_core * versions.any(axis=1).sum():
+            first[in_either] = first[in_either].min()
+
+    features = np.flatnonzero(may_merge).tolist()
+    for one, other in sorted(combinations(features, 2), key=lambda pair: -overlap[pair]):
+        n_shared = (members[:, one] & members[:, other]).sum()
+        is_nested = n_shared == members[:, [one, other]].sum(axis=0).min()
+        if overlap[one, other] >= TUNING.version_overlap and not is_nested:
+            merge(one, other)
+    for one in np.flatnonzero(np.bincount(first) > 1).tolist():
+        together = np.any(members[:, first == first[one]], axis=1)
+        likeness = overlaps(np.reshape(together, (-1, 1)), members)[0]
+        for other in features:
+            if likeness[other] >= NEAR_MATCH:
+                merge(one, other)
+    return first
+
+
+def findings_table(
+    summary: pd.DataFrame, fit: Fit, posterior: InferenceData | None, prob: float
+) -> pd.DataFrame:
+    """An analysis's summary with a row for each finding, named after all its versions.
+
+    Members that only some versions have are unsure. The weight is the versions' sum, which is what
+    they add to a pair of sure members.
+    """
+    rows = {}
+    for _, versions in summary.groupby("finding", sort=False):
+        row = versions.iloc[0].copy()
+        if len(versions) > 1:
+            features = fit.features[versions.index]
+            is_member = features.any(axis=1)
+            is_unsure = is_member & ~features.all(axis=1)
+            row["items"] = list(features.index[is_member])
+            row["unsure"] = list(features.index[is_unsure])
+            row["support"] = versions["support"].max()
+            row[["weight", "explains"]] = versions[["weight", "explains"]].sum()
+            if posterior is not None:
+                row.update(_total_weight(fit, posterior, list(versions.index), prob))
+        rows["+".join(versions.index)] = row
+    table = pd.DataFrame(rows.values(), pd.Index(rows, dtype=str), summary.columns)
+    return table.infer_objects()
+
+
+def _total_weight(fit: Fit, posterior: InferenceData, names: list[str], prob: float) -> pd.Series:
+    draws = posterior.posterior
+    totals = draws["weight"].sel(feature=names).sum("feature").to_numpy().ravel()
+    estimates = summarise_draws(pd.DataFrame(totals), prob).iloc[0]
+    if "weight_sd" in draws:  # the model takes people's weights to vary independently
+        variances = (draws["weight_sd"].sel(feature=names) ** 2).sum("feature")
+        estimates["weight_sd"] = float(np.sqrt(variances).mean())
+    resampled = getattr(posterior, "bootstrap", None)
+    if resampled is None:
+        return estimates
+    refits = resampled["weight"].sel(feature=names).sum("feature")
+    spread = summarise_resamples(fit.data, pd.Series([fit.weights[names].sum()]), refits, prob)
+    return pd.concat([estimates, spread.add_prefix("bootstrap_").iloc[0]])
