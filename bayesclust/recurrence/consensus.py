@@ -78,7 +78,9 @@ def consensus(resamples: Sequence[Found], space: FeatureSpace) -> Consensus:
         overlap[:, number, : found.members.shape[1]] = found.overlaps(members)
     is_unused = np.ones(overlap.shape[1:], dtype=bool)
 
-    well_supported = list(_peel(overlap, is_unused, support, TUNING.well_supported))
+    well_supported = list(_exact(overlap, is_unused))
+    is_unused &= (overlap[well_supported] < NEAR_MATCH).all(axis=0)
+    well_supported += _peel(overlap, is_unused, support, TUNING.well_supported)
     listed = list(well_supported)
     # One that is often matched, but only by the versions of another, is no finding of its own.
     support[support >= TUNING.well_supported] = 0
@@ -96,6 +98,15 @@ def _least_tentative(support: np.ndarray) -> float:
 
 def _exact_support(key: bytes, resamples: Sequence[Found]) -> float:
     return float(np.mean([key in map(bytes, found.members.T) for found in resamples]))
+
+
+def _exact(overlap: np.ndarray, is_unused: np.ndarray) -> Iterator[int]:
+    """Those that recur exactly are findings of their own, however near each other they are."""
+    for feature, own in enumerate(overlap):
+        is_same = (own == 1) & is_unused
+        if is_same.any(axis=1).mean() >= TUNING.well_supported:
+            is_unused &= ~is_same
+            yield feature
 
 
 def _peel(

@@ -18,11 +18,13 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.lazy import cached_property
 from bayesclust.model import criteria
 from bayesclust.model.blending import Resample, Structure, best_blend, left_out
+from bayesclust.model.matching import best_matches
 from bayesclust.model.rules.base import Rule
 from bayesclust.model.rules.options import set_shapes
 from bayesclust.model.solution import Solution, shares_pooled_rho
 from bayesclust.monitor import Monitor
 from bayesclust.progress import compiling, progress_bar
+from bayesclust.recurrence.consensus import Found
 from bayesclust.recurrence.lasso import Lasso, solve
 from bayesclust.recurrence.problem import Problem
 from bayesclust.recurrence.thresholds import Levels, Noise, find_levels, resampling_noise
@@ -129,11 +131,22 @@ class Resampler:
             return levels._replace(noise=levels.noise.at_least(self.solution.sigma))
         return levels
 
-    def _lassos(self, resample: Observations) -> Iterator[Structure]:
+    def _lassos(self, resample: Observations, searched: Structure) -> Iterator[Structure]:
+        """A feature that both this resample's search and the fit hold is settled, and pays nothing.
+
+        Its weight would otherwise be shrunk, and near copies of it would take up the difference.
+        """
+        space = self.solution.space
+        members = self.solution.members
+        found = Found.of((searched,), space, self.solution.rule.rho)
+        is_settled = best_matches(members, found.sides)[0] == 1
+        settled = dict.fromkeys(map(bytes, members.T[is_settled]), "settled")
+        space = space.keeping({**settled, **space.kept})
+
         problem = self.problem(resample)
         lasso = Lasso.empty(problem)
         for share in 1, TUNING.finer_share:
-            penalty = self.levels.penalty(problem, self.solution.space, share)
+            penalty = self.levels.penalty(problem, space, share)
             lasso = solve(lasso, penalty)
             yield lasso.refitted(penalty.noise).structure()
 
@@ -177,7 +190,7 @@ class Resampler:
                 break
             found = _without_idle(_fitted(plan, hint))
             searched = Structure(found.rule, found.members, found.parameters)
-            structures = (searched, *self._lassos(resample))
+            structures = (searched, *self._lassos(resample, searched))
             outcomes.append(Outcome(structures, self._best_rho(walker), left_out(resample)))
             monitor.advance()
         return outcomes

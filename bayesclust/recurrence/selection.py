@@ -35,7 +35,8 @@ def starting_point(data: Similarity, best: Solution, record: SearchRecord) -> So
 
     Common features are easier to name, and recur more often. If the features truly are contrasts,
     ρ = 1 needs the complement of each as well, and so pays their structure cost over again. So they
-    are listed at another ρ only if ρ = 1 trails it by a good part of that cost.
+    are listed at another ρ only if ρ = 1 trails it by a good part of that cost, or if that ρ
+    needs no features that ρ = 1 does not have.
     """
     by_rho = {found.rule.rho: found for found in record.best_by_rho}
     if record.settings.rho == "free" or 1 not in by_rho or len(by_rho) == 1:
@@ -49,6 +50,8 @@ def starting_point(data: Similarity, best: Solution, record: SearchRecord) -> So
     common = by_rho.pop(1)
     other = min(by_rho.values(), key=score)
     at_stake = best.space.cost(other.members) * TUNING.share_at_stake
+    if other.identity <= common.identity:
+        at_stake = 0
     is_clear = score(common) - score(other) > max(at_stake, TUNING.least_lead)
     chosen = other if is_clear else common
     solution = goal.solution(chosen.rule, chosen.members).with_best_shapes()

@@ -28,8 +28,7 @@ def test_the_most_typical_version_stands_for_the_rest():
 
 
 def test_a_version_must_recur_without_the_matches_of_another():
-    # abcdefg nearly matches every abcdef, but that is the middle of the three.
-    assert agreed(["abcde abcdef abcdefg"] * 10)[0] == ["abcde", "abcdefg"]
+    assert agreed(["abcde abcdef"] * 10) == [["abcde", "abcdef"], []]
     assert agreed(["abcdef"] * 6 + ["abcde", "abcdefg"] * 2) == [["abcdef"], []]
 
 

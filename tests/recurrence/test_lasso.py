@@ -136,7 +136,7 @@ def test_one_matrix_shows_its_noise(sigma):
 
 
 def test_the_thresholds_rise_to_keep_the_features_few(monkeypatch):
-    monkeypatch.setattr(thresholds, "TUNING", thresholds.TUNING._replace(most_features=5))
-    problem = problem_of(planted(1, 24, 8, rho=1, sigma=0.01)[1])
+    monkeypatch.setattr(thresholds, "TUNING", thresholds.TUNING._replace(most_features=12))
+    problem = problem_of(planted(1, 24, 16, rho=1, sigma=0.01)[1])
     penalty = find_levels(problem, ANY_SUBSETS, None).penalty(problem, ANY_SUBSETS, 0.1)
-    assert 1 <= solve(Lasso.empty(problem), penalty).size <= 5
+    assert 1 <= solve(Lasso.empty(problem), penalty).size <= 12
