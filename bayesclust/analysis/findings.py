@@ -14,41 +14,33 @@ import pandas as pd
 
 from bayesclust.analysis.summary import summarise_draws, summarise_resamples
 from bayesclust.analysis.tuning import TUNING
-from bayesclust.model.matching import NEAR_MATCH, overlaps
+from bayesclust.model.matching import overlaps
 
 if TYPE_CHECKING:
     from bayesclust.analysis.fit import Fit
     from bayesclust.results import InferenceData
 
 
-def first_versions(members: np.ndarray, may_merge: np.ndarray) -> np.ndarray:
+def first_versions(members: np.ndarray, may_merge: np.ndarray, is_exact: np.ndarray) -> np.ndarray:
     """(n_features,): for each feature, the first of those that make one finding with it.
 
-    Two features are versions if they share at least half their items and neither holds the other.
-    A feature that nearly matches all their items together is a version too. Otherwise a feature
-    inside another is a finding of its own, as it is in a tree.
+    Two features are versions if they differ in only a few items, unless the resamples find both
+    exactly. The versions of a finding must keep a core in common, or arcs would chain into one.
     """
     first = np.arange(members.shape[1])
-    overlap = np.minimum(overlaps(members, members), overlaps(members, members).T)
-
-    def merge(one: int, other: int) -> None:
+    overlap = overlaps(members, members)
+    pairs = combinations(np.flatnonzero(may_merge).tolist(), 2)
+    for one, other in sorted(pairs, key=lambda pair: -overlap[pair]):
+        n_differing = (members[:, one] != members[:, other]).sum()
+        least = TUNING.version_overlap
+        if n_differing > TUNING.few_differing:
+            least = TUNING.large_version_overlap
+        if overlap[one, other] < least or (is_exact[one] and is_exact[other]):
+            continue
         in_either = np.isin(first, first[[one, other]])
         versions = members[:, in_either]
         if versions.all(axis=1).sum() >= TUNING.least_core * versions.any(axis=1).sum():
             first[in_either] = first[in_either].min()
-
-    features = np.flatnonzero(may_merge).tolist()
-    for one, other in sorted(combinations(features, 2), key=lambda pair: -overlap[pair]):
-        n_shared = (members[:, one] & members[:, other]).sum()
-        is_nested = n_shared == members[:, [one, other]].sum(axis=0).min()
-        if overlap[one, other] >= TUNING.version_overlap and not is_nested:
-            merge(one, other)
-    for one in np.flatnonzero(np.bincount(first) > 1).tolist():
-        together = np.any(members[:, first == first[one]], axis=1)
-        likeness = overlaps(np.reshape(together, (-1, 1)), members)[0]
-        for other in features:
-            if likeness[other] >= NEAR_MATCH:
-                merge(one, other)
     return first
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 from bayesclust.analysis.agreement import screening_notices
 from bayesclust.analysis.draws import posterior_notices, renamed_notice, renamed_posterior
 from bayesclust.analysis.evidence import Evidence
-from bayesclust.analysis.findings import first_versions
 from bayesclust.analysis.fit import Fit, answers_to
 from bayesclust.analysis.matching import pile_names
 from bayesclust.analysis.relations import relations
@@ -17,10 +16,8 @@ from bayesclust.analysis.stability import Stability
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, Notice
 from bayesclust.model.answers import Answers
-from bayesclust.model.feature_spaces import FOUND
 from bayesclust.model.gains import variance_shares
 from bayesclust.reading.new_trials import TrialsLike
-from bayesclust.recurrence.tuning import TUNING as RECURRENCE
 from bayesclust.results import InferenceData, SavableResult
 
 # The resamples answer the first four, and the analysis prints how far off Laplace's value is.
@@ -100,12 +97,10 @@ class Analysis(SavableResult):
         table["explains"] = variance_shares(self.fit.solution)
         if self.stability is None:
             table = table.assign(support=float("nan"), unsure=[[] for _ in table.index])
+            table["finding"] = table.index
         else:
             table = table.join(self.stability.summary()[["support", "unsure"]])
-        solution = self.fit.solution
-        is_supported = table["support"].to_numpy() >= RECURRENCE.well_supported
-        first = first_versions(solution.members, is_supported & (solution.origins == FOUND))
-        table["finding"] = table.index[first]
+            table = table.join(self.stability.findings)
         table = table.join(relations(self.fit.features))
         names = pile_names(self.fit)
         if names is not None:

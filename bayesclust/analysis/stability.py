@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.findings import first_versions
 from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.errors import Notice
@@ -14,6 +15,7 @@ from bayesclust.model.blending import Resample
 from bayesclust.model.feature_spaces import FOUND, GIVEN
 from bayesclust.model.matching import NEAR_MATCH, best_matches
 from bayesclust.recurrence.consensus import Found
+from bayesclust.recurrence.tuning import TUNING as RECURRENCE
 from bayesclust.results import Result
 
 
@@ -30,6 +32,9 @@ class Stability(Result):
     support : Series, by feature
         The share of resamples that hold a near match. A candidate must be chosen
         itself, and a kept feature must lower the GCC.
+    findings : Series, by feature
+        The first of the well-supported features that are versions of the same group, or its own
+        name if it has no others.
     rho : Series, by resample
         The ρ that each one chose. None in a model without ρ.
     random_seed : int
@@ -70,6 +75,17 @@ class Stability(Result):
     def support(self) -> pd.Series:
         is_near = [index >= NEAR_MATCH for index, _ in self._matches]
         return pd.Series(np.mean(is_near, axis=0), self.fit.weights.index, name="support")
+
+    @property
+    def findings(self) -> pd.Series:
+        solution = self.fit.solution
+        overlap = np.array([index for index, _ in self._matches])
+        is_exact = (overlap == 1).mean(axis=0) >= RECURRENCE.well_supported
+        is_supported = self.support.to_numpy() >= RECURRENCE.well_supported
+        may_merge = is_supported & (solution.origins == FOUND)
+        names = self.fit.weights.index
+        first = first_versions(solution.members, may_merge, is_exact)
+        return pd.Series(names[first], names, name="finding")
 
     @property
     def rho(self) -> pd.Series | None:

@@ -43,6 +43,7 @@ from bayesclust.recurrence.tuning import TUNING
 
 # On one screen
 MOST_SHOWN = 10  # features
+MOST_WITH_TENTATIVE = 8
 MOST_LISTED = 10  # members of each
 MOST_RELATIONS = 3  # of each kind
 VERSIONS = "Some of those features are versions of one group, and are best reported together."
@@ -123,8 +124,10 @@ def support_table(summary: pd.DataFrame, stability: Stability, most_listed: int 
 
 
 def _on_one_screen(findings: pd.DataFrame) -> pd.DataFrame:
-    """The first rows, with the well-supported ones ahead of the rest."""
-    return findings.iloc[np.argsort(is_tentative(findings).to_numpy(), stable=True)[:MOST_SHOWN]]
+    """The first well-supported rows, and then tentative ones if there is room."""
+    supported = well_supported(findings).head(MOST_SHOWN)
+    room = max(MOST_WITH_TENTATIVE - len(supported), 0)
+    return pd.concat([supported, findings[is_tentative(findings)].head(room)])
 
 
 def _findings(result: Analysis, summary: pd.DataFrame) -> pd.DataFrame:
@@ -141,10 +144,10 @@ def _count_by_support(summary: pd.DataFrame) -> str:
 def _left_out_sentences(left_out: pd.DataFrame) -> list[str]:
     if left_out.empty:
         return []
-    text = (
-        f"The summary and the report have {counted(len(left_out), 'more feature')}: "
-        f"{_count_by_support(left_out)}."
-    )
+    n_tentative = is_tentative(left_out).sum()
+    counts = {"well-supported": len(left_out) - n_tentative, "tentative": n_tentative}
+    more = [counted(count, f"more {kind} feature") for kind, count in counts.items() if count]
+    text = f"The summary and the report have {' and '.join(more)}."
     if "origin" in left_out:
         refuted = left_out[is_tentative(left_out) & (left_out["origin"] == GIVEN)]
         if len(refuted):

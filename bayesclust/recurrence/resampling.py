@@ -18,6 +18,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.lazy import cached_property
 from bayesclust.model import criteria
 from bayesclust.model.blending import Resample, Structure, best_blend, left_out
+from bayesclust.model.feature_spaces import GIVEN, Names
 from bayesclust.model.matching import best_matches
 from bayesclust.model.rules.base import Rule
 from bayesclust.model.rules.options import set_shapes
@@ -131,18 +132,23 @@ class Resampler:
             return levels._replace(noise=levels.noise.at_least(self.solution.sigma))
         return levels
 
-    def _lassos(self, resample: Observations, searched: Structure) -> Iterator[Structure]:
-        """A feature that both this resample's search and the fit hold is settled, and pays nothing.
+    def _settled(self, searched: Structure) -> Names:
+        """The fit's features that a resample's search found too, if it found most of them.
 
-        Its weight would otherwise be shrunk, and near copies of it would take up the difference.
+        Then one structure stands out, and the lasso does not charge for its features. It would
+        shrink their weights, and near copies of them would take up the difference.
         """
-        space = self.solution.space
-        members = self.solution.members
-        found = Found.of((searched,), space, self.solution.rule.rho)
-        is_settled = best_matches(members, found.sides)[0] == 1
-        settled = dict.fromkeys(map(bytes, members.T[is_settled]), "settled")
-        space = space.keeping({**settled, **space.kept})
+        solution = self.solution
+        found = Found.of((searched,), solution.space, solution.rule.rho)
+        features = solution.members[:, solution.origins != GIVEN]
+        is_shared = best_matches(features, found.sides)[0] == 1
+        if is_shared.sum() < TUNING.settled_share * len(is_shared):
+            return {}
+        return dict.fromkeys(map(bytes, features.T[is_shared]), "settled")
 
+    def _lassos(self, resample: Observations, searched: Structure) -> Iterator[Structure]:
+        space = self.solution.space
+        space = space.keeping({**self._settled(searched), **space.kept})
         problem = self.problem(resample)
         lasso = Lasso.empty(problem)
         for share in 1, TUNING.finer_share:

@@ -99,7 +99,7 @@ def _levels(rule: Rule, split: Split, splits_people: bool) -> Levels:
 
 def _predictions(training: Pairs, rule: Rule, levels: Levels) -> dict[str, np.ndarray]:
     problem = _problem(rule, training)
-    penalty = levels.penalty(problem, ANY_SUBSETS)
+    penalty = levels.penalty(problem, ANY_SUBSETS, TUNING.finer_share)
     found = solve(Lasso.empty(problem), penalty).refitted(penalty.noise).structure()
     predictions = {
         FEATURES: found.rule.matrix(found.members, found.parameters),

@@ -1,7 +1,8 @@
 """The GCC's greedy search, among the features that recur.
 
-It chooses among the well-supported ones first, at the σ of the noise alone. It may then add
-tentative ones, which must also pay at a σ that counts what the features miss.
+It chooses among the well-supported ones first. They have stood out from the noise already, so it
+need only drop those that the others make redundant. It may then add tentative ones, which must pay
+at a σ that also counts what the features miss.
 """
 
 from dataclasses import replace
@@ -64,7 +65,7 @@ def select(
     """`pilot` is the best structure among all subsets. It gives ρ, and any σ that is known."""
     sigma = pilot.sigma
     if settings.sigma == "auto" and pilot.observations.by is None:
-        sigma = min(sigma, noise)
+        sigma = min(sigma, TUNING.selection_sigma * noise)
     is_given = np.flatnonzero(pilot.origins == GIVEN)
     chosen = pilot.keep(is_given)
     at_rho = replace(settings, rho=(pilot.rule.rho,))

@@ -27,12 +27,15 @@ class Tuning(NamedTuple):
     # The resamples
     n_chains: int = 10  # independent, so that a feature which one chain clings to gets no support
     search_share: float = 0.08  # of one start's budget, for each resample
+    settled_share: float = 0.75  # of the fit's features: arbitrary structures share far fewer
     finer_share: float = 0.6  # of the thresholds: averaging cancels the noise in light features
     # What the search, the lasso and the finer lasso add to a prediction of ratings.
     blend: tuple[float, ...] = (1 / 3, 0.0, 2 / 3)
     # Listing the features
     share_at_stake: float = 0.5  # halfway between no contrast and a complement for every feature
     least_lead: float = 6.0  # nats, for another ρ over 1: the paper's margin for a clear difference
+    # Of the noise. A weight must then reach about 2.4 standard errors, as the evidence would ask.
+    selection_sigma: float = 0.7
     selection_share: float = 0.3  # of one start's budget: there are few candidates
     # Features, a tree or a space
     dimensions: tuple[int, ...] = (2, 3, 5)

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 import bayesclust as bc
 from bayesclust.analysis import analyse as analysing
 from bayesclust.cli import app
+from bayesclust.model.blending import Structure
 from problems import as_sets, planted, study
 
 pytestmark = pytest.mark.posterior
@@ -129,7 +131,7 @@ def test_many_features_take_one_screen_and_the_plot_greys_the_tentative_one():
     assert table["explains"].sum() == pytest.approx(result.fit.vaf)
     assert (table["support"] >= 0.8).tolist() == [True] * 12 + [False] * (len(table) - 12)
     assert len(repr(result).splitlines()) <= 36
-    assert "more features: 2 well supported and " in " ".join(repr(result).split())
+    assert "have 2 more well-supported features and " in " ".join(repr(result).split())
     bars, cells = bc.plots.support(result)
     assert bars.patches[12].get_facecolor() != bars.patches[0].get_facecolor()
     assert cells.get_xticklabels()[12].get_text() == "F13?"
@@ -139,6 +141,11 @@ def test_a_graded_group_is_one_finding_and_crossing_features_are_named():
     features = [[0, 1, 2, 3], [0, 1, 2, 4, 5], [5, 6, 7, 8, 9, 10], [9, 10]]
     data = bc.simulate(features, [0.3] * 4, labels=range(16), rho=1, sigma=0.02, random_seed=0)
     result = bc.analyse(data, rho=1, **QUICK)
+    assert result.summary()["finding"].tolist() == ["F1", "F2", "F3", "F4"]  # each recurs exactly
+    blurred = result.fit.solution.members.copy()
+    blurred[12, 2] = True
+    resample = (Structure(result.fit.solution.rule, blurred, None),)
+    result = replace(result, stability=replace(result.stability, resamples=(resample,) * 20))
     table = result.summary()
     assert table["size"].tolist() == [6, 5, 4, 2]
     assert table["finding"].tolist() == ["F1", "F2", "F2", "F4"]

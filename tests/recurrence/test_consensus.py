@@ -53,14 +53,16 @@ def test_a_kept_feature_lends_no_support():
     assert agreed(["abcd"] * 5 + ["abcd abcde"] * 5, space=space) == [[], ["abcde"]]
 
 
-def findings(words):
-    return first_versions(members(words), np.ones(len(words.split()), dtype=bool)).tolist()
+def findings(words, is_exact=False):
+    everything = np.ones(len(words.split()), dtype=bool)
+    return first_versions(members(words), everything, everything & is_exact).tolist()
 
 
-def test_versions_of_one_group_are_one_finding():
+def test_versions_of_one_group_are_one_finding_unless_each_recurs_exactly():
     assert findings("mn abcdefg abcd abcef") == [0, 1, 1, 1]
+    assert findings("mn abcdefg abcd abcef", is_exact=True) == [0, 1, 2, 3]
 
 
-def test_nested_features_and_a_chain_of_arcs_are_not():
-    assert findings("abcdef abcd ab") == [0, 1, 2]
+def test_a_bridge_and_a_chain_of_arcs_are_not():
+    assert findings("abcdef cdefgh") == [0, 1]
     assert findings("abcd bcde cdef defg efgh") == [0, 0, 2, 2, 4]

@@ -172,7 +172,8 @@ def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> n
     order = canvas.item_order(members, summary["weight"].to_numpy())
     panels = _draw_map(fig, shares, order, stability.fit.data.labels, names, colours)
     upper = panels[0]
-    upper.bar(np.arange(len(summary)), supports, 0.6, color=colours)
+    bar_colours = _colours(is_tentative(summary), canvas.MISSING)
+    upper.bar(np.arange(len(summary)), supports, 0.6, color=bar_colours)
     upper.axhline(TUNING.well_supported, color="black", linestyle=":", linewidth=1)
     upper.set(ylabel="Support", ylim=(0, 1.04))
     return panels

@@ -75,7 +75,7 @@ def space(result: Analysis, *, top: int = 12, ax: Axes | None = None) -> Axes:
         title = "Feature (support)"
         legend = ax.legend(title=title, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         canvas.literal(legend.get_texts())
-    ax.set_aspect("equal")
+    ax.set_aspect("equal", adjustable="datalim")
     ax.set_axis_off()
     return ax
 
