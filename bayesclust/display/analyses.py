@@ -44,7 +44,7 @@ from bayesclust.recurrence.tuning import TUNING
 # On one screen
 MOST_SHOWN = 10  # features
 MOST_WITH_TENTATIVE = 8
-MOST_LISTED = 10  # members of each
+MOST_CHARACTERS = 80  # of each one's members
 MOST_RELATIONS = 3  # of each kind
 VERSIONS = "Some of those features are versions of one group, and are best reported together."
 
@@ -62,7 +62,7 @@ def marked_by_support(summary: pd.DataFrame) -> list[str]:
     return marked_names(summary.assign(doubtful=is_tentative(summary)))
 
 
-def _members_cell(feature: pd.Series, labels: list[str], most_listed: int | None) -> list[str]:
+def _members_cell(feature: pd.Series, labels: list[str], room: float) -> list[str]:
     """The shorter way to say who is in, sure members first, and who might join them."""
     opening, named = shorter_listing(feature["items"], labels)
     unsure = feature["unsure"]
@@ -71,8 +71,10 @@ def _members_cell(feature: pd.Series, labels: list[str], most_listed: int | None
     cell = [label for label in named if label not in unsure]
     cell += [f"{label}{DOUBTFUL}" for label in named if label in unsure]
     cell += [f"({label}{DOUBTFUL})" for label in unsure if label not in named]
-    if most_listed is not None and len(cell) > most_listed + 1:
-        cell[most_listed:] = [f"… ({len(feature['items'])} members)"]
+    lengths = np.cumsum([len(label) + len(", ") for label in cell])
+    n_fitting = max(int(np.searchsorted(lengths, room)), 2)
+    if len(cell) > n_fitting + 1:
+        cell[n_fitting:] = [f"… ({len(feature['items'])} members)"]
     cell[0] = opening + cell[0]
     pile_names = feature.get("pile_names")
     if pile_names:
@@ -106,7 +108,7 @@ def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]
     return footnotes
 
 
-def support_table(summary: pd.DataFrame, stability: Stability, most_listed: int | None) -> Table:
+def support_table(summary: pd.DataFrame, stability: Stability, room: float) -> Table:
     fit = stability.fit
     features = [feature for _, feature in summary.iterrows()]
     columns = {}
@@ -118,7 +120,7 @@ def support_table(summary: pd.DataFrame, stability: Stability, most_listed: int 
     columns |= estimate_columns(summary, features, places=2)
     columns.pop("Mean", None)  # to two places, it would mostly repeat the weight
     columns["Support"] = [number(support) for support in summary["support"]]
-    members = [_members_cell(feature, fit.data.labels, most_listed) for feature in features]
+    members = [_members_cell(feature, fit.data.labels, room) for feature in features]
     footnotes = _support_footnotes(summary, stability)
     return members_table(marked_by_support(summary), members, columns, footnotes)
 
@@ -231,12 +233,12 @@ def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = Fa
     if fit.n_features:
         blocks = [Heading(f"{fit_title(fit)}: {_count_by_support(summary)}")]
     if whole:
-        blocks.append(support_table(summary, stability, None))
+        blocks.append(support_table(summary, stability, np.inf))
         versions = shown[~shown.index.isin(fit.names)]
         if len(versions):
-            blocks += [VERSIONS, support_table(versions, stability, None)]
+            blocks += [VERSIONS, support_table(versions, stability, np.inf)]
     elif fit.n_features:
-        blocks.append(support_table(shown, stability, MOST_LISTED))
+        blocks.append(support_table(shown, stability, MOST_CHARACTERS))
     remarks = [
         *_left_out_sentences(summary[~summary["finding"].isin(shown["finding"])]),
         *_relation_sentences(well_supported(shown), fit, None if whole else MOST_RELATIONS),
