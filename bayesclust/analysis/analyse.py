@@ -1,5 +1,6 @@
 """The whole analysis in one call."""
 
+import math
 import signal
 import warnings
 from collections.abc import Iterator, Sequence
@@ -123,7 +124,9 @@ def _steps(
     for weighed in weighing(fit, seed, progressbar):
         result = replace(result, posterior=weighed.posterior, evidence=weighed.evidence)
         yield result
-    rivals = rivals_table(fit.data, resampler.linear_rule, resampler.draws_people, seed, n_jobs)
+    sigma = math.nan if fit.by or fit.unit_sigma is None else fit.unit_sigma
+    rule = resampler.linear_rule
+    rivals = rivals_table(fit.data, rule, resampler.draws_people, sigma, seed, n_jobs)
     yield replace(result, rivals=rivals, interrupted=False)
 
 

@@ -20,6 +20,7 @@ from bayesclust.display.blocks import (
     number,
     shorter_listing,
 )
+from bayesclust.display.choices import is_of_choices
 from bayesclust.display.fits import (
     DOUBTFUL,
     POOLED_RHO,
@@ -98,6 +99,8 @@ def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]
         footnotes.append("A given feature counts as back only where it lowers the GCC")
     if "bootstrap_lower" in summary:
         footnotes.append(RESAMPLED)
+    if is_of_choices(stability.fit):
+        footnotes.append("Explains: its part in the fall of the log loss, as a share of guessing's")
     footnotes += weight_notes(stability.fit, summary)
     if well_supported(summary)["unsure"].map(len).any():
         footnotes.append(
@@ -248,7 +251,7 @@ def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = Fa
     if well_supported(summary).empty:
         blocks += limit_blocks(fit)
     if result.rivals is not None and not whole:
-        blocks.append(rivals_sentence(result.rivals))
+        blocks.append(rivals_sentence(result.rivals, fit))
     blocks.append(_facts(stability, result, summary))
     return blocks
 

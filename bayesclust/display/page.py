@@ -90,8 +90,12 @@ def _rivals_section(result: Analysis) -> Sections:
         figure.set_size_inches(spaces.SIZE)
         spaces.space(result, ax=figure.add_subplot())
 
-    parts: list[Part] = [rivals_sentence(rivals), rivals_table(rivals), explanations.RIVALS]
-    if adequate_space(rivals) is not None:
+    parts: list[Part] = [
+        rivals_sentence(rivals, result.fit),
+        rivals_table(rivals),
+        explanations.RIVALS,
+    ]
+    if result.fit.n_features and adequate_space(rivals) is not None:
         parts.append(picture(draw, explanations.SPACE))
     return {"Features, a tree or a space?": parts}
 

@@ -26,9 +26,8 @@ from bayesclust.model.solution import Solution, shares_pooled_rho
 from bayesclust.monitor import Monitor
 from bayesclust.progress import compiling, progress_bar
 from bayesclust.recurrence.consensus import Found
-from bayesclust.recurrence.lasso import Lasso, solve
 from bayesclust.recurrence.problem import Problem
-from bayesclust.recurrence.thresholds import Levels, Noise, find_levels, resampling_noise
+from bayesclust.recurrence.thresholds import Levels, Noise, find_levels, lassos, resampling_noise
 from bayesclust.recurrence.tuning import TUNING
 from bayesclust.searching.archive import Archive
 from bayesclust.searching.compilation import load_kernels
@@ -149,12 +148,7 @@ class Resampler:
     def _lassos(self, resample: Observations, searched: Structure) -> Iterator[Structure]:
         space = self.solution.space
         space = space.keeping({**self._settled(searched), **space.kept})
-        problem = self.problem(resample)
-        lasso = Lasso.empty(problem)
-        for share in 1, TUNING.finer_share:
-            penalty = self.levels.penalty(problem, space, share)
-            lasso = solve(lasso, penalty)
-            yield lasso.refitted(penalty.noise).structure()
+        return lassos(self.problem(resample), self.levels, space)
 
     # The search
 
@@ -172,7 +166,7 @@ class Resampler:
         if plan.goal.space.kept == self.solution.space.kept:
             for rival in self.rivals[: 3 if plan.is_costly else None]:
                 walker.climber(rival.rule).adopt(rival)
-        best = min(walker.archive.by_rho.values() or walker.archive.leaders(), key=plan.standing)
+        best = walker.archive.leaders()[0]
         return _fitted(plan, best).rule.rho
 
     def _run_chain(

@@ -15,9 +15,8 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.model.feature_spaces import ANY_SUBSETS
 from bayesclust.model.rules.base import Rule
 from bayesclust.recurrence.geometry import space_predictions, tree_predictions
-from bayesclust.recurrence.lasso import Lasso, solve
 from bayesclust.recurrence.problem import Problem
-from bayesclust.recurrence.thresholds import Levels, find_levels, resampling_noise
+from bayesclust.recurrence.thresholds import Levels, find_levels, lassos, resampling_noise
 from bayesclust.recurrence.tuning import TUNING
 
 FEATURES = "features"
@@ -32,9 +31,12 @@ class Split(NamedTuple):
 
 
 def rivals_table(
-    data: Similarity, rule: Rule, splits_people: bool, seed: int, n_jobs: int | None
+    data: Similarity, rule: Rule, splits_people: bool, sigma: float, seed: int, n_jobs: int | None
 ) -> pd.DataFrame | None:
-    """The mean r² with the held-out values. None if there are too few of those."""
+    """The mean r² with the held-out values. None if there are too few of those.
+
+    Where pairs are held out, the ceiling comes from `sigma`, which is NaN if it is unknown.
+    """
     rng = np.random.default_rng([seed, 4])
     items = np.sort(rng.permutation(data.n_items)[: TUNING.most_rival_items])
     whole = _of_items(data.pairs, items)
@@ -52,8 +54,8 @@ def rivals_table(
     if splits_people:
         scores[CEILING] = np.mean([_reliability(first) for first, _ in repeats])
     else:
-        # One matrix can only overstate its noise, and no model does better than the truth.
-        scores[CEILING] = max(1 - (levels.noise.of_pairs / whole.sd) ** 2, scores.max())
+        # σ also counts what the features miss, and no model does better than the truth.
+        scores[CEILING] = np.maximum(1 - (sigma / whole.sd) ** 2, scores.max())
     table = scores.rename_axis("model").to_frame("vaf")
     return table.assign(held_out="participants" if splits_people else "pairs")
 
@@ -100,12 +102,10 @@ def _levels(rule: Rule, split: Split, splits_people: bool) -> Levels:
 
 def _predictions(training: Pairs, rule: Rule, levels: Levels) -> dict[str, np.ndarray]:
     problem = _problem(rule, training)
-    penalty = levels.penalty(problem, ANY_SUBSETS, TUNING.finer_share)
-    found = solve(Lasso.empty(problem), penalty).refitted(penalty.noise).structure()
-    predictions = {
-        FEATURES: found.rule.matrix(found.members, found.parameters),
-        TREE: tree_predictions(training),
-    }
+    found = [
+        own.rule.matrix(own.members, own.parameters) for own in lassos(problem, levels, ANY_SUBSETS)
+    ]
+    predictions = {FEATURES: np.mean(found, axis=0), TREE: tree_predictions(training)}
     for name, n_dimensions in SPACES.items():
         predictions[name] = space_predictions(training, n_dimensions)
     return predictions
@@ -148,10 +148,18 @@ def _correlation(predicted: np.ndarray, observed: np.ndarray, weights: np.ndarra
     return max(float(covariance[0, 1] / np.sqrt(covariance.diagonal().prod())), 0.0)
 
 
-def adequate_space(table: pd.DataFrame) -> int | None:
-    """The fewest dimensions, of two or three, that predict about as well as the features."""
+def has_adequate_tree(table: pd.DataFrame) -> bool:
     vaf = table["vaf"]
-    least = max(vaf[FEATURES] - TUNING.as_well, TUNING.least_rival_vaf)
+    return vaf[TREE] >= max(vaf[FEATURES] - TUNING.as_well, TUNING.least_rival_vaf)
+
+
+def adequate_space(table: pd.DataFrame) -> int | None:
+    """The fewest dimensions, of two or three, that predict about as well as the features.
+
+    It must also beat the tree, since a space can mimic a few clusters by making each a point.
+    """
+    vaf = table["vaf"]
+    least = max(vaf[FEATURES] - TUNING.as_well, vaf[TREE] + TUNING.as_well, TUNING.least_rival_vaf)
     for name, n_dimensions in SPACES.items():
         if n_dimensions <= TUNING.few_dimensions and vaf[name] >= least:
             return n_dimensions

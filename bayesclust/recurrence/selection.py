@@ -36,8 +36,8 @@ def starting_point(data: Similarity, best: Solution, record: SearchRecord) -> So
 
     Common features are easier to name, and recur more often. If the features truly are contrasts,
     ρ = 1 needs the complement of each as well, and so pays their structure cost over again. So they
-    are listed at another ρ only if ρ = 1 trails it by a good part of that cost, or if that ρ
-    needs no features that ρ = 1 does not have.
+    are listed at another ρ only if ρ = 1 trails it by a good part of that cost, or if that ρ needs
+    no features that ρ = 1 does not have.
     """
     by_rho = {found.rule.rho: found for found in record.best_by_rho}
     if record.settings.rho == "free" or 1 not in by_rho or len(by_rho) == 1:
@@ -53,6 +53,8 @@ def starting_point(data: Similarity, best: Solution, record: SearchRecord) -> So
     at_stake = best.space.cost(other.members) * TUNING.share_at_stake
     if other.identity <= common.identity:
         at_stake = 0
+    if other.n_features < min(common.n_features, 2):
+        at_stake = np.inf  # any two categories are one contrast, at the ρ that suits their weights
     is_clear = score(common) - score(other) > max(at_stake, TUNING.least_lead)
     chosen = other if is_clear else common
     solution = goal.solution(chosen.rule, chosen.members).with_best_shapes()
@@ -64,18 +66,19 @@ def select(
 ) -> Selection:
     """`pilot` is the best structure among all subsets. It gives ρ, and any σ that is known."""
     sigma = pilot.sigma
-    if settings.sigma == "auto" and pilot.observations.by is None:
-        sigma = min(sigma, TUNING.selection_sigma * noise)
+    if settings.sigma is not None and pilot.observations.by is None:
+        least = TUNING.selection_sigma * noise
+        sigma = min(sigma, least) if settings.sigma == "auto" else max(sigma, least)
     is_given = np.flatnonzero(pilot.origins == GIVEN)
     chosen = pilot.keep(is_given)
     at_rho = replace(settings, rho=(pilot.rule.rho,))
     if recurring.well_supported.size:
         plan = _plan(chosen, at_rho, sigma, recurring.well_supported)
-        chosen = _extend(chosen, Judge(plan), plan)
+        chosen = _extend(chosen, Judge(plan), plan, len(is_given))
     n_sure = chosen.n_features
     if recurring.tentative.size:
         plan = _plan(chosen, at_rho, sigma, recurring.tentative)
-        chosen = _extend(chosen, _judge(data, plan), plan)
+        chosen = _extend(chosen, _judge(data, plan), plan, len(is_given))
 
     chosen = replace(chosen, space=pilot.space, start=None)
     if "rho" in pilot.rule.free:
@@ -104,8 +107,11 @@ def _judge(data: Similarity, plan: Plan) -> Judge:
     return Judge(plan)
 
 
-def _extend(chosen: Solution, judge: Judge, plan: Plan) -> Solution:
-    """Add the plan's candidates that the judge likes best, and that leave the others a weight."""
+def _extend(chosen: Solution, judge: Judge, plan: Plan, n_given: int) -> Solution:
+    """Add the plan's candidates that the judge likes best, and that leave the others a weight.
+
+    The given features may lose theirs, as one that is nearly right does to the true one.
+    """
     goal = plan.goal
     rho = plan.grid[0]
     monitor = Monitor()
@@ -116,11 +122,11 @@ def _extend(chosen: Solution, judge: Judge, plan: Plan) -> Solution:
     finally:
         monitor.halt()
 
-    had_weight = chosen.weights > 0
+    needs_weight = (chosen.weights > 0) & (np.arange(chosen.n_features) >= n_given)
     options = [goal.solution(start.rule, start.members)]
     for found in walker.archive.by_size.values():
         option = goal.solution(found.rule, found.members)
         is_longer = option.n_features > chosen.n_features
-        if is_longer and option.weights[: chosen.n_features][had_weight].all():
+        if is_longer and option.weights[: chosen.n_features][needs_weight].all():
             options.append(option)
     return min(options, key=judge.score)

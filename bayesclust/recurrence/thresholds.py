@@ -6,11 +6,12 @@ find an item to all the others, and that error is shared by all the item's pairs
 on large features. The rest of the error is each pair's own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from bayesclust.model.blending import Structure
 from bayesclust.model.criteria import kind_cost, membership_cost
 from bayesclust.model.feature_spaces import FeatureSpace
 from bayesclust.recurrence.lasso import Lasso, Penalty, solve
@@ -77,8 +78,27 @@ def find_levels(problem: Problem, space: FeatureSpace, known: Noise | None) -> L
             lasso = larger
             level = lower
     if known is not None:
-        lasso = lasso.refitted(level)
-    return Levels(least.at_least(lasso.residual_sd), lowest)
+        return Levels(least.at_least(lasso.refitted(level).residual_sd), lowest)
+    return Levels(least.at_least(lasso.residual_sd * _student_factor(problem)), lowest)
+
+
+def _student_factor(problem: Problem) -> float:
+    """How much further than z a t must reach to be as rare, at the cost of a pair of items.
+
+    Few pairs say little about their noise, and resampling them does not show that doubt.
+    """
+    cost = membership_cost(problem.n_items, np.array(2))
+    freedom = max(problem.n_pairs - 2, 1)
+    return float(np.sqrt(freedom * np.expm1(2 * cost / freedom) / (2 * cost)))
+
+
+def lassos(problem: Problem, levels: Levels, space: FeatureSpace) -> Iterator[Structure]:
+    """The features that stand out from the noise, and then those of a finer lasso."""
+    lasso = Lasso.empty(problem)
+    for share in 1, TUNING.finer_share:
+        penalty = levels.penalty(problem, space, share)
+        lasso = solve(lasso, penalty)
+        yield lasso.refitted(penalty.noise).structure()
 
 
 def _penalty(problem: Problem, space: FeatureSpace, noise: Noise) -> Penalty:

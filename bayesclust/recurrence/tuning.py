@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Tuning(NamedTuple):
     # Support
     well_supported: float = 0.8
-    any_structure: float = 0.4  # the best support: in most sets of noise, no feature reaches it
+    any_structure: float = 0.3  # the best support: in most sets of noise, no feature reaches it
     tentative: float = 0.2  # of the best support
     variant: float = 0.6  # an overlap from which a tentative feature only rewords a stronger one
     most_compared: int = 2000  # distinct features, the commonest first

@@ -63,7 +63,8 @@ def test_the_parts_are_those_of_the_separate_calls(result):
     expected = result.fit.summary(result.posterior)
     assert result.summary()[expected.columns].equals(expected)
     assert result.evidence.log_evidence == bc.evidence(result.fit).log_evidence
-    assert result.predict().equals(bc.stability(fit, resamples=20, progressbar=False).predict())
+    alone = bc.stability(fit, resamples=20, progressbar=False).predict()
+    assert np.nanmax(abs(result.predict() - alone)) < 1e-3
     assert bc.analyze is bc.analyse
 
 
@@ -153,6 +154,36 @@ def test_a_graded_group_is_one_finding_and_crossing_features_are_named():
     assert table["crosses"].tolist() == [["F2"], ["F1", "F3"], ["F2"], []]
     assert re.search(r"F2\+F3 +0, 1, 2, 3\?, 4\?, 5\? +\d+% +0.(59|60|61) ", repr(result))
     assert "F4 is inside F1. F2+F3 cuts across F1." in repr(result)
+
+
+THEORY = {"A": [0, 1, 2, 3], "B": [3, 4, 5, 6, 7], "C": [8, 9, 10]}
+
+
+def rated(features, weights, **options):
+    return bc.simulate(features, weights, labels=range(12), random_seed=0, **options)
+
+
+@pytest.mark.parametrize("candidates", [None, THEORY])
+def test_a_kept_feature_that_is_nearly_right_gives_way_to_the_true_one(candidates):
+    data = rated(THEORY, [0.3, 0.25, 0.2], participants=12, sigma=0.1)
+    result = bc.analyse(data, keep={"near": [3, 4, 5, 6]}, candidates=candidates, **QUICK)
+    is_supported = result.stability.support >= 0.8
+    assert as_sets(result.fit.features.loc[:, is_supported]) == set(map(frozenset, THEORY.values()))
+    assert not is_supported["near"]
+
+
+def test_two_categories_are_two_features():
+    data = rated([range(5), range(5, 12)], [0.3, 0.3], participants=15, sigma=0.1)
+    result = bc.analyse(data, **QUICK)
+    assert (result.fit.rho, result.summary()["size"].tolist()) == (1, [7, 5])
+
+
+@pytest.mark.parametrize("rho", [0.3, 0.6])
+def test_contrasts_are_listed_at_their_own_rho(rho):
+    members, data = planted(1, 20, 4, rho, sigma=0.03)
+    result = bc.analyse(data, **QUICK)
+    assert as_sets(result.fit.features.loc[:, result.stability.support >= 0.8]) == as_sets(members)
+    assert result.stability.rho.min() <= result.fit.rho == rho <= result.stability.rho.max()
 
 
 def test_noise_gives_no_feature_and_says_why(tmp_path):

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 import bayesclust as bc
 from bayesclust.model.rules.contrast import Contrast
 from bayesclust.recurrence.geometry import coordinates, tree_predictions
-from bayesclust.recurrence.rivals import adequate_space, rivals_table
+from bayesclust.recurrence.rivals import adequate_space, has_adequate_tree, rivals_table
 from problems import planted
 
 ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
@@ -21,7 +21,7 @@ def rivals(truth, n_people, sd):
     noise = np.triu(np.random.default_rng(0).normal(0, sd, (n_people, *truth.shape)), 1)
     stack = truth + noise + noise.mT
     data = bc.Similarity(stack if n_people > 1 else stack[0], scale="identity")
-    return rivals_table(data, Contrast(1), n_people > 1, 0, 1)
+    return rivals_table(data, Contrast(1), n_people > 1, sd, 0, 1)
 
 
 def without_some_pairs(truth):
@@ -53,7 +53,14 @@ def test_crossing_features_are_neither(n_people):
     assert table["vaf"]["features"] > table["vaf"]["tree"] + 0.2
     noise = 0.04**2 * min(n_people, 2)  # half of the people have twice the variance
     ceiling = np.nanvar(truth) / (np.nanvar(truth) + noise)
-    assert table["vaf"][["features", "ceiling"]].tolist() == pytest.approx([ceiling] * 2, abs=0.02)
+    assert table["vaf"]["ceiling"] == pytest.approx(ceiling, abs=0.02)
+    assert ceiling - 0.04 < table["vaf"]["features"] < ceiling
+
+
+def test_clusters_are_a_tree_though_a_space_can_mimic_them():
+    table = rivals(0.3 * np.equal.outer(*[np.arange(12) // 4] * 2), 15, 0.1)
+    assert table["vaf"]["space (2D)"] > 0.8
+    assert (adequate_space(table), has_adequate_tree(table)) == (None, True)
 
 
 def test_nothing_predicts_noise():

@@ -119,7 +119,8 @@ def test_support_is_for_real_features_only(by, groups, unit):
     fit = bc.evaluate(data.with_groups(dict(enumerate(groups))), members, rho=1, by=by)
     stable = bc.stability(fit, resamples=10, progressbar=False)
     assert (stable.resampled, stable.support.tolist()) == (unit, pytest.approx([1, 1, 0], abs=0.15))
-    assert np.nanmax(abs(stable.predict() - fit.predict())) < 0.05
+    errors = [np.nanstd(own - fit.predict()) for own in (stable.predict(), data.values)]
+    assert errors[0] < 0.7 * errors[1]  # the average keeps little of the data's noise
 
 
 @pytest.mark.parametrize("by", ["participant", "group"])

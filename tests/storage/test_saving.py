@@ -83,6 +83,8 @@ def test_the_saved_keys_are_those_of_the_format(fits, tmp_path):
             json.loads(path.read_text()) for path in (tmp_path / kind, SAVED / f"v3-{kind}.json")
         )
         then["fit"]["data"] |= {"remarks": [], "remark_codes": []}  # which version 5 adds
+        if then["fit"]["search"]:
+            then["fit"]["search"] |= {"listed": None, "n_sure": 0}  # and version 7
         assert keys(now) == keys(then)
 
 
