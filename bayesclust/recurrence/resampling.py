@@ -132,7 +132,7 @@ class Resampler:
         return levels
 
     def _settled(self, searched: Structure) -> Names:
-        """The fit's features that a resample's search found too, if it found most of them.
+        """The fit's features that a resample's search found too, if it found nearly all.
 
         Then one structure stands out, and the lasso does not charge for its features. It would
         shrink their weights, and near copies of them would take up the difference.
@@ -141,7 +141,7 @@ class Resampler:
         found = Found.of((searched,), solution.space, solution.rule.rho)
         features = solution.members[:, solution.origins != GIVEN]
         is_shared = best_matches(features, found.sides)[0] == 1
-        if is_shared.sum() < TUNING.settled_share * len(is_shared):
+        if (~is_shared).sum() > min(TUNING.most_unsettled, TUNING.unsettled_share * len(is_shared)):
             return {}
         return dict.fromkeys(map(bytes, features.T[is_shared]), "settled")
 

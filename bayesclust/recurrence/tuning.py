@@ -27,7 +27,9 @@ class Tuning(NamedTuple):
     # The resamples
     n_chains: int = 10  # independent, so that a feature which one chain clings to gets no support
     search_share: float = 0.08  # of one start's budget, for each resample
-    settled_share: float = 0.75  # of the fit's features: arbitrary structures share far fewer
+    # Of the fit's features, a resample may miss so few. Arbitrary structures differ in more.
+    most_unsettled: int = 1
+    unsettled_share: float = 0.25
     finer_share: float = 0.6  # of the thresholds: averaging cancels the noise in light features
     # What the search, the lasso and the finer lasso add to a prediction of ratings.
     blend: tuple[float, ...] = (1 / 3, 0.0, 2 / 3)
