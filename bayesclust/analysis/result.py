@@ -18,6 +18,7 @@ from bayesclust.errors import InputError, Notice
 from bayesclust.model.answers import Answers
 from bayesclust.model.gains import variance_shares
 from bayesclust.reading.new_trials import TrialsLike
+from bayesclust.recurrence.rivals import adequate_space
 from bayesclust.results import InferenceData, SavableResult
 
 # The resamples answer the first four, and the analysis prints how far off Laplace's value is.
@@ -97,10 +98,13 @@ class Analysis(SavableResult):
         table["explains"] = variance_shares(self.fit.solution)
         if self.stability is None:
             table = table.assign(support=float("nan"), unsure=[[] for _ in table.index])
-            table["finding"] = table.index
         else:
             table = table.join(self.stability.summary()[["support", "unsure"]])
-            table = table.join(self.stability.findings)
+        table["finding"] = table.index
+        # In a space, overlapping regions are the finding, and are not versions of each other.
+        is_spatial = self.rivals is not None and adequate_space(self.rivals) is not None
+        if self.stability is not None and not is_spatial:
+            table["finding"] = self.stability.findings
         table = table.join(relations(self.fit.features))
         names = pile_names(self.fit)
         if names is not None:

@@ -146,7 +146,10 @@ def test_a_graded_group_is_one_finding_and_crossing_features_are_named():
     blurred = result.fit.solution.members.copy()
     blurred[12, 2] = True
     resample = (Structure(result.fit.solution.rule, blurred, None),)
-    result = replace(result, stability=replace(result.stability, resamples=(resample,) * 20))
+    stability = replace(result.stability, resamples=(resample,) * 20)
+    in_space = result.rivals.assign(vaf=[0.8, 0.5, 0.9, 0.9, 0.9, 0.9])
+    assert replace(result, stability=stability, rivals=in_space).summary()["finding"].is_unique
+    result = replace(result, stability=stability, rivals=None)
     table = result.summary()
     assert table["size"].tolist() == [6, 5, 4, 2]
     assert table["finding"].tolist() == ["F1", "F2", "F2", "F4"]
