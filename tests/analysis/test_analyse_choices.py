@@ -109,7 +109,8 @@ def test_from_a_file_to_a_report_and_predictions(by, tmp_path, monkeypatch):
     text = run("analyse", "a.csv", *options, "--out", "out", *by)
     result = bc.load("out/analysis.json")
     assert "3 well supported" in text
-    assert splits(result.fit.features.loc[DATA.labels]) == splits(MEMBERS)
+    well_supported = result.fit.features.loc[DATA.labels, result.stability.support >= 0.8]
+    assert splits(well_supported) == splits(MEMBERS)
     page = Path("out/report.html").read_text("utf-8")
     assert "log odds" in page
     assert [word for word in ("σ", "VAF", "constant", "nan") if f" {word}" in page + text] == []

@@ -56,7 +56,9 @@ def test_a_theory_is_fitted_and_new_items_are_placed():
 def test_the_other_commands_take_a_theory():
     text = run("analyse", *THEORY, "--resamples", 10)
     assert "3 well supported" in text
-    assert "Given, but with a support under 0.8: wrong 0.00" in text
+    (wrong,) = [line for line in text.splitlines() if line.startswith("wrong?")]
+    assert " given " in wrong
+    assert wrong.endswith(" 0.00")
     record = run("structures", *THEORY, "--rho", 0.5, "--support", "--json", "--out", "out")
     assert [name for name, own in record["candidates"].items() if own > 0.95] == ["=c0", "=c1"]
     assert len(pd.read_csv("out/feature-probabilities.csv")) == 44

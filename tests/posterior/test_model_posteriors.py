@@ -78,7 +78,7 @@ def test_evidence_and_draws_match_weighted_draws_from_the_prior(model, free, sig
     if fit.rho_free:
         assert result.rho_mean == pytest.approx(masses @ draws["rho"], abs=0.01)
 
-    posterior = sample(fit, priors=priors, draws=600).posterior
+    posterior = sample(fit, priors=priors, draws=2000).posterior
     assert set(posterior.data_vars) == set(draws)
     for name, values in draws.items():
         ours, theirs = np.atleast_3d(posterior[name])[..., 0], values.reshape(len(masses), -1)[:, 0]
