@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import threading
 from pathlib import Path
@@ -12,6 +13,8 @@ import bayesclust as bc
 from bayesclust.searching.budget import Budget
 from bayesclust.searching.climber import Climber
 
+# The workers inherit this. They already fill the cores, so more BLAS threads only compete.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
