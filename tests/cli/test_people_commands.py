@@ -15,6 +15,7 @@ import bayesclust as bc
 from bayesclust.cli import app
 from bayesclust.display.spreadsheet import ratings_csv
 from problems import as_sets, planted, stack_of, with_raters
+from reference import design
 
 MEMBERS = planted(0, 12, 2)[0]
 LABELS, GROUPS = [f"item {letter}" for letter in "abcdefghijkl"], ["=$x^$", "<b>"]
@@ -140,8 +141,23 @@ def test_the_wines_experts_and_novices_in_one_command(shared):
     reds = record["group_differences"][0]
     assert sorted(record["features"][0]["items"]) == [f"R{at}" for at in range(1, 7)]
     assert (reds["first"], reds["second"]) == ("expert", "novice")
-    assert reds["lower"] < reds["mean"] == pytest.approx(0.15, abs=0.02)
     assert abs(record["evidence"]["groups_log_bayes_factor"]) < 1
+
+    # What a weight means depends on ρ and on the other features, so refit those that were found.
+    table = pd.read_csv(shared / "wines_sortings_long.csv").query("task == 'three_piles'")
+    piles = table.pivot(index=["group", "participant"], columns="item", values="pile")
+    members = np.column_stack([piles.columns.isin(row["items"]) for row in record["features"]])
+    first, second = np.triu_indices(len(members), 1)
+    together = piles.iloc[:, first].to_numpy() == piles.iloc[:, second].to_numpy()
+    means = pd.DataFrame(together, piles.index).groupby("group").mean()
+    gap = means.loc["expert"] - means.loc["novice"]
+    expected = np.linalg.lstsq(design(members, record["rho"]), gap, rcond=None)[0][:-1]
+    weights = pd.DataFrame(record["individual_weights"])
+    assert_allclose(weights["expert"] - weights["novice"], expected, atol=1e-6)
+
+    # The priors draw the groups together, but by little beside the uncertainty.
+    differences = pd.DataFrame(record["group_differences"])
+    assert (abs(differences["mean"] - expected) < differences["sd"] / 2).all()
 
 
 def test_choices_have_a_reliability_and_place_new_items(tmp_path, monkeypatch):
