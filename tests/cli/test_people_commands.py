@@ -141,6 +141,7 @@ def test_the_wines_experts_and_novices_in_one_command(shared):
     reds = record["group_differences"][0]
     assert sorted(record["features"][0]["items"]) == [f"R{at}" for at in range(1, 7)]
     assert (reds["first"], reds["second"]) == ("expert", "novice")
+    assert reds["lower"] < reds["mean"]
     assert abs(record["evidence"]["groups_log_bayes_factor"]) < 1
 
     # What a weight means depends on ρ and on the other features, so refit those that were found.
