@@ -70,6 +70,18 @@ def study(rng, members, weights, n_participants, rho=0.5, weight_sd=0.05, rated=
     return bc.Similarity(stack, scale="identity")
 
 
+def people_who_differ(members, rho, rho_sd, n_people, seed=0):
+    """Each has their own weights, constant and ρ, and little noise."""
+    rng = np.random.default_rng(seed)
+    n_items, n_features = members.shape
+    stack = np.full((n_people, n_items, n_items), np.nan)
+    for ratings in stack:
+        design = reference.design(members, rng.normal(rho, rho_sd))
+        own = rng.normal([0.3] * n_features + [0.5], 0.05)
+        ratings[np.triu_indices(n_items, 1)] = rng.normal(design @ own, 0.03)
+    return bc.Similarity(stack, scale="identity")
+
+
 MODELS = ("contrast", "mixed", "asymmetric", "ratio")
 
 
@@ -126,3 +138,12 @@ def decoys(seed, n_items, count):
 
 def named(members, prefix):
     return {f"{prefix}{at}": np.flatnonzero(own).tolist() for at, own in enumerate(members.T)}
+
+
+def card_sort(pile_sizes, n_people, seed):
+    """Everyone has the same piles in mind, but puts 15% of the cards in a pile at random."""
+    rng = np.random.default_rng(seed)
+    meant = np.repeat(np.arange(len(pile_sizes)), pile_sizes)
+    slips = rng.integers(len(pile_sizes), size=(n_people, len(meant)))
+    piles = np.where(rng.random(slips.shape) < 0.15, slips, meant)
+    return bc.Similarity((piles[:, :, None] == piles[:, None]) * 1.0)

@@ -67,20 +67,18 @@ def test_a_read_only_install_imports(install):
 @pytest.mark.slow
 @pytest.mark.posterior
 def test_a_read_only_install_samples_and_compiles_once_whatever_floatx_is(install):
-    """With the variable that the manual names. One test, since a first compilation is slow."""
+    """With the variables that the manual names. One test, since a first compilation is slow."""
     cache = install / "cache"
-    variables = nowhere_to_write(install)
+    variables = nowhere_to_write(install) | {"NUMBA_CACHE_DIR": cache}
     runs = []
-    for hash_seed, bits in enumerate([64, 32, 64]):
+    for hash_seed, bits in enumerate([64, 32]):
         variables["PYTENSOR_FLAGS"] = f"base_compiledir={cache},floatX=float{bits}"
         variables["PYTHONHASHSEED"] = hash_seed  # the order of a set must not change the key
         runs.append(python("-c", SAMPLE, **variables))
-    assert [b"Compiling" in run.stderr for run in runs] == [True, False, False]
-    first, second, third = (float(run.stdout) for run in runs)
+    assert [b"Compiling" in run.stderr for run in runs] == [True, False]
+    first, second = (float(run.stdout) for run in runs)
     assert first > 0.1
-    assert second == third
-    # On PyMC 6, code that was just compiled rounds differently from the same code once cached.
-    assert first == pytest.approx(second, abs=0.02)
+    assert first == second
 
 
 @pytest.mark.slow

@@ -18,12 +18,12 @@ def codes(notices):
 
 def test_a_code_survives_the_warning_a_pickle_and_a_saved_file(tmp_path):
     with pytest.warns(bc.BayesclustWarning) as caught:
-        fit = bc.evaluate(np.arange(16).reshape(4, 4) / 100 + 0.1, [])
-    assert codes(warning.message for warning in caught) == ["sigma-assumed", "sigma-above-spread"]
+        fit = bc.evaluate(np.arange(16).reshape(4, 4) / 100 + 0.1, [["0", "1"]], rho="free")
+    assert codes(warning.message for warning in caught) == ["sigma-assumed", "zero-weights"]
     assert caught[0].filename == __file__
     fit.save(tmp_path / "fit.json")
     for copy in pickle.loads(pickle.dumps(fit)), bc.load(tmp_path / "fit.json"):
-        assert codes(copy.notices) == ["sigma-assumed", "sigma-above-spread"]
+        assert codes(copy.notices) == ["sigma-assumed", "zero-weights"]
         assert (codes(copy.data.remarks), copy.data.ordered().remarks) == (["asymmetric"], ())
 
 

@@ -141,7 +141,14 @@ def flag_notices(table: pd.DataFrame) -> Iterator[Notice]:
 
 
 def screening_notices(data: Similarity) -> Iterator[Notice]:
-    """For any data: nothing for too few participants or too many ratings."""
-    if len(data.participants) > 2 and count_ratings(data.responses) <= MAX_RATINGS:
-        people = Sources.of_participants(data.responses, data.scale)
-        yield from flag_notices(participant_table(data, people))
+    """For any data: nothing for too few participants or too many ratings.
+
+    Any large study has a few who go their own way, and the intervals allow for them.
+    """
+    if len(data.participants) <= 2 or count_ratings(data.responses) > MAX_RATINGS:
+        return
+    table = participant_table(data, Sources.of_participants(data.responses, data.scale))
+    is_careless = table["flag"] == "careless"
+    if is_careless.mean() < TUNING.harmless_share:
+        table = table[~is_careless]
+    yield from flag_notices(table)

@@ -12,9 +12,9 @@ from typing import Any
 from bayesclust.analysis.evidence import compute_evidence
 from bayesclust.analysis.fit import Fit, model_of
 from bayesclust.analysis.provenance import reached_max_features
-from bayesclust.analysis.resampled_searches import check_resamples, resampler_for
+from bayesclust.analysis.resampled_searches import RESAMPLES, check_resamples, resampler_for
 from bayesclust.analysis.result import Analysis
-from bayesclust.analysis.sampling import RESAMPLES, sample_chains
+from bayesclust.analysis.sampling import sample_chains
 from bayesclust.analysis.search import search
 from bayesclust.analysis.stability import Stability
 from bayesclust.data.similarity import as_similarity
@@ -42,16 +42,16 @@ def analyse(
     rho: float | Sequence[float] | str | None = None,
     max_features: int | None = None,
     effort: float = 1,
-    resamples: int = 100,
+    resamples: int = RESAMPLES,
     random_seed: RandomSeed = 0,
     n_jobs: int | None = -1,
     progressbar: bool = True,
 ) -> Analysis:
     """Find the features behind similarity data, weigh them, and say which would recur.
 
-    A `search` finds ρ and σ. Resamples of the data then show which features recur, as in
-    `stability`, and the GCC's greedy search chooses among those. They go on to `sample` and
-    `evidence`, and are set beside a tree and a space.
+    A `search` finds ρ and σ. Resamples of the data then show which features recur and which values
+    of ρ the data allow, as in `stability`. The GCC's greedy search chooses among those features,
+    which go on to `sample` and `evidence`, and are set beside a tree and a space.
 
     Parameters
     ----------
@@ -110,7 +110,7 @@ def _steps(
         return
     assert pilot.record is not None
     start = starting_point(pilot.data, pilot.solution, pilot.record)
-    resampler = replace(resampler_for(pilot, seed), solution=start)
+    resampler = replace(resampler_for(pilot, seed, n_jobs, progressbar), solution=start)
     outcomes = resampler.run(resamples, n_jobs, progressbar)
     presses = count()
     with deferring(signal.SIGINT, when=lambda: next(presses) == 0):  # or the resamples are lost
@@ -157,7 +157,7 @@ def weighing(fit: Fit, seed: int, progressbar: bool, with_draws: bool = True) ->
     chains = None
     if with_draws:
         options = SamplerOptions()
-        posterior, chains = sample_chains(fit, None, options, False, RESAMPLES, seed, progressbar)
+        posterior, chains = sample_chains(fit, None, options, False, 0, seed, progressbar)
         result = replace(result, posterior=posterior)
         yield result
     elif needs_draws(model_of(fit)):

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 
 from bayesclust.analysis.fit import Fit, check_fit, model_of
-from bayesclust.analysis.fit_notices import conditional
-from bayesclust.analysis.provenance import was_selected
+from bayesclust.analysis.fit_notices import CONDITIONAL
+from bayesclust.analysis.provenance import is_away_from_its_rho
 from bayesclust.data.similarity import Similarity, have_same_means
 from bayesclust.errors import InputError, Notice, listed, notify
 from bayesclust.model.bayesian import Model, on_the_same_observations, tied_notices, twin_notices
@@ -77,5 +77,5 @@ def joint_notices(fits: Fits, models: Mapping[Hashable, Model]) -> Iterator[Noti
         )
     rhos = {(fit.model, shape_option(fit.solution.rule, "rho")) for fit in fits.values()}
     differ_in_rho = len(rhos) > len({model for model, _ in rhos})
-    if differ_in_rho and any(map(was_selected, fits.values())):
-        yield conditional(next(iter(fits.values())))
+    if differ_in_rho and any(map(is_away_from_its_rho, fits.values())):
+        yield CONDITIONAL

@@ -39,7 +39,10 @@ def evaluate(
         1 counts only common features (additive clustering), and 0 only distinctive ones. By default
         it is 1 for the contrast model, and free for the asymmetric and ratio models.
     sigma : float, "sem" or "sd", optional
-        The SD of the noise, in the data's own units. See `search`.
+        The SD of the noise, in the data's own units. If you state it, the posterior is the papers'
+        model, with independent pairs. Otherwise it allows for the people and for what the features
+        miss, and only the GCC and the BIC use a default: "sem" or, for one matrix, 0.1 of the
+        scale.
     kinds : list or dict of "common" and "distinctive"
         Each feature's kind, which the mixed model needs in place of `rho`.
     asymmetry : float or "free", default "free"
@@ -67,6 +70,6 @@ def evaluate(
     observations = family.observe(data, check_by(by, data, rule))
     value, notices = sigma_for(family, data, sigma, observations)
     solution = Solution(observations, family, rule, members, on_unit_scale(data, value))
-    fit = checked(Fit(data, solution, names, value, None, notices))
+    fit = checked(Fit(data, solution, names, value, None, notices, is_plain=sigma is not None))
     notify(*fit.notices)
     return fit

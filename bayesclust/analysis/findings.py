@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bayesclust.analysis.summary import summarise_draws, summarise_resamples
+from bayesclust.analysis.summary import summarise_draws
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.model.matching import overlaps
 
@@ -64,22 +64,17 @@ def findings_table(
             row["support"] = versions["support"].max()
             row[["weight", "explains"]] = versions[["weight", "explains"]].sum()
             if posterior is not None:
-                row.update(_total_weight(fit, posterior, list(versions.index), prob))
+                row.update(_total_weight(posterior, list(versions.index), prob))
         rows["+".join(versions.index)] = row
     table = pd.DataFrame(rows.values(), pd.Index(rows, dtype=str), summary.columns)
     return table.infer_objects()
 
 
-def _total_weight(fit: Fit, posterior: InferenceData, names: list[str], prob: float) -> pd.Series:
+def _total_weight(posterior: InferenceData, names: list[str], prob: float) -> pd.Series:
     draws = posterior.posterior
     totals = draws["weight"].sel(feature=names).sum("feature").to_numpy().ravel()
     estimates = summarise_draws(pd.DataFrame(totals), prob).iloc[0]
     if "weight_sd" in draws:  # the model takes people's weights to vary independently
         variances = (draws["weight_sd"].sel(feature=names) ** 2).sum("feature")
         estimates["weight_sd"] = float(np.sqrt(variances).mean())
-    resampled = getattr(posterior, "bootstrap", None)
-    if resampled is None:
-        return estimates
-    refits = resampled["weight"].sel(feature=names).sum("feature")
-    spread = summarise_resamples(fit.data, pd.Series([fit.weights[names].sum()]), refits, prob)
-    return pd.concat([estimates, spread.add_prefix("bootstrap_").iloc[0]])
+    return estimates

@@ -57,6 +57,9 @@ class Fit(SavableResult):
     kinds : list of str, or None
         In the mixed model, "common" or "distinctive" for each feature.
     sigma, unit_sigma : float
+    is_plain : bool
+        True if you stated σ. The posterior and the evidence then take the pairs to be independent,
+        with that noise. Otherwise they allow for the people and for what the features miss.
     vaf, sse, residual_sd : float
         The share of variance accounted for; the squared errors, each pair weighted by its number of
         ratings; and √(SSE / (N − p)).
@@ -77,6 +80,7 @@ class Fit(SavableResult):
     sigma: float | None
     record: SearchRecord | None = None
     sigma_notices: tuple[Notice, ...] = ()
+    is_plain: bool = False
 
     # The model
 
@@ -207,7 +211,7 @@ class Fit(SavableResult):
         solution = replace(self.solution, rule=found.rule, members=found.members, start=None)
         solution = solution.with_best_shapes().heaviest_first()
         names = solution.space.names(solution.members)
-        return Fit(self.data, solution, names, self.sigma, self.record)
+        return Fit(self.data, solution, names, self.sigma, self.record, is_plain=self.is_plain)
 
     @cached_property
     def runners_up(self) -> list["Fit"]:
@@ -283,10 +287,9 @@ class Fit(SavableResult):
         Parameters
         ----------
         posterior : ArviZ data, optional
-            The result of ``sample(fit)``. Adds each weight's `mean`, `sd`, `lower` and `upper`
-            and, for per-participant data, `bootstrap_sd`, `bootstrap_lower` and `bootstrap_upper`.
-            For a fit by participant or group these are of the population's mean, and `weight_sd`,
-            the SD between participants, stands in place of the last three.
+            The result of ``sample(fit)``. Adds each weight's `mean`, `sd`, `lower` and `upper`.
+            A fit by participant or group also gets `weight_sd`, the SD between participants. A
+            posterior with `resamples` adds `bootstrap_sd`, `bootstrap_lower` and `bootstrap_upper`.
         prob : float, default 0.95
             The probability inside the equal-tailed interval.
 
@@ -371,7 +374,10 @@ class Fit(SavableResult):
                 start=None,
             )
             solution = solution.with_best_shapes(locally=True)
-            fit = replace(fit, solution=solution, sigma=value, sigma_notices=notices)
+            is_plain = sigma is not None
+            fit = replace(
+                fit, solution=solution, sigma=value, sigma_notices=notices, is_plain=is_plain
+            )
         if rho is not None or asymmetry is not None:
             fit = checked(fit, rho=rho, asymmetry=asymmetry)
         notify(*(notice for notice in fit.notices if notice not in self.notices))
@@ -389,6 +395,7 @@ class Fit(SavableResult):
             return NotImplemented
         return (
             (self.names, self.sigma, self.by) == (other.names, other.sigma, other.by)
+            and self.is_plain == other.is_plain
             and self.solution.rule == other.solution.rule
             and self.data == other.data
             and self.fingerprint == other.fingerprint
@@ -415,7 +422,7 @@ def check_fit(fit: object) -> None:
 def model_of(fit: Fit, priors: Priors | None = None) -> Model:
     """The fit's features under priors."""
     check_fit(fit)
-    return Model.of(fit.data, fit.solution, fit.names, as_priors(priors))
+    return Model.of(fit.data, fit.solution, fit.names, as_priors(priors), fit.is_plain)
 
 
 def answers_to(

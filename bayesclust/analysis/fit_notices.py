@@ -24,6 +24,13 @@ from bayesclust.model.weight_notices import weight_notices
 if TYPE_CHECKING:
     from bayesclust.analysis.fit import Fit
 
+CONDITIONAL = Notice(
+    "conditional",
+    "Conclusions about ρ are conditional on features that were searched for in the same data. Such "
+    "features favour the ρ at which they were found, so this is not an unbiased test of ρ. Report "
+    "the interval from analyse, which searches again at each ρ.",
+)
+
 
 def fit_notices(fit: Fit) -> Iterator[Notice]:
     solution = fit.solution
@@ -38,7 +45,7 @@ def fit_notices(fit: Fit) -> Iterator[Notice]:
         )
     yield from _search_notices(fit)
     yield from _doubts(fit)
-    if fit.sigma is not None and not has_own_sigma(fit):
+    if fit.sigma is not None and fit.is_plain and not has_own_sigma(fit):
         spread = as_means(solution.observations).sd * fit.data.scale.width
         yield from sigma_notices(fit.sigma, spread, fit.residual_sd)
     yield from weight_notices(solution, fit.names)
@@ -74,15 +81,15 @@ def shape_notices(fit: Fit) -> Iterator[Notice]:
                 f"The best-fitting {symbol} is {value:g}, the edge of its range, where the GCC and "
                 "Laplace's approximation are rough. The evidence itself is not affected.",
             )
-    if fit.asymmetry_free and len(fit.data.participants) > 1:
+    if fit.asymmetry_free and fit.is_plain and len(fit.data.participants) > 1:
         yield Notice(
             "mean-asymmetry",
             "λ's posterior and its Bayes factor are about the mean of these participants. If "
-            "people differ in λ, both overstate what holds for others: use the interval over "
-            "resampled participants, which sample gives.",
+            "people differ in λ, both overstate what holds for others. Leave out sigma, and they "
+            "allow for that.",
         )
     if fit.rho_free and was_selected(fit):
-        yield conditional(fit)
+        yield CONDITIONAL
     has_sides = fit.rho_free or not rule.sideless(fit.n_features).all()
     if (
         has_sides
@@ -95,18 +102,6 @@ def shape_notices(fit: Fit) -> Iterator[Notice]:
             "These features were found at ρ = 0, where each equals its complement, and the smaller "
             "side was kept. Elsewhere that arbitrary choice changes the scores.",
         )
-
-
-def conditional(fit: Fit) -> Notice:
-    remedy = "For the contrast model, sample_structures (bayesclust structures) gives one."
-    if not fit.solution.family.is_least_squares:
-        remedy = "cross_validate (bayesclust cross-validate) compares whole searches at each ρ."
-    return Notice(
-        "conditional",
-        "Conclusions about ρ are conditional on features that were searched for in the same data. "
-        "Such features favour the ρ at which they were found, so this is not an unbiased test of "
-        f"ρ. {remedy}",
-    )
 
 
 def _search_notices(fit: Fit) -> Iterator[Notice]:

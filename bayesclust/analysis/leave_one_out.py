@@ -24,7 +24,6 @@ def loo_columns(
             fit,
             priors=priors,
             log_likelihood=True,
-            resamples=0,
             random_seed=seed,
             progressbar=progressbar,
         )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bayesclust.analysis.each_rho import search_quietly
 from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.provenance import is_as_found
 from bayesclust.analysis.stability import Stability
@@ -9,16 +10,20 @@ from bayesclust.analysis.tuning import TUNING
 from bayesclust.errors import InputError, check_count, check_jobs, notify
 from bayesclust.interrupts import keeping_results, work_is_over
 from bayesclust.model.rules.options import shape_option
+from bayesclust.model.solution import shares_pooled_rho
 from bayesclust.model.sources import fewest_exchangeable
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.recurrence.resampling import Resampler
-from bayesclust.searching.settings import SearchSettings, checked_settings
+from bayesclust.recurrence.rho import Interval, RhoSearch
+from bayesclust.searching.settings import SearchSettings, checked_settings, rho_grid
+
+RESAMPLES = 100
 
 
 def stability(
     fit: Fit,
     *,
-    resamples: int = 100,
+    resamples: int = RESAMPLES,
     random_seed: RandomSeed = 0,
     n_jobs: int | None = -1,
     progressbar: bool = True,
@@ -29,7 +34,8 @@ def stability(
     group), or else pairs get random weights. Of choices, it is then the trials that are drawn.
     Each resample gets a short search, with the fit's σ and settings, and a lasso over all subsets
     of the items. A near match in either counts. Features that were named in advance need an exact
-    match: a candidate must be chosen again, and a kept feature must lower the GCC.
+    match: a candidate must be chosen again, and a kept feature must lower the GCC. Unless the
+    fit's ρ was fixed, each resample is also searched at every ρ, which gives `rho_interval`.
 
     Parameters
     ----------
@@ -46,9 +52,10 @@ def stability(
     """
     check_fit(fit)
     count = check_resamples(resamples)
-    resampler = resampler_for(fit, resolve_seed(random_seed))
+    n_jobs = check_jobs(n_jobs)
+    resampler = resampler_for(fit, resolve_seed(random_seed), n_jobs, progressbar)
     with keeping_results():
-        outcomes = resampler.run(count, check_jobs(n_jobs), progressbar)
+        outcomes = resampler.run(count, n_jobs, progressbar)
         work_is_over()
         resampled = resampler.gather(outcomes, count)
         result = Stability(fit, resampler.unit, resampler.seed, *resampled)
@@ -62,12 +69,31 @@ def check_resamples(resamples: int) -> int:
     return int(resamples)
 
 
-def resampler_for(fit: Fit, seed: int) -> Resampler:
-    rivals = []
-    if fit.record and is_as_found(fit):
-        rivals = sorted(fit.record.best_by_rho, key=lambda found: found.score)
+def resampler_for(fit: Fit, seed: int, n_jobs: int | None, progressbar: bool) -> Resampler:
+    settings = resample_settings(fit)
+    rho_search = _rho_search(fit, settings, n_jobs, progressbar)
     draws_people = fewest_exchangeable(fit.data, fit.by) >= TUNING.fewest_participants
-    return Resampler(fit.data, fit.solution, resample_settings(fit), rivals, draws_people, seed)
+    return Resampler(fit.data, fit.solution, settings, rho_search, draws_people, seed)
+
+
+def rho_interval_of(searched: Fit, n_jobs: int | None, progressbar: bool) -> Interval | None:
+    """What `analyse` would give, from the same search over the whole grid."""
+    assert searched.settings is not None
+    resampler = resampler_for(searched, searched.settings.random_seed, n_jobs, progressbar)
+    return resampler.run_for_rho(RESAMPLES, n_jobs, progressbar)
+
+
+def _rho_search(
+    fit: Fit, settings: SearchSettings, n_jobs: int | None, progressbar: bool
+) -> RhoSearch | None:
+    if len(rho_grid(settings)) == 1:
+        return None
+    if shares_pooled_rho(fit.solution.observations):
+        fit = search_quietly(fit.data, replace(settings, by=None), n_jobs, progressbar)
+    elif not is_as_found(fit):
+        fit = search_quietly(fit.data, settings, n_jobs, progressbar)
+    assert fit.record is not None
+    return RhoSearch(fit.solution, fit.record.settings, fit.record.best_by_rho)
 
 
 def resample_settings(fit: Fit) -> SearchSettings:

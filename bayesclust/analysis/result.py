@@ -50,6 +50,10 @@ class Analysis(SavableResult):
     evidence : Evidence
     posterior : ArviZ data
     stability : Stability
+    rho_interval : (lower, upper) or None
+        A 90% interval for ρ, which allows for other features and for other people. It reaches 0 or
+        1 if the data allow that value. None if you fixed ρ or left out either end of its range, if
+        the search stopped at `max_features`, and in a model without ρ.
     rivals : DataFrame
         How well overlapping `features`, a `tree`, and a `space` of 2, 3 or 5 dimensions predict
         held-out data, beside the `ceiling` that the noise allows. `vaf` is the squared correlation
@@ -69,6 +73,10 @@ class Analysis(SavableResult):
     stability: Stability | None = None
     rivals: pd.DataFrame | None = None
     interrupted: bool = False
+
+    @property
+    def rho_interval(self) -> tuple[float, float] | None:
+        return None if self.stability is None else self.stability.rho_interval
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:

@@ -20,8 +20,6 @@ from bayesclust.results import InferenceData
 if TYPE_CHECKING:
     import pymc
 
-RESAMPLES = 500
-
 
 def build_model(fit: Fit, *, priors: Priors | None = None, observe: bool = True) -> "pymc.Model":
     """Return the fit's features as a plain PyMC model.
@@ -31,6 +29,10 @@ def build_model(fit: Fit, *, priors: Priors | None = None, observe: bool = True)
     unit scale). Missing pairs are left out, and a pair with more ratings has less noise. In the
     ratio model the weights and the constant are independent exponentials, `unscaled_weight` and
     `unscaled_constant`, divided by their sum, which is to say Dirichlet(1).
+
+    Unless the fit's σ was stated, the noise is all that the features leave unexplained. Data with
+    participants then add the standard normal `people` (dim "direction"), which moves the
+    population's weights to the mean weights of those who were tested.
 
     With ``observe=False`` there is no `similarity`. ``model["mean"]`` is then each pair's predicted
     similarity, and ``model["observed"]`` and ``model["pair_weight"]`` its data, for any likelihood.
@@ -54,11 +56,14 @@ def sample(
     chains: int = 4,
     target_accept: float = 0.85,
     log_likelihood: bool = False,
-    resamples: int = RESAMPLES,
+    resamples: int = 0,
     random_seed: RandomSeed = None,
     progressbar: bool = True,
 ) -> InferenceData:
     """Sample the posterior of `build_model`'s model by NUTS, given the fit's features.
+
+    Unless the fit's σ was stated, the weights are those of the population that the participants
+    come from, and their intervals allow for the people and for what the features miss.
 
     Divergences, a high R-hat and a low effective sample size each give a notice.
 
@@ -72,9 +77,9 @@ def sample(
     target_accept : float, default 0.85
     log_likelihood : bool, default False
         Also store each pair's (or trial's) log likelihood at each draw, as ``arviz.loo`` needs.
-    resamples : int, default 500
-        With per-participant data, also refit the weights and a free ρ or λ to this many resamples
-        of the participants, with a notice where an interval is over 1.5 times the posterior's.
+    resamples : int, default 0
+        As a check, also refit the weights and a free ρ or λ to this many resamples of the
+        participants.
     random_seed : int or Generator, optional
     progressbar : bool, default True
 
@@ -83,9 +88,10 @@ def sample(
     InferenceData (ArviZ 0) or DataTree (ArviZ 1)
         Its posterior holds `weight` (dim "feature") and `constant` on the unit scale, `rho` and
         `asymmetry` if they are free, and `sigma`, in the data's own units, if the priors have a
-        `sigma_scale`. The resampled values are in a group named `bootstrap`.
+        `sigma_scale`. It also holds any `people` of `build_model`. Resampled values are in a group
+        named `bootstrap`.
 
-        For a fit by participant or group the model is hierarchical, and needs no resamples.
+        For a fit by participant or group the model is hierarchical.
         `weight` is the population's mean and `weight_sd` the SD between people. There are also
         `participant_weight`, `group_weight` if the data have groups, and the same for `constant`.
 
@@ -120,13 +126,13 @@ def sample_chains(
     notices = [*sampling_notices(idata), *shape_notices(fit), *model.notices()]
     if fit.rho_free:
         notices += missed_peak_notices(model, idata.posterior["rho"].to_numpy())
-    if model.n_ignored_participants > 1 and fit.n_features and resamples:
-        notices += add_bootstrap(idata, fit, resamples, seed, progressbar)
+    if resamples and fit.n_features and fit.by is None and len(fit.data.participants) > 1:
+        add_bootstrap(idata, fit, resamples, seed, progressbar)
     asked = options._asdict() | {"resamples": resamples, "random_seed": seed}
     idata.posterior.attrs.update(
         inference_library="nutpie",
         fingerprint=fit.fingerprint,
-        sigma=np.nan if fit.sigma is None else fit.sigma,
+        sigma=np.nan if fit.sigma is None else model.fitted.sigma * fit.data.scale.width,
         priors=repr(model.priors),
         random_seed=str(seed),
         options=", ".join(f"{name}={value}" for name, value in asked.items()),

@@ -55,9 +55,9 @@ def search(
         is that of choosing among so many.
     sigma : float, "auto", "sem" or "sd", default "auto"
         The SD of the noise, in the data's own units. A smaller σ keeps more features. "auto" finds
-        σ with the features. It always pays the structure cost, and keeps ρ = 1 unless another value
-        is clearly better. With per-participant data, "sem" is the standard error of a pair's mean
-        and "sd" the mean SD across participants.
+        σ with the features, and always pays the structure cost. With per-participant data, "sem" is
+        the standard error of a pair's mean and "sd" the mean SD across participants. Any value but
+        "auto" gives the papers' model, whose posterior takes the pairs to be independent.
     rho : float, sequence of float, or "free", default 0, 0.1, ..., 1
         1 counts only common features (additive clustering), and 0 only distinctive ones. Over a
         sequence the best fixed ρ wins. "free" makes ρ a parameter, which the criterion charges for.
@@ -97,6 +97,7 @@ def search(
     by = check_by(by, data, rule)
     observations = family.observe(data, by)
     notices: tuple[Notice, ...] = ()
+    is_plain = sigma is not None and not is_auto(sigma)
     if is_auto(sigma) or (sigma is None and structure_cost):
         sigma = "auto" if family.has_sigma else None
     else:
@@ -120,6 +121,7 @@ def search(
     settings = checked_settings(asked, rho)
     check_kept(data, settings)
     solution, record = run_search(data, observations, settings, check_jobs(n_jobs), progressbar)
-    fit = Fit(data, solution, solution.space.names(solution.members), record.sigma, record, notices)
+    names = solution.space.names(solution.members)
+    fit = Fit(data, solution, names, record.sigma, record, notices, is_plain)
     notify(*fit.notices)
     return fit

@@ -15,6 +15,7 @@ from bayesclust.model.blending import Resample
 from bayesclust.model.feature_spaces import FOUND, GIVEN
 from bayesclust.model.matching import NEAR_MATCH, best_matches
 from bayesclust.recurrence.consensus import Found
+from bayesclust.recurrence.rho import Interval
 from bayesclust.recurrence.tuning import TUNING as RECURRENCE
 from bayesclust.results import Result
 
@@ -37,6 +38,8 @@ class Stability(Result):
         name if it has no others.
     rho : Series, by resample
         The ρ that each one chose. None in a model without ρ.
+    rho_interval : (lower, upper) or None
+        As in `Analysis`.
     random_seed : int
     notices : tuple of str
     """
@@ -49,6 +52,7 @@ class Stability(Result):
     rhos: tuple[float | None, ...]
     blend: tuple[float, ...]  # the factor in `predict` of each of a resample's structures
     n_counted: int  # how many of those may hold a match
+    rho_interval: Interval | None
 
     @property
     def n_resamples(self) -> int:

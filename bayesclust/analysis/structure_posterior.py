@@ -6,12 +6,20 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.analysis.fit import Fit, check_fit
-from bayesclust.analysis.verdict import RIVALS, Verdict, as_rivals, rough_notices, verdict_tables
+from bayesclust.analysis.verdict import (
+    RIVALS,
+    Verdict,
+    as_rivals,
+    rough_notices,
+    verdict_interval,
+    verdict_tables,
+)
 from bayesclust.data.features import item_lists
 from bayesclust.data.labels import positions
 from bayesclust.data.linkage import unlinked_notices
 from bayesclust.errors import InputError, Notice, check_count, check_jobs, check_probability, notify
 from bayesclust.model.noise import sigma_notices
+from bayesclust.recurrence.rho import Interval
 from bayesclust.results import InferenceData, SavableResult
 from bayesclust.structures.factors import Factors, Rival
 from bayesclust.structures.sample import Sample
@@ -54,6 +62,7 @@ class StructurePosterior(SavableResult):
         self.sigma_notices = tuple(sigma_notices)  # about where σ came from
         self.factors = Factors(sample, rivals or {})
         self._execution = execution or Execution()
+        self._rho_interval: Interval | None = None
 
         self.data = sample.data
         self.space = sample.space
@@ -97,7 +106,7 @@ class StructurePosterior(SavableResult):
         """
         min_probability = check_probability("min_probability", min_probability, ends=True)
         tally = self.sample.tally
-        table = tally.table(check_probability("prob", prob))
+        table = tally.table(check_probability("prob", prob), self.sample.spreads)
         if self.settings.is_mixed:
             table.insert(0, "kind", np.where(tally.is_sideless, "distinctive", "common"))
         table = table[table["probability"] >= min_probability]
@@ -214,7 +223,8 @@ class StructurePosterior(SavableResult):
     def verdict(self, *, n_jobs: int | None = None, progressbar: bool | None = None) -> Verdict:
         """Say in words whether features count as common, as distinctive, or as both.
 
-        This samples ρ = 0, ρ = 1 and the mixed model too, unless the sampler has not converged.
+        This samples ρ = 0, ρ = 1 and the mixed model too, and resamples the data as `analyse`
+        does, unless the sampler has not converged.
         `n_jobs` and `progressbar` are as for `bayes_factor`.
         """
         self._check_rho_free()
@@ -222,7 +232,9 @@ class StructurePosterior(SavableResult):
         rivals = RIVALS if self.converged else {}
         bayes_factors, by_sigma = verdict_tables(self.factors, rivals, self.sigma, execution)
         notify(*self.unmixed, *rough_notices(bayes_factors))
-        return Verdict(self, bayes_factors, by_sigma)
+        if self.converged and self._rho_interval is None:
+            self._rho_interval = verdict_interval(self.sample, execution)
+        return Verdict(self, self._rho_interval, bayes_factors, by_sigma)
 
     def _check_rho_free(self) -> None:
         if not self.rho_free:
@@ -242,7 +254,7 @@ class StructurePosterior(SavableResult):
 def _as_arviz(sample: Sample) -> InferenceData:
     from bayesclust.stacks import from_groups
 
-    groups = {"posterior": sample.scalars, "sample_stats": {"lp": sample.log_joint}}
+    groups = {"posterior": sample.population, "sample_stats": {"lp": sample.log_joint}}
     idata = from_groups(groups, {}, {})
     idata.posterior.attrs["priors"] = repr(sample.settings.priors)
     idata.posterior.attrs["random_seed"] = str(sample.settings.random_seed)

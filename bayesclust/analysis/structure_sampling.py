@@ -1,16 +1,13 @@
 """The public sampler: check the options, run the chains, and gather their draws."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
-from bayesclust.analysis.search import search
+from bayesclust.analysis.each_rho import search_quietly
 from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.data.features import check_feature_count
 from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import (
-    BayesclustWarning,
     InputError,
     Notice,
     check_count,
@@ -27,6 +24,7 @@ from bayesclust.model.rules import rule_named
 from bayesclust.model.rules.options import check_shape, is_free
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.reading.features import parse_features, parse_keep_and_candidates
+from bayesclust.searching.settings import SearchSettings
 from bayesclust.structures.draws import Run
 from bayesclust.structures.running import Chains
 from bayesclust.structures.sample import Sample
@@ -78,7 +76,8 @@ def sample_structures(
         As for `search`. Every structure holds the kept features. With candidates, all choices of
         the same number are equally likely, and the result gives each one's probability.
     sigma : float, "auto", "sem" or "sd", default "auto"
-        The SD of the noise, in the data's own units. See `search`, which finds it if "auto".
+        The SD of the noise, in the data's own units. See `search`, which finds it if "auto". Unless
+        it is stated, the weights and ρ are those of the population behind any participants.
     rho : float or "free", default "free"
         The mixed model has none.
     max_features : int, default 25
@@ -122,6 +121,7 @@ def sample_structures(
         random_seed=resolve_seed(random_seed),
         keep=keep,
         candidates=candidates,
+        is_plain=sigma is not None and not is_auto(sigma),
     )
     execution = Execution(check_jobs(n_jobs), progressbar)
     _check_limits(data, settings)
@@ -168,22 +168,19 @@ def _choose_sigma(
 
 
 def _searched_sigma(data: Similarity, settings: Settings, execution: Execution) -> float:
-    # The search's notices are about a fit that the user never sees.
-    with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
-        fit = search(
-            data,
-            model=settings.model,
-            keep=settings.keep,
-            candidates=settings.candidates,
-            sigma="auto",
-            rho=settings.rho,
-            max_features=settings.max_features,
-            random_seed=settings.random_seed,
-            n_jobs=execution.n_jobs,
-            progressbar=execution.progressbar,
-        )
-    if fit.interrupted:
-        raise Stopped(None)
+    asked = SearchSettings(
+        model=settings.model,
+        sigma="auto",
+        rho=None if settings.rho is None else (settings.rho,),
+        max_features=settings.max_features,
+        random_seed=settings.random_seed,
+        keep=settings.keep,
+        candidates=settings.candidates,
+    )
+    try:
+        fit = search_quietly(data, asked, *execution)
+    except KeyboardInterrupt:
+        raise Stopped(None) from None
     assert fit.sigma is not None
     return fit.sigma
 

@@ -16,6 +16,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.errors import check_probability
 from bayesclust.model.feature_spaces import GIVEN
 from bayesclust.model.gains import gains_and_costs, joining_features
+from bayesclust.model.people import effective_participants
 
 if TYPE_CHECKING:
     from bayesclust.analysis.fit import Fit
@@ -102,14 +103,8 @@ def summarise_draws(draws: pd.DataFrame, prob: float) -> pd.DataFrame:
     return pd.DataFrame({"mean": draws.mean(), "sd": draws.std(), "lower": lower, "upper": upper})
 
 
-def effective_participants(data: Similarity) -> float:
-    """Kish's number: that of the participants, or less if some judged many more pairs."""
-    pairs = data.responses.pairs_per_participant().astype(float)
-    return float(pairs.sum() ** 2 / max(pairs @ pairs, 1))
-
-
 def summarise_resamples(
-    data: Similarity, estimates: pd.Series, refits: ArrayLike, prob: float, most: ArrayLike = np.inf
+    data: Similarity, estimates: pd.Series, refits: ArrayLike, prob: float
 ) -> pd.DataFrame:
     """Each estimate's standard error and interval, from a row of refits for each resample.
 
@@ -120,5 +115,5 @@ def summarise_resamples(
     sd = pd.DataFrame(np.asarray(refits)).std().set_axis(estimates.index) * np.sqrt(n / (n - 1))
     reach = stdtrit(n - 1, (1 + prob) / 2) * sd
     lower = np.maximum(estimates - reach, 0)
-    upper = np.minimum(estimates + reach, most)
+    upper = estimates + reach
     return pd.DataFrame({"sd": sd, "lower": lower, "upper": upper})

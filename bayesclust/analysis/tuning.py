@@ -18,6 +18,7 @@ class Tuning(NamedTuple):
     # reliability
     n_splits: int = 200
     allied: float = 5.0  # standard errors: 1 or 2 in 100 random sortings match another so well
+    harmless_share: float = 0.03  # of careless participants, who dilute the weights by as much
     flat_pairs: int = 10  # fewer can all get one answer in good faith
 
 

@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesclust.analysis.each_rho import search_quietly
+from bayesclust.analysis.resampled_searches import rho_interval_of
+from bayesclust.analysis.rho_answer import NEAR_AN_END, answer_from, rho_sentence
 from bayesclust.errors import Notice, as_list
 from bayesclust.model.rules.contrast import Contrast
 from bayesclust.model.rules.options import check_shape_values
+from bayesclust.recurrence.rho import Interval, cell_edges, grid_interval
 from bayesclust.results import Result
+from bayesclust.searching.settings import SearchSettings
 from bayesclust.structures.factors import Factors
 from bayesclust.structures.path import Estimate
+from bayesclust.structures.sample import Sample
 from bayesclust.structures.settings import MIXED, Execution, RivalRho, rival_name
 from bayesclust.structures.tuning import TUNING
 
@@ -26,10 +32,6 @@ MEANINGS = {
     "between": "features that each count both ways (0 < ρ < 1)",
     "mixed": "features of two separate kinds (the mixed model)",
 }
-INDEPENDENT = (
-    "Pairs are taken to be independent. One person's pairs are not, nor are the pairs of one item, "
-    "so the evidence may be overstated."
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,33 +40,43 @@ class Verdict(Result):
 
     Attributes
     ----------
+    rho_interval : (lower, upper) or None
+        A 90% interval. It spans that of the draws and that of `analyse`, so the two verdicts never
+        contradict each other. None if the sampler has not converged, and then the tables are empty.
     decision : str or None
-        "common" (ρ = 1), "distinctive" (ρ = 0), "between" or "mixed", if that is ten times as
-        likely as each of the others, by over two standard errors; else "undecided". None if the
-        sampler has not converged, and then the tables are empty.
+        "common" if additive clustering is enough; "distinctive" if the interval lies as near to 0;
+        "between" if it leaves out 0 and 1; "mixed" if that model is ten times as likely as each of
+        the others; else "undecided". None if the sampler has not converged.
     standing : list of str
-        The accounts that are not ruled out, best first.
+        The accounts that are not ruled out. The mixed model is one only if it is the likeliest.
     text : str
     bayes_factors : DataFrame
         A row for "common", "distinctive" and "mixed": `log_bayes_factor`, which is positive where
         the data favour a free ρ, its Monte Carlo `error`, and `settled`. Where that is false, the
         decision allows for an error of 2.
     by_sigma : DataFrame
-        The same log Bayes factors, a row for σ and for larger values, with their errors and what is
-        `standing`. Empty if σ was inferred.
+        The same log Bayes factors, a row for σ and for larger values, with their errors and the
+        accounts that they alone leave `standing`. Empty if σ was inferred. Where the factors
+        allow for people, it has only the first row.
     posterior : StructurePosterior
     notices : tuple of str
     """
 
     posterior: Any  # a StructurePosterior, whose module imports this one
+    rho_interval: Interval | None
     bayes_factors: pd.DataFrame
     by_sigma: pd.DataFrame
 
     @property
     def standing(self) -> list[str]:
-        if not self.posterior.converged:
+        if self.rho_interval is None:
             return []
-        return still_standing(self.bayes_factors)
+        by_evidence = still_standing(self.bayes_factors)
+        if by_evidence == ["mixed"]:
+            return by_evidence
+        if by_evidence[0] == "mixed":
+            return ["mixed", *_accounts_within(self.rho_interval)]
+        return _accounts_within(self.rho_interval)
 
     @property
     def decision(self) -> str | None:
@@ -77,20 +89,15 @@ class Verdict(Result):
 
     @property
     def text(self) -> str:
-        standing = self.standing
-        if not standing:
+        if self.rho_interval is None:
             return f"There is no verdict on ρ. {self.posterior.unmixed[0]}"
-        ruled_out = [account for account in MEANINGS if account not in standing]
-        if len(standing) == 1:
-            answer = f"The data favour {MEANINGS[standing[0]]}."
-        elif ruled_out:
-            answer = (
-                f"The data speak against {_in_words(ruled_out, 'and')}, but are undecided between "
-                f"{_in_words(standing, 'and')}."
-            )
-        else:
-            answer = "The data are undecided: they rule out no account of how features count."
-        return f"{answer} {self._dependence_on_sigma()} {INDEPENDENT}"
+        sentences = [rho_sentence(self.rho_interval)]
+        if self.decision == "mixed":
+            sentences.append(f"But the data favour {MEANINGS['mixed']} over any one ρ.")
+        elif "mixed" in self.standing:
+            sentences.append(f"The data are explained at least as well by {MEANINGS['mixed']}.")
+        sentences.append(self._dependence_on_sigma())
+        return " ".join(sentences)
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -99,19 +106,46 @@ class Verdict(Result):
     def _dependence_on_sigma(self) -> str:
         if self.posterior.sigma is None:
             return "σ was inferred, so this allows for not knowing it."
-        opening = f"This takes the noise to be σ = {self.posterior.sigma:.3g}"
+        opening = f"The Bayes factors take the noise to be σ = {self.posterior.sigma:.3g}"
+        at_sigma = still_standing(self.bayes_factors)
         for sigma, standing in self.by_sigma["standing"].items():
-            if set(standing) == set(self.standing):
+            if set(standing) == set(at_sigma):
                 continue
             if len(standing) == len(MEANINGS):
-                outcome = "nothing is ruled out"
+                outcome = "they rule nothing out"
             else:
-                outcome = f"the data point to {_in_words(standing, 'or')}"
-            return f"{opening}, and may depend on that: at {sigma:.3g}, {outcome}."
-        if len(self.by_sigma) < 2 or len(self.standing) == len(MEANINGS):
-            return f"{opening}."
-        largest = self.by_sigma.index[-1]
-        return f"{opening}, and holds up to {largest:.3g}. A smaller σ was not tried."
+                outcome = f"they point to {_in_words(standing, 'or')}"
+            return f"{opening}, and depend on that: at {sigma:.3g}, {outcome}."
+        return f"{opening}."
+
+
+def _accounts_within(interval: Interval) -> list[str]:
+    lower, upper = interval
+    if answer_from(interval) == "enough":
+        return ["common"]
+    if lower == 0 and upper <= NEAR_AN_END:
+        return ["distinctive"]
+    is_allowed = {"between": True, "common": upper == 1, "distinctive": lower == 0}
+    return [account for account in is_allowed if is_allowed[account]]
+
+
+def verdict_interval(sample: Sample, execution: Execution) -> Interval:
+    """The chains weigh every structure, and resamples show which ones other people would give."""
+    settings = sample.settings
+    grid = Contrast.grid
+    edges = cell_edges(grid)
+    # Each value of the grid has the same prior, as in `analyse`, though the end cells are narrower.
+    densities = np.histogram(sample.population["rho"], edges, density=True)[0]
+    drawn = grid_interval(grid, densities)
+    asked = SearchSettings(
+        sigma=settings.sigma if settings.is_plain else "auto",
+        keep=settings.keep,
+        candidates=settings.candidates,
+        random_seed=settings.random_seed,
+    )
+    searched = search_quietly(sample.data, asked, *execution)
+    resampled = rho_interval_of(searched, *execution) or drawn
+    return min(drawn[0], resampled[0]), max(drawn[1], resampled[1])
 
 
 def verdict_tables(
@@ -123,8 +157,10 @@ def verdict_tables(
 
     rows = {}
     if rivals and sigma is not None:
-        paths = [factors.by_path(rho, execution) for rho in rivals.values()]
-        rows = _rows_by_sigma(sigma, bayes_factors, paths)
+        rows[sigma] = _row(bayes_factors)
+        if not factors.allows_for_people:  # the paths to a larger σ do not
+            paths = [factors.by_path(rho, execution) for rho in rivals.values()]
+            rows |= _rows_at_larger_sigma(sigma, bayes_factors, paths)
     by_sigma = pd.DataFrame(
         rows.values(),
         index=pd.Index(rows, name="sigma"),
@@ -133,20 +169,21 @@ def verdict_tables(
     return bayes_factors, by_sigma
 
 
-def _rows_by_sigma(
+def _row(factors: pd.DataFrame) -> list[float | list[str]]:
+    """The log Bayes factors, their errors, and what they leave standing."""
+    return [*factors["log_bayes_factor"], *factors["error"], still_standing(factors)]
+
+
+def _rows_at_larger_sigma(
     sigma: float, factors: pd.DataFrame, paths: list[Estimate]
 ) -> dict[float, list[float | list[str]]]:
-    """At each σ that the ladders reach: the log Bayes factors, their errors, and what stands."""
+    """At each σ that the ladders reach."""
     rows = {}
-    for index, multiple in enumerate(TUNING.sigma_multiples):
-        if multiple == 1:
-            table = factors  # it may have a more precise estimate than the path's
-        else:
-            cells = [(path.value[index], path.error[index], path.is_settled) for path in paths]
-            table = pd.DataFrame(cells, index=factors.index, columns=factors.columns)
+    for index, multiple in enumerate(TUNING.sigma_multiples[1:], start=1):
+        cells = [(path.value[index], path.error[index], path.is_settled) for path in paths]
+        table = pd.DataFrame(cells, index=factors.index, columns=factors.columns)
         if table.notna().all(axis=None):
-            standing = still_standing(table)
-            rows[multiple * sigma] = [*table["log_bayes_factor"], *table["error"], standing]
+            rows[multiple * sigma] = _row(table)
     return rows
 
 

@@ -1,27 +1,34 @@
 """``bayesclust compare``: ρ fixed against ρ free, and the structures searched at each ρ."""
 
 import warnings
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 import typer
 
 from bayesclust.analysis.comparison import compare
+from bayesclust.analysis.each_rho import best_at, best_with_free_rho, completed_notice, n_added
 from bayesclust.analysis.evaluation import evaluate
 from bayesclust.analysis.fit import Fit, with_shapes
+from bayesclust.analysis.resampled_searches import rho_interval_of
 from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
+from bayesclust.data.features import NamedLists
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import comparisons, records
 from bayesclust.display.fits import notice_blocks
 from bayesclust.display.pages import comparison_page
+from bayesclust.errors import BayesclustWarning, notify
 from bayesclust.interrupts import work_is_over
 from bayesclust.model.priors.settings import Priors
 from bayesclust.model.rules import rule_named
 from bayesclust.model.rules.options import data_for
 from bayesclust.reading.feature_files import read_features
+from bayesclust.reading.features import parse_keep_and_candidates
 
 
 @with_data
@@ -33,8 +40,8 @@ def compare_command(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Hold your own features fixed: a line of labels for each, a table of 0 and 1, "
-            "or a saved fit.json.",
+            help="Your own features, to which the search adds any that they clearly lack: a line "
+            "of labels for each, a table of 0 and 1, or a saved fit.json.",
         ),
     ] = None,
     model: Annotated[
@@ -60,32 +67,41 @@ def compare_command(
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ."""
+    """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ, and give a verdict."""
     if out is not None:
         output.check_destination(out, overwrite, output.OF_A_COMPARISON)
     priors = Priors(weight_scale=weight_scale)
     rivals = _rival_models(model, data)
-    hypothesis = None
+    theory = options.theory(context, data)
+    given = None
     if features is not None:
         hypothesis = read_features(features, data.labels, context.params["encoding"])
-        with warnings.catch_warnings(action="ignore"):  # only to refuse bad features at once
-            evaluate(data, hypothesis, rho="free")
+        theory["keep"] = _with_kept(hypothesis, theory.get("keep"), data)
+        with warnings.catch_warnings(action="ignore"):  # the table has its own notices
+            given = evaluate(data, theory["keep"], rho="free")
 
-    searched = options.run_search(context, data, "contrast")
-    if hypothesis is None:
-        held = searched
-    else:
-        held = evaluate(data, hypothesis, rho="free", sigma=searched.sigma)
-    same_features = _compare_rho(held, priors)
+    searched = options.run_search(context, data, "contrast", theory)
+    held, same_features = _compare_rho(given, searched, priors)
     best_by_rho = {f"ρ = {rho:g}": fit for rho, fit in searched.best_by_rho.items()}
-    structures = compare(best_by_rho, priors=priors)
+    with warnings.catch_warnings(action="ignore", category=BayesclustWarning):
+        structures = compare(best_by_rho, priors=priors)  # or each row would repeat a notice
     models = None
     if rivals and not searched.interrupted:
         models = compare(_search_rivals(context, data, searched, rivals), priors=priors)
 
-    record = records.comparison_record(held, same_features, searched, structures, models)
+    interval = None
+    interrupted = True
+    if not searched.interrupted:
+        with suppress(KeyboardInterrupt):  # the tables are finished
+            interval = rho_interval_of(searched, jobs, progressbar=True)
+            interrupted = False
+
+    compared = comparisons.Compared(
+        held, same_features, searched, structures, models, interval, interrupted
+    )
+    record = records.comparison_record(compared)
     record["notices"] = notices
-    blocks = comparisons.comparison_blocks(held, same_features, searched, structures, models)
+    blocks = comparisons.comparison_blocks(compared)
     work_is_over()
     try:
         if as_json:
@@ -101,8 +117,8 @@ def compare_command(
                 output.REPORT: page.encode(),
                 output.COMPARISON: records.to_json(record).encode(),
             }
-            output.keep(files, out, overwrite, searched.interrupted)
-    if searched.interrupted:
+            output.keep(files, out, overwrite, interrupted)
+    if interrupted:
         raise typer.Exit(console.INTERRUPTED)
 
 
@@ -124,22 +140,50 @@ def _search_rivals(
     for model in rivals:
         if model in fits:
             continue
-        fits[model] = options.run_search(context, data, model)
+        fits[model] = options.run_search(context, data, model, options.theory(context, data))
         if fits[model].interrupted:
             raise KeyboardInterrupt
     return fits
 
 
-def _compare_rho(fit: Fit, priors: Priors) -> pd.DataFrame:
-    """The last row is the best fixed ρ. It was picked from the data, so it gets no Bayes factor."""
-    grid = fit.solution.rule.grid
-    fixed = {rho: with_shapes(fit, rho=rho) for rho in grid}
-    free = with_shapes(fit, rho="free")
+def _with_kept(hypothesis: Any, keep: Any, data: Similarity) -> NamedLists:
+    """The features of ``--features``, and any others of ``--keep``."""
+    features = parse_keep_and_candidates(hypothesis, None, data.labels)[0] or {}
+    kept = parse_keep_and_candidates(keep, None, data.labels)[0] or {}
+    for name, items in kept.items():
+        if items not in features.values():
+            features[f"{name} (kept)" if name in features else name] = items
+    return features
+
+
+def _compare_rho(given: Fit | None, searched: Fit, priors: Priors) -> tuple[Fit, pd.DataFrame]:
+    """The features to list, and a table of ρ = 0, ρ = 1, a free ρ and the best fixed one.
+
+    That last was picked from the data, so it gets no Bayes factor.
+    """
+    if given is not None and (searched.is_plain or not n_added(searched)):
+        solution = given.solution.with_sigma(searched.solution.sigma)
+        held = replace(given, solution=solution, sigma=searched.sigma, is_plain=searched.is_plain)
+    elif searched.interrupted:  # it may not have reached every ρ
+        held = searched
+    else:
+        held = None
+
+    if held is not None:
+        fixed = {rho: with_shapes(held, rho=rho) for rho in held.solution.rule.grid}
+        free = with_shapes(held, rho="free")
+        best = min(fixed.values(), key=lambda fit: np.nan_to_num(fit.gcc, nan=np.inf))
+    else:
+        if given is not None:
+            notify(completed_notice(searched))
+        fixed = {rho: best_at(searched, rho, n_jobs=1, progressbar=False) for rho in (0, 1)}
+        free, _ = best_with_free_rho(searched, priors, progressbar=False)
+        held = best = searched
     planned = compare({"ρ = 0": fixed[0], "ρ = 1": fixed[1], "ρ free": free}, priors=priors)
 
-    best_rho = grid[np.nanargmin([fixed[rho].gcc for rho in grid])]
-    name = f"ρ = {best_rho:g} {comparisons.AFTER_THE_FACT}"
-    best = compare({name: fixed[best_rho]}, priors=priors)
-    rank_columns = best.filter(like="rank").columns
-    best = best.drop(columns=["log_bayes_factor", "probability", *rank_columns])
-    return pd.concat([planned, best])
+    after = compare({f"ρ = {best.rho:g} {comparisons.AFTER_THE_FACT}": best}, priors=priors)
+    rank_columns = after.filter(like="rank").columns
+    after = after.drop(columns=["log_bayes_factor", "probability", *rank_columns])
+    if "log_structure_prior" in planned:
+        after["log_structure_prior"] = -best.structure_cost
+    return held, pd.concat([planned, after])

@@ -43,7 +43,7 @@ def fit_command(
     """Find the features, sample their weights, and check the GCC against the evidence."""
     if out is not None:
         output.check_destination(out, overwrite)
-    fit = options.run_search(context, data, model)
+    fit = options.run_search(context, data, model, options.theory(context, data))
     result = Analysis(fit)
     interrupted = fit.interrupted
     try:

@@ -95,7 +95,7 @@ def theory(context: Context, data: Similarity) -> dict[str, Any]:
     return features
 
 
-def run_search(context: Context, data: Similarity, model: str) -> Fit:
+def run_search(context: Context, data: Similarity, model: str, features: dict[str, Any]) -> Fit:
     """Search with the command's options. Not every command has --rho, --asymmetry or --by."""
     given = context.params
     return search(
@@ -112,7 +112,7 @@ def run_search(context: Context, data: Similarity, model: str) -> Fit:
         effort=given["effort"],
         n_jobs=given["jobs"],
         random_seed=given["seed"],
-        **theory(context, data),
+        **features,
     )
 
 

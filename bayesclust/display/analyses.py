@@ -9,6 +9,7 @@ from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.relations import relations
 from bayesclust.analysis.resampled_searches import resample_settings
 from bayesclust.analysis.result import Analysis
+from bayesclust.analysis.rho_answer import answer_from, rho_sentence
 from bayesclust.analysis.stability import Stability
 from bayesclust.display.blocks import (
     PROBABILITY,
@@ -24,7 +25,6 @@ from bayesclust.display.choices import is_of_choices
 from bayesclust.display.fits import (
     DOUBTFUL,
     POOLED_RHO,
-    RESAMPLED,
     estimate_columns,
     fit_blocks,
     fit_title,
@@ -40,6 +40,7 @@ from bayesclust.display.rivals import rivals_sentence
 from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted, listed
 from bayesclust.model.feature_spaces import GIVEN
+from bayesclust.recurrence.rho import Interval
 from bayesclust.recurrence.tuning import TUNING
 
 # On one screen
@@ -97,8 +98,6 @@ def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]
         footnotes.append("Features joined by + are versions of one group, and their weights add up")
     if stability.fit.solution.space.kept:
         footnotes.append("A given feature counts as back only where it lowers the GCC")
-    if "bootstrap_lower" in summary:
-        footnotes.append(RESAMPLED)
     if is_of_choices(stability.fit):
         footnotes.append("Explains: its part in the fall of the log loss, as a share of guessing's")
     footnotes += weight_notes(stability.fit, summary)
@@ -180,35 +179,30 @@ def _relation_sentences(findings: pd.DataFrame, fit: Fit, most: int | None) -> l
     return sentences
 
 
-def _describe_rho(fit: Fit, resampled_rho: pd.Series) -> str:
-    """From the resamples. The posterior given searched features would only echo the search."""
+def _describe_rho(fit: Fit, interval: Interval | None) -> str:
+    """The value at which the features are listed. Their posterior would only echo the search."""
     if not fit.n_features:
         return "unknown, without features"
     asked = resample_settings(fit).rho
     if isinstance(asked, tuple) and len(asked) == 1:
         return f"{fit.rho:g} (fixed)"
+    text = f"the features are listed at {fit.rho:.2g}"
     if has_pooled_rho(fit):
-        return f"{fit.rho:.2g} ({POOLED_RHO})"
-
-    lower = resampled_rho.quantile(0.05, "lower")
-    upper = resampled_rho.quantile(0.95, "higher")
-    if fit.rho == 0:
-        meaning = "distinctive features"
-    elif fit.rho == 1:
-        meaning = "common features"
-        if upper < 1:
-            meaning += ", listed since they are easier to name"
-    else:
-        meaning = "0 is distinctive features, 1 is common"
-    spread = f"{lower:.2g}" if lower == upper else f"{lower:.2g} to {upper:.2g}"
-    return f"{fit.rho:.2g} ({meaning}); 9 in 10 resamples chose {spread}"
+        text += f" ({POOLED_RHO})"
+    if interval is None:
+        return text
+    if not fit.solution.rule.is_linear:
+        return f"{text}; its 90% interval is {interval[0]:g} to {interval[1]:g}"
+    if fit.rho == 1 and answer_from(interval) != "enough":
+        return f"{text}, as shared features alone, since those are easier to name"
+    return f"{text} (1 counts only shared features, and 0 only distinctive ones)"
 
 
 def _facts(stability: Stability, result: Analysis, summary: pd.DataFrame) -> Facts:
     fit = stability.fit
     facts = shape_facts(fit, result.posterior)
     if stability.rho is not None:
-        facts["ρ"] = _describe_rho(fit, stability.rho)
+        facts["ρ"] = _describe_rho(fit, stability.rho_interval)
     qualifier = ""
     if fit.n_features > len(well_supported(summary)) > 0:
         qualifier = f", with all {fit.n_features} features"
@@ -252,6 +246,8 @@ def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = Fa
         blocks += limit_blocks(fit)
     if result.rivals is not None and not whole:
         blocks.append(rivals_sentence(result.rivals, fit))
+    if stability.rho_interval is not None and fit.solution.rule.is_linear:
+        blocks.append(rho_sentence(stability.rho_interval))
     blocks.append(_facts(stability, result, summary))
     return blocks
 

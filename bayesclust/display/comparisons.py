@@ -1,14 +1,23 @@
 """The tables of ``bayesclust compare``."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
 from bayesclust.analysis.comparison import RANKED
+from bayesclust.analysis.each_rho import n_added
 from bayesclust.analysis.fit import Fit
+from bayesclust.analysis.rho_answer import rho_sentence
 from bayesclust.display.blocks import Block, Heading, Table, members_table
 from bayesclust.display.choices import is_of_choices
 from bayesclust.errors import counted
+from bayesclust.recurrence.rho import Interval
 
 AFTER_THE_FACT = "†"
+REPORT_THIS = (
+    "Report this line. The tables weigh one structure at each ρ, and so can seem surer. The "
+    "verdict also allows for the structures that resamples of the data give."
+)
 RANK_COLUMNS = {column: f"rank_{criterion}" for criterion, (column, _) in RANKED.items()}
 
 
@@ -62,48 +71,62 @@ def _key(error: float) -> str:
     )
 
 
-def comparison_blocks(
-    held: Fit,
-    same_features: pd.DataFrame,
-    searched: Fit,
-    structures: pd.DataFrame,
-    models: pd.DataFrame | None,
-) -> list[Block]:
-    """Compare the `held` features under each ρ, then the `searched` structures, then any models."""
+class Compared(NamedTuple):
+    """What ``bayesclust compare`` found."""
+
+    held: Fit  # the given features or, if each ρ has its own, the best of those
+    by_rho: pd.DataFrame  # ρ = 0, ρ = 1, a free ρ, and the best fixed one
+    searched: Fit
+    structures: pd.DataFrame  # the best at each ρ
+    models: pd.DataFrame | None
+    rho_interval: Interval | None
+    interrupted: bool
+
+
+def comparison_blocks(compared: Compared) -> list[Block]:
+    held = compared.held
     source = f"searched at ρ = {held.rho:g}" if held.settings else "as given"
     title = f"{counted(held.n_features, 'feature')}, {source}"
-    referral = ""
     if not is_of_choices(held):
         title += f"; σ = {held.sigma:.3g}"
-        referral = " For a verdict on ρ, run bayesclust structures."
 
     blocks: list[Block] = [Heading(title), members_table(held.names, held.summary()["items"], {})]
-    blocks += _same_features_blocks(held, same_features, referral)
-    blocks += _structures_blocks(searched, structures, referral)
-    if models is not None:
-        blocks += _models_blocks(models)
-    largest_error = pd.concat([same_features, structures, models])["error"].max()
-    blocks.append(_key(largest_error))
+    blocks += _by_rho_blocks(compared)
+    blocks += _structures_blocks(compared.searched, compared.structures)
+    if compared.models is not None:
+        blocks += _models_blocks(compared.models)
+    tables = pd.concat([compared.by_rho, compared.structures, compared.models])
+    blocks.append(_key(tables["error"].max()))
+    if compared.rho_interval is not None:
+        blocks += [Heading("The verdict on ρ"), rho_sentence(compared.rho_interval), REPORT_THIS]
+    elif not compared.interrupted:
+        blocks.append("There is no verdict on ρ, because the number of features was limited.")
     return blocks
 
 
-def _same_features_blocks(held: Fit, comparison: pd.DataFrame, referral: str) -> list[Block]:
-    free = held.solution.with_shapes(rho="free")
-    verdict = f"fits best at {free.rule.rho:.3f}" if free.determines("rho") else "is unidentified"
-    table = _comparison_table(
-        comparison,
-        f"A free ρ {verdict}.",
-        f"These figures are conditional on these features.{referral}",
-        f"{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor",
+def _by_rho_blocks(compared: Compared) -> list[Block]:
+    held = compared.held
+    if held.settings and not held.interrupted:
+        title = "1. ρ fixed against ρ free"
+        footnotes = ["Each row has the features that suit its ρ best."]
+    else:
+        title = "1. These features under each ρ"
+        free = held.solution.with_shapes(rho="free")
+        best = f"fits best at {free.rule.rho:.3f}" if free.determines("rho") else "is unidentified"
+        footnotes = [f"A free ρ {best}.", "These figures are conditional on these features."]
+        if not held.settings and n_added(compared.searched):
+            footnotes.append("They leave clear structure unexplained, so this is no test of ρ.")
+    footnotes.append(
+        f"{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor"
     )
-    return [Heading("1. These features under each ρ"), table]
+    return [Heading(title), _comparison_table(compared.by_rho, *footnotes)]
 
 
-def _structures_blocks(searched: Fit, comparison: pd.DataFrame, referral: str) -> list[Block]:
+def _structures_blocks(searched: Fit, comparison: pd.DataFrame) -> list[Block]:
     title = "2. The best structure found at each ρ"
     if searched.interrupted:
         title += " (INTERRUPTED: the best so far)"
-    footnotes = [f"Probability is among these structures alone.{referral}"]
+    footnotes = ["Probability is among these structures alone."]
     if searched.settings and not searched.settings.structure_cost:
         footnotes.append(
             "The search ignored the structure prior. Without --no-structure-cost it finds "

@@ -57,8 +57,8 @@ PROBABILITIES = (
 )
 COMPARISON = (
     "Each row is one set of features under one model, so these figures are conditional on those "
-    "features. Searched features favour the ρ and the model that found them. For a verdict on ρ, "
-    "averaged over structures, use sample_structures (bayesclust structures)."
+    "features. Searched features favour the ρ and the model that found them. The verdict on ρ, "
+    "which analyse prints, allows for that."
 )
 DECOMPOSITION = "The terms of each row's GCC. A better fit has to pay for its extra complexity."
 SHAPE = "What the data say about {} if these features are right."

@@ -13,7 +13,7 @@ from bayesclust.analysis.provenance import (
     reached_max_features,
     won_its_search,
 )
-from bayesclust.analysis.summary import summarise_draws, summarise_resamples
+from bayesclust.analysis.summary import summarise_draws
 from bayesclust.display.blocks import (
     PROBABILITY,
     Block,
@@ -38,13 +38,11 @@ from bayesclust.results import InferenceData
 DOUBTFUL = "?"
 FEW_ITEMS = 20
 POOLED_RHO = "from everyone's trials together, as each gave too few"
-RESAMPLED = f"Resampled: the weight's {PROBABILITY:.0%} interval over resampled participants"
 # Each heading, and the columns of a summary that stand under it.
 ESTIMATES = {
     "Weight": ("weight",),
     "Mean": ("mean",),
     f"{PROBABILITY:.0%} interval": ("lower", "upper"),
-    "Resampled": ("bootstrap_lower", "bootstrap_upper"),
     "SD": ("weight_sd",),
 }
 TERM_NAMES = {
@@ -109,8 +107,6 @@ def _estimate_cell(row: pd.Series, keys: tuple[str, ...], places: int) -> str:
 
 def _feature_footnotes(fit: Fit, summary: pd.DataFrame) -> list[str]:
     footnotes = weight_notes(fit, summary)
-    if "bootstrap_lower" in summary:
-        footnotes.append(RESAMPLED)
     is_unpaid = summary["gain"] < summary["cost"]
     is_given = fit.solution.origins == GIVEN
     if (is_unpaid & is_given).any():
@@ -176,12 +172,7 @@ def _describe_free_shape(fit: Fit, shape: str, posterior: InferenceData | None) 
     if posterior is None or shape not in posterior.posterior:
         return f"{value:.3f} (free)"
     spread = describe_draws(posterior, shape)
-    if shape in getattr(posterior, "bootstrap", ()):
-        resamples = posterior.bootstrap[shape]
-        summary = summarise_resamples(fit.data, pd.Series([value]), resamples, PROBABILITY, 1)
-        _, lower, upper = summary.iloc[0]
-        spread += f"; resampled {lower:.3f} to {upper:.3f}"
-    return f"{value:.3f} (free; {spread})"
+    return f"{value:.3f} (free; given these features, {spread})"
 
 
 def shape_facts(fit: Fit, posterior: InferenceData | None) -> dict[str, str]:
@@ -321,4 +312,6 @@ def _terms_table(evidence: Evidence) -> Table:
     footnotes = []
     if evidence.priors.sigma_scale is not None:
         footnotes.append("The GCC uses the fit's σ, and the evidence infers its own.")
+    elif evidence.terms.loc["fit"].iloc[:2].diff().abs().iloc[1] > 1e-6:
+        footnotes.append("Only the evidence allows for people, and for what the features miss.")
     return Table(header, rows, footnotes=footnotes)

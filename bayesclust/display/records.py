@@ -13,11 +13,13 @@ from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import compare_groups, has_groups
 from bayesclust.analysis.reliability import Reliability
 from bayesclust.analysis.result import Analysis
+from bayesclust.analysis.rho_answer import rho_sentence
 from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.analysis.verdict import Verdict
 from bayesclust.data.features import Features
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.choices import is_of_choices
+from bayesclust.display.comparisons import Compared
 from bayesclust.display.fits import scalar_summary
 from bayesclust.results import InferenceData
 
@@ -78,6 +80,7 @@ def analysis_record(result: Analysis) -> dict[str, Any]:
     record = fit_record(result.fit, result.posterior, result.evidence)
     record["features"] = rows(result.summary(prob=PROBABILITY).rename_axis("name"))
     record["interrupted"] = result.interrupted
+    record["rho_interval"] = result.rho_interval
     record["rivals"] = None if result.rivals is None else rows(result.rivals)
     stability = result.stability
     if stability is not None:
@@ -103,21 +106,19 @@ def reliability_record(reliability: Reliability, targets: tuple[float, ...]) -> 
     }
 
 
-def comparison_record(
-    held: Fit,
-    same_features: pd.DataFrame,
-    searched: Fit,
-    structures: pd.DataFrame,
-    models: pd.DataFrame | None,
-) -> dict[str, Any]:
+def comparison_record(compared: Compared) -> dict[str, Any]:
+    held = compared.held
+    interval = compared.rho_interval
     return {
         "items": held.data.labels,
         "sigma": held.sigma,
         "features": rows(held.summary()[["items"]].rename_axis("name")),
-        "same_features": rows(same_features),
-        "structures": rows(structures),
-        "models": None if models is None else rows(models),
-        "interrupted": searched.interrupted,
+        "same_features": rows(compared.by_rho),
+        "structures": rows(compared.structures),
+        "models": None if compared.models is None else rows(compared.models),
+        "rho_interval": interval,
+        "verdict": None if interval is None else rho_sentence(interval),
+        "interrupted": compared.interrupted,
     }
 
 
@@ -150,6 +151,7 @@ def structures_record(posterior: StructurePosterior) -> dict[str, Any]:
 
 def verdict_record(verdict: Verdict) -> dict[str, Any]:
     return {
+        "rho_interval": verdict.rho_interval,
         "decision": verdict.decision,
         "standing": verdict.standing,
         "text": verdict.text,

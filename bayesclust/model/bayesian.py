@@ -11,6 +11,7 @@ from bayesclust.errors import InputError, Notice, listed
 from bayesclust.lazy import cached_property
 from bayesclust.model.members import structure_key
 from bayesclust.model.noise import no_sigma_error
+from bayesclust.model.people import PeopleEffect, unexplained_sd
 from bayesclust.model.priors.half_normal import HalfNormal
 from bayesclust.model.priors.hierarchy import Groups, Hierarchy
 from bayesclust.model.priors.settings import Priors
@@ -26,20 +27,36 @@ WIDEST_SCALE = 5.0  # of a prior on log odds, in the family's units
 class Model:
     """Build one with `of`.
 
-    A fit to everyone's mean has one set of weights. A fit by participant or group gives a
-    hierarchical model of each participant's own answers.
+    A fit to everyone's mean has one set of weights. If it `is_plain`, this is the papers' model,
+    with independent pairs and the fit's σ. Otherwise it has a `PeopleEffect`, and σ is all that the
+    features leave unexplained. A fit by participant or group gives a hierarchical model of each
+    participant's own answers.
     """
 
     data: Similarity
-    fitted: Solution  # the fit's own
+    fitted: Solution  # the fit's own, at this model's σ
     names: tuple[str, ...]  # of the features
     priors: Priors
+    is_plain: bool
+    people: PeopleEffect
     is_hierarchical: bool
     is_tied: bool = False  # see `Hierarchy`
 
     @classmethod
-    def of(cls, data: Similarity, fitted: Solution, names: tuple[str, ...], priors: Priors) -> Self:
-        model = cls(data, fitted, names, priors, fitted.observations.by is not None)
+    def of(
+        cls,
+        data: Similarity,
+        fitted: Solution,
+        names: tuple[str, ...],
+        priors: Priors,
+        is_plain: bool,
+    ) -> Self:
+        is_hierarchical = fitted.observations.by is not None
+        people = PeopleEffect.none(fitted)
+        if not (is_plain or is_hierarchical):
+            people = PeopleEffect.of(data, fitted)
+            fitted = fitted.with_sigma(unexplained_sd(fitted, people))
+        model = cls(data, fitted, names, priors, is_plain, people, is_hierarchical)
         model._check_priors()
         return model
 
@@ -82,7 +99,7 @@ class Model:
             groups = Groups.of(self.data.responses, self.fitted.observations.by)
             return Hierarchy(self.solution, groups, self.priors, self.is_tied)
         if self.rule.is_linear:
-            return HalfNormal.of(self.solution, self.priors, self.best_sigma)
+            return HalfNormal.of(self.solution, self.priors, self.best_sigma, self.people.moves)
         return Simplex(self.solution.parameters)
 
     @property
@@ -126,11 +143,6 @@ class Model:
         return float(np.sqrt(solution.deviance / solution.observations.n_observed))
 
     @property
-    def n_ignored_participants(self) -> int:
-        """How many there are, if the model takes no account of how they differ."""
-        return 0 if self.is_hierarchical else len(self.data.participants)
-
-    @property
     def has_groups(self) -> bool:
         """Whether two or more groups have weights of their own."""
         return self.is_hierarchical and len(set(self.data.responses.groups)) > 1
@@ -139,6 +151,8 @@ class Model:
     def coordinates(self) -> dict[str, list[str]]:
         """The labels along the dimensions of the unknowns."""
         coordinates = {"feature": list(self.names)}
+        if self.people.size:
+            coordinates["direction"] = [str(number + 1) for number in range(self.people.size)]
         if self.is_hierarchical:
             coordinates["participant"] = self.data.participants
             if self.data.groups:
@@ -155,7 +169,10 @@ class Model:
             yield from self.prior.groups.notices()
 
     def with_shapes(self, **shapes: float | str) -> Self:
-        return replace(self, fitted=self.fitted.with_shapes(**shapes))
+        fitted = self.fitted.with_shapes(**shapes)
+        if self.is_hierarchical:
+            return replace(self, fitted=fitted)
+        return self.of(self.data, fitted, self.names, self.priors, self.is_plain)
 
     def starting_from(self, **shapes: float) -> Self:
         """The same model, with its free shapes' present values moved."""
@@ -173,7 +190,8 @@ class Model:
                 f"The {self.rule.name} model cannot be compared with a fit by participant or "
                 "group, whose evidence is of each one's answers, as it has no model of people."
             )
-        return replace(self, is_hierarchical=True, is_tied=True)
+        people = PeopleEffect.none(self.fitted)
+        return replace(self, people=people, is_hierarchical=True, is_tied=True)
 
 
 def on_the_same_observations(models: Sequence[Model]) -> list[Model]:

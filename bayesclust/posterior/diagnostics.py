@@ -13,12 +13,12 @@ from bayesclust.results import InferenceData
 def convergence(idata: InferenceData) -> pd.DataFrame:
     """R-hat (NaN for one chain) and the bulk and tail ESS of each scalar in the posterior.
 
-    The participants' own are left out. For ratings they are drawn exactly, given the rest.
-    For choices NUTS draws them, and only its divergences speak for them.
+    The participants' own, and their effect, are left out. For ratings they are drawn exactly, given
+    the rest. For choices NUTS draws them, and only its divergences speak for them.
     """
     rows = {}
     for name, variable in idata.posterior.data_vars.items():
-        if "participant" in variable.dims:
+        if {"participant", "direction"} & set(variable.dims):
             continue
         values = variable.to_numpy()
         labels = [variable[dim].to_numpy() for dim in variable.dims[2:]]

@@ -13,6 +13,7 @@ from bayesclust.results import InferenceData
 MOST_NUMBERS = 250_000_000  # in one array of draws, which is 2 GB
 DIMS = {
     "weight": ["feature"],
+    "people": ["direction"],
     "weight_sd": ["feature"],
     "participant_weight": ["participant", "feature"],
     "participant_constant": ["participant"],

@@ -20,6 +20,7 @@ class Draw(NamedTuple):
     rule: Rule
     parameters: np.ndarray  # (n_sources, n_parameters)
     sigma: float  # on the unit scale
+    people: np.ndarray  # (n_directions,): the z of the `PeopleEffect`
 
 
 def _layout(draws: Draws) -> tuple[int, ...]:
@@ -41,9 +42,12 @@ def each_draw(model: Model, draws: Draws, chosen: np.ndarray | None = None) -> I
     sigmas = np.full(n_draws, solution.sigma)
     if "sigma" in draws:
         sigmas = np.ravel(draws["sigma"]) / model.data.scale.width
+    people = np.zeros((n_draws, model.people.size))
+    if model.people.size and "people" in draws:
+        people = np.reshape(np.asarray(draws["people"]), people.shape)
     for draw in range(n_draws) if chosen is None else chosen:
         rule = model.rule.at(**{shape: values[draw] for shape, values in shapes.items()})
-        yield Draw(rule, parameters[draw], sigmas[draw])
+        yield Draw(rule, parameters[draw], sigmas[draw], people[draw])
 
 
 def _similarities(
@@ -52,8 +56,10 @@ def _similarities(
     cells = observations.cells
     members = model.solution.members
     basis = Basis.of(members[cells.first], members[cells.second])
-    for rule, parameters, sigma in draws:
-        yield cell_similarities(rule, basis, cells, parameters), sigma
+    offsets = model.people.offsets(basis)[cells.pair]
+    for rule, parameters, sigma, people in draws:
+        moved = parameters + model.people.moves @ people
+        yield cell_similarities(rule, basis, cells, moved) + offsets @ people, sigma
 
 
 def pointwise_log_likelihood(model: Model, draws: Draws, rng: np.random.Generator) -> np.ndarray:

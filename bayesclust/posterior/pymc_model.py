@@ -21,7 +21,14 @@ def pymc_model(model: Model, observe: bool) -> "pymc.Model":
         if model.priors.sigma_scale is not None:
             sigma = pm.HalfNormal("sigma", model.priors.sigma_scale) / model.data.scale.width
 
-        similarities = model.rule.at(**shapes).link(_sums(model, parameters, shapes))
+        offsets = 0.0
+        if model.people.size:
+            people = pm.Normal("people", dims="direction")
+            n_free = solution.n_features + solution.family.has_constant
+            parameters = parameters + pm.math.dot(model.people.moves[:n_free], people)
+            offsets = pm.math.dot(model.people.offsets(solution.pair_basis), people)
+
+        similarities = model.rule.at(**shapes).link(_sums(model, parameters, shapes)) + offsets
         solution.family.add_variable(pm, solution.observations, similarities, sigma, observe)
     return built
 

@@ -7,9 +7,6 @@ class Tuning(NamedTuple):
     max_r_hat: float = 1.01  # this and the next are the advice of Vehtari et al. (2021)
     min_ess: int = 400
     max_pareto_k: float = 0.7  # beyond it PSIS is unreliable (Vehtari et al. 2017)
-    notable_ratio: float = 1.5  # of two intervals' widths: more than resampling's own noise
-    fewest_participants: int = 5  # with fewer, Student's interval leans too hard on normality
-    fewest_sorters: int = 30  # all-or-none judgements are far from normal
     n_replicates: int = 1000  # in a predictive check: enough for 95% intervals
     most_checked_pairs: int = 5000  # more cannot be told apart in its plot
     jitter: float = 1e-9  # nats, on a log likelihood that is the same in every draw

@@ -1,14 +1,15 @@
 """Find the features again in resamples of the data.
 
-Each resample gets a short search under the fit's own model, and the lasso at the fit's ρ. The
+Each resample gets a short search under the fit's own model, and the lasso, both at the fit's ρ. The
 search finds the few features that a criterion would keep, whoever uses them. The lasso finds the
-many that stand out from the noise, and is far less arbitrary about them.
+many that stand out from the noise, and is far less arbitrary about them. Unless ρ was fixed, the
+resample is also searched along the grid.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -20,13 +21,15 @@ from bayesclust.model import criteria
 from bayesclust.model.blending import Resample, Structure, best_blend, left_out
 from bayesclust.model.feature_spaces import GIVEN, Names
 from bayesclust.model.matching import best_matches
+from bayesclust.model.people import effective_participants
 from bayesclust.model.rules.base import Rule
 from bayesclust.model.rules.options import set_shapes
-from bayesclust.model.solution import Solution, shares_pooled_rho
+from bayesclust.model.solution import Solution
 from bayesclust.monitor import Monitor
 from bayesclust.progress import compiling, progress_bar
 from bayesclust.recurrence.consensus import Found
 from bayesclust.recurrence.problem import Problem
+from bayesclust.recurrence.rho import Interval, RhoSearch
 from bayesclust.recurrence.thresholds import Levels, Noise, find_levels, lassos, resampling_noise
 from bayesclust.recurrence.tuning import TUNING
 from bayesclust.searching.archive import Archive
@@ -42,10 +45,12 @@ from bayesclust.searching.walker import Walker
 
 N_COUNTED = 2  # of a resample's structures: the finer lasso is only for predicting
 
+Finding = TypeVar("Finding")
+
 
 class Outcome(NamedTuple):
     structures: Resample
-    rho: float | None
+    rho_probabilities: np.ndarray | None  # along the grid, unless ρ is fixed
     unseen: np.ndarray  # the rows that the resample left out
 
 
@@ -55,6 +60,7 @@ class Resampled(NamedTuple):
     rhos: tuple[float | None, ...]
     blend: tuple[float, ...]  # each structure's factor in a prediction
     n_counted: int  # the structures in which a match counts, from the first on
+    rho_interval: Interval | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +68,7 @@ class Resampler:
     data: Similarity
     solution: Solution  # a fit to all the data, around which the lasso's problems are made
     settings: SearchSettings
-    rivals: Sequence[Candidate]  # the best structure in all the data at each ρ
+    rho_search: RhoSearch | None  # None if ρ is fixed, or the model has none
     draws_people: bool  # or else rows
     seed: int
 
@@ -155,19 +161,7 @@ class Resampler:
     def _plan(self, resample: Observations) -> Plan:
         solution = self.solution
         sigma = solution.sigma * solution.observations.noise_ratio(resample)
-        grid = (solution.rule.rho,) if shares_pooled_rho(solution.observations) else None
-        return Plan.of(resample, self.settings, sigma, solution.space, grid)
-
-    def _best_rho(self, walker: Walker) -> float | None:
-        """Let the rivals compete with what the search found, since a short one may miss a ρ."""
-        plan = walker.plan
-        if len(plan.grid) == 1:
-            return plan.grid[0]
-        if plan.goal.space.kept == self.solution.space.kept:
-            for rival in self.rivals[: 3 if plan.is_costly else None]:
-                walker.climber(rival.rule).adopt(rival)
-        best = walker.archive.leaders()[0]
-        return _fitted(plan, best).rule.rho
+        return Plan.of(resample, self.settings, sigma, solution.space, (solution.rule.rho,))
 
     def _run_chain(
         self, monitor: Monitor, length: int, seeds: np.random.SeedSequence
@@ -177,34 +171,81 @@ class Resampler:
         That makes short searches strong. Offering the fit's features would too, but a search tends
         to stay with them, and so they would get support that other people do not bear out.
         """
-        rng = np.random.default_rng(seeds.spawn(1)[0])
+        resamples, rho_seeds = self._start_chain(length, seeds)
         outcomes = []
         hint = None
-        for resample in self._draw(self.solution.observations, length, rng):
+        for resample in resamples:
             plan = self._plan(resample)
             if plan.goal.space.kept != self.solution.space.kept:
                 hint = None
             walker = Walker(plan, Archive(), seeds, monitor)
             hint = search_quickly(walker, TUNING.search_share * self.settings.effort, hint)
+            probabilities = None
+            if self.rho_search is not None and not monitor.stopped:
+                probabilities = self.rho_search.probabilities(resample, rho_seeds, monitor)
             if monitor.stopped:
                 break
             found = _without_idle(_fitted(plan, hint))
             searched = Structure(found.rule, found.members, found.parameters)
             structures = (searched, *self._lassos(resample, searched))
-            outcomes.append(Outcome(structures, self._best_rho(walker), left_out(resample)))
+            outcomes.append(Outcome(structures, probabilities, left_out(resample)))
             monitor.advance()
         return outcomes
+
+    def _run_rho_chain(
+        self, monitor: Monitor, length: int, seeds: np.random.SeedSequence
+    ) -> list[np.ndarray]:
+        assert self.rho_search is not None
+        resamples, rho_seeds = self._start_chain(length, seeds)
+        probabilities = []
+        for resample in resamples:
+            if monitor.stopped:
+                break
+            probabilities.append(self.rho_search.probabilities(resample, rho_seeds, monitor))
+            monitor.advance()
+        return probabilities
+
+    def _start_chain(
+        self, length: int, seeds: np.random.SeedSequence
+    ) -> tuple[Iterator[Observations], np.random.SeedSequence]:
+        """ρ has seeds of its own, so that its interval is the same with or without the features."""
+        draw_seeds, rho_seeds = seeds.spawn(2)
+        rng = np.random.default_rng(draw_seeds)
+        return self._draw(self.solution.observations, length, rng), rho_seeds
 
     def run(self, count: int, n_jobs: int | None, progressbar: bool) -> list[Outcome]:
         """After Ctrl-C it returns the resamples that were finished, if there are any."""
         load_kernels(progressbar, self._plan(self.solution.observations))
         with compiling("the lasso", progressbar):
             _ = self.levels
+        return self._in_chains(self._run_chain, count, n_jobs, progressbar)
+
+    def run_for_rho(self, count: int, n_jobs: int | None, progressbar: bool) -> Interval | None:
+        """The interval that `run` and `gather` would give, without their work on the features."""
+        if self.rho_search is None or not self.rho_search.is_fair:
+            return None
+        probabilities = self._in_chains(self._run_rho_chain, count, n_jobs, progressbar)
+        if len(probabilities) < count:
+            raise KeyboardInterrupt
+        return self._rho_interval(probabilities)
+
+    def _rho_interval(self, probabilities: Sequence[np.ndarray]) -> Interval | None:
+        assert self.rho_search is not None
+        n_people = effective_participants(self.data) if self.draws_people else None
+        return self.rho_search.interval(np.array(probabilities), n_people)
+
+    def _in_chains(
+        self,
+        run_chain: Callable[[Monitor, int, np.random.SeedSequence], list[Finding]],
+        count: int,
+        n_jobs: int | None,
+        progressbar: bool,
+    ) -> list[Finding]:
         monitor = Monitor()
         lengths = [len(part) for part in np.array_split(range(count), min(count, TUNING.n_chains))]
         seeds = np.random.SeedSequence([self.seed, 2]).spawn(len(lengths))
         calls = [
-            delayed(monitor.run)(self._run_chain, monitor, length, own_seeds)
+            delayed(monitor.run)(run_chain, monitor, length, own_seeds)
             for length, own_seeds in zip(lengths, seeds, strict=True)
         ]
         try:
@@ -218,12 +259,17 @@ class Resampler:
         return list(chain.from_iterable(chains))
 
     def gather(self, outcomes: list[Outcome], count: int) -> Resampled:
-        structures, rhos, unseen = zip(*outcomes, strict=True)
+        structures, probabilities, unseen = zip(*outcomes, strict=True)
         blend = best_blend(self.solution.observations, structures, unseen)
         if blend is None:
             # The lasso leaves out what a linear rule cannot mimic.
             blend = TUNING.blend if self.solution.rule.is_linear else (1.0, 0.0, 0.0)
-        return Resampled(len(outcomes) < count, structures, rhos, blend, N_COUNTED)
+        rhos = (self.solution.rule.rho,) * len(outcomes)
+        interval = None
+        if self.rho_search is not None:
+            rhos = tuple(self.rho_search.grid[best] for best in np.argmax(probabilities, axis=1))
+            interval = self._rho_interval(probabilities)
+        return Resampled(len(outcomes) < count, structures, rhos, blend, N_COUNTED, interval)
 
 
 def _fitted(plan: Plan, found: Candidate) -> Solution:

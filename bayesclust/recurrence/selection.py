@@ -45,17 +45,14 @@ def starting_point(data: Similarity, best: Solution, record: SearchRecord) -> So
     judge = _judge(data, Plan.of(best.observations, record.settings, best.sigma, best.space))
     goal = judge.plan.goal
 
-    def score(found: Candidate) -> float:
-        return found.score - judge.plan.rho_cost(found.rule.rho)
-
     common = by_rho.pop(1)
-    other = min(by_rho.values(), key=score)
+    other = min(by_rho.values(), key=lambda found: found.score)
     at_stake = best.space.cost(other.members) * TUNING.share_at_stake
     if other.identity <= common.identity:
         at_stake = 0
     if other.n_features < min(common.n_features, 2):
         at_stake = np.inf  # any two categories are one contrast, at the ρ that suits their weights
-    is_clear = score(common) - score(other) > max(at_stake, TUNING.least_lead)
+    is_clear = common.score - other.score > max(at_stake, TUNING.least_lead)
     chosen = other if is_clear else common
     solution = goal.solution(chosen.rule, chosen.members).with_best_shapes()
     return solution.with_sigma(judge.sigma_of(solution))

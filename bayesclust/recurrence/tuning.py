@@ -27,6 +27,7 @@ class Tuning(NamedTuple):
     # The resamples
     n_chains: int = 10  # independent, so that a feature which one chain clings to gets no support
     search_share: float = 0.08  # of one start's budget, for each resample
+    n_costly_rhos: int = 3  # searched again in each resample, where the whole grid costs too much
     # Of the fit's features, a resample may miss so few. Arbitrary structures differ in more.
     most_unsettled: int = 1
     unsettled_share: float = 0.25

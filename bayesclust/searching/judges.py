@@ -99,7 +99,7 @@ class AutoSigmaJudge(Judge):
         if self.noise:
             per_pair += math.log(sigma) + (self.noise / sigma) ** 2 / 2
         for_sigma = goal.observations.n_observed * per_pair * goal.per_nat
-        return goal.at(sigma).score(solution) + for_sigma + self.plan.rho_cost(solution.rule.rho)
+        return goal.at(sigma).score(solution) + for_sigma
 
     def first_plan(self, seeds: np.random.SeedSequence, monitor: Monitor, met: Archive) -> Plan:
         """Search at ever smaller σ until that stops paying, and return the plan at the best."""

@@ -11,7 +11,6 @@ from bayesclust.model.rules.base import Rule, Tensor
 from bayesclust.searching.budget import Budget
 from bayesclust.searching.goal import Goal
 from bayesclust.searching.kept import determined
-from bayesclust.searching.record import Candidate
 from bayesclust.searching.settings import SearchSettings, climbers_rule, rho_grid
 from bayesclust.searching.surfaces import surface_type
 from bayesclust.searching.tuning import TUNING
@@ -47,17 +46,6 @@ class Plan:
 
     def at(self, sigma: float) -> Self:
         return replace(self, goal=self.goal.at(sigma))
-
-    def rho_cost(self, rho: float | None) -> float:
-        """With σ found too, common features stand unless another fixed ρ is clearly better."""
-        settings = self.goal.settings
-        if settings.sigma == "auto" and settings.rho != "free" and rho != 1 and 1 in self.grid:
-            return TUNING.rho_cost * self.goal.per_nat
-        return 0.0
-
-    def standing(self, found: Candidate) -> float:
-        """A climber's score, with the charge for its ρ."""
-        return found.score + self.rho_cost(found.rule.rho)
 
     @property
     def _has_slow_moves(self) -> bool:

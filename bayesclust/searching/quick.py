@@ -27,7 +27,7 @@ def search_quickly(walker: Walker, share: float, hint: Candidate | None = None) 
         return archive.leaders()[0]
 
     def leading() -> list[Candidate]:
-        return sorted(archive.by_rho.values(), key=plan.standing)
+        return sorted(archive.by_rho.values(), key=lambda found: found.score)
 
     rivals = leading()[: 1 if plan.is_costly else 2]
     budget = plan.budget.share(share).share(1 / len(rivals))

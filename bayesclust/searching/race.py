@@ -48,7 +48,8 @@ class Race:
         kept = [
             rho for rank, rho in enumerate(ranked) if scores[rho] <= (reach if rank < most else tie)
         ]
-        kept.append(min(ranked, key=lambda rho: self._plan.standing(self.pooled.by_rho[rho])))
+        if 1 in scores and self._plan.goal.settings.sigma == "auto":
+            kept.append(1)  # every other value is judged against it, so it needs as good a search
         self.running = [rho for rho in self._plan.grid if rho in kept]
         if self._plan.is_costly:  # small problems are cheap, and their starts often agree wrongly
             share = TUNING.agreeing_if_large if self._plan.goal.is_large else TUNING.agreeing_share

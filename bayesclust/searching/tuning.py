@@ -43,7 +43,6 @@ class Tuning(NamedTuple):
     ladder_misses: int = 2  # steps without a gain, as one feature alone may not pay
     ladder_share: float = 0.3  # of one start's budget, at each step
     least_sigma: float = 0.001  # of the data's SD: below it, rounding would decide
-    rho_cost: float = 25.0  # nats, for any ρ but 1: with less, halves of a study disagree
     most_rescorings: int = 4  # bounds the time, should the leader keep changing
 
 

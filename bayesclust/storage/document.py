@@ -29,7 +29,7 @@ from bayesclust.reading.read import about_file, check_file_size
 from bayesclust.storage.migrations import Content, migrate
 
 FORMAT = "bayesclust-fit"
-VERSION = 7
+VERSION = 8
 MAX_BYTES = 2_000_000_000
 
 SCALE_KEYS = "low", "high", "dissimilarity", "origin"
@@ -52,7 +52,15 @@ SETTINGS_KEYS = (
 )
 SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early", "n_sure"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
-STABILITY_KEYS = "resampled", "random_seed", "interrupted", "rhos", "blend", "n_counted"
+STABILITY_KEYS = (
+    "resampled",
+    "random_seed",
+    "interrupted",
+    "rhos",
+    "blend",
+    "n_counted",
+    "rho_interval",
+)
 SAMPLER_KEYS = (
     "sigma",
     "max_features",
@@ -62,6 +70,7 @@ SAMPLER_KEYS = (
     "random_seed",
     "keep",
     "candidates",
+    "is_plain",
 )
 DRAW_KEYS = "rho", "sigma", "log_likelihood"
 OBSERVATION_KEYS: dict[type[Responses], dict[str, type]] = {

@@ -61,7 +61,7 @@ def _decode_record(saved: Content, n_items: int) -> SearchRecord:
 def encode_fit(fit: Fit) -> Content:
     return {
         **encode_structure(fit.solution.rule, fit.solution.members),
-        **encode(fit, ["likelihood", "by", "names", "sigma"]),
+        **encode(fit, ["likelihood", "by", "names", "sigma", "is_plain"]),
         **encode_notices("sigma_notice", fit.sigma_notices),
         "results": {"weights": fit.weights.tolist(), "constant": fit.constant, "vaf": fit.vaf},
         "search": None if fit.record is None else _encode_record(fit.record),
@@ -82,4 +82,4 @@ def decode_fit(saved: Content) -> Fit:
     sigma = saved["sigma"]
     solution = Solution(observations, family, rule, members, on_unit_scale(data, sigma), space)
     notices = decode_notices("sigma_notice", saved)
-    return Fit(data, solution, tuple(saved["names"]), sigma, record, notices)
+    return Fit(data, solution, tuple(saved["names"]), sigma, record, notices, saved["is_plain"])

@@ -15,6 +15,8 @@ def migrate(content: Content, version: int, decode_data: Callable[[Content], Sim
 
     The step from version 1 comes last, since it decodes the data and so needs all their keys.
     """
+    if version < 8:
+        _add_people(content)
     if version < 7:
         _add_recurrence(content)
     if version < 6:
@@ -25,6 +27,14 @@ def migrate(content: Content, version: int, decode_data: Callable[[Content], Sim
         _add_groups_and_theories(content)
     if version < 2:
         version_1.migrate(content, decode_data)
+
+
+def _add_people(content: Content) -> None:
+    """Every model took its pairs to be independent, and a saved result keeps its model."""
+    content.get("structures", content)["is_plain"] = True
+    stability = content.get("analysis", {}).get("stability")
+    if stability is not None:
+        stability["rho_interval"] = None  # its resamples favoured ρ = 1
 
 
 def _add_remarks(content: Content) -> None:

@@ -37,11 +37,15 @@ class Draw(NamedTuple):
             return np.full(self.n_features, self.rho == 0)
         return np.array([kind == "distinctive" for kind in self.kinds], dtype=bool)
 
+    @property
+    def rule(self) -> Contrast | Mixed:
+        if self.kinds is None:
+            return Contrast(self.rho)
+        return Mixed(kinds=self.kinds)
+
     def predict(self) -> np.ndarray:
         """The similarities on the unit scale, as (n_items, n_items) with a NaN diagonal."""
-        if self.kinds is None:
-            return Contrast(self.rho).matrix(self.members, self.parameters)
-        return Mixed(kinds=self.kinds).matrix(self.members, self.parameters)
+        return self.rule.matrix(self.members, self.parameters)
 
 
 class Run(NamedTuple):

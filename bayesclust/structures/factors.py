@@ -11,6 +11,7 @@ from bayesclust.posterior.savage_dickey import SavageDickey, inner_products
 from bayesclust.structures.draws import Run
 from bayesclust.structures.mixing import diagnose
 from bayesclust.structures.path import Estimate, estimate
+from bayesclust.structures.people import likelihood_ratios
 from bayesclust.structures.running import Chains
 from bayesclust.structures.sample import Sample, by_chain
 from bayesclust.structures.settings import MIXED, Execution, RivalRho, rival_name
@@ -48,6 +49,10 @@ class Factors:
         self._sample = sample
         self.rivals = rivals
 
+    @property
+    def allows_for_people(self) -> bool:
+        return self._sample.spreads.rho > 0
+
     def table(self, rhos: Sequence[RivalRho], execution: Execution) -> pd.DataFrame:
         """A row for each rival: `log_bayes_factor`, its `error`, and whether it is `settled`."""
         return pd.DataFrame(
@@ -67,6 +72,25 @@ class Factors:
         )
 
     def _row(self, rho: RivalRho, execution: Execution) -> tuple[float, float, bool]:
+        """The population may have a value of ρ that these participants' mean does not."""
+        from bayesclust.stacks import az
+
+        sample = self._sample
+        if rho == MIXED or not self.allows_for_people:
+            return self._row_for_these_people(rho, execution)
+        draws = sample.scalars["rho"]
+        ratios = likelihood_ratios(draws, rho, sample.spreads.rho, sample.settings.priors)
+        ratios = ratios.clip(1e-150)
+        value = -np.log(ratios.mean())
+        error = az.mcse(ratios / ratios.mean(), method="mean").item() if np.ptp(ratios) else 0.0
+        if ratios.sum() ** 2 / (ratios**2).sum() >= TUNING.fewest_near:
+            return value, error, True
+        # Each misses some of the ways in which that value could give these data.
+        return min((value, error, True), self._row_for_these_people(rho, execution))
+
+    def _row_for_these_people(
+        self, rho: RivalRho, execution: Execution
+    ) -> tuple[float, float, bool]:
         """Where the free chains come near a value often enough, it needs no chains of its own."""
         if rho == MIXED:  # it is not nested in the free model
             value = error = np.nan

@@ -11,6 +11,7 @@ from bayesclust.model.feature_spaces import FeatureSpace
 from bayesclust.model.priors.settings import log_beta, log_half_normal
 from bayesclust.structures.draws import KINDS, Draw, Run
 from bayesclust.structures.mixing import NAMES, Mixing, diagnose
+from bayesclust.structures.people import Spreads, for_the_population
 from bayesclust.structures.settings import Settings
 from bayesclust.structures.tally import Tally
 
@@ -51,6 +52,21 @@ class Sample:
             scalars["rho"] = by_chain(self.runs, "rho")
         if self.settings.is_sigma_inferred:
             scalars["sigma"] = by_chain(self.runs, "sigma") * self.data.scale.width
+        return scalars
+
+    @cached_property
+    def spreads(self) -> Spreads:
+        if self.settings.is_plain or len(self.data.participants) < 2:
+            return Spreads()
+        return Spreads.of(self.data, self.draws, self.settings.is_rho_free)
+
+    @cached_property
+    def population(self) -> dict[str, np.ndarray]:
+        """The `scalars`, for the population that the participants come from."""
+        scalars = dict(self.scalars)
+        scalars["constant"] = for_the_population(scalars["constant"], self.spreads.constant)
+        if "rho" in scalars:
+            scalars["rho"] = for_the_population(scalars["rho"], self.spreads.rho, most=1)
         return scalars
 
     @cached_property

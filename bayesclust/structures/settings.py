@@ -34,6 +34,7 @@ class Settings(NamedTuple):
     random_seed: int
     keep: NamedLists | None = None
     candidates: NamedLists | None = None
+    is_plain: bool = True  # whether σ was stated, so that the pairs count as independent
 
     @property
     def is_mixed(self) -> bool:

@@ -10,6 +10,7 @@ from bayesclust.data.linkage import parts_by_set
 from bayesclust.model.feature_spaces import FeatureSpace
 from bayesclust.model.members import as_rows, canonical
 from bayesclust.structures.draws import Draw
+from bayesclust.structures.people import Spreads, for_the_population
 
 
 class Tally:
@@ -76,9 +77,12 @@ class Tally:
         np.add.at(counts, (self.occurrences["feature"], chains), 1)
         return counts / chain_length
 
-    def table(self, prob: float) -> pd.DataFrame:
+    def table(self, prob: float, spreads: Spreads) -> pd.DataFrame:
         """A row for each feature: its probability, and its weight where it is present."""
-        weights = self.occurrences.groupby("feature")["weight"]
+        features = self.occurrences["feature"].to_numpy()
+        sds = spreads.of_weights(self.features)[features]
+        drawn = for_the_population(self.occurrences["weight"].to_numpy(), sds)
+        weights = pd.Series(drawn).groupby(features)
         tail = (1 - prob) / 2
         columns = {
             "size": self.features.sum(axis=0),

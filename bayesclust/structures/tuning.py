@@ -37,7 +37,10 @@ class Tuning(NamedTuple):
     # Four chains of 100 independent draws exceed this gap by chance about 1 time in 40.
     max_feature_gap: float = 0.2
 
+    n_people_draws: int = 40  # at which the spread between people is measured
+
     # The evidence
+    fewest_near: float = 50.0  # effective draws within the people's reach of a fixed ρ
     most_evidence_rounds: int = 4  # more would seldom change a verdict
     wanted_error: float = 0.16  # so that two seeds' log Bayes factors are seldom 0.7 apart
     fewest_empty: int = 20  # visits of a chain's hottest rung to no feature, for an anchor

@@ -57,7 +57,7 @@ def test_a_card_sort_gives_its_piles_as_common_features_with_their_names(result)
 
 
 def test_the_parts_are_those_of_the_separate_calls(result):
-    fit = bc.search(result.fit.data, sigma="auto", effort=0.2, progressbar=False)
+    fit = bc.search(result.fit.data, rho=1, effort=0.2, progressbar=False)
     assert as_sets(result.fit.features) == as_sets(fit.features)
     assert result.fit.sigma == pytest.approx(fit.sigma)
     expected = result.fit.summary(result.posterior)
@@ -73,7 +73,6 @@ def test_names_reach_every_table_and_plot(result, tmp_path):
     names = ["pets $x$", "F3", "F2"]
     assert list(named.summary().index) == names
     assert list(named.posterior.posterior["feature"]) == names
-    assert list(named.posterior.bootstrap["feature"]) == names
     assert list(named.stability.memberships()) == names
     assert list(result.posterior.posterior["feature"]) == ["F1", "F2", "F3"]
     assert named.summary()["lower"].tolist() == result.summary()["lower"].tolist()

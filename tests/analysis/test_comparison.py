@@ -143,7 +143,8 @@ def test_the_structure_prior_can_reverse_the_evidence(kinship_mean):
         progressbar=False,
     ).best_by_rho
     with pytest.warns(bc.BayesclustWarning, match="conditional"):
-        table = bc.compare({"0.2": found[0.2], "1": found[1]})
+        bc.compare({"0.2": found[0.2], "1": found[0.2].refit(rho=1)})
+    table = bc.compare({"0.2": found[0.2], "1": found[1]})
     assert list(table.index) == ["1", "0.2"]
     assert np.exp(table.loc["0.2", "log_bayes_factor"]) == pytest.approx(970, rel=0.02)
     assert table.loc["1", "probability"] / table.loc["0.2", "probability"] == pytest.approx(

@@ -42,7 +42,7 @@ def test_support_and_memberships_by_hand():
         columns("1100000000", "1111111100"),
     ]
     resamples = tuple((Structure(Contrast(1), own, np.array([0.5, 0.25, 0])),) for own in found)
-    result = Stability(fit.refit(rho=0.5), "pairs", 0, False, resamples, (1,) * 4, (1.0,), 1)
+    result = Stability(fit.refit(rho=0.5), "pairs", 0, False, resamples, (1,) * 4, (1.0,), 1, None)
     assert result.support.tolist() == [0.75, 0.75]
     assert result.memberships()["F1"].tolist() == [1, 1, 0.75, 0.25, 0, 0, 0, 0, 0, 0]
     assert result.memberships()["F2"].tolist() == [1, 1, 1, 1, 1, 1, 1, 0.75, 0, 0]

@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1]))
 
 MODULES = ["analysis", "search", "recovery", "posterior", "calibration", "structures", "models"]
-MODULES += ["people", "theory", "triplets", "screening"]
+MODULES += ["rho", "people", "theory", "triplets", "screening"]
 
 if __name__ == "__main__":
     from harness import quiet

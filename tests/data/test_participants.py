@@ -1,4 +1,4 @@
-"""Each person counts once, and intervals over people allow for how few there are."""
+"""Each person counts once."""
 
 from pathlib import Path
 
@@ -6,11 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
 
 import bayesclust as bc
-import reference
-from problems import random_features, study
 
 SAVED = Path(__file__).parents[1] / "released" / "saved"
 
@@ -72,45 +69,3 @@ def test_results_saved_with_repeats_counted_twice_open_with_a_notice():
     summary = fit.summary(az.from_netcdf(SAVED / "v1-repeats" / "posterior.nc"))
     assert fit.data.counts.max() == 4
     assert_allclose(summary["upper"], saved["upper"])
-
-
-def resampled(data, members, rho=0.5):
-    fit = bc.evaluate(data, members, rho=rho, sigma=0.05)
-    options = {"draws": 20, "tune": 20, "chains": 1, "random_seed": 0, "progressbar": False}
-    idata = bc.sample(fit, resamples=2000, **options)
-    return fit.summary(idata), idata.posterior.attrs["notices"]
-
-
-@pytest.mark.posterior
-@pytest.mark.parametrize("n_people", [3, 5, 10])
-def test_the_resampled_interval_is_students_for_the_peoples_own_weights(n_people):
-    rng = np.random.default_rng(n_people)
-    members = random_features(rng, 10, 3)
-    design = reference.design(members, 0.5)
-    own = rng.normal(0.4, 0.03, (n_people, 4))
-    stack = np.full((n_people, 10, 10), np.nan)
-    stack[:, *np.triu_indices(10, 1)] = own @ design.T
-    summary, notices = resampled(bc.Similarity(stack, scale="identity"), members)
-    lower, upper = stats.ttest_1samp(own[:, :3], 0).confidence_interval()
-    assert_allclose(
-        summary["bootstrap_upper"] - summary["bootstrap_lower"], upper - lower, rtol=0.05
-    )
-    assert_allclose(summary["bootstrap_upper"] + summary["bootstrap_lower"], upper + lower)
-    assert ("only 3 participants: too few" in notices) == (n_people == 3)
-
-
-@pytest.mark.posterior
-def test_many_participants_of_whom_few_did_the_work_are_too_few():
-    rng = np.random.default_rng(0)
-    members = random_features(rng, 12, 3)
-    rated = np.array([1, 1, *[0.08] * 8])[:, None]
-    _, notices = resampled(study(rng, members, [0.3, 0.2, 0.2], 10, rated=rated), members)
-    assert "they count as 3." in notices
-
-
-@pytest.mark.posterior
-def test_sortings_need_more_people_than_ratings_do():
-    piles = np.random.default_rng(0).integers(2, size=(10, 6))
-    data = bc.Similarity((piles[:, :, None] == piles[:, None]) * 1.0)
-    _, notices = resampled(data, [["0", "1", "2"]], rho=1)
-    assert "only 10 participants, with all-or-none judgements: too few" in notices

@@ -92,7 +92,7 @@ def test_scores_survive_a_change_of_units(sortings, table_1):
 
 def test_refit_keeps_features_order_and_names(sortings, table_1):
     refitted = bc.evaluate(sortings, table_1, rho=0.4, sigma=0.09).refit(rho=1, sigma="sem")
-    assert refitted == bc.evaluate(sortings, table_1, rho=1)
+    assert refitted == bc.evaluate(sortings, table_1, rho=1, sigma="sem")
     assert list(refitted.summary().index) == list(table_1)
 
 

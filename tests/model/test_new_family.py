@@ -1,5 +1,7 @@
 """A new family reaches the search, the sampler and the evidence, with no change to any of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from binomial import BASELINE, Binomial
@@ -34,7 +36,9 @@ def answers(members, parameters):
 
 @pytest.fixture
 def fit():
-    return bc.evaluate(answers(MEMBERS, [3, 3]), MEMBERS, rho=0.6, likelihood="binomial")
+    """With independent pairs, as the quadrature has them."""
+    fit = bc.evaluate(answers(MEMBERS, [3, 3]), MEMBERS, rho=0.6, likelihood="binomial")
+    return replace(fit, is_plain=True)
 
 
 def log_likelihoods(fit, parameters):

@@ -9,7 +9,8 @@ from scipy.special import logsumexp, softmax
 import bayesclust as bc
 from choices import QUIET, TASKS, effects, guesses, log_likelihoods, planted
 
-MEMBERS, _, DATA = planted(2, 8, 2, trials=240, participants={"a": 3, "b": 3}, weight_sd=0.5)
+MEMBERS, _, DATA = planted(2, 8, 2, trials=240)
+PEOPLE = planted(2, 8, 2, trials=240, participants={"a": 3, "b": 3}, weight_sd=0.5)[2]
 PRIORS = bc.Priors(weight_scale=0.3, rho=(2, 3))
 
 
@@ -82,19 +83,20 @@ def test_an_unobserved_model_gives_the_log_odds():
 def test_arviz_leaves_out_trials_even_where_no_feature_bears_on_them(by):
     from bayesclust.stacks import az, loo
 
-    fit = bc.evaluate(DATA, MEMBERS, rho=1, by=by)
-    options = {"draws": 200, "tune": 100, "chains": 2, "resamples": 0, "random_seed": 0}
+    data = PEOPLE if by else DATA
+    fit = bc.evaluate(data, MEMBERS, rho=1, by=by)
+    options = {"draws": 200, "tune": 100, "chains": 2, "random_seed": 0}
     posterior = bc.sample(fit, log_likelihood=True, **options, **QUIET)
     assert az.loo(posterior) is not None
     log_densities, pareto_k = loo(posterior)
 
-    design = effects(DATA, MEMBERS, 1)
+    design = effects(data, MEMBERS, 1)
     is_guess = (design == design[:, :1]).all(axis=(1, 2))
     assert 0 < is_guess.sum() < 240
     assert np.allclose(log_densities[is_guess], -np.log(3))
     assert pareto_k[is_guess].max() < 0.7
     weights = np.vstack(posterior.posterior["participant_weight" if by else "weight"].to_numpy())
-    whose = DATA.responses.rater if by else slice(None)
+    whose = data.responses.rater if by else slice(None)
     pointwise = np.array([log_likelihoods(design, draw[whose]) for draw in weights])
     assert np.allclose(np.vstack(posterior.log_likelihood["choice"].to_numpy()), pointwise)
     unsmoothed = np.log(len(weights)) - logsumexp(-pointwise, axis=0)
@@ -104,7 +106,7 @@ def test_arviz_leaves_out_trials_even_where_no_feature_bears_on_them(by):
 @pytest.mark.posterior
 def test_the_draws_match_quadrature():
     fit = bc.evaluate(DATA, MEMBERS, rho=0.5)
-    posterior = bc.sample(fit, draws=600, log_likelihood=True, resamples=30, random_seed=0, **QUIET)
+    posterior = bc.sample(fit, draws=600, log_likelihood=True, random_seed=0, **QUIET)
     (joint,), grid = quadrature(DATA, MEMBERS, [0.5])
     mean, table = softmax(joint) @ grid, fit.summary(posterior)
     assert table["mean"].to_numpy() == pytest.approx(mean, abs=0.03)
@@ -115,7 +117,6 @@ def test_the_draws_match_quadrature():
     weights = posterior.posterior["weight"][1, 5].to_numpy()
     pointwise = log_likelihoods(effects(DATA, MEMBERS, 0.5), weights)
     assert np.allclose(posterior.log_likelihood["choice"][1, 5], pointwise)
-    assert (table["bootstrap_sd"] / table["sd"]).between(0.3, 3).all()
 
 
 @pytest.mark.slow

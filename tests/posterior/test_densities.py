@@ -13,6 +13,7 @@ from bayesclust.analysis.fit import model_of
 from bayesclust.posterior.densities import density_for
 from bayesclust.posterior.densities.general import GeneralDensity
 from bayesclust.posterior.densities.rating_likelihood import log_likelihood_of_ratings
+from bayesclust.posterior.densities.truncated import TruncatedGaussian
 from hierarchies import DenseRatings, with_misfit
 from problems import planted, planted_model, uneven_stack
 
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.posterior
 PRIORS = bc.Priors(weight_scale=0.3, rho=(2, 3), asymmetry=(3, 2))
 RATING_PRIORS = replace(PRIORS, constant_scale=2)
 MEMBERS, _, CHOICES = choices.planted(2, 8, 2, trials=240, participants={"a": 3, "b": 3})
+ANONYMOUS = choices.planted(2, 8, 2, trials=240)[2]
 STEP = 1e-5
 
 
@@ -52,14 +54,30 @@ def pymc_log_joint(fit, priors):
     return lambda values: function({free.name: values[free.name] for free in plain.free_RVs})
 
 
+def log_gaussian_integral(quadratic, size):
+    """ln ∫ exp(quadratic), from as many values as determine it."""
+    steps = np.eye(size)
+    at_zero = quadratic(np.zeros(size))
+    ahead = np.array([quadratic(step) for step in steps])
+    both = np.array([[quadratic(one + other) for one in steps] for other in steps])
+    precision = ahead + ahead[:, None] - both - at_zero
+    slopes = ahead - at_zero + precision.diagonal() / 2
+    peak = at_zero + slopes @ np.linalg.solve(precision, slopes) / 2
+    return peak - np.linalg.slogdet(precision / (2 * np.pi))[1] / 2
+
+
 def assert_pooled_density(fit, priors, *builders):
     model = model_of(fit, priors)
     log_joint = pymc_log_joint(fit, priors)
 
     def of_unknowns(unknowns):
-        values = density.name_draws(unknowns, None, None)
+        values = density.name_draws(unknowns[None, None], np.random.default_rng(0), None)
+        values = {name: draws[0, 0] for name, draws in values.items()}
         units = np.log(fit.data.scale.width) if "sigma" in values else 0
-        return log_joint(values) + units
+        if "people" in values and isinstance(density, TruncatedGaussian):
+            size = len(values["people"])
+            return units + log_gaussian_integral(lambda z: log_joint(values | {"people": z}), size)
+        return units + log_joint(values)
 
     for build in builders:
         density = build(model)
@@ -73,6 +91,7 @@ def test_uneven_ratings_in_their_own_units_with_a_weight_at_zero(rho, sigma_scal
     truth = bc.simulate(members, [0.3, 0.2, 0], rho=0.5, sigma=0)
     stack = 1 + 8 * uneven_stack(np.random.default_rng(0), truth.values, 3)
     fit = bc.evaluate(bc.Similarity(stack, scale=(-1, 11)), members, rho=rho)
+    assert model_of(fit).people.size
     priors = replace(RATING_PRIORS, sigma_scale=sigma_scale)
     assert_pooled_density(fit, priors, density_for, GeneralDensity)
 
@@ -130,17 +149,17 @@ def split(model, unknowns):
 
 @pytest.mark.parametrize("rho", [0.3, "free"])
 def test_pooled_choices(rho):
-    fit = bc.evaluate(CHOICES, MEMBERS, rho=rho)
+    fit = bc.evaluate(ANONYMOUS, MEMBERS, rho=rho)
 
     def log_joint(unknowns):
         weights = unknowns[:2]
         at = unknowns[2] if fit.rho_free else rho
-        total = choices.log_likelihoods(choices.effects(CHOICES, MEMBERS, at), weights).sum()
+        total = choices.log_likelihoods(choices.effects(ANONYMOUS, MEMBERS, at), weights).sum()
         total += stats.beta.logpdf(at, 2, 3) if fit.rho_free else 0
         return total + stats.halfnorm.logpdf(weights, scale=3).sum()
 
     assert_density(density_for(model_of(fit, PRIORS)), log_joint)
-    assert_pooled_density(fit, PRIORS, density_for)
+    assert_pooled_density(bc.evaluate(CHOICES, MEMBERS, rho=rho), PRIORS, density_for)
 
 
 @pytest.mark.parametrize(("rho", "tied"), [(0.3, False), ("free", False), ("free", True)])

@@ -53,7 +53,7 @@ def test_uneven_ratings_and_weights_at_zero_against_rejection_sampling(seed):
     members = random_features(rng, 10, 4)
     truth = bc.simulate(members, [0.3, 0.2, 0, 0], rho=0.5, sigma=0)
     data = bc.Similarity(uneven_stack(rng, truth.values), scale="identity")
-    fit = bc.evaluate(data, members, rho=0.5)
+    fit = bc.evaluate(data, members, rho=0.5, sigma="sem")
     result, (expected, error) = bc.evidence(fit), oracles.log_evidence(fit)
     assert result.log_evidence == pytest.approx(expected, abs=4 * (error + result.error))
 

@@ -129,7 +129,7 @@ def test_independent_noise_in_each_direction_is_not_asymmetry():
 def test_pointwise_likelihood_resampling_and_the_report(model, tmp_path):
     settings, members, _, data = planted_model(0, model, ordered=True, n_items=8, n_features=2)
     stack = data.ordered().values + np.random.default_rng(0).normal(0, 0.1, (20, 8, 8))
-    fit = bc.evaluate(bc.Similarity(stack, scale="identity"), members, **settings)
+    fit = bc.evaluate(bc.Similarity(stack, scale="identity"), members, sigma="sem", **settings)
     fit = fit.refit(asymmetry="free") if fit.asymmetry else fit
     idata = sample(fit, draws=200, tune=200, log_likelihood=True, resamples=100)
     draw = idata.posterior.isel(chain=1, draw=5)
@@ -150,7 +150,7 @@ def test_pointwise_likelihood_resampling_and_the_report(model, tmp_path):
     assert ("exact" in page.lower().split("<h2>evidence")[1]) == (model != "ratio")
 
 
-def test_lambda_is_resampled_where_people_differ_in_it():
+def test_lambda_is_as_unsure_as_people_differ_in_it():
     members, rng = (
         planted_model(0, "asymmetric", n_items=10, n_features=3)[1],
         np.random.default_rng(0),
@@ -164,10 +164,9 @@ def test_lambda_is_resampled_where_people_differ_in_it():
         for value in own
     ]
     fit = bc.evaluate(bc.Similarity(np.array(stack), scale="identity"), members, **options)
-    assert any("mean of these participants" in notice for notice in bc.evidence(fit).notices)
-    with pytest.warns(bc.BayesclustWarning, match="as wide as the posterior's, for 'λ'"):
-        idata = sample(fit)
-    assert idata.bootstrap["asymmetry"].std() == pytest.approx(stats.sem(own), rel=0.15)
+    draws = sample(fit).posterior["asymmetry"]
+    assert draws.std() == pytest.approx(stats.sem(own), rel=0.15)
+    assert "mean-asymmetry" in [notice.code for notice in fit.refit(sigma="sem").notices]
 
 
 def test_rho_lambda_and_sigma_can_all_be_sampled_at_once():

@@ -41,7 +41,7 @@ def uneven():
     members, _ = planted(0, 9, 3)
     truth = bc.simulate(members, [0.3, 0.2, 0], rho=0.5, sigma=0)
     stack = 1 + 8 * uneven_stack(np.random.default_rng(0), truth.values, 3)
-    return bc.evaluate(bc.Similarity(stack, scale=(-1, 11)), members, rho=0.5)
+    return bc.evaluate(bc.Similarity(stack, scale=(-1, 11)), members, rho=0.5, sigma="sem")
 
 
 def assert_truncated_gaussian(fit, idata):

@@ -155,29 +155,6 @@ def test_loo_against_the_closed_form():
     assert table["elpd_diff_se"].iloc[1] < 0.2
 
 
-def test_resampled_participants_against_the_spread_of_their_own_weights(sortings, table_1):
-    fit = bc.evaluate(sortings, table_1, rho=0.4)
-    with pytest.warns(bc.BayesclustWarning, match="Resampling participants gives intervals up to"):
-        summary = fit.summary(sample(fit, resamples=1000))
-    piles, pairs = sortings.responses.piles, np.triu_indices(15, 1)
-    together = (piles[:, pairs[0]] == piles[:, pairs[1]]).astype(float)
-    own = np.linalg.lstsq(reference.design(fit.features.to_numpy(), 0.4), together.T)[0][:-1]
-    errors = stats.sem(own, axis=1)
-    clear = fit.weights.to_numpy() > 3 * errors  # non-negativity narrows the others
-    assert clear.sum() >= 6
-    assert_allclose(summary["bootstrap_sd"][clear], errors[clear], rtol=0.1)
-
-
-def test_independent_ratings_bring_no_such_notice(recwarn):
-    members, truth = planted(0, 10, 3, sigma=0)
-    stack = truth.values + np.random.default_rng(0).normal(0, 0.2, (40, 10, 10))
-    data = bc.Similarity(np.where(np.tri(10), np.nan, stack), scale="identity")
-    fit = bc.evaluate(data, members, rho=0.5)
-    summary = fit.summary(sample(fit))
-    assert not [warning for warning in recwarn if "Resampling" in str(warning.message)]
-    assert_allclose(summary["bootstrap_sd"], summary["sd"], rtol=0.3)
-
-
 def two_peaked():
     """One feature looks common and the other more than distinctive, so ρ peaks at both ends."""
     members = np.zeros((40, 2), dtype=bool)

@@ -118,5 +118,6 @@ def test_four_items_are_analysed_and_saved(tmp_path):
     command = ["analyse", str(VALUES / "four_items.csv"), "--out", str(tmp_path)]
     assert CliRunner().invoke(app, [*command, "--resamples", "20"]).exit_code == 0
     result = bc.load(tmp_path / "analysis.json")
-    assert result.fit == bc.search(bc.read(VALUES / "four_items.csv"), progressbar=False)
+    common = bc.search(bc.read(VALUES / "four_items.csv"), rho=1, progressbar=False)
+    assert result.fit == common
     assert result.stability.n_resamples == 20

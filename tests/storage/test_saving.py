@@ -85,6 +85,7 @@ def test_the_saved_keys_are_those_of_the_format(fits, tmp_path):
         then["fit"]["data"] |= {"remarks": [], "remark_codes": []}  # which version 5 adds
         if then["fit"]["search"]:
             then["fit"]["search"] |= {"listed": None, "n_sure": 0}  # and version 7
+        then["fit"]["is_plain"] = True  # and version 8
         assert keys(now) == keys(then)
 
 

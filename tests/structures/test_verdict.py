@@ -8,7 +8,7 @@ import pytest
 
 import bayesclust as bc
 from bayesclust.analysis.verdict import RIVALS, rough_notices, still_standing
-from problems import planted, planted_model
+from problems import people_who_differ, planted, planted_model
 
 sample = functools.partial(bc.sample_structures, sigma=0.05, random_seed=0, progressbar=False)
 slow = pytest.mark.slow
@@ -46,13 +46,36 @@ def test_tight_priors_leave_the_evidence_anchored(priors):
 
 @slow
 @pytest.mark.parametrize(("rho", "truth"), [(0, "distinctive"), (0.5, "between"), (1, "common")])
-def test_the_truth_stands_and_the_far_ends_fall(rho, truth):
+def test_clear_data_decide_for_the_truth_at_the_ends_too(rho, truth):
     verdict = sample(planted(1, 14, 4, rho)[1], effort=0.3).verdict(progressbar=False)
-    assert verdict.standing[0] == truth
-    assert verdict.decision in (truth, "undecided")
-    assert {"common", "distinctive"} & set(verdict.standing) <= {truth}
-    assert "independent" in verdict.text
+    assert (verdict.decision, verdict.standing) == (truth, [truth])
+    assert verdict.rho_interval[0] <= rho <= verdict.rho_interval[1]
     assert "σ = 0.05" in verdict.text
+
+
+@slow
+def test_the_structures_allow_for_people_and_never_contradict_analyse():
+    members = planted(1, 12, 3)[0]
+    data = people_who_differ(members, rho=0.5, rho_sd=0.15, n_people=12)
+    fit = bc.evaluate(data, members, rho="free")
+    given_the_features = bc.sample(fit, random_seed=0, progressbar=False)
+    posterior = sample(data, sigma="auto", effort=0.3, max_features=3)
+    assert posterior.idata.posterior["rho"].std().item() == pytest.approx(
+        given_the_features.posterior["rho"].std().item(), rel=0.15
+    )
+    widths = [
+        np.sort(table["upper"] - table["lower"])
+        for table in (posterior.summary(min_probability=0.9), fit.summary(given_the_features))
+    ]
+    assert widths[0] == pytest.approx(widths[1], rel=0.15)
+    expected = bc.bayes_factor(fit, rho=0.6, posterior=given_the_features)["log_bayes_factor"]
+    assert posterior.bayes_factor(0.6)["log_bayes_factor"].item() == pytest.approx(
+        expected.item(), abs=0.3
+    )
+
+    lower, upper = bc.analyse(data, progressbar=False).rho_interval
+    outer = posterior.verdict().rho_interval
+    assert outer[0] <= lower <= 0.5 <= upper <= outer[1]
 
 
 @slow

@@ -129,11 +129,6 @@ def features(
 
 def _draw_intervals(ax: Axes, summary: pd.DataFrame) -> None:
     positions = np.arange(len(summary))
-    if "bootstrap_lower" in summary:
-        bottoms = summary["bootstrap_lower"]
-        heights = summary["bootstrap_upper"] - bottoms
-        label = "resampling participants"
-        ax.bar(positions, heights, 0.5, bottoms, color=canvas.ORANGE, alpha=0.55, label=label)
     errors = summary[["lower", "upper"]].sub(summary["mean"], axis=0).abs().T
     label = f"mean, {PROBABILITY:.0%} interval"
     ax.errorbar(positions, summary["mean"], errors, fmt="o", color="black", ms=3.5, label=label)

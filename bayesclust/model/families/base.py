@@ -5,6 +5,7 @@ is the SSE. A family without a σ has a dispersion of 1, as in a generalised lin
 """
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from itertools import pairwise
 from types import ModuleType
 from typing import ClassVar, NamedTuple, Protocol, TypeVar
@@ -141,6 +142,17 @@ class Family(Protocol[Observed]):
     def check_rule(self, rule: Rule) -> None:
         if not rule.is_linear:
             raise InputError(f"The {rule.name} model does not work with {self.subject}.")
+
+    def slopes_by_person(
+        self, data: Similarity, everyone: Observed, similarities: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each participant's cells, and their part in `Expansion.slopes` for those."""
+        people = self.observe(data, "participant")
+        cells = people.cells
+        slopes = self.expand(people, similarities[cells.pair]).slopes
+        bounds = np.searchsorted(cells.source, np.arange(cells.n_sources + 1))
+        for start, end in pairwise(bounds):
+            yield cells.pair[start:end], slopes[start:end]
 
     def for_participants(self, people: Observed, design: np.ndarray) -> "Family":
         """The family of each one's own answers, for a design of (n_pairs, n_parameters)."""

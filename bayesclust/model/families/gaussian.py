@@ -1,5 +1,6 @@
 """Gaussian noise on each mean rating. A cell of weight v has the variance σ²/v."""
 
+from collections.abc import Iterator
 from types import ModuleType
 
 import numpy as np
@@ -78,6 +79,15 @@ class Gaussian(Family[Means]):
             pm.Deterministic("mean", similarities, dims="pair")
             pm.Data("observed", observations.means, dims="pair")
             pm.Data("pair_weight", weights, dims="pair")
+
+    def slopes_by_person(
+        self, data: Similarity, everyone: Means, similarities: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """One person at a time, since all their pairs together may not fit in memory."""
+        positions = everyone.cells.first * everyone.n_items + everyone.cells.second
+        for judged, ratings in data.responses.by_participant():
+            cells = np.searchsorted(positions, judged)
+            yield cells, (data.scale.to_unit(ratings) - similarities[cells]) / everyone.mean_count
 
     def for_participants(self, people: Means, design: np.ndarray) -> Raters:
         assert isinstance(people, Sources)

@@ -20,11 +20,15 @@ class HalfNormal(NamedTuple):
     source_prefix: str = ""
 
     @classmethod
-    def of(cls, solution: Solution, priors: Priors, sigma: float) -> Self:
+    def of(cls, solution: Solution, priors: Priors, sigma: float, moves: np.ndarray) -> Self:
+        """`moves` are those of the `PeopleEffect`."""
         free = slice(solution.n_features + solution.family.has_constant)
         scales = parameter_scales(priors, solution.n_features, solution.family.unit)[free]
         information = solution.solver.curvature(solution.rule, solution.estimate, ()).information
-        precision = information[0, free, free] / sigma**2 + np.diag(scales**-2)
+        information = information[0, free, free] / sigma**2
+        spread = moves[free] @ moves[free].T
+        information = np.linalg.solve(np.eye(len(scales)) + information @ spread, information)
+        precision = information + np.diag(scales**-2)
         return cls(solution.n_features, scales, solution.parameters[free], precision)
 
     @property

@@ -11,12 +11,11 @@ from bayesclust.posterior.densities.base import Density
 from bayesclust.posterior.densities.collapsed import CollapsedHierarchy
 from bayesclust.posterior.densities.general import GeneralDensity
 from bayesclust.posterior.densities.hierarchy import GeneralHierarchy
+from bayesclust.posterior.densities.truncated import TruncatedGaussian
 
 
 def density_for(model: Model) -> Density:
     if model.is_conjugate:
-        from bayesclust.posterior.densities.truncated import TruncatedGaussian  # loads PyMC
-
         return TruncatedGaussian(model)
     if not isinstance(model.prior, Hierarchy):
         return GeneralDensity(model)

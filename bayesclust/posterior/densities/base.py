@@ -73,7 +73,7 @@ class Shapes(NamedTuple):
         return {name: values[..., column] for column, name in enumerate(self.names)}
 
 
-def name_pooled_draws(model: Model, unknowns: np.ndarray) -> Arrays:
+def name_pooled_draws(model: Model, unknowns: np.ndarray, people: np.ndarray) -> Arrays:
     """The unknowns are the weights, any constant, and then `Model.scalars`."""
     n_parameters = unknowns.shape[-1] - len(model.scalars)
     draws = name_parameters({"{}": unknowns[..., :n_parameters]}, len(model.names))
@@ -81,4 +81,6 @@ def name_pooled_draws(model: Model, unknowns: np.ndarray) -> Arrays:
         draws[name] = unknowns[..., column]
     if "sigma" in draws:
         draws["sigma"] = draws["sigma"] * model.data.scale.width
+    if model.people.size:
+        draws["people"] = people
     return draws

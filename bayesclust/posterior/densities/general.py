@@ -1,7 +1,8 @@
 """The posterior of one set of weights, under any rule and family.
 
-Before whitening, the coordinates are the weight prior's, then each free shape's logit and an
-inferred σ's logarithm.
+Before whitening, the coordinates are the weight prior's, the people's effect's, and then each free
+shape's logit and an inferred σ's logarithm. The people's effect is measured from where it would
+make up for the parameters' distance from their best fit. It otherwise forms a ridge with them.
 """
 
 from collections.abc import Callable
@@ -39,7 +40,12 @@ class GeneralDensity(Density):
         cells = solution.observations.cells
         self._predictor = Predictor(model.rule, solution.members, cells, self._n_free)
 
-        start = [model.prior.line_at_estimates(), self._shapes.start]
+        self._moves = model.people.moves[: self._n_free]
+        self._offsets = model.people.offsets(solution.pair_basis)
+        self._estimates = solution.parameters[: self._n_free]
+        self._compensation = _compensation(model, self._moves)
+
+        start = [model.prior.line_at_estimates(), np.zeros(model.people.size), self._shapes.start]
         if model.sigma_scale is not None:
             start.append(np.log([model.best_sigma]))
         whitening = Whitening.at_mode(self._on_the_line, np.concatenate(start))
@@ -47,11 +53,19 @@ class GeneralDensity(Density):
         self.size = len(whitening.centre)
 
     def _unknowns(self, line: np.ndarray) -> list[Positives]:
-        """The parameters, the free shapes and, if it is inferred, σ. `line` is (..., size)."""
-        end = self._n_free + len(self._shapes.names)
+        """The parameters, the people's effect, the free shapes and any inferred σ.
+
+        `line` is (..., size).
+        """
+        first_shape = self._n_free + self._model.people.size
+        end = first_shape + len(self._shapes.names)
+        parameters = self._prior.from_line(line[..., : self._n_free], self._units)
+        people = line[..., self._n_free : first_shape]
+        people = people + (self._estimates - parameters.values) @ self._compensation.T
         parts = [
-            self._prior.from_line(line[..., : self._n_free], self._units),
-            self._shapes.from_line(line[..., self._n_free : end]),
+            parameters,
+            Positives(people, np.ones_like(people), -(people**2 + np.log(2 * np.pi)) / 2, -people),
+            self._shapes.from_line(line[..., first_shape:end]),
         ]
         scale = self._model.sigma_scale
         if scale is not None:
@@ -69,11 +83,17 @@ class GeneralDensity(Density):
     def _on_the_line(self, line: np.ndarray) -> Evaluation:
         parts = self._unknowns(line)
         sigma = self._sigma(parts)
-        prediction = self._predictor.predict(parts[0].values, parts[1].values)
-        expansion = self._family.expand(self._observations, prediction.similarities)
+        parameters, people, shapes = (part.values for part in parts[:3])
+        prediction = self._predictor.predict(parameters + self._moves @ people, shapes)
+        similarities = prediction.similarities + self._offsets @ people
+        expansion = self._family.expand(self._observations, similarities)
         misfit = expansion.deviance / sigma**2
         log_likelihood = self._family.log_normaliser(self._observations, sigma) - misfit / 2
-        slopes = list(prediction.pull_back(expansion.slopes / sigma**2))
+        in_similarities = expansion.slopes / sigma**2
+        in_parameters, in_shapes = prediction.pull_back(in_similarities)
+        in_people = in_parameters @ self._moves + in_similarities @ self._offsets
+        in_parameters = in_parameters - (in_people - people) @ self._compensation
+        slopes = [in_parameters, in_people, in_shapes]
         if self._model.sigma_scale is not None:
             slopes.append(np.array([(misfit - self._observations.n_observed) / sigma]))
         values, rates, log_priors, prior_slopes = np.concatenate(parts, axis=1)
@@ -98,7 +118,10 @@ class GeneralDensity(Density):
     def _log_densities(self, lines: np.ndarray) -> np.ndarray:
         parts = self._unknowns(lines)
         sigma = self._sigma(parts)
-        similarities = self._predictor.predict_each(parts[0].values, parts[1].values)
+        parameters, people, shapes = (part.values for part in parts[:3])
+        similarities = self._predictor.predict_each(parameters + people @ self._moves.T, shapes)
+        if people.size:
+            similarities += self._offsets @ people.T
         misfit = self._family.deviance(self._observations, similarities)[0] / sigma**2
         log_prior = sum(part.log_densities.sum(axis=1) for part in parts)
         return log_prior + self._family.log_normaliser(self._observations, sigma) - misfit / 2
@@ -106,4 +129,15 @@ class GeneralDensity(Density):
     def name_draws(
         self, unknowns: np.ndarray, rng: np.random.Generator, advance: Callable[[], None]
     ) -> Arrays:
-        return name_pooled_draws(self._model, unknowns)
+        people = np.s_[self._n_free : self._n_free + self._model.people.size]
+        others = np.delete(unknowns, people, axis=-1)
+        return name_pooled_draws(self._model, others, unknowns[..., people])
+
+
+def _compensation(model: Model, moves: np.ndarray) -> np.ndarray:
+    """(n_directions, n_free): how the likeliest people's effect rises as the parameters fall."""
+    solution = model.solution
+    free = slice(len(moves))
+    information = solution.solver.curvature(solution.rule, solution.estimate, ()).information
+    pull = moves.T @ information[0, free, free] / model.best_sigma**2
+    return np.linalg.solve(np.eye(len(pull)) + pull @ moves, pull)

@@ -5,6 +5,7 @@ At fixed shapes and σ, the posterior is a Gaussian truncated to positive weight
     Z = 2^p · Z_normal · P(w > 0)
 
 Z_normal is the evidence under whole normal priors, and P is taken under that model's posterior.
+The people's effect is Gaussian too, and so leaves this form as it is.
 A free ρ or λ and an inferred σ are then integrated out by nested quadratures.
 """
 
@@ -39,6 +40,7 @@ class Marginal:
         self.regression = model.solution.solver
         self.priors = model.priors
         self.scales = parameter_scales(model.priors, model.solution.n_features)
+        self.offsets = model.people.offsets(self.regression.basis)
         self.log2_points = TUNING.log2_points[len(model.scalars)]
         self.errors = dict.fromkeys(model.scalars, 0.0)  # the largest of each one's quadratures
 
@@ -49,14 +51,20 @@ class Marginal:
         size = len(self.scales)
         sigma = known.get("sigma", solution.sigma)
         rule = solution.rule.at(**{shape: known[shape] for shape in solution.rule.free})
-        likelihood = np.column_stack([rule.designs(regression.basis)[0], regression.target]) / sigma
-        prior = np.eye(size, size + 1) / self.scales[:, None]
+        design = rule.designs(regression.basis)[0]
+        effects = design @ self.model.people.moves + self.offsets
+        # The people's effect comes first, so the rest of the triangle has it integrated out.
+        first = effects.shape[1]
+        end = first + size
+        scales = np.append(np.ones(first), self.scales)
+        likelihood = np.column_stack([effects, design, regression.target]) / sigma
+        prior = np.eye(end, end + 1) / scales[:, None]
         upper = np.asarray(np.linalg.qr(np.vstack([likelihood, prior]), mode="r"))
-        root = upper[:size, :size]
-        misfit = upper[size, size] ** 2 + regression.floor / sigma**2
-        occam = np.log(2 / np.abs(np.diagonal(root) * self.scales)).sum()
+        misfit = upper[end, end] ** 2 + regression.floor / sigma**2
+        occam = size * np.log(2) - np.log(np.abs(np.diagonal(upper)[:end] * scales)).sum()
         log_normaliser = solution.family.log_normaliser(solution.observations, sigma)
-        return log_normaliser - misfit / 2 + occam, root, upper[:size, size]
+        rows = upper[first:end]
+        return log_normaliser - misfit / 2 + occam, rows[:, first:end], rows[:, end]
 
     def _next(self, known: Known) -> str | None:
         return next((name for name in self.errors if name not in known), None)

@@ -14,6 +14,7 @@ import numpy as np
 from bayesclust.errors import Notice, listed
 from bayesclust.model.bayesian import Model
 from bayesclust.model.identification import log_det_gram
+from bayesclust.model.people import outside_terms
 from bayesclust.model.priors.half_normal import HalfNormal
 from bayesclust.model.priors.settings import log_beta, log_half_normal
 from bayesclust.model.priors.simplex import Simplex
@@ -56,9 +57,13 @@ def laplace_terms(model: Model) -> Terms:
     else:
         terms = Terms(*solution.terms("gcc"))
         log_prior += len(prior.estimates) * np.log(family.unit)  # as G is in those units
+    # The rest of the people's effect only mimics the parameters. Where the prior is flat, as this
+    # approximation takes it to be, that widens the posterior and leaves its integral as it is.
+    gain, log_det = outside_terms(solution, model.people, sigma)
     return terms._replace(
+        fit=terms.fit - gain,
         prior=-log_prior if np.isfinite(log_prior) else np.nan,
-        noise=-family.log_normaliser(solution.observations, sigma),
+        noise=-family.log_normaliser(solution.observations, sigma) + log_det / 2,
     )
 
 
@@ -66,7 +71,9 @@ def _near_bounds(model: Model) -> list[str]:
     """In words, the estimates around which part of Laplace's Gaussian is impossible."""
     solution = model.solution
     size = solution.n_features + 1
-    reaches = TUNING.near_bound * solution.standard_errors(model.best_sigma)
+    errors = solution.standard_errors(model.best_sigma)
+    errors[:size] = np.hypot(errors[:size], np.linalg.norm(model.people.moves, axis=1))
+    reaches = TUNING.near_bound * errors
     is_near_zero = solution.parameters < reaches[:size]
     causes = []
     if is_near_zero[:-1].any():
