@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -61,7 +60,9 @@ def _as_text(value: Any) -> str:
 
 
 def _quoted(word: str) -> str:
-    """Double quotes serve in every shell, unless it would expand the text."""
+    """Double quotes serve in Windows' command prompt and in Unix shells alike."""
     if re.fullmatch(r"[\w.=-]+", word):
         return word
-    return shlex.quote(word) if re.search(r'["$`!\\]', word) else f'"{word}"'
+    word = re.sub(r'(\\*)("|`|\Z)', lambda end: 2 * end[1] + (end[2] and f"\\{end[2]}"), word)
+    # A Unix shell leaves $ and ! alone just before a closing quote.
+    return '"' + re.sub(r"([$!])(\w)", r'\1"\2"', word) + '"'

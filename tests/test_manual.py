@@ -74,9 +74,14 @@ def test_links_lead_somewhere(page):
 
 def test_the_layouts_that_are_shown_whole_can_be_read(tmp_path):
     page = (PROJECT / "docs/data.md").read_text("utf-8")
-    shown = re.findall(r"^### `([\w-]+)`.*?^```text\n(.*?)^```", page, re.S | re.M)
-    whole = [(layout, text) for layout, text in shown if "..." not in text]
-    assert len(whole) > 5
+    whole = []
+    for section in re.split("^##+ ", page, flags=re.M):
+        heading = re.match(r"`([\w-]+)`", section)
+        for text in re.findall(r"^```text\n(.*?)^```", section, re.S | re.M):
+            if "cat" in text and "..." not in text:
+                whole.append((heading and heading[1], text))
+    assert [layout for layout, _ in whole[:3]] == [None] * 3  # the usual tables need no option
+    assert len(whole) > 6
     for layout, text in whole:
         (tmp_path / "data.csv").write_text(text)
         assert bc.read(tmp_path / "data.csv", layout=layout).labels == ["cat", "dog", "oak", "elm"]

@@ -18,7 +18,7 @@ from bayesclust.interrupts import keeping_results
 from bayesclust.reading.options import ROLES
 from bayesclust.reading.read import read
 from bayesclust.reading.recognition import LAYOUTS
-from bayesclust.reading.table import is_missing, to_number
+from bayesclust.reading.words import is_missing, to_number
 
 # Each option's type and description. From `dissimilarity` on, they are those of `read`.
 OPTIONS: dict[str, tuple[Any, Any]] = {

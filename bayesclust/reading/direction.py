@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bayesclust.data.parsed import Clue, Parsed
-from bayesclust.reading.columns import words_of
+from bayesclust.reading.roles import words_of
 
 DISTANCE = re.compile(r"(mean|avg)?(dis+im\w*|dist|distances?|distmat\w*|rdms?|rdmutv|diss)")
 DIFFERENCE = re.compile(r"diff|differen(t|ces?)|unlike|distant")

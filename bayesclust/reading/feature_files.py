@@ -15,7 +15,8 @@ from bayesclust.data.labels import as_labels, positions
 from bayesclust.errors import InputError, listed
 from bayesclust.reading.labelled_tables import Speller, as_frame, read_table
 from bayesclust.reading.read import PathLike, about_file, check_file_size
-from bayesclust.reading.table import Table, is_index, is_missing, to_number
+from bayesclust.reading.table import Table
+from bayesclust.reading.words import is_index, is_missing, to_number
 
 MEMBER_WORDS = ["1", "true", "yes", "y", "x", "✓", "✔"]
 NON_MEMBER_WORDS = ["0", "false", "no", "n"]
@@ -82,7 +83,7 @@ def _from_saved_fit(saved: Any) -> pd.DataFrame:
 
 def _below_any_title(table: Table, spell: Speller) -> Table:
     """If the last rows are one for each item, the header is just above, and the rest is title."""
-    first_item = len(table.cells) - len(spell.labels)
+    first_item = len(table) - len(spell.labels)
     if first_item < 1 or not spell.labels:
         return table
     if {*map(spell, table.cells[first_item:, 0])} != {*spell.labels}:
@@ -105,7 +106,7 @@ def _is_table(table: Table, spell: Speller) -> bool:
 
 
 def _is_lists_of_items(table: Table, spell: Speller) -> bool:
-    for row in table.cells:
+    for row in table.cells[:]:
         line = _parse_line(row, spell)
         if line.name and line.entries and all(spell.knows(entry) for entry in line.entries):
             return True
@@ -164,7 +165,7 @@ def _from_lists(table: Table, spell: Speller) -> Lists:
     def names_an_item(cell: str) -> bool:
         return any(spell.knows(entry) for entry in _entries([cell], spell))
 
-    cells = _without_numbering(table.cells)
+    cells = _without_numbering(table.cells[:])
     is_item = np.vectorize(names_an_item)(cells)
     if len(cells) > 1 and not is_item[0].any():
         if all(cells[0]) and is_item[1:].any(axis=0).all():

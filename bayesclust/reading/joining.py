@@ -18,12 +18,12 @@ from bayesclust.data.responses.sortings import Sortings
 from bayesclust.data.responses.triplets import Triplets, check_trial_count
 from bayesclust.errors import InputError, Note, Remark, counted, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.columns import identify_items
+from bayesclust.reading.items import as_column, identify_items
 from bayesclust.reading.layouts.confusions import Confusions, from_counts, without_unshown
 from bayesclust.reading.layouts.sortings import check_size
 from bayesclust.reading.options import Options
 from bayesclust.reading.rows import MOST_KINDS
-from bayesclust.reading.table import spelling_key
+from bayesclust.reading.words import spelling_key
 
 Parts = dict[str, Parsed]
 
@@ -113,7 +113,7 @@ def _common_items(
         )
     sizes = [*map(len, own.values())]
     cells = np.array([*chain(*own.values())], dtype=object)
-    codes, labels, notes = identify_items(cells, np.repeat(range(len(own)), sizes))
+    codes, labels, notes = identify_items(as_column(cells), np.repeat(range(len(own)), sizes))
     check_item_count(len(labels))
     return labels, np.split(codes, np.cumsum(sizes)[:-1]), notes
 

@@ -10,8 +10,11 @@ import pandas as pd
 from bayesclust.data.labels import as_labels
 from bayesclust.errors import InputError, listed
 from bayesclust.reading.containers.text import read_text
+from bayesclust.reading.header import Header
+from bayesclust.reading.listing import Listing
 from bayesclust.reading.read import PathLike, about_file, check_is_text
-from bayesclust.reading.table import Table, spelling_key
+from bayesclust.reading.table import Table
+from bayesclust.reading.words import spelling_key, to_number
 
 
 class Speller:
@@ -44,7 +47,7 @@ def read_table(file: Path, encoding: str | None, *, is_lists: bool = False) -> T
     # A lone cell with a colon is a named list, if the file ends with one too.
     is_named_list = has_colon & has_colon[-1]
     # The header of a table with one column has only one cell, beside its blank corner.
-    is_short_header = (table.cells[:, 0] == "") & (table.cells.shape[1] == 2)
+    is_short_header = (table.cells[:, 0] == "") & (table.width == 2)
     is_title = (table.filled() == 1) & ~is_named_list & ~is_short_header
     first_row = int(np.argmin(is_title))
     return table.below(first_row)
@@ -55,7 +58,8 @@ def as_frame(table: Table, spell: Speller, *, rows_first: bool = False) -> pd.Da
 
     `rows_first` takes the file's rows for them where both sides hold as many.
     """
-    header, body = table.split_header(0)
+    listing = Listing.under(table, Header([0], 0))
+    header, body = listing.header, listing.body
     body.check_fits_under(header)
     frame = pd.DataFrame(body.cells[:, 1:], body.cells[:, 0], header[1:], dtype=object)
     items_in_rows = sum(spell.knows(label) for label in frame.index)
@@ -76,12 +80,11 @@ def read_similarities(
     """New items × known items, which the file may hold either way round."""
     with about_file(path):
         table = read_table(Path(path).expanduser(), encoding)
-        header, body = table.split_header(0)
-        body.check_lengths(len(header))
-        cells = body.cells[:, 1:]
-        _, is_text = body.numbers(cells)
-        body.refuse_text(cells, is_text, header[1:])
+        listing = Listing.under(table, Header([0], 0))
+        body = listing.body
+        body.check_lengths(len(listing.header))
+        columns = range(1, body.width)
+        body.refuse_text(columns, body.numbers(columns)[1], listing.header[1:])
         spell = Speller(labels)
         frame = as_frame(table, spell)
-        values, _ = table.numbers(frame.to_numpy())
-        return pd.DataFrame(values, frame.index.map(spell), frame.columns)
+        return frame.map(to_number).set_axis(frame.index.map(spell))

@@ -9,8 +9,8 @@ from bayesclust.data.labels import positions
 from bayesclust.data.responses.triplets import ANCHOR, COLUMNS, NewTrials, Triplets
 from bayesclust.data.similarity import Similarity
 from bayesclust.errors import InputError, listed
-from bayesclust.reading.columns import find_column
-from bayesclust.reading.table import as_text
+from bayesclust.reading.roles import find_column
+from bayesclust.reading.words import as_text
 
 TrialsLike = Similarity | pd.DataFrame | Iterable[Iterable[object]]
 SHAPE = 'trials must be the result of read(..., layout="triplets"), or rows of three items.'

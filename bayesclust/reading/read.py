@@ -25,14 +25,15 @@ from bayesclust.reading.containers.json_trials import read_json
 from bayesclust.reading.containers.matlab import read_mat
 from bayesclust.reading.containers.npy import read_npy
 from bayesclust.reading.containers.old_workbook import read_old_workbook
+from bayesclust.reading.containers.opening import unpacked_path
 from bayesclust.reading.containers.r import read_r
-from bayesclust.reading.containers.sheet import HIDDEN_CHOICES
+from bayesclust.reading.containers.spreadsheet import HIDDEN_CHOICES
 from bayesclust.reading.containers.spss import read_sav
 from bayesclust.reading.containers.text import PHYLIP, read_delimited, read_text
 from bayesclust.reading.containers.workbook import read_workbook
-from bayesclust.reading.groups import parse_groups
 from bayesclust.reading.layouts.matrix_labels import LABEL_SIDES
 from bayesclust.reading.options import Options, check_columns, check_recode, check_where
+from bayesclust.reading.people import parse_groups
 from bayesclust.reading.recognition import LAYOUTS
 from bayesclust.reading.tasks import blended_tasks
 
@@ -57,7 +58,7 @@ APPLIES_TO = {
     "variable": "a .mat file or R data",
     "encoding": "a text file, or R or SPSS data",
 }
-UNSUPPORTED = re.compile(r"\.(pkl|pickle|npz|zip|gz|h5|hdf5|parquet|feather|dta|psydat)")
+UNSUPPORTED = re.compile(r"\.(pkl|pickle|npz|zip|h5|hdf5|parquet|feather|dta|psydat)")
 
 
 def read(
@@ -90,8 +91,9 @@ def read(
     Parameters
     ----------
     path : path-like, DataFrame, or a list of those
-        Delimited text (any extension), a workbook, JSON trials, ``.npy``, or MATLAB, R or SPSS
-        data. A folder or a list is joined, and a file without participants counts as one.
+        Delimited text (any extension, and compressed too), a workbook, JSON trials, ``.npy``,
+        or MATLAB, R or SPSS data. A folder or a list is joined, and a file without participants
+        counts as one.
     dissimilarity, scale, missing, only, exclude, flip, accept
         As for `Similarity`. A file that plainly says that it holds dissimilarities is read so.
     groups : dict, Series or path-like, optional
@@ -188,7 +190,11 @@ def _parse(source: Source, options: Options) -> Parsed:
         _check_applies(options, set())
         return read_frame(source, options)
     check_file_size(source)
-    if UNSUPPORTED.fullmatch(suffix := source.suffix.lower()):
+    suffix = unpacked_path(source).suffix.lower()
+    is_packed = unpacked_path(source) != source and CONTAINERS.get(suffix, TEXT) != TEXT
+    if is_packed:
+        raise InputError("Only text is read while it is compressed. Unpack it.")
+    if UNSUPPORTED.fullmatch(suffix):
         raise InputError(
             f"{suffix} files are not read. Unpack it, or save it as text or as one of "
             f"{listed([name for name in CONTAINERS if CONTAINERS[name] != TEXT], len(CONTAINERS))}."

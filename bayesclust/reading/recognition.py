@@ -1,44 +1,98 @@
-"""Recognise a table's layout, or say what would settle it."""
+"""From a table to its responses: choose the rows, find the layout that fits, and read it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from bayesclust.data.parsed import Parsed
-from bayesclust.errors import InputError, Unclear, listed
-from bayesclust.reading.advice import advise
-from bayesclust.reading.answers import corrected
-from bayesclust.reading.columns import how_to_name, squeezed, take_column
-from bayesclust.reading.item_columns import find_pairs
-from bayesclust.reading.layouts import cards, confusions, matrix, sortings
-from bayesclust.reading.layouts.coordinates import parse_coordinates
-from bayesclust.reading.layouts.matrix_labels import Frame, take_apart
-from bayesclust.reading.layouts.not_sortings import unless_ratings
-from bayesclust.reading.layouts.pairs import parse_pair_list
-from bayesclust.reading.layouts.piles import parse_piles
-from bayesclust.reading.layouts.rater_columns import parse_rater_columns
-from bayesclust.reading.layouts.stack import parse_stack
-from bayesclust.reading.layouts.triplets import parse_triplets
-from bayesclust.reading.layouts.wide import parse_wide
+from bayesclust.errors import InputError, Unclear, counted, listed
+from bayesclust.pasting import to_paste
+from bayesclust.reading.cells import corrected
+from bayesclust.reading.layouts import (
+    cards,
+    confusions,
+    coordinates,
+    matrix,
+    not_sortings,
+    pairs,
+    piles,
+    sortings,
+    stack,
+    triplets,
+    wide,
+)
 from bayesclust.reading.options import BY_COLUMN, BY_ROW, CARDS, MATRICES, TRIPLET_ROLES, Options
 from bayesclust.reading.rows import rows_where
+from bayesclust.reading.sheet import Sheet
 from bayesclust.reading.table import NoRows, Table
-from bayesclust.reading.triplet_columns import are_plainly_trials, find_trials
 
-Reader = Callable[[Table, Options], Parsed]
+MOST_TRIED = 300_000  # cells; a larger table is not read again for the sake of advice
+PLAIN_TABLES = (
+    "A table that always works has a row for each judgement, under the headings participant, "
+    "item1, item2 and rating. For sortings, they are participant, item and pile."
+)
+
+
+class Layout(NamedTuple):
+    read: Callable[[Sheet], Parsed]
+    # Reads a table that plainly has this layout, and gives None for any other.
+    read_if_plain: Callable[[Sheet], Parsed | None] | None = None
+    # Whether a reading is worth offering. Some layouts can be forced on nearly any table.
+    is_credible: Callable[[Parsed], bool] | None = None
+
+
+def _has_people(parsed: Parsed) -> bool:
+    return len(parsed.responses.participants) > 1
+
+
+# The more particular layouts come first. Every table of triplets also has pairs of items in it.
+LAYOUTS = {
+    "triplets": Layout(triplets.read, triplets.read_if_plain),
+    "wide": Layout(wide.read, wide.read_if_plain, _has_people),
+    CARDS: Layout(cards.read, cards.read_if_plain),
+    "pairs": Layout(pairs.read, pairs.read_if_plain, pairs.is_credible),
+    "square": Layout(matrix.read, matrix.read_if_plain),
+    **dict.fromkeys(MATRICES[1:], Layout(matrix.read)),
+    "stack": Layout(stack.read, None, _has_people),
+    "piles": Layout(piles.read, None, piles.is_credible),
+    "confusions": Layout(confusions.read, None, confusions.is_credible),
+    "coordinates": Layout(coordinates.read, None, coordinates.is_credible),
+    **{
+        direction: Layout(
+            partial(sortings.read, direction),
+            partial(not_sortings.read_if_plain, direction),
+            sortings.is_credible,
+        )
+        for direction in (BY_ROW, BY_COLUMN)
+    },
+}
 
 
 def parse_table(table: Table, options: Options) -> Parsed:
     table = corrected(table, options.corrections)
+    if options.is_part and len(table) == 1 and options.layout != "piles":
+        raise NoRows("It has only one row.")
+    if table.width <= len(options.where):
+        raise InputError("It has no columns but those that choose the rows.")
+    roles = [role for role in options.columns if role in TRIPLET_ROLES]
+    if roles and options.layout not in (None, "triplets"):
+        raise InputError(f'The role {listed(roles)} applies only to layout="triplets".')
+    table = rows_where(table.without_rules(shortest=3), options)
+
     try:
-        parsed = _parse(table, options)
+        parsed = _read(table, options)
+    except NoRows:
+        raise
+    except Unclear as error:
+        offers = [] if options.layout else _offers(table, options, is_unclear=True)
+        text = " ".join([str(error), *offers, PLAIN_TABLES])
+        raise Unclear(f"{text}\n{_preview(table)}") from None
     except InputError as error:
-        if isinstance(error, NoRows) or options.layout:
-            raise
-        advice = advise(error, table, lambda name: _parse(table, replace(options, layout=name)))
-        if not advice and isinstance(error, Unclear):
-            advice = [f"Say what it is with layout= (--layout): {listed(LAYOUTS, len(LAYOUTS))}."]
-        raise type(error)(" ".join([str(error), *advice])) from None
+        offers = [] if options.layout else _offers(table, options, is_unclear=False)
+        raise type(error)(" ".join([str(error), *offers])) from None
     if options.recode and parsed.responses.kind == "sortings":
         raise InputError(
             "recode gives numbers to ratings, but these are sortings. For a number that stands "
@@ -47,172 +101,72 @@ def parse_table(table: Table, options: Options) -> Parsed:
     return parsed
 
 
-def _parse(table: Table, options: Options) -> Parsed:
-    if options.is_part and len(table.cells) == 1 and options.layout != "piles":
-        raise NoRows("It has only one row.")
-    if table.cells.shape[1] <= len(options.where):
-        raise InputError("It has no columns but those that choose the rows.")
-    table = table.without_rules(shortest=3)
+def _read(table: Table, options: Options) -> Parsed:
     if options.layout != "piles":  # where a line with one word is a pile, and no note
         table = table.without_notes()
-    reader = _recognise if options.layout is None else LAYOUTS[options.layout]
-    if roles := [role for role in options.columns if role in TRIPLET_ROLES]:
-        if options.layout not in (None, "triplets"):
-            raise InputError(f'The role {listed(roles)} applies only to layout="triplets".')
-        reader = _triplets
-    parsed = reader(replace(table, notes=()), options)
+    sheet = Sheet(replace(table, notes=()), options)
+    parsed = LAYOUTS[options.layout].read(sheet) if options.layout else _recognise(sheet)
     return replace(parsed, notes=table.notes + parsed.notes)
 
 
-def _recognise(table: Table, options: Options) -> Parsed:
-    """Only the layouts that a table can make plain."""
-    given = options.columns
+def _recognise(sheet: Sheet) -> Parsed:
+    options = sheet.options
     if options.labels or options.diagonal is not None:
-        return _matrix(table, options)
-    if {"item", "pile"} & {*given}:
-        return _cards(table, options)
-    names_pair = bool({"item1", "item2", "pair"} & {*given})
-    if not names_pair and are_plainly_trials(table, options):
-        return _triplets(table, options)
-    if not names_pair and (wide := parse_wide(table, options)):
-        return wide
-    listing = _listing(table, options)
-    may_be_cards = not names_pair and "value" not in given
-    if may_be_cards and (export := cards.find_card_export(listing, options)):
-        return cards.parse_card_export(*export, options)
-    if found := find_pairs(listing, given, declared=bool(given)):
-        return parse_rater_columns(found, options) or parse_pair_list(found, options)
-    listing = _without_filters(listing, options)
-    group = given.get("group")
-    if group and (grouped := sortings.parse_grouped_sortings(listing, None, options)):
-        return grouped
-    if given:
-        raise Unclear(
-            f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}"
-            + f' For sortings, pass layout="{BY_ROW}".' * (set(given) == {"group"})
-        )
-    table = _without_filters(rows_where(table, options), options)
-    return _matrix_or_sortings(table, listing, options)
-
-
-def _listing(table: Table, options: Options) -> Table:
-    return rows_where(table, options).without_rules()
-
-
-def _without_filters(listing: Table, options: Options) -> Table:
-    """In a wide table, a column that chose the rows is no item. The first names the rows."""
-    for name in options.where:
-        rest = take_column(listing, name)[0]
-        is_group = squeezed(name) == squeezed(options.columns.get("group", ""))
-        if (rest.cells[:, 0] == listing.cells[:, 0]).all() and not is_group:
-            listing = rest
-    return listing
-
-
-def _matrix_or_sortings(table: Table, listing: Table, options: Options) -> Parsed:
-    """Matching labels on both sides settle it for the matrix."""
-    direction = sortings.wide_direction(listing)
-    try:
-        frame = take_apart(table, options)
-    except InputError:
-        if direction is None:
-            raise
-    else:
-        if frame.labels_agree or (direction is None and matrix.is_plainly_matrix(frame)):
-            return matrix.parse_matrix(frame, options)
-        if direction is None:
-            raise _unclear(frame)
-    return unless_ratings(sortings.parse_wide_sortings(listing, direction, options), direction)
-
-
-def _unclear(frame: Frame) -> Unclear:
-    n_rows, n_columns = frame.cells.shape
-    shape = "not square" if n_rows != n_columns else "not plainly a similarity matrix"
-    if frame.row_labels and frame.column_labels:
-        shape += f", with rows {listed(frame.row_labels, 2)}"
-        shape += f" but columns {listed(frame.column_labels, 2)}"
-    return Unclear(
-        f"The layout is unclear: the table has {n_rows} × {n_columns} values and is {shape}."
-    )
-
-
-def _refuse_groups(options: Options) -> None:
-    if "group" in options.columns:
-        raise InputError(
-            "Only a table with a column of participants, or a row for each, can have a column of "
-            "groups. Give them by with_groups (--groups FILE)."
-        )
-
-
-def _matrix(table: Table, options: Options) -> Parsed:
-    _refuse_groups(options)
-    return matrix.read_matrix(_without_filters(rows_where(table, options), options), options)
-
-
-def _pairs(table: Table, options: Options) -> Parsed:
-    if found := find_pairs(_listing(table, options), options.columns, declared=True):
-        return parse_rater_columns(found, options) or parse_pair_list(found, options)
-    raise Unclear(f"Its columns were not recognised. {how_to_name('item1', 'item2', 'value')}")
-
-
-def _wide(table: Table, options: Options) -> Parsed:
-    if parsed := parse_wide(table, options):
-        return parsed
-    found = find_pairs(_listing(table, options), options.columns, declared=True)
-    if found and (parsed := parse_rater_columns(found, options)):
-        return parsed
-    raise Unclear(
-        "No columns are named after pairs of items, as 'cup_mug' or 'cup and mug' would be, and "
-        "there is no column per participant beside two of items."
-    )
-
-
-def _sortings(direction: str, table: Table, options: Options) -> Parsed:
-    listing = _without_filters(_listing(table, options), options)
-    group = options.columns.get("group")
-    if group and (grouped := sortings.parse_grouped_sortings(listing, direction, options)):
-        return grouped
-    _refuse_groups(options)
-    return sortings.parse_wide_sortings(listing, direction, options)
-
-
-def _cards(table: Table, options: Options) -> Parsed:
-    if export := cards.find_card_export(_listing(table, options), options):
-        return cards.parse_card_export(*export, options)
-    raise Unclear(f"Its columns were not recognised. {how_to_name('participant', 'item', 'pile')}")
-
-
-def _confusions(table: Table, options: Options) -> Parsed:
-    _refuse_groups(options)
-    listing = _listing(table, options)
-    found = find_pairs(listing, options.columns, declared=False) or confusions.find_trials(listing)
-    if found:
-        return confusions.parse_confusion_list(found, options)
+        return matrix.read(sheet)
+    for layout in LAYOUTS.values():
+        parsed = layout.read_if_plain(sheet) if layout.read_if_plain else None
+        if parsed is not None:
+            return parsed
     if options.columns:
-        raise Unclear(
-            f"No stimuli (item1) and responses (item2) were found. {how_to_name('item1', 'item2')}"
+        raise pairs.unrecognised()
+    raise matrix.why_not(sheet)
+
+
+def _offers(table: Table, options: Options, is_unclear: bool) -> list[str]:
+    """A table with a fault may also have been taken for the wrong layout."""
+    if table.codes.size > MOST_TRIED:
+        return []
+    readings = dict(_credible_readings(table, options, is_unclear))
+    # Only a list of numbers can be cut into squares by chance.
+    if "stack" in readings and "pairs" not in readings:
+        readings = {"stack": readings["stack"]}
+    offers = []
+    for layout, parsed in readings.items():
+        labels = parsed.responses.labels
+        read = f"{counted(len(labels), 'item')} ({listed(labels, 2)})"
+        if parsed.responses.participants:
+            read += f" and {counted(len(parsed.responses.participants), 'participant')}"
+        offers.append(
+            f"{to_paste(layout=layout)} would read {read}{confusions.how_to_swap(parsed)}."
         )
-    return confusions.parse_confusion_table(_without_filters(listing, options), options)
+    return offers
 
 
-def _triplets(table: Table, options: Options) -> Parsed:
-    return parse_triplets(find_trials(_listing(table, options), options), options)
+def _credible_readings(
+    table: Table, options: Options, is_unclear: bool
+) -> Iterator[tuple[str, Parsed]]:
+    for name, layout in LAYOUTS.items():
+        has_had_its_turn = layout.read_if_plain is not None and not is_unclear
+        if layout.is_credible is None or has_had_its_turn:
+            continue
+        try:
+            parsed = _read(table, replace(options, layout=name))
+        except InputError:
+            continue
+        has_odd_labels = any(note.code == "labels" for note in parsed.notes)
+        counts, totals = parsed.responses.totals()
+        varies = len(np.unique(totals[counts > 0] / counts[counts > 0])) > 1
+        if varies and not has_odd_labels and layout.is_credible(parsed):
+            yield name, parsed
 
 
-def _chosen_rows(parse: Reader, table: Table, options: Options) -> Parsed:
-    return parse(rows_where(table, options), options)
-
-
-LAYOUTS: dict[str, Reader] = {
-    **dict.fromkeys(MATRICES, _matrix),
-    "stack": partial(_chosen_rows, parse_stack),
-    "pairs": _pairs,
-    "wide": _wide,
-    BY_ROW: partial(_sortings, BY_ROW),
-    BY_COLUMN: partial(_sortings, BY_COLUMN),
-    CARDS: _cards,
-    "piles": partial(_chosen_rows, parse_piles),
-    "confusions": _confusions,
-    "coordinates": partial(_chosen_rows, parse_coordinates),
-    "triplets": _triplets,
-}
+def _preview(table: Table) -> str:
+    """Its size and its top left corner, as they were understood."""
+    lines = [
+        f"It has {counted(len(table), 'row')} and {counted(table.width, 'column')}, and begins:"
+    ]
+    for row in table.cells[:4, :7]:
+        cells = [cell if len(cell) <= 20 else f"{cell[:19]}…" for cell in row]
+        line = " | ".join(" ".join(cell.split()) for cell in cells)
+        lines.append("  " + "".join(filter(str.isprintable, line)) + " | …" * (table.width > 7))
+    return "\n".join(lines)

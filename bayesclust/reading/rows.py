@@ -9,16 +9,14 @@ import pandas as pd
 
 from bayesclust.errors import InputError, Note, Remark, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.columns import (
-    AVERAGE,
-    LongTable,
-    is_summary,
-    locate,
-    squeezed,
-    words_of,
-)
+from bayesclust.reading.header import find_header
+from bayesclust.reading.listing import Column, Listing
 from bayesclust.reading.options import Options
-from bayesclust.reading.table import NoRows, Table, is_missing, spelling_key
+from bayesclust.reading.roles import AVERAGE, is_summary, squeezed, words_of
+from bayesclust.reading.table import NoRows, Table
+from bayesclust.reading.words import is_missing, spelling_key
+
+Taken = Collection[int | None]  # the columns that have a role
 
 PRACTICE = re.compile(
     r".*(practi[cs]e|preview|warmup).*|surveytest|spam|"
@@ -34,24 +32,49 @@ MOST_KINDS = 12  # a column with more values is no way to choose rows
 
 
 def rows_where(table: Table, options: Options) -> Table:
+    """With its header, and anything above that."""
     for name, wanted in options.where.items():
-        header, column = locate(table, name)
-        codes, distinct = pd.factorize(table.cells[header + 1 :, column])
-        keys = [*map(spelling_key, distinct)]
+        header = find_header(table, [name])
+        if header is None:
+            raise InputError(f"There is no column {name!r}.")
+        listing = Listing.under(table, header)
+        places, texts = listing.column(listing.find("where", {"where": name}) or 0)
+        keys = [*map(spelling_key, texts)]
         absent = [value for value in wanted if spelling_key(value) not in keys]
         if len(absent) == len(wanted) or (absent and not options.is_part):
-            only = listed(filter(None, distinct), 10)
+            only = listed(filter(None, texts), 10)
             raise NoRows(f"Column {name!r} has no {listed(absent or [''])}, only {only}.")
-        is_wanted = np.isin(keys, [*map(spelling_key, wanted)])[codes]
-        table = table.keeping(np.append(np.ones(header + 1, dtype=bool), is_wanted))
+        is_wanted = np.isin(keys, [*map(spelling_key, wanted)])[places]
+        is_kept = np.isin(table.rows, listing.body.rows[is_wanted])
+        is_kept[: header.levels[-1] + 1] = True
+        table = table.keeping(is_kept)
     return table
 
 
-def _kinds(long: LongTable, taken: Collection[int | None]) -> Iterator[tuple[str, np.ndarray]]:
-    """The other columns that sort the rows into a few kinds."""
-    for at, (name, cells) in enumerate(zip(long.header, long.body.cells.T, strict=True)):
-        if name and at not in taken and 1 < len(set(cells)) <= MOST_KINDS:
-            yield name, cells
+def without_filters(table: Table, options: Options) -> Table:
+    """In a wide table, a column that chose the rows is no item. The first names the rows."""
+    for name in options.where:
+        header = find_header(table, [name])
+        if header is None or squeezed(name) == squeezed(options.columns.get("group", "")):
+            continue
+        names = [squeezed(cell) for cell in table.cells[header.names]]
+        if squeezed(name) in names[1:]:
+            table = table.without_column(names.index(squeezed(name), 1))
+    return table
+
+
+def other_kinds(listing: Listing, taken: Taken) -> Iterator[tuple[str, Column]]:
+    """The other columns that sort the rows into a few kinds, or have only one."""
+    for at, name in enumerate(listing.header):
+        column = listing.kinds(at, MOST_KINDS) if name and at not in taken else None
+        if column is not None:
+            yield name, column
+
+
+def naming_an_item(listing: Listing, columns: Sequence[int]) -> np.ndarray:
+    """A mask of the rows that do. A log also has rows for instructions and pauses."""
+    is_gap = listing.body.words.satisfy(lambda cell: cell.casefold() in ("", "na", "null", "nan"))
+    return np.logical_or.reduce([~is_gap[listing.body.codes[:, at]] for at in columns])
 
 
 def how_to_keep(name: str, values: Iterable[str]) -> str:
@@ -59,67 +82,56 @@ def how_to_keep(name: str, values: Iterable[str]) -> str:
     return to_paste(where={name: wanted[0] if len(wanted) == 1 else wanted})
 
 
-def how_to_avoid(long: LongTable, unwanted: np.ndarray, taken: Collection[int | None]) -> str:
+def how_to_avoid(listing: Listing, unwanted: np.ndarray, taken: Taken) -> str:
     """Name a column that sets these rows apart, if there is one."""
-    for name, cells in _kinds(long, taken):
-        if not unwanted.all() and not set(cells[unwanted]) & set(cells[~unwanted]):
-            return f" If such rows are no trials, pass {how_to_keep(name, cells[~unwanted])}."
+    for name, (places, texts) in other_kinds(listing, taken):
+        wanted = pd.unique(places[~unwanted])
+        if len(wanted) and not np.isin(places[unwanted], wanted).any():
+            return f" If such rows are no trials, pass {how_to_keep(name, texts[wanted])}."
     return ""
 
 
-def how_to_part(long: LongTable, keys: list[np.ndarray], taken: Collection[int | None]) -> str:
+def how_to_part(listing: Listing, keys: list[np.ndarray], taken: Taken) -> str:
     """Name a column that tells apart the rows whose keys are alike, if there is one."""
-    for name, cells in _kinds(long, taken):
-        if not pd.MultiIndex.from_arrays([*keys, cells]).has_duplicates:
+    for name, (places, texts) in other_kinds(listing, taken):
+        if not pd.MultiIndex.from_arrays([*keys, places]).has_duplicates:
             return (
-                f" If column {name!r} tells them apart, keep one of {listed(pd.unique(cells))}, as "
-                f"in {how_to_keep(name, pd.unique(cells)[-1:])}."
+                f" If column {name!r} tells them apart, keep one of {listed(texts)}, as in "
+                f"{how_to_keep(name, texts[-1:])}."
             )
     return ""
 
 
-def chosen_rows(long: LongTable, who: int | None, group: int | None, options: Options) -> LongTable:
-    """Without the rows of the participants whom the user left out."""
-    if who is None or not options.selection:
-        return long
-    cells = pd.Series(long.body.cells[:, who])
-    names = cells.groupby(cells.str.casefold()).transform("first")
-    people = pd.unique(names[names != ""])
-    groups = []
-    if group is not None:
-        groups = list(pd.Series(long.body.cells[:, group]).groupby(names).max()[people])
-    is_kept = names.isin(people[options.selection.keeps(list(people), groups)]) | (names == "")
-    if not is_kept.any():
-        raise NoRows("Every participant is left out, so nobody would be left.")
-    return long.keeping(is_kept.to_numpy())
-
-
 def refuse_practice(
-    long: LongTable, rater: np.ndarray | None, taken: Collection[int | None], options: Options
+    listing: Listing, rater: np.ndarray | None, taken: Taken, options: Options
 ) -> None:
     """A column by which the user chose rows is settled. One that varies only between people is a
     condition, unless there is no `rater` because each row is a person.
     """
     settled = {*map(squeezed, options.where)}
-    for at, (name, cells) in enumerate(zip(long.header, long.body.cells.T, strict=True)):
+    for at, name in enumerate(listing.header):
         if at in taken or squeezed(name) in settled or REMARKS.fullmatch(squeezed(name)):
             continue
-        codes, values = pd.factorize(cells)
-        is_status = is_survey_status(name, long.header)
-        marks = _status_marks(values) if is_status else _practice_marks(name, values)
-        is_marked = np.array(marks, dtype=bool)[codes]
-        if is_marked.all() or not is_marked.any():
+        is_status = is_survey_status(name, listing.header)
+        has_words = listing.body.words.is_text[listing.body.codes[:, at]].any()
+        if not (has_words or is_status or "prac" in name.casefold()):
             continue
+        places, values = listing.column(at)
+        marks = _status_marks(values) if is_status else _practice_marks(name, values)
+        if all(marks) or not any(marks):
+            continue
+        is_marked = np.array(marks, dtype=bool)[places]
         if rater is None or is_status or np.isin(rater[is_marked], rater[~is_marked]).any():
-            row, keep = is_marked.argmax(), ""
-            if len(values) <= MOST_KINDS:
-                keep = f", or keep them with {how_to_keep(name, values)}"
+            row = is_marked.argmax()
+            real = values[~np.array(marks, dtype=bool)]
             how = "where= (--where) and the values to keep, or remove them from the file"
-            if len(set(cells[~is_marked])) <= MOST_KINDS:
-                how = how_to_keep(name, cells[~is_marked])
+            if len(real) <= MOST_KINDS:
+                how = how_to_keep(name, real)
+            if len(values) <= MOST_KINDS:
+                how += f", or keep them with {how_to_keep(name, values)}"
             raise InputError(
-                f"Column {name!r} marks row {long.body.rows[row]} as {cells[row]!r}, so it may be "
-                f"no real trial. Leave such rows out with {how}{keep}."
+                f"Column {name!r} marks row {listing.body.rows[row]} as {values[places[row]]!r}, "
+                f"so it may be no real trial. Leave such rows out with {how}."
             )
 
 
@@ -154,31 +166,30 @@ def is_aggregate(name: str) -> bool:
 
 
 def without_summaries(
-    long: LongTable,
+    listing: Listing,
     names: np.ndarray,
     columns: Sequence[int],
     is_sure: Callable[[str], bool] = is_aggregate,
-) -> LongTable:
+) -> Listing:
     """Drop the last rows that summarise these columns. "Sem" may be a person: the sums decide."""
     end = len(names)
     while end > 1 and (is_summary(names[end - 1]) or names[end - 1].casefold() in ("", "m")):
         end -= 1
-    end = end if names[0] else len(names) - 1  # without names, only a last row of sums shows
+    if not names[0]:
+        end = len(names) - 1  # without names, only a last row of sums shows
     if not 0 < end < len(names) or set(names[end:]) & set(names[:end]) - {""}:
-        return long
-    values = long.body.numbers(long.body.cells[:, columns[:40]])[0]
-    above = pd.DataFrame(values[:end])
+        return listing
+    values = listing.body.numbers(columns[:40])[0]
     kinds = ["sum", "mean", "median", "std", "sem", "count"] if names[0] else ["sum"]
-    usual = above.agg(kinds).to_numpy()
+    usual = pd.DataFrame(values[:end]).agg(kinds).to_numpy()
     is_kept = np.ones(len(names), dtype=bool)
     for at in range(end, len(names)):
         agrees = np.isclose(values[at], usual, rtol=0, atol=0.051).all(axis=1).any()
         is_kept[at] = not (is_sure(names[at]) or (end > 1 and agrees))
     if is_kept.all():
-        return long
-    skipped = [name or f"row {row}" for name, row in zip(names, long.body.rows, strict=True)]
-    body = long.body.keeping(is_kept).noting(skipped_summaries(compress(skipped, ~is_kept)))
-    return LongTable(long.header, body)
+        return listing
+    skipped = [name or f"row {row}" for name, row in zip(names, listing.body.rows, strict=True)]
+    return listing.keeping(is_kept).noting(skipped_summaries(compress(skipped, ~is_kept)))
 
 
 def skipped_summaries(names: Iterable[str]) -> Note:

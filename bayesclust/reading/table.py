@@ -1,10 +1,10 @@
-"""A sheet of text cells, and what counts as a number in it."""
+"""A rectangle of cells, as every container gives it."""
 
-import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +12,8 @@ import pandas as pd
 
 from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS, check_item_count
 from bayesclust.errors import InputError, Note, Remark, Unclear, counted, listed
+from bayesclust.reading.words import DASHES, Words, distinct
 
-MISSING = frozenset(["na", "n/a", "nan", "#n/a", "<na>", "null", "none", "."])
-DASHES = "-\u2010\u2011–—− "
-NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 RULE = re.compile(f"[{DASHES}_=:+*]*")
 TOP = 30  # a header is sought in this many rows
@@ -24,32 +22,6 @@ SAMPLE = 500  # rows that show what a column holds
 
 class NoRows(Unclear):
     """A table has no rows that count. Of several files, such a one is passed over."""
-
-
-def is_missing(cell: str) -> bool:
-    return not cell.strip(DASHES) or cell.casefold() in MISSING
-
-
-def to_number(cell: str) -> float:
-    """NaN for anything but a plain, finite number, with a decimal point or comma."""
-    number = float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else np.nan
-    return number if math.isfinite(number) else np.nan
-
-
-def is_text(cell: str) -> bool:
-    return not is_missing(cell) and not NUMBER.fullmatch(cell)
-
-
-def is_index(cells: Iterable[str]) -> bool:
-    """Whether the cells count up from 0 or 1, as row numbers do, or as R's V1, V2... do."""
-    numbers = np.array([to_number(cell.removeprefix("V")) for cell in cells])
-    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
-
-
-def spelling_key(cell: str) -> str:
-    """The same for cells that differ only in case, spacing or the format of a number."""
-    number = to_number(cell)
-    return " ".join(cell.casefold().split()) if math.isnan(number) else repr(number)
 
 
 def too_many_cells() -> InputError:
@@ -66,168 +38,223 @@ def check_shape(shape: Sequence[int], could_be_square: bool = True) -> None:
         raise too_many_cells()
 
 
-def as_text(value: Any) -> str:
-    """As a file would hold it. Participant 1.0 is participant 1."""
-    if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    if isinstance(value, tuple):  # two levels of a pivoted table's columns
-        return " vs ".join(filter(None, map(as_text, value)))
-    if value is None or pd.isna(value) is True:
-        return ""
-    return (
-        str(value).removesuffix(".0")
-        if isinstance(value, float | np.floating)
-        else str(value).strip()
-    )
+@dataclass(frozen=True)
+class Cells:
+    """A table's text. Index it as an array, and only that part is spelt out."""
+
+    codes: np.ndarray
+    words: Words
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.words.spell(self.codes[key])
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Stripped cells, padded with "" to a rectangle, without its empty rows and columns."""
+    """Stripped cells, padded with empty ones to a rectangle, without empty rows and columns."""
 
-    cells: np.ndarray
+    codes: np.ndarray  # (n_rows, width): each cell's place in `words`, which is 0 if it is empty
+    words: Words
     rows: np.ndarray  # each row's number in the file
     lengths: np.ndarray  # how many cells each row had before padding
     decimal_mark: str = "."  # the usual one, for this file's separator
     notes: tuple[Note, ...] = ()
 
     @classmethod
+    def from_codes(
+        cls,
+        codes: np.ndarray,
+        words: Words,
+        rows: np.ndarray,
+        lengths: np.ndarray,
+        decimal_mark: str = ".",
+    ) -> Self:
+        """From the codes of all the rows, one after another."""
+        width = int(lengths.max(initial=0))
+        if (lengths == width).all():
+            grid = codes.reshape(len(lengths), width)
+        else:
+            n_filled = np.diff(np.append(0, np.cumsum(codes != 0))[np.append(0, lengths.cumsum())])
+            codes = codes[np.repeat(n_filled > 0, lengths)]
+            rows = rows[n_filled > 0]
+            lengths = lengths[n_filled > 0]
+            width = int(lengths.max(initial=0))
+            check_shape((len(rows), width), could_be_square=False)
+            grid = np.zeros((len(rows), width), dtype=codes.dtype)
+            grid[np.arange(width) < lengths[:, None]] = codes
+        table = cls(grid, words, rows, lengths, decimal_mark)
+        if not grid.any():
+            raise Unclear("There are no data in it.")
+        if not grid[:, 0].all():
+            table = table.keeping(table.any_in_row(np.arange(len(words)) > 0))
+        return table.below(0)
+
+    @classmethod
     def from_rows(
         cls, numbered_rows: Iterable[tuple[int, Sequence[str]]], decimal_mark: str = "."
     ) -> Self:
-        numbers, kept, width = [], [], 0
-        for number, row in numbered_rows:
-            if any(cells := [cell.strip() for cell in row]):
-                numbers.append(number)
-                kept.append(cells)
-                width = max(width, len(cells))
-                if width * len(kept) > MAX_CELLS:
-                    raise too_many_cells()
-        if not kept:
-            raise Unclear("There are no data in it.")
-        grid = np.full((len(kept), width), "", dtype=object)
-        for target, cells in zip(grid, kept, strict=True):
-            target[: len(cells)] = cells
-        return cls(grid, np.array(numbers), np.array([*map(len, kept)]), decimal_mark).below(0)
+        rows = dict(enumerate(numbered_rows))
+        numbers = np.array([number for number, _ in rows.values()], dtype=int)
+        lengths = np.array([len(cells) for _, cells in rows.values()], dtype=int)
+        flat = np.array([*chain.from_iterable(cells for _, cells in rows.values())], dtype=object)
+        places, texts = pd.factorize(flat)
+        words, codes = Words.of(texts)
+        return cls.from_codes(codes[places], words, numbers, lengths, decimal_mark)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def width(self) -> int:
+        return self.codes.shape[1]
+
+    @property
+    def cells(self) -> Cells:
+        return Cells(self.codes, self.words)
+
+    def filled(self) -> np.ndarray:
+        """How many cells of each row are not empty."""
+        return np.count_nonzero(self.codes, axis=1)
+
+    def any_in_row(self, is_wanted: np.ndarray) -> np.ndarray:
+        """Which rows hold any of the words that this mask marks."""
+        return is_wanted[self.codes] @ np.ones(self.width, dtype=bool)
+
+    def text_columns(self) -> list[int]:
+        """The columns that hold more words than numbers. A log's are blank in many rows."""
+        sample = self.sample().codes
+        n_texts = self.words.is_text[sample].sum(axis=0)
+        n_used = n_texts + self.words.is_number[sample].sum(axis=0)
+        least = min(len(sample), 4)  # so that a header alone makes no column of words
+        return np.flatnonzero(2 * n_texts > np.maximum(n_used, least)).tolist()
+
+    # Parts of it
+
+    def keeping(self, rows: slice | np.ndarray) -> Self:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
+        codes = self.codes[rows] if isinstance(rows, slice) else self.codes.take(rows, axis=0)
+        return replace(self, codes=codes, rows=self.rows[rows], lengths=self.lengths[rows])
+
+    def sample(self) -> Self:
+        """Some rows from all over it."""
+        if len(self) <= SAMPLE:
+            return self
+        return self.keeping(np.random.default_rng(0).choice(len(self), SAMPLE, replace=False))
 
     def below(self, start: int) -> Self:
         """The table from this row on, without any column that is then empty."""
         rest = self.keeping(slice(start, None))
-        return rest.with_columns((rest.cells != "").any(axis=0))
-
-    def keeping(self, rows: slice | np.ndarray) -> Self:
-        return replace(
-            self, cells=self.cells[rows], rows=self.rows[rows], lengths=self.lengths[rows]
-        )
+        if rest.codes[:SAMPLE].any(axis=0).all():
+            return rest
+        return rest.with_columns(np.count_nonzero(rest.codes, axis=0) > 0)
 
     def with_columns(self, kept: np.ndarray) -> Self:
         """Only the columns that this mask marks."""
-        lengths = np.append(0, kept.cumsum())[self.lengths]
-        return replace(self, cells=self.cells[:, kept], lengths=lengths)
+        lengths = np.append(0, kept.cumsum())[self.lengths.clip(max=len(kept))]
+        return replace(self, codes=self.codes[:, kept], lengths=lengths)
 
     def without_column(self, column: int) -> Self:
-        return self.with_columns(np.arange(self.cells.shape[1]) != column)
+        return self.with_columns(np.arange(self.width) != column)
+
+    # Other cells
+
+    def encode(self, texts: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The table with these texts among its words, and their codes, in the same shape."""
+        places, new = pd.factorize(np.ravel(texts))
+        old = self.words
+        words, codes = Words.of([*old.texts, *new], old.typed)
+        is_new = np.isin(np.arange(len(codes)), len(old.texts) + np.arange(len(new)))
+        table = replace(self, codes=codes[~is_new][self.codes], words=words)
+        return table, codes[is_new][places].reshape(np.shape(texts))
+
+    def respelt(self, change: Callable[[str], str]) -> Self:
+        words, codes = Words.of(map(change, self.words.texts), self.words.typed)
+        return replace(self, codes=codes[self.codes], words=words)
 
     def noting(self, *notes: Note) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
-    def text_columns(self) -> list[int]:
-        """The columns that hold more words than numbers. A log's are blank in many rows."""
-        sample = self.cells[np.random.default_rng(0).permutation(len(self.cells))[:SAMPLE]]
-        least = min(len(sample), 4)  # so that a header alone makes no column of words
-        return [
-            at
-            for at, cells in enumerate(sample.T)
-            if 2 * sum(map(is_text, cells)) > max(sum(not is_missing(x) for x in cells), least)
-        ]
-
     def without_rules(self, shortest: int = 1) -> Self:
         """Drop the rows of dashes. In a matrix, short ones may stand for missing values."""
-        kept = np.array(
-            [
-                not all(map(RULE.fullmatch, row)) or max(map(len, row)) < shortest
-                for row in self.cells
-            ]
-        )
-        return self.keeping(kept).below(0) if kept.any() and not kept.all() else self
+        is_rule = self.words.satisfy(RULE.fullmatch)
+        is_long = self.words.satisfy(lambda text: len(text) >= shortest) & is_rule
+        if not is_long.any():
+            return self
+        kept = self.any_in_row(~is_rule) | ~self.any_in_row(is_long)
+        return self.keeping(kept).below(0) if kept.any() else self
 
     def without_notes(self) -> Self:
         """Drop the last rows that hold one cell of text each, and say so."""
-        filled, end = self.filled(), len(self.cells)
-        while end and filled[end - 1] == 1 and any(map(is_text, self.cells[end - 1])):
+        end = len(self)
+        while end and np.count_nonzero(self.codes[end - 1]) == 1:
+            if not self.words.is_text[self.codes[end - 1]].any():
+                break
             end -= 1
-        if end and filled[end - 1] == 2:  # the tip of an upper triangle, above its last label
-            end += 1
-        if not 0 < end < len(self.cells):
+        if end and np.count_nonzero(self.codes[end - 1]) == 2:
+            end += 1  # the tip of an upper triangle, above its last label
+        if not 0 < end < len(self):
             return self
         notes = listed("".join(row)[:40] for row in self.cells[end:])
         text = f"From row {self.rows[end]} on, {notes} was skipped as a note under the table."
         return self.keeping(slice(end)).below(0).noting(Remark("notes-skipped", text))
 
-    def filled(self) -> np.ndarray:
-        return (self.cells != "").sum(axis=1)
-
-    def split_header(self, row: int) -> tuple[list[str], Self]:
-        """The header, and the rows under it. R leaves out the header's corner: put it back."""
-        table = self.below(row)
-        header = list(table.cells[0])
-        body = table.keeping((table.cells != table.cells[0]).any(axis=1))  # joined files repeat it
-        if not len(body.cells):
-            raise Unclear(f"There are no data under the header in row {table.rows[0]}.")
-        first, last = body.cells[:, 0], body.cells[:, -1]
-        is_full = len(set(first)) == len(first) < 2 * (last != "").sum()
-        if header[0] and not header[-1] and (is_full or header[1:-1] == list(first[:-1])):
-            header = ["", *header[:-1]]
-        return header, body
+    # Checks
 
     def check_fits_under(self, header: Sequence[str]) -> None:
         """An unquoted separator pushes a row's later cells under the wrong names."""
-        named = max(at for at, name in enumerate(header) if name)
-        overlong = np.flatnonzero((self.cells[:, named + 1 :] != "").any(axis=1))
-        if len(overlong):
+        named = max((at for at, name in enumerate(header) if name), default=self.width)
+        beyond = self.codes[:, named + 1 :]
+        if beyond.any():
             raise InputError(
-                f"Row {self.rows[overlong[0]]} has more cells than the header. A label or number "
-                "that holds the separator must be in quotes."
+                f"Row {self.rows[beyond.any(axis=1).argmax()]} has more cells than the header. A "
+                "label or number that holds the separator must be in quotes."
             )
 
     def check_lengths(self, needed: np.ndarray | int) -> None:
         """A row that lost a cell has its later values under the wrong labels."""
         needed = np.broadcast_to(needed, self.lengths.shape)
-        if (short := self.lengths < needed).any():
-            at = short.argmax()
+        is_short = self.lengths < needed
+        if is_short.any():
+            at = is_short.argmax()
             raise InputError(
                 f"Row {self.rows[at]} has {counted(self.lengths[at], 'cell')}, but needs "
                 f"{needed[at]}. Leave an empty cell or NA for a missing value."
             )
 
-    def numbers(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return these cells' values, NaN where missing, and a mask of the unreadable ones."""
-        codes, distinct = pd.factorize(cells.ravel())
-        values = np.array([to_number(cell) for cell in distinct])
-        self._check_marks(distinct[np.isfinite(values)], values[np.isfinite(values)])
-        bad = ~np.isfinite(values)
-        bad[bad] = [not is_missing(cell) for cell in distinct[bad]]
-        return values[codes].reshape(cells.shape), bad[codes].reshape(cells.shape)
+    def numbers(self, columns: Any) -> tuple[np.ndarray, np.ndarray]:
+        """These columns' values, NaN where missing, and a mask of the unreadable ones."""
+        codes = self.codes[:, columns]
+        used = distinct(codes)
+        used = used[self.words.is_number[used]]
+        written = self.words.texts[used[used < len(self.words.texts)]]
+        self._check_marks(written, self.words.numbers[used])
+        return self.words.numbers[codes], self.words.is_text[codes]
 
     def refuse_text(
-        self, cells: np.ndarray, bad: np.ndarray, names: Sequence[str], advice: str = ""
+        self, columns: Sequence[int], bad: np.ndarray, names: Sequence[str], advice: str = ""
     ) -> None:
-        """Name the first unreadable one of these cells, whose columns have these names."""
+        """Name the first unreadable cell of these columns, which have these names."""
         if bad.any():
             row, column = np.argwhere(bad)[0]
             raise InputError(
-                f"Row {self.rows[row]}, column {names[column]!r} holds {cells[row, column]!r}, "
-                f"which is not a finite number.{advice}"
+                f"Row {self.rows[row]}, column {names[column]!r} holds "
+                f"{self.cells[row, columns[column]]!r}, which is not a finite number.{advice}"
             )
 
     def _check_marks(self, cells: np.ndarray, values: np.ndarray) -> None:
-        commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
+        if self.decimal_mark == "." and "," not in "".join(cells):
+            return
+        commas = [cell for cell in cells if "," in cell]
+        points = [cell for cell in cells if "." in cell]
         if commas and points:
             raise InputError(
                 f"The numbers mix commas ({commas[0]!r}) and points ({points[0]!r}). Use one "
                 "decimal mark, and no thousands separator."
             )
-        marked = commas or (points if self.decimal_mark == "," else [])
+        marked = commas or points
         if marked and all(map(GROUPED.fullmatch, marked)) and np.abs(values).max() >= 100:
             raise InputError(
                 f"It is unclear whether {marked[0]!r} has a decimal mark or a thousands separator. "

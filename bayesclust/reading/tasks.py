@@ -1,7 +1,7 @@
 """Answers from two tasks in one data set, which would be averaged into what nobody said."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -13,9 +13,8 @@ from bayesclust.data.responses.ratings import Ratings
 from bayesclust.data.responses.triplets import Triplets, offered_pairs
 from bayesclust.errors import Doubt, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.columns import LongTable, squeezed, words_of
-from bayesclust.reading.options import Options
-from bayesclust.reading.rows import MOST_KINDS, how_to_keep
+from bayesclust.reading.roles import squeezed, words_of
+from bayesclust.reading.rows import how_to_keep
 
 TASK = re.compile("(task|question|instruction|dimension|criterion)s?(type|name)?")
 CONDITION = re.compile("cond|condition|context")
@@ -31,25 +30,6 @@ FEWEST_PAIRS = 10
 FEWEST_PEOPLE = 3  # on each side: fewer may just have a view of their own
 MANY_REPEATS = 0.2  # of the ratings; a few are told apart by any column at all
 MOST_ENTRIES = 5_000_000  # judgements of pairs that sortings are spelt out into
-
-
-def other_columns(
-    long: LongTable, rows: np.ndarray, taken: Collection[int | None], options: Options
-) -> dict[str, pd.Categorical]:
-    """The columns that could name a task, with their cells in these rows."""
-    settled = {*map(squeezed, options.where)}
-    columns = {}
-    for at, (name, cells) in enumerate(zip(long.header, long.body.cells.T, strict=True)):
-        if name and at not in taken and squeezed(name) not in settled:
-            codes, kinds = pd.factorize(cells)
-            if len(kinds) <= MOST_KINDS:
-                columns[name] = pd.Categorical.from_codes(codes[rows], kinds.astype(object))
-    return columns
-
-
-def first_rows(rater: np.ndarray) -> np.ndarray:
-    """Each participant's."""
-    return np.unique(rater, return_index=True)[1]
 
 
 def blended_tasks(parsed: Parsed) -> Iterator[Doubt]:

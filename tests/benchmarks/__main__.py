@@ -7,10 +7,11 @@ import importlib
 import sys
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1]))
+TESTS = Path(__file__).parents[1]
+sys.path += [str(TESTS), str(TESTS / "reading")]
 
 MODULES = ["analysis", "search", "recovery", "posterior", "calibration", "structures", "models"]
-MODULES += ["rho", "people", "theory", "triplets", "screening"]
+MODULES += ["rho", "people", "theory", "triplets", "screening", "readers"]
 
 if __name__ == "__main__":
     from harness import quiet

@@ -1,8 +1,11 @@
 """Random studies, the rows that each layout makes of them, and what they must read as."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -67,8 +70,23 @@ class Study:
     def lists(self, at):
         return [[*np.array(self.labels)[self.piles[at] == x]] for x in np.unique(self.piles[at])]
 
+    def odd_ones_out(self):
+        """Each person's trials: the three items as shown, and the place of the odd one."""
+        rng = np.random.default_rng(0)
+        for who, shown in product(self.people, [*combinations(self.labels, 3)] * 2):
+            yield who, [*map(str, rng.permutation(shown))], int(rng.integers(3))
+
+    def shares_of_wins(self):
+        wins = pd.DataFrame(0, self.labels, self.labels)
+        for _, shown, odd in self.odd_ones_out():
+            one, other = shown[:odd] + shown[odd + 1 :]
+            wins.loc[one, other] += 1
+        return (wins + wins.T).to_numpy() / (2 * len(self.people) * (len(self.labels) - 2))
+
     def expected(self, kind):
         """Each participant's matrix, or the one matrix, by plain formulae."""
+        if kind == "triplets":
+            return np.array([self.shares_of_wins()] * len(self.people))
         if kind == "confusions":
             shares = self.counts / self.counts.sum(axis=1, keepdims=True)
             return ((shares + shares.T) / np.add.outer(*[shares.diagonal()] * 2))[None]
@@ -83,7 +101,9 @@ class Study:
         expected = self.expected(kind)
         assert len(data.participants) == (len(expected) if len(expected) > 1 else 0)
         own = [label.casefold() for label in data.labels]
-        order = [*map(int, own)] if own[0] == "0" else None
+        order = None
+        if own[0].isdigit():  # counted from 0 if there were no labels, and from 1 on cards
+            order = np.argsort([*map(int, own)])
         if order is None:
             assert sorted(own) == sorted(label.casefold() for label in self.labels)
             order = [own.index(label.casefold()) for label in self.labels]
@@ -91,6 +111,10 @@ class Study:
         means = data.scale.to_raw(data.values)[np.ix_(order, order)]
         assert_allclose(means[off_diagonal], expected.mean(axis=0)[off_diagonal], atol=1e-9)
         assert data.scale.dissimilarity == (kind == "places")
+
+
+def as_json(value):
+    return json.dumps(value, ensure_ascii=False)
 
 
 def each(study):
@@ -194,10 +218,154 @@ def counted_pairs(s):
     return [(s.labels[i], s.labels[j], count) for (i, j), count in np.ndenumerate(s.counts)]
 
 
+def psychopy_with_blanks(s):
+    """A trial that timed out is run again, and other routines have rows and keys of their own."""
+    rows = [["left", "right", "welcome.keys", "key_resp.keys", "key_resp.rt", "participant"]]
+    for at, (who, one, other, value) in enumerate(s.trials()):
+        if at % len(s.pairs) == 0:
+            rows.append(["", "", "space", "", "", who])
+        if at % 4 == 0:
+            rows.append([one, other, "", ["None", ""][at % 8 > 0], "", who])
+        rows.append([one, other, "", value, 1.5 + at, who])
+    return rows
+
+
+def rater_columns(names, first=("word 1", "word 2"), pair=lambda one, other: [one, other]):
+    return lambda s: [
+        [*first, "Mean rating", *names(s)],
+        *(
+            [*pair(s.labels[i], s.labels[j]), s.ratings[:, i, j].mean(), *s.ratings[:, i, j]]
+            for i, j in s.pairs
+        ),
+    ]
+
+
+def numbers_from_1(s):
+    return range(1, len(s.people) + 1)
+
+
+def triplets(header, row):
+    def rows(s):
+        yield header
+        for at, (who, shown, odd) in enumerate(s.odd_ones_out()):
+            yield [who, *row(shown, odd)]
+            if at % 9 == 0:  # a catch trial
+                yield [who, *row([shown[0], *shown[:2]], 2)]
+
+    return rows
+
+
+def free_sort(s):
+    def places(own):
+        located = zip(s.labels, own.tolist(), strict=True)
+        return as_json([{"src": label, "x": x, "y": y} for label, (x, y) in located])
+
+    return [
+        ["subject", "trial_type", "init_locations", "final_locations"],
+        *([who, "free-sort", places(s.places[0]), places(s.places[at])] for at, who in each(s)),
+    ]
+
+
+def pile_word(at, pile):
+    return ["warm;round", "sharp", "soft and dry", "tall", "old"][(at + pile) % 5]
+
+
 WIDE, STACK, PILES = {"layout": "wide"}, {"layout": "stack"}, {"layout": "piles"}
 CONFUSIONS, PLACES = {"layout": "confusions"}, {"layout": "coordinates"}
 # Each layout's rows, what they hold, and the options that a user could be asked for.
 LAYOUTS = {
+    "square": (lambda s: [["", *s.labels], *s.labelled(s.matrix(0))], "matrix", {}),
+    "square, two levels": (
+        lambda s: [
+            ["", "", *s.labels],
+            ["", "", *(f"no {at}" for at in range(len(s.labels)))],
+            *([label, f"no {at}", *s.matrix(0)[at]] for at, label in enumerate(s.labels)),
+        ],
+        "matrix",
+        {},
+    ),
+    "pairs": (lambda s: [["participant", "item1", "item2", "rating"], *s.trials()], "ratings", {}),
+    "pairs, one name twice": (
+        lambda s: [["judge", "sample", "sample", "score"], *s.trials()],
+        "ratings",
+        {},
+    ),
+    "pairs in a list": (
+        lambda s: [
+            ["subject", "stimuli", "response"],
+            *([who, as_json([one, other]), value] for who, one, other, value in s.trials()),
+        ],
+        "ratings",
+        {},
+    ),
+    "PsychoPy with blanks": (psychopy_with_blanks, "ratings", {}),
+    "rater columns, numbered": (rater_columns(numbers_from_1), "ratings", {}),
+    "rater columns, unnamed": (rater_columns(lambda s: [""] * len(s.people)), "ratings", {}),
+    "rater columns, one of pairs": (
+        rater_columns(lambda s: s.people, ["pair"], lambda one, other: [f"{one} vs {other}"]),
+        "ratings",
+        WIDE,
+    ),
+    "stack, as in SPSS": (
+        lambda s: [
+            [*s.labels, "who"],
+            *(
+                [*row[: i + 1], *[""] * (len(row) - i - 1), at + 1]
+                for at, _ in each(s)
+                for i, row in enumerate(s.matrix(at, 5))
+            ),
+        ],
+        "ratings",
+        STACK,
+    ),
+    "sortings by row": (
+        lambda s: [["participant", *s.labels], *([who, *s.piles[at]] for at, who in each(s))],
+        "piles",
+        {"layout": "sortings-by-row"},
+    ),
+    "sortings by column, in words": (
+        lambda s: [
+            ["", *s.people],
+            *s.labelled([pile_word(*own) for own in enumerate(row)] for row in s.piles.T),
+        ],
+        "piles",
+        {"layout": "sortings-by-column"},
+    ),
+    "sortings, long": (
+        lambda s: [
+            ["user", "card", "category"],
+            *(
+                [who, x, pile_word(at, s.piles[at, i])]
+                for at, who in each(s)
+                for i, x in enumerate(s.labels)
+            ),
+        ],
+        "piles",
+        {"layout": "sortings-long"},
+    ),
+    "piles of numbered cards": (
+        lambda s: [
+            [at + 1, pile_word(at, pile), *np.flatnonzero(s.piles[at] == pile) + 1]
+            for at, _ in each(s)
+            for pile in np.unique(s.piles[at])
+        ],
+        "piles",
+        PILES,
+    ),
+    "triplets": (
+        triplets(
+            ["participation", "left", "middle", "right", "odd"],
+            lambda shown, odd: [*shown, shown[odd]],
+        ),
+        "triplets",
+        {},
+    ),
+    "triplets in a list, by place": (
+        triplets(["subject", "stimulus", "choice"], lambda shown, odd: [as_json(shown), odd]),
+        "triplets",
+        {"layout": "triplets", "columns": {"odd": "choice"}},
+    ),
+    "jsPsych's free sort": (free_sort, "places", PLACES),
     "wide": (wide("{} | {}"), "ratings", WIDE),
     "wide, in a question": (wide("Wie ähnlich sind {} und {}?"), "ratings", WIDE),
     "wide, by item": (wide("How like {} is each of these? [{}]"), "ratings", WIDE),
@@ -404,15 +572,27 @@ LAYOUTS = {
         {"recode": RECODE},
     ),
 }
-DIALECTS = {
-    "clean": {},
-    "European": {"separator": ";", "decimal": ",", "encoding": "cp1252"},
-    "Unicode text": {"separator": "\t", "encoding": "utf-16", "padded": True},
-    "shouted": {"case": str.upper},
-    "titled": {"above": [["Kitchen study"], []]},
-    "titled in Excel": {"above": [["Kitchen study"], []], "padded": True},
-    "double spaced": {"gaps": True},
-}
+
+
+def random_style(rng):
+    """Any mix of the ways in which people save a table."""
+
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    separator = pick(",", ";", "\t", "|")
+    return {
+        "separator": separator,
+        "decimal": "." if separator == "," else pick(".", ","),
+        "encoding": pick("utf-8", "utf-8-sig", "utf-16", "cp1252"),
+        "newline": pick("\n", "\r\n", "\r"),
+        "quoting": pick(csv.QUOTE_MINIMAL, csv.QUOTE_ALL),
+        "above": pick([], [], [["Kitchen study"], []], [["Study 2"], ["collected in spring"]]),
+        "gaps": pick(False, False, True),
+        "padded": pick(False, True),
+        "spaced": pick(False, False, True),
+        "pack": pick(bytes, bytes, gzip.compress, bz2.compress, lzma.compress),
+    }
 
 
 def as_frame(rows):
@@ -432,5 +612,5 @@ def save(path, rows, separator=",", decimal=".", encoding="utf-8", newline="\n",
     buffer = io.StringIO()
     quoting = style.get("quoting", csv.QUOTE_MINIMAL)
     csv.writer(buffer, delimiter=separator, lineterminator=newline, quoting=quoting).writerows(rows)
-    path.write_bytes(buffer.getvalue().encode(encoding))
+    path.write_bytes(style.get("pack", bytes)(buffer.getvalue().encode(encoding)))
     return path

@@ -334,7 +334,6 @@ def test_a_missing_value_at_a_triangles_corner_stays_in_place(tmp_path, value, p
         ("1 / 2,.8 / 3,.2,.3 / 4,.1,.2,.9", "could be labels or values"),
         ("434 / 445,.8 / 465,.2,.3 / 472,.1,.2,.9", "could be labels or values"),
         (" / ".join(["a,b,rating", *LISTED, "Mean,all,4.2"]), "Row 12 pairs 'Mean', 'all'"),
-        (f"participant,Q1,Q2,Q3,Q4 / Response,cat,dog,oak,elm / {SORTED}", "Row 2, column 'Q1'"),
         ("participant,group_id,card,category / 1,1,cat,pets", "'group_id', 'category'"),
     ],
 )
@@ -392,6 +391,11 @@ def test_the_participants_column_of_sortings_may_come_last(tmp_path):
     rows = ["participant,cat,dog,oak,elm", *SORTED.split(" / ")]
     moved = (",".join(np.roll(row.split(","), -1)) for row in rows)
     assert typed(tmp_path, " / ".join(moved)) == typed(tmp_path, " / ".join(rows))
+
+
+def test_a_surveys_sortings_have_their_items_in_the_second_header(tmp_path):
+    survey = typed(tmp_path, f"participant,Q1,Q2,Q3,Q4 / Response,cat,dog,oak,elm / {SORTED}")
+    assert survey == typed(tmp_path, f"participant,cat,dog,oak,elm / {SORTED}")
 
 
 def test_sortings_with_row_numbers(tmp_path):

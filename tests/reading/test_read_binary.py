@@ -151,3 +151,10 @@ def test_a_mat_file_may_also_hold_objects(tmp_path):
     path.write_bytes(raw[:128] + matlab_object(b"table"))
     with pytest.raises(bc.InputError, match="MATLAB objects"):
         bc.read(path)
+
+
+def test_a_table_from_r_may_have_unnamed_dimensions(cases):
+    """R saved table(d$stimulus, d$response) for 40 invented trials."""
+    data = bc.read(cases / "r_table.rds", layout="confusions")
+    assert data.labels == ["cup", "mug", "fork", "hat"]
+    assert data.values[0, 1] == pytest.approx((2 + 1) / (6 + 9))

@@ -1,22 +1,36 @@
 """Random data, written in each layout and dialect, read back as they were."""
 
 import json
+import os
+import re
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from studies import DIALECTS, LAYOUTS, Study, as_frame, save
+from studies import LAYOUTS, Study, as_frame, random_style, save
 
 import bayesclust as bc
 
 EXPECTED = json.loads((Path(__file__).parents[1] / "cases/expected.json").read_text("utf-8"))
+N_MIXES = int(os.environ.get("N_MIXES", "4"))  # raise it for a longer run
+
+
+def offers(read):
+    """What each layout gives, of those that an error says would read the file."""
+    try:
+        read()
+    except bc.InputError as error:
+        return [read(layout=name) for name in re.findall(r"--layout ([\w-]+)\) would", str(error))]
+    return []
 
 
 def assert_read_or_advised(read, check, options):
     """Without its options, a file reads rightly or is refused by a message that names them."""
     check(read(**options))
+    for offered in offers(read):
+        check(offered)
     try:
         data, message = read(), ""
     except bc.InputError as error:
@@ -28,9 +42,11 @@ def assert_read_or_advised(read, check, options):
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_every_layout_in_every_dialect(tmp_path, name):
+def test_every_layout_in_any_mix_of_dialects(tmp_path, name):
     rows, kind, options = LAYOUTS[name]
-    for seed, style in enumerate(DIALECTS.values()):
+    rng = np.random.default_rng(list(LAYOUTS).index(name))
+    mixes = [random_style(rng) for _ in range(N_MIXES)]
+    for seed, style in enumerate([{}, {"case": str.upper}, *mixes]):
         study = Study.draw(seed)
         path = save(tmp_path / "data.csv", list(rows(study)), **style)
 

@@ -1,5 +1,6 @@
 """Encodings, labels that look like headers, and files past the limit."""
 
+import shlex
 import tracemalloc
 
 import numpy as np
@@ -10,6 +11,8 @@ from typer.testing import CliRunner
 
 import bayesclust as bc
 from bayesclust.cli import app
+from bayesclust.pasting import to_paste
+from bayesclust.reading import words
 
 MATRIX = squareform([0.8, 0.2, 0.1, 0.3, 0.2, 0.9]) + np.eye(4)
 
@@ -68,3 +71,42 @@ def test_one_item_too_many_is_refused_without_loading_the_file(tmp_path, shape):
     finally:
         tracemalloc.stop()
         path.unlink()
+
+
+def test_a_folder_may_hold_compressed_files_with_names_from_a_mac(tmp_path):
+    for name, scale in ("Zoe\u0308", 1), ("Rene\u0301", 0.5):
+        pd.DataFrame(scale * MATRIX, [*"abcd"], [*"abcd"]).to_csv(tmp_path / f"{name}.csv.gz")
+    data = bc.read(tmp_path, exclude="Ren\u00e9")
+    assert (data.participants, data.values[0, 1]) == (["Zo\u00eb"], 0.8)
+    path = tmp_path / "cut.csv.gz"
+    path.write_bytes(next(tmp_path.iterdir()).read_bytes()[:-12])
+    with pytest.raises(bc.InputError, match="damaged or cut short"):
+        bc.read(path)
+
+
+def test_an_unclear_table_is_shown_with_its_size_and_a_table_that_works(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("word,length,count\n" + "".join(f"w{at},{at % 3},9.5\n" for at in range(40)))
+    with pytest.raises(bc.InputError) as caught:
+        bc.read(path)
+    message = str(caught.value)
+    assert "41 rows and 3 columns, and begins:\n  word | length | count\n  w0 | 0 | 9.5" in message
+    assert "participant, item1, item2 and rating" in message
+    assert "would read" not in message
+
+
+@pytest.mark.parametrize("value", ["it's $5 each", 'the "main" one', "img\\cup\\", "go!now"])
+def test_an_option_is_quoted_for_windows_and_for_unix(value):
+    flags = to_paste(where={"task": value}).rpartition(" (")[2].removesuffix(")")
+    assert flags.startswith('--where "')
+    assert shlex.split(flags) == ["--where", f"task={value}"]
+
+
+def test_a_frames_numbers_are_not_spelt_out(monkeypatch):
+    first, second = np.triu_indices(30, 1)
+    values = np.random.default_rng(0).random(len(first))
+    frame = pd.DataFrame({"item1": first, "item2": second, "rating": values})
+    spelt = []
+    monkeypatch.setattr(words, "as_text", lambda value: spelt.append(value) or f"{value:g}")
+    assert np.array_equal(bc.read(frame).values[first, second], values)
+    assert len(set(spelt)) < 100  # the labels, and the first rows

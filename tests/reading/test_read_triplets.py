@@ -198,12 +198,18 @@ def test_counts_stand_for_repeats():
         read(counted.assign(count=10**12))
 
 
-def test_a_faulty_trial_is_named_by_its_row(tmp_path):
+def test_catch_trials_are_left_out_and_counted():
     table = ODD.trials.copy()
-    table.loc[6, "odd"] = table.loc[6, "item1"]
-    table.to_csv(file := tmp_path / "a.csv", index=False)
-    with pytest.raises(bc.InputError, match=f"Row 8 has '{table.loc[6, 'odd']}' twice"):
-        read(file)
+    table.loc[[6, 9], "odd"] = table.loc[[6, 9], "item1"]
+    data = read(table)
+    assert is_same(data, read(ODD.trials.drop([6, 9])))
+    assert data.remarks[0].startswith("2 catch trials left out, from row 7 on")
+    with pytest.raises(bc.InputError, match="Row 1 and many others have an item twice"):
+        read(table.assign(item2=table["item1"]))
+
+
+def test_a_faulty_trial_is_named_by_its_row(tmp_path):
+    file = tmp_path / "a.csv"
     table, label, _ = as_shown(ANCHOR, ["left", "right"])
     table.assign(chosen=label.mask(label.index == 9, table["anchor"])).to_csv(file, index=False)
     with pytest.raises(bc.InputError, match=f"Row 11 picks '{table.loc[9, 'anchor']}'"):

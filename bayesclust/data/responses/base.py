@@ -117,3 +117,7 @@ class Responses(ABC):
         if len(people) < 2 and self.totals()[0].max() == 1:
             return b""  # one matrix
         return b"".join(sorted(people))
+
+
+def has_repeats(keys: np.ndarray) -> bool:
+    return not np.diff(np.sort(keys)).all()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.agreement import Answers
-from bayesclust.data.responses.base import Responses, Totals
+from bayesclust.data.responses.base import Responses, Totals, has_repeats
 from bayesclust.lazy import cached_property
 
 BACKFITS = 20  # one is exact if everyone rated the same pairs
@@ -42,9 +42,10 @@ class Ratings(Responses):
         first = self.first if self.ordered else np.minimum(self.first, self.second)
         second = self.second if self.ordered else np.maximum(self.first, self.second)
         pair = first * len(self.labels) + second
+        if not self.participants or not has_repeats(self.rater * len(self.labels) ** 2 + pair):
+            return self.rater, pair, self.values
         table = pd.DataFrame({"rater": self.rater, "pair": pair, "value": self.values})
-        if self.participants:
-            table = table.groupby(["rater", "pair"], as_index=False, sort=False).mean()
+        table = table.groupby(["rater", "pair"], as_index=False, sort=False).mean()
         return tuple(table[column].to_numpy() for column in table)
 
     @property
@@ -83,6 +84,9 @@ class Ratings(Responses):
 
     def mirrored(self) -> np.ndarray:
         """Which ratings come from participants who gave most pairs in both directions."""
+        is_forward = self.first < self.second
+        if is_forward.all() or not is_forward.any():
+            return np.zeros(len(self.values), dtype=bool)
         forward = self._directed(self.first, self.second)
         both_ways = np.bincount(self.rater, forward.isin(self._directed(self.second, self.first)))
         return (2 * both_ways > np.bincount(self.rater))[self.rater] & bool(self.participants)
@@ -100,7 +104,11 @@ class Ratings(Responses):
     def by_participant(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rater, pair, value = self._by_pair
         ends = self.pairs_per_participant().cumsum()
-        for rows in np.split(np.lexsort([value, pair, rater]), ends[:-1]):
+        if self.participants:  # each has one value for a pair
+            order = np.argsort(rater * len(self.labels) ** 2 + pair)
+        else:
+            order = np.lexsort([value, pair])
+        for rows in np.split(order, ends[:-1]):
             yield pair[rows], value[rows]
 
     def _rows(self, kept: np.ndarray, **changes: Any) -> Self:

@@ -100,7 +100,8 @@ class Triplets(Responses):
         """Each person's, whatever their order."""
         codes = self.codes()
         ends = np.bincount(self.rater).cumsum()[:-1]
-        return [*map(bytes, np.split(codes[np.lexsort([codes, self.rater])], ends))]
+        by_person = np.split(codes[np.argsort(self.rater, kind="stable")], ends)
+        return [np.sort(own).tobytes() for own in by_person]
 
     def trial_table(self) -> pd.DataFrame:
         table = pd.DataFrame(np.array(self.labels, object)[self.items], columns=COLUMNS[self.task])

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.linkage import linked_sets
+from bayesclust.data.responses.base import has_repeats
 from bayesclust.data.responses.matrix import Matrix
 from bayesclust.data.responses.ratings import Ratings
 from bayesclust.lazy import cached_property
@@ -47,15 +48,29 @@ class Entries:
             rater = source.rater if source.participants else np.arange(len(values))
         pair = np.minimum(first, second) * len(source.labels) + np.maximum(first, second)
         table = pd.DataFrame({"rater": rater, "pair": pair, "value": values})
-        return table.drop_duplicates(ignore_index=True)
+        if has_repeats(rater * len(source.labels) ** 2 + pair):
+            return table.drop_duplicates(ignore_index=True)
+        return table
 
     def others_mean(self, amounts: pd.Series) -> pd.Series:
         """For each entry, the mean amount of other raters' entries for its pair, or NaN."""
-        everyone = amounts.groupby(self.table["pair"])
-        own = amounts.groupby([self.table["pair"], self.table["rater"]])
-        total = everyone.transform("sum") - own.transform("sum")
-        count = everyone.transform("count") - own.transform("count")
-        return total / count.where(count > 0)
+        is_given = amounts.notna().to_numpy()
+        given = np.where(is_given, amounts.to_numpy(float), 0)
+
+        def of_others(values: np.ndarray) -> np.ndarray:
+            pair, own = self._groups
+            of_own = values if own is None else np.bincount(own, values)[own]
+            return np.bincount(pair, values)[pair] - of_own
+
+        count = of_others(is_given)
+        return pd.Series(of_others(given) / np.where(count > 0, count, np.nan), amounts.index)
+
+    @cached_property
+    def _groups(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """A number for each entry's pair, and one for its pair and rater, if any of those recur."""
+        pair, used = pd.factorize(self.table["pair"].to_numpy())
+        own = self.table["rater"].to_numpy() * len(used) + pair
+        return pair, pd.factorize(own)[0] if has_repeats(own) else None
 
     def links(self, is_chosen: pd.Series) -> np.ndarray:
         """Items × items, for the items in the chosen entries: whether their pair is chosen."""

@@ -107,7 +107,10 @@ def _are_on_another_scale(levels: np.ndarray, ratings: Ratings) -> np.ndarray:
 def _refuse_two_scales(ratings: Ratings) -> None:
     """Two sets of people, each with like highest ratings, and one set's many times the other's."""
     by_rater = pd.Series(ratings.values).groupby(ratings.rater)
-    highest = by_rater.max()[(by_rater.nunique() > 2) & (by_rater.count() >= 10)].sort_values()
+    highest = by_rater.max()
+    if highest.max() < OTHER_SCALE * highest.min():
+        return
+    highest = highest[(by_rater.nunique() > 2) & (by_rater.count() >= 10)].sort_values()
     if len(highest) < 3 or highest.iloc[0] <= 0:
         return
     jumps = highest.to_numpy()[1:] / highest.to_numpy()[:-1]

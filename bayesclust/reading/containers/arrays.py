@@ -10,7 +10,7 @@ from bayesclust.data.arrays import parse_array
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError
-from bayesclust.reading.answers import recoded
+from bayesclust.reading.cells import recoded
 from bayesclust.reading.containers.frame import read_frame
 from bayesclust.reading.layouts.confusions import parse_confusion_matrix
 from bayesclust.reading.options import MATRICES, Options

@@ -12,10 +12,12 @@ import pandas as pd
 from bayesclust.data.labels import MAX_BYTES
 from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError, Note, Remark, listed
+from bayesclust.reading.containers.opening import unpacked_path
 from bayesclust.reading.joining import join
 from bayesclust.reading.options import Options
 from bayesclust.reading.rows import is_aggregate, is_practice
 from bayesclust.reading.table import NoRows
+from bayesclust.reading.words import composed
 
 Source: TypeAlias = Path | pd.DataFrame
 MAX_FILES = 10_000
@@ -35,7 +37,8 @@ def files_in(folder: Path, suffixes: Collection[str]) -> tuple[list[Path], tuple
         for path in sorted(folder.iterdir(), key=natural)
         if not path.name.startswith((".", "~$")) and not ABOUT_THE_DATA.match(path.name)
     ]
-    files = [path for path in entries if path.suffix.lower() in suffixes and path.is_file()]
+    files = [path for path in entries if unpacked_path(path).suffix.lower() in suffixes]
+    files = [path for path in files if path.is_file()]
     files = [x for x in files if not (is_aggregate(x.stem) or is_practice(x.stem))] or files
     others = listed(path.name for path in sorted({*entries} - {*files}, key=natural))
     advice = "To read those, pass a list of the files."
@@ -88,7 +91,8 @@ def _check_limits(paths: list[Path], n_sources: int) -> None:
 def _names(sources: Sequence[Source]) -> list[str]:
     """The files' stems, or else their folders' names, where those tell them apart."""
     paths = [source for source in sources if isinstance(source, Path)]
-    for names in [x.stem for x in paths], [x.parent.name for x in paths], [x.name for x in paths]:
+    stems = [unpacked_path(path).stem for path in paths]
+    for names in stems, [path.parent.name for path in paths], [path.name for path in paths]:
         if all(names) and len({*map(str.casefold, names)}) == len(sources):
-            return names
+            return [composed(name) for name in names]
     return [str(at + 1) for at in range(len(sources))]

@@ -9,11 +9,12 @@ import pandas as pd
 from bayesclust.data.arrays import parse_array
 from bayesclust.data.parsed import Parsed
 from bayesclust.errors import Unclear
-from bayesclust.reading.columns import is_summary
 from bayesclust.reading.layouts.confusions import side_of
 from bayesclust.reading.options import TRIPLET_ROLES, Options
 from bayesclust.reading.recognition import parse_table
-from bayesclust.reading.table import Table, as_text, check_shape
+from bayesclust.reading.roles import is_summary
+from bayesclust.reading.table import Table, check_shape
+from bayesclust.reading.words import Words, as_text
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Parsed:
@@ -42,34 +43,54 @@ def _is_bare_square(frame: pd.DataFrame) -> bool:
 
 
 def _as_table(frame: pd.DataFrame) -> Table:
-    """As if it were saved with whatever labels it has. Its first row of data is row 1."""
-    has_header = not (
-        _only_numbers(frame.columns) and frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-    )
-    is_square = has_header and set(map(str, frame.index)) == set(map(str, frame.columns))
-    levels = range(frame.index.nlevels if is_square or not _only_numbers(frame.index) else 0)
-    columns = [frame.index.get_level_values(at).to_series() for at in levels]
-    header = [as_text(column.name) for column in columns]
-    header += [re.sub(r"^Unnamed: \d+$", "", as_text(name)) for name in frame.columns]
-    columns += [column for _, column in frame.items()]
+    """With whatever labels it has. Its first row of data is row 1."""
     if frame.empty:
         raise Unclear("There are no data in it.")
-    cells = np.vstack(
-        [np.array(header, dtype=object), np.column_stack([*map(_column_text, columns)])]
+    is_numbered = _only_numbers(frame.columns) and frame.columns.equals(
+        pd.RangeIndex(frame.shape[1])
     )
-    table = Table(cells, np.arange(len(cells)), np.full(len(cells), cells.shape[1]))
-    is_kept = (cells != "").any(axis=1)
-    is_kept[0] &= has_header
-    if not is_kept.any():
-        raise Unclear("There are no data in it.")
-    return table.keeping(is_kept).below(0)
+    has_labels = not _only_numbers(frame.index)
+    if not is_numbered and len(frame.index) == len(frame.columns):
+        has_labels |= set(map(str, frame.index)) == set(map(str, frame.columns))
+    levels = range(frame.index.nlevels if has_labels else 0)
+    columns = [frame.index.get_level_values(at).to_series() for at in levels]
+    header = [as_text(column.name) for column in columns]
+    header += [
+        re.sub(r"^Unnamed: (\d+(_level_\d+)?)$", "", as_text(name)) for name in frame.columns
+    ]
+    columns += [column for _, column in frame.items()]
+
+    texts = [""] * len(header) if is_numbered else header
+    places = np.empty((len(frame) + 1, len(columns)), dtype=np.int32)
+    places[0] = range(len(columns))
+    numeric = [at for at, column in enumerate(columns) if _holds_numbers(column)]
+    for at in sorted({*range(len(columns))} - {*numeric}):
+        own, cells = _distinct_texts(columns[at])
+        places[1:, at] = len(texts) + own
+        texts += cells
+    texts.append("")  # for the numbers that are missing, whose place is −1
+    typed = np.zeros(0)
+    if numeric:
+        numbers = [columns[at].to_numpy(float, na_value=np.nan) for at in numeric]
+        own, typed = pd.factorize(np.column_stack(numbers).ravel())
+        places[1:, numeric] = len(texts) + own.reshape(len(frame), -1)
+    words, codes = Words.of(texts, typed)
+    lengths = np.full(len(places), len(columns))
+    return Table.from_codes(codes[places].ravel(), words, np.arange(len(places)), lengths)
 
 
-def _column_text(column: pd.Series) -> np.ndarray:
-    if column.dtype == object:
-        return np.array([*map(as_text, column)], dtype=object)
-    codes, distinct = pd.factorize(column)
-    return np.array([*map(as_text, distinct.to_numpy()), ""], dtype=object)[codes]
+def _holds_numbers(column: pd.Series) -> bool:
+    """Not if they are whole numbers too large for a float, which can only be someone's code."""
+    return column.dtype.kind == "f" or (column.dtype.kind in "iu" and not (column > 2**53).any())
+
+
+def _distinct_texts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place in a list of texts."""
+    try:
+        places, cells = pd.factorize(column)
+    except (TypeError, NotImplementedError):  # lists and dicts
+        places, cells = pd.factorize(np.array([*map(as_text, column)], dtype=object))
+    return places + 1, ["", *map(as_text, cells)]
 
 
 def _only_numbers(index: pd.Index) -> bool:

@@ -16,7 +16,8 @@ from bayesclust.reading.containers.matlab_variables import Variables
 from bayesclust.reading.direction import by_convention, names_distances, with_name_as_clue
 from bayesclust.reading.joining import join
 from bayesclust.reading.options import Options
-from bayesclust.reading.table import as_text, too_many_cells
+from bayesclust.reading.table import too_many_cells
+from bayesclust.reading.words import as_text
 
 OBJECTS = (
     "It also holds MATLAB objects, such as strings or tables, which cannot be read. Save any "

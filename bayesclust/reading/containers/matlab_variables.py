@@ -17,7 +17,7 @@ from bayesclust.reading.containers.opening import (
     naming_the_damage,
     optional,
 )
-from bayesclust.reading.table import as_text
+from bayesclust.reading.words import as_text
 
 HEADER_BYTES = 128
 COMPRESSED = 15
@@ -52,17 +52,18 @@ class Variables:
             self._add(small, texts_only=True)
 
     def _list_classic(self) -> list[Any]:
-        from scipy.io.matlab import varmats_from_mat, whosmat
+        from scipy.io.matlab import varmats_from_mat
 
-        try:
-            return whosmat(self._source)
-        except TypeError:  # an object has no shape to list
-            with self.path.open("rb") as file:
-                header = file.read(HEADER_BYTES)
-                plain = [part for name, part in varmats_from_mat(file) if name not in ("None", "")]
-            contents = b"".join(part.getvalue()[HEADER_BYTES:] for part in plain)
-            self._source, self.has_objects = io.BytesIO(header + contents), True
-            return whosmat(self._source)
+        listing = _listing(self._source)
+        if listing is not None:
+            return listing
+        with self.path.open("rb") as file:
+            header = file.read(HEADER_BYTES)
+            parts = [part for name, part in varmats_from_mat(file) if name and _listing(part)]
+        contents = b"".join(part.getvalue()[HEADER_BYTES:] for part in parts)
+        self._source = io.BytesIO(header + contents)
+        self.has_objects = True
+        return _listing(self._source) or []
 
     def _list_hdf(self) -> list[Any]:
         listing = optional("pymatreader", "MATLAB 7.3 files").whosmat(self.path)
@@ -117,6 +118,16 @@ class Variables:
                 total += size
                 file.seek(end)
         return total
+
+
+def _listing(source: str | io.BytesIO) -> list[Any] | None:
+    """None if it holds an object, which has no shape to list."""
+    from scipy.io import whosmat
+
+    try:
+        return whosmat(source)
+    except TypeError:
+        return None
 
 
 def _flat(name: str, value: Any, in_struct: bool = False) -> Iterator[tuple[str, Any, bool]]:

@@ -7,10 +7,11 @@ from bayesclust.data.parsed import Parsed
 from bayesclust.reading.containers.marks import Marks, ods_marks, xls_marks, xlsb_marks
 from bayesclust.reading.containers.opening import check_archive, naming_the_damage, optional
 from bayesclust.reading.containers.parts import read_parts
-from bayesclust.reading.containers.sheet import parse_sheet
+from bayesclust.reading.containers.spreadsheet import parse_sheet
 from bayesclust.reading.containers.workbook import read_workbook
 from bayesclust.reading.options import Options
-from bayesclust.reading.table import as_text, check_shape
+from bayesclust.reading.table import check_shape
+from bayesclust.reading.words import as_text
 
 DAMAGED = "It is not a spreadsheet, is damaged, or has a password."
 

@@ -1,8 +1,5 @@
 """R's .rds and .RData files: data frames, matrices, tables, `dist` objects and lists of them."""
 
-import bz2
-import gzip
-import lzma
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,21 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.labels import MAX_BYTES
 from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError, Unclear
 from bayesclust.reading.containers.arrays import parse_numbers, with_participants
 from bayesclust.reading.containers.frame import read_frame
 from bayesclust.reading.containers.opening import (
-    check_unpacked_size,
     naming_the_damage,
     optional,
+    unpacked,
 )
 from bayesclust.reading.containers.parts import read_parts
 from bayesclust.reading.direction import by_convention
 from bayesclust.reading.options import Options
 
-OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 UNREADABLE = (
     "It is not R data, is damaged, or holds something that cannot be read, such as a function. "
     "Save the data by themselves, with saveRDS."
@@ -52,18 +47,34 @@ class Dist:
 def read_r(path: Path, options: Options) -> Parsed:
     rdata = optional("rdata", "R's files")
     with naming_the_damage(UNREADABLE):
-        # rdata would unpack it without limit.
-        with path.open("rb") as file, OPENERS.get(file.read(2), open)(path, "rb") as unpacked:
-            check_unpacked_size(len(raw := unpacked.read(MAX_BYTES + 1)))
+        raw = unpacked(path)  # rdata would unpack it without limit
         classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "dist": Dist.convert}
-        contents = rdata.conversion.convert(
-            rdata.parser.parse_data(raw), classes, default_encoding=options.encoding or "utf-8"
-        )
+        tree = rdata.parser.parse_data(raw)
+        _drop_blank_names(tree.object)
+        encoding = options.encoding or "utf-8"
+        contents = rdata.conversion.convert(tree, classes, default_encoding=encoding)
     if isinstance(contents, dict) and path.suffix.lower() != ".rds":
         return _read_list(contents, options, options.variable)
     if options.variable is not None and not isinstance(contents, dict):
         raise InputError("It holds one object, so variable does not apply.")
     return _read_object(contents, options)
+
+
+def _drop_blank_names(root: Any) -> None:
+    """table(a, b) may call both of its dimensions "", and rdata would then keep only one."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        kind = node.info.type.name
+        if kind == "VEC" and node.attributes is not None:
+            names, rest = node.attributes.value
+            has_only_names = names.info.type.name == "STR" and rest.info.type.name == "NILVALUE"
+            if has_only_names and sum(not name.value for name in names.value) > 1:
+                node.attributes = None
+        if kind in ("VEC", "LIST"):
+            waiting += node.value
+        if node.attributes is not None:
+            waiting.append(node.attributes)
 
 
 def _read_list(objects: dict[Any, Any], options: Options, wanted: str | None) -> Parsed:

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from bayesclust.data.parsed import Parsed
-from bayesclust.reading.columns import named_pairs, plays, squeezed
 from bayesclust.reading.containers.frame import read_frame
 from bayesclust.reading.containers.opening import naming_the_damage, optional
 from bayesclust.reading.options import Options
 from bayesclust.reading.pair_names import split_pairs
+from bayesclust.reading.roles import named_pairs, plays, squeezed
 from bayesclust.reading.rows import is_practice
-from bayesclust.reading.table import check_shape, spelling_key
+from bayesclust.reading.table import check_shape
+from bayesclust.reading.words import spelling_key
 
 NAMED_BY_LABELS = ("item", "pair", "participant", "group", "pile")
 

@@ -1,63 +1,64 @@
-"""Delimited text."""
+"""Delimited text, which may be compressed."""
 
-import csv
-import io
 import re
-import unicodedata
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from charset_normalizer import from_bytes
+from pyarrow import csv
 
 from bayesclust.data.labels import MAX_CELLS, MAX_ITEMS
 from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError, Remark, listed
+from bayesclust.reading.containers.opening import naming_the_damage, unpacked, unpacked_path
 from bayesclust.reading.direction import by_convention
 from bayesclust.reading.options import Options
 from bayesclust.reading.recognition import parse_table
-from bayesclust.reading.table import NUMBER, TOP, Table, too_many_cells
+from bayesclust.reading.table import TOP, Table, too_many_cells
+from bayesclust.reading.words import NUMBER, Words
 
 # In order of preference. Nearly any bytes are valid Windows-1252, so it comes last.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NAME_THE_ENCODING = "name its encoding with encoding= (--encoding)"
-# In order of preference, since a file split by an earlier one may hold the later.
 SEPARATORS = "\t;,|"
-QUOTED_CELL = re.compile(r'(?<=[\t;,|])"[^"]*(?:""[^"]*)*"(?=[\t;,|\r\n])')
 PHYLIP = (".phy", ".phylip")
+END_OF_ROW = "\x1e"  # ASCII's own mark for that, which no one types
+UNUSED = "\x1f"
+BLOCK = 2**22  # bytes that Arrow reads at once. No cell may be longer
+SAMPLE_LINES = 60
+SAMPLE_LENGTH = 30_000
 
 
 def read_delimited(path: Path, options: Options) -> Parsed:
     parsed = parse_table(read_text(path, options.encoding, options.layout == "piles"), options)
-    if path.suffix.lower() in PHYLIP:
+    if unpacked_path(path).suffix.lower() in PHYLIP:
         return by_convention(parsed, "a PHYLIP matrix")
     return parsed
 
 
 def read_text(path: Path, encoding: str | None = None, is_lists: bool = False) -> Table:
-    """In lists, most lines may hold one entry, and so no separator."""
+    """In lists, spaces part the entries only if nothing else does."""
     _refuse_too_many_items(path)
-    raw = path.read_bytes()
+    raw = unpacked(path)
     used = encoding or _likely_encoding(raw)
     try:
-        text = unicodedata.normalize("NFC", raw.decode(used).removeprefix("\ufeff"))
+        text = raw.decode(used).removeprefix("\ufeff")
     except (LookupError, TypeError):
         raise InputError(f"encoding must name one, such as 'cp1251', not {used!r}.") from None
     except UnicodeError:
         text = "\0"
-    if "\0" in text:
+    if "\0" in text or END_OF_ROW in text or UNUSED in text:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"It is not text in {tried}. Save it in UTF-8, or {NAME_THE_ENCODING}.")
-    separator = _find_separator(text, 0.1 if is_lists else 0.5)
-    if separator != " " and text.count(separator) > MAX_CELLS:
-        raise too_many_cells()
-    table = Table.from_rows(_split(text, separator), "," if separator == ";" else ".")
+    table = _as_table(text, is_lists)
     if encoding is None and used == "cp1252":
-        example = listed(islice((cell for cell in table.cells.flat if not cell.isascii()), 1))
+        example = listed(islice((cell for cell in table.words.texts if not cell.isascii()), 1))
         doubt = f"The file was read as Windows-1252. If {example} looks wrong, {NAME_THE_ENCODING}."
-        return replace(table, notes=(Remark("encoding", doubt),) if example else ())
+        return table.noting(Remark("encoding", doubt)) if example else table
     return table
 
 
@@ -66,71 +67,111 @@ def _likely_encoding(raw: bytes) -> str:
     return min((match.encoding for match in valid), key=ENCODINGS.index, default=ENCODINGS[0])
 
 
+def _separator(text: str, is_lists: bool) -> str:
+    """The one that makes the first lines most like a table."""
+    from clevercsv import Detector
+
+    lines = [line.strip(" ") for line in text[:SAMPLE_LENGTH].split("\n") if line.strip()]
+    lines = lines[:SAMPLE_LINES]
+    # Spaces that only pad the cells, and decimal commas between spaces, separate nothing.
+    sample = re.sub(f" *([{SEPARATORS} ]) *", r"\1", "\n".join(lines))
+    sample = re.sub(r"(?<= )(-?\d*),(\d+)(?= |$)", r"\1.\2", sample, flags=re.MULTILINE)
+    on_most_lines = [mark for mark in "\t;|" if 2 * sample.count(mark) > len(lines)]
+    candidates = [*SEPARATORS] if ";" in on_most_lines else [*SEPARATORS, " "]
+    if is_lists or 2 * sample.count(": ") > len(lines):  # a list may hold lists, and has phrases
+        candidates = on_most_lines or [*SEPARATORS]
+    dialect = Detector().detect(sample, delimiters=candidates, method="consistency")
+    return dialect.delimiter if dialect and dialect.delimiter else " "
+
+
+def _split(text: str, separator: str) -> tuple[np.ndarray, pa.Array]:
+    """The distinct cells, and each cell's place among them. Place 0 begins and ends each row.
+
+    Rows may differ in length, which Arrow does not allow. So it gets one cell on each line.
+    """
+    has_quotes = '"' in text
+    if has_quotes and separator != " ":
+        text = re.sub(f'(?<=[{separator}\\n]) +"', '"', text)
+    line_break = f"\n{END_OF_ROW}\n"
+    flat = f"{END_OF_ROW}{separator}{text}\n".encode()
+    flat = flat.replace(b"\n", line_break.encode()).replace(separator.encode(), b"\n")
+    with naming_the_damage("It opens a quotation mark that is not closed."):
+        column = csv.read_csv(
+            pa.py_buffer(flat),
+            csv.ReadOptions(column_names=["cell"], block_size=BLOCK),
+            csv.ParseOptions(
+                delimiter=UNUSED, newlines_in_values=has_quotes, ignore_empty_lines=False
+            ),
+            csv.ConvertOptions(column_types={"cell": pa.dictionary(pa.int32(), pa.string())}),
+        )["cell"].combine_chunks()
+    texts = column.dictionary
+    if has_quotes:  # in quotes, line breaks and separators are part of the cell
+        for old, new in (line_break, "\r"), ("\n", separator), ("\r", "\n"):
+            texts = pc.replace_substring(texts, old, new)
+    return column.indices.to_numpy(), texts
+
+
+def _as_table(text: str, is_lists: bool) -> Table:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # Excel's "sep=;" line becomes an empty one, so that the later rows keep their numbers.
+    if "sep=" in text[:5]:
+        text = re.sub(r'\A"?sep=."?', "", text)
+    separator = _separator(text, is_lists)
+    if separator == " ":
+        text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    if len(text) > MAX_CELLS and text.count(separator) > MAX_CELLS:
+        raise too_many_cells()
+    places, texts = _split(text.rstrip("\n"), separator)
+    is_end = places == 0
+    ends = np.flatnonzero(is_end)
+    rows = np.arange(1, len(ends) + 1)
+    if '"' in text:
+        n_breaks = pc.count_substring(texts, "\n").to_numpy()
+        if n_breaks.any():
+            rows += np.cumsum(n_breaks[places])[ends]
+            _refuse_swallowed_rows(texts.to_pylist(), places, ends, rows, separator)
+    words, codes = Words.of(texts)
+    decimal_mark = "," if separator == ";" else "."
+    return Table.from_codes(
+        codes[places[~is_end]], words, rows[:-1], np.diff(ends) - 1, decimal_mark
+    )
+
+
+def _refuse_swallowed_rows(
+    texts: list[str], places: np.ndarray, ends: np.ndarray, rows: np.ndarray, separator: str
+) -> None:
+    """Instructions may run over many lines, but those do not look like rows of the table."""
+    n_separators = max(np.median(np.diff(ends, append=len(places))) - 2, 1)
+    for place, cell in enumerate(texts):
+        lines = cell.split("\n")
+        n_like_rows = sum(line.count(separator) >= n_separators for line in lines)
+        if place == places[-1] != 0 or 2 * n_like_rows > len(lines) > 5:
+            row = rows[np.searchsorted(ends, np.argmax(places == place)) - 1]
+            raise InputError(f"Row {row} opens a quotation mark that is not closed.")
+
+
 def _refuse_too_many_items(path: Path) -> None:
     """A table that is both too long and too wide is over the limit, whatever its layout.
 
     Only a few lines are split into cells. Digits and separators are ASCII in any encoding.
     """
-    if path.stat().st_size < MAX_ITEMS**2:
+    if path.stat().st_size < MAX_ITEMS**2 or unpacked_path(path) != path:
         return
     with path.open(encoding="ascii", errors="replace") as file:
         filled = (line for line in file if line.strip(f" \n\0{SEPARATORS}"))
-        first, last = list(islice(filled, TOP)), deque[tuple[int, str]](maxlen=TOP)
-        last.extend(enumerate(islice(filled, MAX_ITEMS + TOP), start=TOP + 1))
-    if not last or (n_rows := last[-1][0]) <= MAX_ITEMS:
+        first = list(islice(filled, TOP))
+        last = deque(enumerate(islice(filled, MAX_ITEMS + TOP), start=TOP + 1), maxlen=TOP)
+    if not last or last[-1][0] <= MAX_ITEMS or max(map(len, [first[-1], last[-1][1]])) < MAX_ITEMS:
         return
     text = "".join([*first, *(line for _, line in last)]).replace("\0", "")
-    cells = Table.from_rows(_split(text, _find_separator(text))).cells
-    edge = cells[TOP // 2 : -TOP // 2, 0]  # clear of any title and notes
-    has_corner = not all(map(NUMBER.fullmatch, cells[: TOP // 2, 0]))
+    table = _as_table(text, is_lists=False)
+    edge = table.cells[TOP // 2 : -TOP // 2, 0]  # clear of any title and notes
+    has_corner = not all(map(NUMBER.fullmatch, table.cells[: TOP // 2, 0]))
     may_be_labels = len(set(edge)) == len(edge) and (has_corner or "".join(edge).isdigit())
-    if (n_items := min(n_rows, cells.shape[1] - may_be_labels)) > MAX_ITEMS:
+    n_items = min(last[-1][0], table.width - may_be_labels)
+    if n_items > MAX_ITEMS:
         raise InputError(
             f"The data have at least {n_items:,} items, and the limit is {MAX_ITEMS:,}. "
             "Fit a subset."
         )
-
-
-def _lines(text: str) -> Iterator[str]:
-    # Excel's "sep=;" line becomes an empty one, so that the later rows keep their numbers.
-    return iter(io.StringIO(re.sub(r'\A"?sep=."?', "", text), newline=None))
-
-
-def _find_separator(text: str, share_of_lines: float = 0.5) -> str:
-    lines = list(islice(filter(str.strip, _lines(QUOTED_CELL.sub("x", text[:2_000_000]))), 100))
-    unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines]
-    for separator in SEPARATORS:
-        split = [line for line in unquoted if separator in line]
-        if separator == ",":  # commas that stand inside numbers between spaces are decimal ones
-            split = [
-                line
-                for line in split
-                if ", " in line
-                or " " not in line
-                or not all(NUMBER.fullmatch(word) for word in line.split() if "," in word)
-            ]
-        if len(split) > share_of_lines * len(lines):
-            return separator
-    return " "
-
-
-def _swallows_rows(row: list[str], separator: str) -> bool:
-    """Instructions may run over many lines, but those do not look like rows of the table."""
-    lines = max(row, key=lambda cell: cell.count("\n")).splitlines()
-    return 2 * sum(line.count(separator) >= len(row) - 1 for line in lines) > len(lines)
-
-
-def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    lines = _lines(text)
-    if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start = 1
-    try:
-        for row in reader:
-            if reader.line_num > start + 5 and _swallows_rows(row, separator):
-                raise InputError(f"Row {start} opens a quotation mark that is not closed.")
-            yield start, row
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"Row {start} cannot be split into cells: {error}.") from None

@@ -13,7 +13,7 @@ from bayesclust.errors import InputError
 from bayesclust.reading.containers.marks import xlsx_marks
 from bayesclust.reading.containers.opening import check_archive
 from bayesclust.reading.containers.parts import read_parts
-from bayesclust.reading.containers.sheet import Row, are_same, parse_sheet
+from bayesclust.reading.containers.spreadsheet import Row, are_same, parse_sheet
 from bayesclust.reading.options import Options
 from bayesclust.reading.table import check_shape
 

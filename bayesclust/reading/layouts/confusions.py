@@ -10,25 +10,25 @@ from bayesclust.data.confusions import as_similarities, is_balanced
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
 from bayesclust.data.responses.matrix import Matrix
-from bayesclust.errors import InputError, Remark, counted, listed
+from bayesclust.errors import InputError, Remark, Unclear, counted, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.answers import answers
-from bayesclust.reading.columns import (
-    LongTable,
-    find_column,
-    how_to_name,
-    identify_items,
-    number_spellings,
-    squeezed,
-    words_of,
-)
-from bayesclust.reading.item_columns import PairTable, share_vocabulary
+from bayesclust.reading.cells import answers
+from bayesclust.reading.items import identify_items, spelling_numbers
 from bayesclust.reading.layouts.matrix import square_up
 from bayesclust.reading.layouts.matrix_labels import take_apart
+from bayesclust.reading.layouts.pair_columns import PairTable, find_pairs, share_labels, vocabulary
+from bayesclust.reading.listing import Column, Listing
 from bayesclust.reading.options import Options
+from bayesclust.reading.people import described
+from bayesclust.reading.roles import how_to_name, squeezed, words_of
 from bayesclust.reading.rows import refuse_practice
-from bayesclust.reading.table import Table, is_missing, spelling_key
-from bayesclust.reading.tasks import other_columns
+from bayesclust.reading.sheet import Sheet
+from bayesclust.reading.table import Table
+from bayesclust.reading.words import (
+    distinct,
+    is_missing,
+    spelling_key,
+)
 
 COUNT = re.compile("n|counts?|freq(uency)?|times|total|n(trials|responses)")
 SHARE = re.compile("p|prop(ortion)?|percent(age)?|pct|prob(ability)?|share|value")
@@ -42,6 +42,22 @@ class Confusions(Parsed):
 
     counts: np.ndarray = field(kw_only=True)
     columns: tuple[str, ...] = ()  # of the stimuli and the responses, in a list
+
+
+def read(sheet: Sheet) -> Confusions:
+    sheet.refuse_groups()
+    found = find_pairs(sheet.listing, sheet.given, declared=False) or _find_trials(sheet.listing)
+    if found is not None:
+        return _parse_list(found, sheet.options)
+    if sheet.given:
+        raise Unclear(
+            f"No stimuli (item1) and responses (item2) were found. {how_to_name('item1', 'item2')}"
+        )
+    return _parse_table(sheet.grid.without_rules(), sheet.options)
+
+
+def is_credible(parsed: Parsed) -> bool:
+    return not any(note.code == "unshown" for note in parsed.notes)
 
 
 def from_counts(counts: np.ndarray, labels: tuple[str, ...], layout: str) -> Confusions:
@@ -82,16 +98,18 @@ def without_unshown(parsed: Confusions) -> Confusions:
     return replace(parsed, responses=items, notes=(*parsed.notes, Remark("unshown", text)))
 
 
-def parse_confusion_table(table: Table, options: Options) -> Confusions:
+def _parse_table(table: Table, options: Options) -> Confusions:
     frame = take_apart(table, options)
     down = {*map(spelling_key, frame.row_labels or ())}
     others = [name for name in frame.column_labels or () if spelling_key(name) not in down]
-    if frame.row_labels and len(frame.column_labels or ()) == len(down) + len(others):
+    if others and frame.row_labels and len(frame.column_labels or ()) == len(down) + len(others):
         # Responses that were never shown get rows of zeros, which make the table square.
-        body, blank = frame.body, ["0"] * frame.cells.shape[1]
+        body, codes = frame.body.encode(
+            np.array([[name, *["0"] * (frame.body.width - 1)] for name in others], dtype=object)
+        )
         body = replace(
             body,
-            cells=np.vstack([body.cells, *([name, *blank] for name in others)]),
+            codes=np.vstack([body.codes, codes]),
             rows=np.pad(body.rows, (0, len(others)), "edge"),
             lengths=np.pad(body.lengths, (0, len(others)), "maximum"),
         )
@@ -107,21 +125,23 @@ def parse_confusion_table(table: Table, options: Options) -> Confusions:
     return replace(parsed, notes=notes + parsed.notes)
 
 
-def find_trials(table: Table) -> PairTable | None:
+def _find_trials(listing: Listing) -> PairTable | None:
     """Two columns that often agree, though the items be numbers or the table have no others."""
-    start = int(np.argmax(table.filled() >= 2))
-    if len(table.cells) - start <= 2 * table.cells.shape[1] + 4:
+    body = listing.body
+    if len(body) <= 2 * body.width + 3:
         return None  # a matrix
-    if table.cells.shape[1] == 2 and table.cells[start, 0] in table.cells[start + 1 :, 0]:
-        return PairTable(LongTable(["item1", "item2"], table.keeping(slice(start, None))), (0, 1))
-    long = LongTable(*table.split_header(start))
-    named = [at for at, name in enumerate(long.header) if side_of(name)]
+    if body.width == 2 and not listing.has_header:
+        return PairTable(listing.named(["item1", "item2"]), (0, 1))
+    named = [at for at, name in enumerate(listing.header) if side_of(name)]
+    labels = {
+        at: vocabulary(body, at) for at in (named if len(named) > 1 else range(body.width)[:30])
+    }
     pairs = [
-        pair
-        for pair in combinations(named if len(named) > 1 else range(len(long.header))[:30], 2)
-        if share_vocabulary(long.body, pair) and len({*long.body.cells[:, pair[0]]}) > 3
+        (i, j)
+        for i, j in combinations(labels, 2)
+        if share_labels(labels[i], labels[j]) and len(distinct(body.codes[:, i])) > 3
     ]
-    return PairTable(long, pairs[0]) if len(pairs) == 1 else None
+    return PairTable(listing, pairs[0]) if len(pairs) == 1 else None
 
 
 def side_of(name: str) -> int:
@@ -137,70 +157,74 @@ def how_to_swap(parsed: Parsed) -> str:
     return f", with stimuli and responses as in {to_paste(columns=roles)}"
 
 
-def parse_confusion_list(found: PairTable, options: Options) -> Confusions:
-    found.long.body.check_fits_under(found.long.header)
+def _parse_list(found: PairTable, options: Options) -> Confusions:
+    found.listing.body.check_fits_under(found.listing.header)
     found = found.without_other_rows()
-    long, column = found.long, _count_column(found, options)
-    refuse_practice(long, None, [*found.pair, column], options)
-    cells = long.body.cells[:, found.pair]
-    weights = np.ones(len(cells))
+    listing, pair = found
+    column = _count_column(found, options)
+    refuse_practice(listing, None, [*pair, column], options)
+    weights = np.ones(len(listing))
     if column is not None:
-        weights, bad = answers(long.body, long.body.cells[:, column], options.recode)
+        weights, bad = answers(listing.body, column, options.recode)
         if bad.any():
             row = bad.argmax()
             raise InputError(
-                f"Row {long.body.rows[row]} holds {long.body.cells[row, column]!r} "
-                f"in column {long.header[column]!r}, which is not a count."
+                f"Row {listing.body.rows[row]} holds {listing.body.cells[row, column]!r} "
+                f"in column {listing.header[column]!r}, which is not a count."
             )
         weights = np.where(np.isnan(weights) | np.isin(weights, options.missing), 0, weights)
     # "NA" is no answer, unless it is on both sides, as a label would be.
-    gaps = {cell for cell in {*cells[:, 0]} ^ {*cells[:, 1]} if is_missing(cell)} | {""}
-    is_kept = np.array([not gaps & {*row} for row in cells])
+    places, texts = listing.column(pair)
+    is_gap = texts == ""
+    for place in np.setxor1d(distinct(places[:, 0]), distinct(places[:, 1])):
+        is_gap[place] = is_missing(texts[place])
+    is_kept = ~is_gap[places].any(axis=1)
     if not is_kept.any():
         raise InputError(f"No row has something in both of {listed(found.names)}.")
-    cells, weights = cells[is_kept], weights[is_kept]
-    group = np.arange(cells.size) // (2 if _are_spellings_told_apart(cells, weights) else 1)
-    codes, labels, notes = identify_items(cells.ravel(), group)
-    check_item_count(len(labels))
-    counts = np.zeros((len(labels),) * 2)
-    np.add.at(counts, tuple(codes.reshape(-1, 2).T), weights)
+    listing = listing.keeping(is_kept)
+    weights = weights[is_kept]
+    cells = listing.column(pair)
+    each_alone = np.arange(cells.places.size).reshape(-1, 2)
+    items = identify_items(cells, None if _are_spellings_told_apart(cells, weights) else each_alone)
+    check_item_count(len(items.labels))
+    counts = np.zeros((len(items.labels),) * 2)
+    np.add.at(counts, tuple(items.numbers.T), weights)
 
     step = 1 if _stimulus_comes_first(found.names, counts, options) else -1
     shown, answered = found.names[::step]
-    how = counted(len(cells), "trial") if column is None else repr(long.header[column])
+    how = counted(len(listing), "trial") if column is None else repr(listing.header[column])
     layout = f"confusions (stimuli in {shown!r}, responses in {answered!r}, counts from {how})"
-    parsed = _checked(counts if step == 1 else counts.T, labels, layout, options)
-    return replace(
-        parsed,
-        notes=long.body.notes + notes + parsed.notes,
-        columns=(shown, answered),
-        other_columns=other_columns(long, np.flatnonzero(is_kept), [*found.pair, column], options),
-    )
+    parsed = _checked(counts if step == 1 else counts.T, items.labels, layout, options)
+    parsed = replace(parsed, notes=items.notes + parsed.notes, columns=(shown, answered))
+    rows = np.arange(len(listing))
+    return described(parsed, listing, 0 * rows, rows, [*pair, column], options)
 
 
-def _are_spellings_told_apart(cells: np.ndarray, weights: np.ndarray) -> bool:
+def _are_spellings_told_apart(cells: Column, weights: np.ndarray) -> bool:
     """Among letters, "a" and "A" each go mostly with itself. A typed "Cat" goes with "cat"."""
-    codes, spellings, keys = number_spellings(cells.ravel())
-    first, second = codes.reshape(-1, 2).T
+    keys = spelling_numbers(cells.texts)
+    first, second = cells.places.T
     votes = weights * (keys[first] == keys[second]) * np.where(first == second, 1, -1)
-    leads = np.bincount(first, votes, minlength=len(spellings))
+    leads = np.bincount(first, votes, minlength=len(keys))
     return bool((leads[np.bincount(keys)[keys] > 1] > 0).all())
 
 
 def _count_column(found: PairTable, options: Options) -> int | None:
     """None where each row is one trial."""
-    long = found.long
+    listing, pair = found
+    header = listing.header
     if "value" in options.columns:
-        return find_column(long.header, "value", options.columns)
-    free = [at for at, name in enumerate(long.header) if name and at not in found.pair]
+        return listing.find("value", options.columns)
+    free = [at for at, name in enumerate(header) if name and at not in pair]
     for pattern in COUNT, SHARE:
-        if named := [at for at in free if pattern.fullmatch(squeezed(long.header[at]))]:
-            return named[0]
+        for at in free:
+            if pattern.fullmatch(squeezed(header[at])):
+                return at
     # Among trials the right answers recur. If they do not stand out, this is a table of counts.
-    first, second = long.body.cells[:, found.pair].T
-    text = long.body.text_columns()
-    numeric = [long.header[at] for at in free if at not in text]
-    if numeric and (first == second).mean() <= 2.01 / (len({*first}) + 1):
+    first, second = listing.body.codes[:, pair].T
+    text = listing.body.text_columns()
+    numeric = [header[at] for at in free if at not in text]
+    if numeric and (first == second).mean() <= 2.01 / (len(distinct(first)) + 1):
         raise InputError(
             "No column of counts was recognised, and the rows do not look like trials. Say which, "
             f"as in {to_paste(columns={'value': numeric[-1]})}."

@@ -7,9 +7,10 @@ import numpy as np
 from bayesclust.data.arrays import parse_array
 from bayesclust.data.labels import MAX_ITEMS, as_labels, check_item_count
 from bayesclust.data.parsed import Parsed
-from bayesclust.errors import InputError, Note, listed
-from bayesclust.reading.answers import how_to_recode, recoded
+from bayesclust.errors import InputError, Note, Unclear, listed
+from bayesclust.reading.cells import how_to_recode, recoded
 from bayesclust.reading.layouts.matrix_labels import Frame, spelt_as_rows, take_apart
+from bayesclust.reading.layouts.sortings import direction_of, is_question, with_names_first
 from bayesclust.reading.layouts.triangle import (
     complete_triangle,
     find_triangle,
@@ -17,15 +18,52 @@ from bayesclust.reading.layouts.triangle import (
     mark_gaps,
 )
 from bayesclust.reading.options import Options
-from bayesclust.reading.table import (
-    Table,
-)
+from bayesclust.reading.sheet import Sheet
+from bayesclust.reading.table import Table
+
+
+def read(sheet: Sheet) -> Parsed:
+    sheet.refuse_groups()
+    return read_matrix(sheet.grid, sheet.options)
+
+
+def read_if_plain(sheet: Sheet) -> Parsed | None:
+    """Matching labels on both sides settle it. Otherwise a square may hold sortings."""
+    if sheet.given:
+        return None
+    try:
+        frame = take_apart(sheet.grid, sheet.options)
+    except InputError:
+        return None
+    if not frame.labels_agree:
+        may_be_sortings = len(sheet.table) > 2 and direction_of(with_names_first(sheet)[0])
+        if may_be_sortings or not is_plainly_matrix(frame):
+            return None
+    return parse_matrix(frame, sheet.options)
+
+
+def why_not(sheet: Sheet) -> InputError:
+    """For a table that plainly has no layout."""
+    try:
+        frame = take_apart(sheet.grid, sheet.options)
+    except InputError as error:
+        return error
+    n_rows, n_columns = frame.codes.shape
+    shape = "not square" if n_rows != n_columns else "not plainly a similarity matrix"
+    if frame.row_labels and frame.column_labels:
+        shape += f", with rows {listed(frame.row_labels, 2)}"
+        shape += f" but columns {listed(frame.column_labels, 2)}"
+    text = f"The layout is unclear: the table is {shape}."
+    names = frame.column_labels or []
+    if 2 * sum(map(is_question, names)) > len(names):
+        text += " If the questions are pairs, name each after its items, as in 'cup_mug'."
+    return Unclear(text)
 
 
 def _values(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-    if min(frame.cells.shape) > MAX_ITEMS:
-        check_item_count(min(frame.cells.shape))
-    return frame.body.numbers(frame.cells)
+    if min(frame.codes.shape) > MAX_ITEMS:
+        check_item_count(min(frame.codes.shape))
+    return frame.body.numbers(frame.columns)
 
 
 def _refuse_text(frame: Frame, bad: np.ndarray) -> None:
@@ -50,13 +88,13 @@ def _by_label(frame: Frame, rows: list[str], columns: list[str]) -> tuple[np.nda
     values, bad = _values(frame)
     diagonal = np.array(rows)[:, None] == np.array(columns)
     in_step = rows[: len(columns)] == columns[: len(rows)] or rows[1:] == columns[:-1]
-    if in_step and is_ragged_upper(frame.cells):
-        widths = (frame.cells != "").sum(axis=1)
+    if in_step and is_ragged_upper(frame.codes):
+        widths = (frame.codes != 0).sum(axis=1)
         values = np.array(
             [np.roll(row, len(row) - width) for row, width in zip(values, widths, strict=True)]
         )
     _refuse_text(frame, bad & ~diagonal)
-    side = find_triangle(mark_gaps(values, frame.cells)) or find_triangle(values)
+    side = find_triangle(mark_gaps(values, frame.codes)) or find_triangle(values)
     if not (is_triangle := side is not None):
         frame.body.check_lengths(len(columns) + 1 - diagonal[:, -1])
     elif side == "lower" and (in_step or rows[:-1] == columns[1:]):
@@ -100,14 +138,14 @@ def is_plainly_matrix(frame: Frame) -> bool:
     if frame.row_labels is not None and frame.column_labels is not None:
         return frame.labels_agree
     values, bad = _values(frame)
-    if is_ragged_upper(frame.cells) or find_triangle(mark_gaps(values, frame.cells)):
+    if is_ragged_upper(frame.codes) or find_triangle(mark_gaps(values, frame.codes)):
         return True
     if values.shape[0] != values.shape[1] or 2 * bad.sum() > bad.size:
         return False
     # As many sortings as items would make a square too, but not a symmetric one.
     mirrored = np.mean((values == values.T) | np.isnan(values))
     return bool(
-        mirrored > 0.9 or np.nan_to_num(values % 1).any() or len(set(np.diagonal(frame.cells))) == 1
+        mirrored > 0.9 or np.nan_to_num(values % 1).any() or len(set(np.diagonal(frame.codes))) == 1
     )
 
 
@@ -134,8 +172,8 @@ def square_up(
     else:
         matrix, bad = _values(frame)
         labels = frame.row_labels or frame.column_labels
-        matrix = mark_gaps(matrix, frame.cells)
-        if is_ragged_upper(frame.cells):
+        matrix = mark_gaps(matrix, frame.codes)
+        if is_ragged_upper(frame.codes):
             matrix = np.array([np.roll(row, at) for at, row in enumerate(matrix)])
         if side := find_triangle(matrix):
             _refuse_text(frame, bad)
@@ -145,6 +183,6 @@ def square_up(
             matrix, labels = complete_triangle(matrix, labels, first, options.diagonal)
         else:
             _refuse_text(frame, bad & ~np.eye(len(bad), bad.shape[1], dtype=bool))
-            width = frame.body.cells.shape[1]
+            width = frame.body.width
             frame.body.check_lengths(width - (np.arange(len(matrix)) == matrix.shape[1] - 1))
     return recoded(matrix, options.recode), labels, frame.body.notes

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesclust.reading.columns import TOTAL, is_summary, skipped_columns, squeezed
+from bayesclust.reading.header import find_header
+from bayesclust.reading.roles import TOTAL, is_summary, skipped_columns, squeezed
 from bayesclust.reading.rows import skipped_summaries
-from bayesclust.reading.table import (
+from bayesclust.reading.table import TOP, Cells, Table
+from bayesclust.reading.words import (
     NUMBER,
-    TOP,
-    Table,
     is_index,
     is_missing,
     is_text,
@@ -30,20 +30,20 @@ def _headed(table: Table) -> Table:
     """Totals are found by the labels on both sides, so a square that ends in them gets a header."""
     if not TOTAL.fullmatch(squeezed("".join(table.cells[-1, :1]))):
         return table
-    width = table.cells.shape[1]
+    width = table.width
     rows = table.keeping(table.filled() >= width - 1)
-    if len(rows.cells) not in (width, width - 1) or any(map(is_text, rows.cells[0, 1:])):
+    if len(rows) not in (width, width - 1) or any(map(is_text, rows.cells[0, 1:])):
         return table
     if not all(map(is_text, rows.cells[:, 0])):
         return table
-    rows = rows.keeping(np.arange(-1, len(rows.cells)).clip(0))
-    rows.cells[0] = ["", *rows.cells[1:width, 0]]
+    rows = rows.keeping(np.arange(-1, len(rows)).clip(0))
+    rows.codes[0] = np.append(0, rows.codes[1:width, 0])
     return rows
 
 
 def _from_phylip(table: Table) -> Table | None:
     """The number of items, and then their rows, which may be wrapped and have spaces in names."""
-    counts = [at for at, row in enumerate(table.cells[:TOP]) if "".join(row[:9]).isdigit()]
+    counts = [at for at, row in enumerate(table.cells[:TOP, :9]) if "".join(row).isdigit()]
     if not counts or table.filled()[start := counts[0]] > 1:
         return None
     rows: list[tuple[int, list[str]]] = []
@@ -64,51 +64,55 @@ def _from_phylip(table: Table) -> Table | None:
 
 def _from_diagonal(table: Table) -> Table | None:
     """Card-sorting tools write each label on the diagonal."""
-    size = len(np.trim_zeros(table.cells[-1] != "", "b"))
-    if not 3 < size <= len(table.cells) or not table.cells[-size, 0]:
+    size = len(np.trim_zeros(table.codes[-1] != 0, "b"))
+    if not 3 < size <= len(table) or not table.cells[-size, 0]:
         return None
-    if (block := table.below(len(table.cells) - size)).cells.shape[1] != size:
+    block = table.below(len(table) - size)
+    if block.width != size:
         return None
-    labels = np.diagonal(block.cells)
-    beside = np.append(np.diagonal(block.cells, 1), np.diagonal(block.cells, -1))
+    names = np.diagonal(block.codes)
+    labels = block.words.spell(names)
+    beside = block.words.spell(np.append(np.diagonal(block.codes, 1), np.diagonal(block.codes, -1)))
     if len(set(labels)) < size or any(map(is_text, beside)) or not any(beside):
         return None
     if not all(labels) or 2 * sum(map(is_text, labels)) <= size:
         return None
-    cells = np.column_stack([labels, block.cells])
-    cells[range(size), range(1, size + 1)] = ""
+    codes = np.column_stack([names, block.codes])
+    codes[range(size), range(1, size + 1)] = 0
     return replace(
         table,
-        cells=np.vstack([["", *labels], cells]),
+        codes=np.vstack([np.append(0, names), codes]),
         rows=np.append(block.rows[0], block.rows),
         lengths=np.append(size, block.lengths) + 1,
     )
 
 
-def _label_column(table: Table) -> tuple[int, int] | None:
-    """The header's row, and the column that repeats its labels."""
-    width, filled = table.cells.shape[1], table.filled()
-    edges = sorted({*range(min(width, 6)), *range(max(0, width - 3), width)})
-    for start in np.flatnonzero(filled[:TOP] > max(3, width / 2))[:3].tolist():
-        across = {spelling_key(cell) for cell in table.cells[start] if cell}
-        for at in edges:
-            down = [spelling_key(cell) for cell in table.cells[start + 1 :, at] if cell]
-            n_shared = len(across & {*down})
-            is_labels = 2 * len({*down}) > len(down) and 2 * n_shared > max(len(down), 4)
-            if is_labels and (
-                any(map(is_text, across & {*down})) or is_text(table.cells[start, at])
-            ):
-                return start, at
+def _label_column(table: Table) -> int | None:
+    """The column that repeats the labels of the first row."""
+    width = table.width
+    across = {spelling_key(cell) for cell in table.cells[0] if cell}
+    for at in sorted({*range(min(width, 6)), *range(max(0, width - 3), width)}):
+        down = [spelling_key(cell) for cell in table.cells[1:, at] if cell]
+        shared = across & {*down}
+        is_labels = 2 * len({*down}) > len(down) and 2 * len(shared) > max(len(down), 4)
+        if is_labels and (any(map(is_text, shared)) or is_text(table.cells[0, at])):
+            return at
     return None
 
 
 def _without_extras(table: Table) -> Table:
-    if (found := _label_column(table)) is None:
+    found = find_header(table)
+    if found is None:
         return table
-    start, label = found
-    own = table.keeping(slice(start, None))
+    for level in found.levels:
+        own = table.keeping(np.r_[level, found.levels[-1] + 1 : len(table)])
+        label = _label_column(own)
+        if label is not None:
+            break
+    else:
+        return table
     if squeezed(own.cells[0, 0]) == "rowtype":  # SPSS adds rows for the count and the means
-        own = own.keeping(own.cells[:, label] != "")
+        own = own.keeping(own.codes[:, label] != 0)
     header, body = own.cells[0], own.keeping(slice(1, None))
     down = {*map(spelling_key, body.cells[:, label])}
     if not label and header[0] and spelling_key(header[0]) in down:
@@ -118,17 +122,17 @@ def _without_extras(table: Table) -> Table:
     ]
     extras = [at for at in strays if _is_extra(header[at], body.cells[:, at], at < label < 6)]
     order = [label, *(at for at in range(len(header)) if at != label and at not in extras)]
-    rows, columns = _margins(own.cells[:, order])
+    rows, columns = _margins(Cells(own.codes[:, order], own.words))
     if not (extras or label or rows or columns):
-        return table
+        return own
     if label:
         own.check_lengths(label + 1)
     summaries = [*own.cells[rows, label], *header[np.array(order)[columns]]]
     skipped = [header[at] for at in extras if header[at] or not is_index(body.cells[:, at])]
     notes = skipped_columns(skipped, "it is not part of the matrix")
     kept = np.delete(order, columns)
-    own = replace(own.with_columns(np.isin(range(len(header)), kept)), cells=own.cells[:, kept])
-    own = own.keeping(~np.isin(range(len(own.cells)), rows))
+    own = replace(own.with_columns(np.isin(range(len(header)), kept)), codes=own.codes[:, kept])
+    own = own.keeping(~np.isin(range(len(own)), rows))
     return own.noting(*notes, *[skipped_summaries(summaries)] * bool(summaries))
 
 
@@ -139,24 +143,25 @@ def _is_extra(name: str, cells: np.ndarray, is_before_labels: bool) -> bool:
     return holds_words or is_before_labels or (bool(name) and (not used or is_index(cells)))
 
 
-def _margins(cells: np.ndarray) -> tuple[list[int], list[int]]:
+def _margins(cells: Cells) -> tuple[list[int], list[int]]:
     """The last rows and columns that summarise the others, or totals that come first."""
-    if min(cells.shape) < 5:
+    if min(cells.codes.shape) < 5:
         return [], []
-    orders = [[*range(size)] for size in cells.shape]
+    orders = [[*range(size)] for size in cells.codes.shape]
     for order, first in zip(orders, (cells[1, 0], cells[0, 1]), strict=True):
         if TOTAL.fullmatch(squeezed(first)):
             order.append(order.pop(1))
-    cells = cells[np.ix_(*orders)]
+    codes = cells.codes[np.ix_(*orders)]
+    cells = Cells(codes, cells.words)
     names = cells[:, 0], cells[0]
     ends = [len(own) for own in names]
     for side, own in enumerate(names):  # as far back as the names suggest, and at least one
         while ends[side] > 5 and (is_summary(own[ends[side] - 1]) or ends[side] == len(own)):
             ends[side] -= 1
     found: list[list[int]] = [[], []]
-    for side, grid in enumerate((cells, cells.T)):
+    for side, grid in enumerate((cells, Cells(codes.T, cells.words))):
         others = {*map(spelling_key, names[1 - side])}
-        for at in range(len(grid) - 1, ends[side] - 1, -1):
+        for at in range(len(grid.codes) - 1, ends[side] - 1, -1):
             lines = grid[1 : at + 1, 1 : min(ends[1 - side], PROBE)]
             is_alone = spelling_key(grid[at, 0]) not in others
             if not _summarises(grid[at, 0], lines, ends[side] - 1, is_alone):

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesclust.errors import InputError, Unclear
-from bayesclust.reading.answers import with_plain_numbers
+from bayesclust.reading.cells import with_plain_numbers
+from bayesclust.reading.header import Header, find_header
 from bayesclust.reading.layouts.matrix_edges import plain_matrix
+from bayesclust.reading.listing import Listing
 from bayesclust.reading.options import Options
-from bayesclust.reading.table import (
+from bayesclust.reading.table import Cells, Table
+from bayesclust.reading.words import (
     NUMBER,
-    TOP,
-    Table,
     is_index,
     is_missing,
     is_text,
@@ -37,8 +38,17 @@ class Frame:
     lone_label: str | None = None  # a single cell above the body: a title, or the first item
 
     @property
-    def cells(self) -> np.ndarray:
-        return self.body.cells[:, self.row_labels is not None :]
+    def columns(self) -> slice:
+        """Those of the body that hold the values."""
+        return slice(self.row_labels is not None, None)
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self.body.codes[:, self.columns]
+
+    @property
+    def cells(self) -> Cells:
+        return Cells(self.codes, self.body.words)
 
     @property
     def labels_agree(self) -> bool:
@@ -65,34 +75,19 @@ def spelt_as_rows(columns: list[str], rows: list[str]) -> list[str]:
     ]
 
 
-def _text_header(table: Table) -> int | None:
-    """The last row of words that spans the table before the numbers begin."""
-    filled, found = table.filled(), None
-    for at, row in enumerate(table.cells[:TOP]):
-        cells = [cell for cell in row[1:] if cell]
-        n_numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-        wordy = sum(map(is_text, cells)) > max(n_numbers, 1) or (
-            len(cells) > 2 and _heads(table, at)
-        )
-        if wordy and filled[at] >= filled[at:].max() - 2:
-            if found is None and 2 * len({*cells} & {*table.cells[at + 1 :, 0]}) > len(cells):
-                return at  # though the values under it may be words too
-            found = at
-        elif n_numbers and (found is not None or filled[at] > 2):
-            break
-    return found
-
-
-def _heads(table: Table, at: int) -> bool:
-    """Whether this row repeats the words of the first column, though most labels be numbers."""
-    words = {cell for cell in table.cells[at, 1:] if is_text(cell)}
-    return bool(words & set(table.cells[at + 1 :, 0]))
+def _text_header(table: Table) -> Header | None:
+    """One of words, which spans the table. Labels that are numbers could be values."""
+    header = find_header(table)
+    if header is None or not table.words.is_text[table.codes[header.names, 1:]].any():
+        return None
+    filled = table.filled()
+    return header if filled[header.names] >= filled[header.levels[-1] :].max() - 2 else None
 
 
 def _numeric_sides(table: Table) -> str:
     """Which sides of a table of numbers are labels."""
     cells = table.cells
-    n_rows, n_columns = cells.shape
+    n_rows, n_columns = table.codes.shape
     across, down = [cell for cell in cells[0] if cell], list(cells[1:, 0])
     if min(n_rows, n_columns) < 3 or len(across) < n_columns - 1:
         return "none"
@@ -109,7 +104,7 @@ def _numeric_sides(table: Table) -> str:
     ):
         return "none"
     numbers, corner = np.array([*map(to_number, down)]), cells[0, 0]
-    has_diagonal = any(map(NUMBER.fullmatch, np.diagonal(cells)[1:]))
+    has_diagonal = table.words.is_number[np.diagonal(table.codes)[1:]].any()
     if is_text(corner) or (not corner and has_diagonal) or not cells[0, -1]:
         return "both"
     if NUMBER.fullmatch(corner):
@@ -152,11 +147,16 @@ def take_apart(table: Table, options: Options) -> Frame:
 
 def _take_apart(table: Table, sides: str | None) -> Frame:
     """Skip any title, and split off the labels, on the given sides or wherever they seem to be."""
-    start = _text_header(table) if sides in (None, "both", "columns") else None
-    has_header, lone_label = start is not None or sides in ("both", "columns"), None
-    if start is None:
-        numeric = (at for at, row in enumerate(table.cells) if _holds_values(row))
-        if (start := next(numeric, None)) is None:
+    found = _text_header(table) if sides in (None, "both", "columns") else None
+    has_header = found is not None or sides in ("both", "columns")
+    lone_label = None
+    if found is not None:
+        table = table.keeping(np.r_[found.names, found.levels[-1] + 1 : len(table)])
+        start = 0
+    else:
+        numeric = (at for at in range(len(table)) if _holds_values(table.cells[at]))
+        start = next(numeric, -1)
+        if start < 0:
             raise Unclear("It holds no numbers.")
         above = [cell for cell in table.cells[start - 1] if cell] if start else []
         if not any(map(is_text, above[1:])):
@@ -176,11 +176,12 @@ def _take_apart(table: Table, sides: str | None) -> Frame:
     if not has_header:
         return Frame(list(table.cells[:, 0]) if has_rows else None, None, table, lone_label)
 
-    header, body = table.split_header(0)
+    listing = Listing.under(table, Header([0], 0))
+    header, body = listing.header, listing.body
     down = list(body.cells[:, 0])
     if sides is None and not has_rows:
         # Numbers down the side are labels if there is a corner above them, or a column too many.
-        is_full = 2 * (body.cells[:, -1] != "").sum() > len(down)
+        is_full = 2 * int(np.count_nonzero(body.codes[:, -1])) > len(down)
         has_rows = not header[0] or (
             is_full and len(header) - 1 == len(set(down) - {""}) == len(down)
         )
@@ -189,10 +190,8 @@ def _take_apart(table: Table, sides: str | None) -> Frame:
     if header[0] and header[0] not in header[1:] and spelt_as_rows(header[:1], down)[0] == down[0]:
         # No corner, above a triangle, which may be narrower than its header.
         if header[-1]:
-            body = replace(
-                body, cells=np.column_stack([body.cells, np.full(len(down), "", object)])
-            )
-        header = ["", *header][: body.cells.shape[1]]
+            body = replace(body, codes=np.pad(body.codes, [(0, 0), (0, 1)]))
+        header = ["", *header][: body.width]
     body.check_fits_under(header)
     frame = Frame(down, header[1:], body)
     if sides is None and len(down) == len(header) - 1 and not frame.labels_agree:

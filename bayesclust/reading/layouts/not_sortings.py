@@ -6,13 +6,20 @@ import numpy as np
 import pandas as pd
 
 from bayesclust.data.labels import items_in_pairs
+from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.columns import plays, squeezed, words_of
+from bayesclust.reading.layouts import sortings
 from bayesclust.reading.layouts.sortings import SERIAL, WideSortings, is_question
 from bayesclust.reading.pair_names import split_pairs
+from bayesclust.reading.roles import plays, squeezed, words_of
 from bayesclust.reading.rows import NO, YES
-from bayesclust.reading.table import is_missing, is_text, to_number
+from bayesclust.reading.sheet import Sheet
+from bayesclust.reading.words import (
+    is_missing,
+    is_text,
+    to_number,
+)
 
 MARKS = {*YES, *NO, "x", "present", "absent"}
 MARKS |= {"wahr", "falsch", "ja", "nein", "vrai", "faux", "oui", "non"}
@@ -20,7 +27,15 @@ GRADE = re.compile("(dis)?agree|(dis)?similar|alike|neutral|very|somewhat|slight
 SAMPLE = 200  # participants
 
 
-def unless_ratings(parsed: WideSortings, layout: str) -> WideSortings:
+def read_if_plain(layout: str, sheet: Sheet) -> Parsed | None:
+    if set(sheet.given) - {"group", "participant"} or len(sheet.table) < 3:
+        return None
+    if sortings.direction_of(sortings.with_names_first(sheet)[0]) != layout:
+        return None
+    return _unless_ratings(sortings.read(layout, sheet), layout)
+
+
+def _unless_ratings(parsed: WideSortings, layout: str) -> WideSortings:
     """For a layout that was guessed."""
     labels, people = parsed.responses.labels, parsed.responses.participants
     keep = f"For sortings, pass {to_paste(layout=layout)}."

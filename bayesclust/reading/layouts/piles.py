@@ -12,29 +12,33 @@ from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
 from bayesclust.data.responses.sortings import Sortings
 from bayesclust.errors import Doubt, InputError, Note, Remark, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.columns import (
+from bayesclust.reading.items import as_column, identify_items
+from bayesclust.reading.layouts.sortings import NO_PILE, check_size, pile_names
+from bayesclust.reading.listing import Column, Listing
+from bayesclust.reading.options import CARDS, Options
+from bayesclust.reading.people import described, first_rows, participant_column, with_people
+from bayesclust.reading.roles import (
     PERSON,
     PILE,
     THING,
-    LongTable,
-    find_column,
     how_to_name,
-    identify_items,
     is_bookkeeping,
-    row_with_role,
     squeezed,
     words_of,
 )
-from bayesclust.reading.groups import group_column, with_any_groups
-from bayesclust.reading.layouts.sortings import NO_PILE, check_size, pile_names
-from bayesclust.reading.options import CARDS, Options
 from bayesclust.reading.rows import refuse_practice
-from bayesclust.reading.table import Table, is_missing, spelling_key
-from bayesclust.reading.tasks import first_rows, other_columns
+from bayesclust.reading.sheet import Sheet
+from bayesclust.reading.table import Table
+from bayesclust.reading.words import (
+    NUMBER,
+    is_missing,
+    is_text,
+    spelling_key,
+)
 
 INNER = re.compile(r"[,;|\n]")  # between the items in one cell
 MEMBERS = re.compile(f"({THING})s?|members?")
-HEADING = re.compile(rf"({PERSON}|person|sorting|sort|pp|p|s)\d+")
+HEADING = re.compile(rf"({PERSON}|person|resp|sorting|sort|pp|p|s)[a-z]?\d+")
 PILE_HEADING = re.compile(rf"({PILE})\W*(\d+|\b\w)\W*", re.IGNORECASE)
 IN, OUT = {"1", "1.0", "x", "true", "yes"}, {"0", "0.0", "", "false", "no", "na"}
 
@@ -47,46 +51,60 @@ class Pile:
     sorter: str = ""
 
 
-def parse_piles(table: Table, options: Options) -> Parsed:
-    start = row_with_role(table, "participant", options.columns)
-    if start is None or table.filled()[start] < 2 or _is_heading(list(table.cells[start])):
-        if options.columns:
-            raise InputError(f"There is no column {listed(options.columns.values())}.")
-        piles, notes = _without_header(table)
-        parsed = _as_sortings(piles, "piles (a list of items each)")
-        return replace(parsed, notes=(*notes, *parsed.notes, *_may_be_names(piles)))
-    long = LongTable(*table.split_header(start)).without_more_headers()
-    if (who := find_column(long.header, "participant", options.columns)) is None:
+def read(sheet: Sheet) -> Parsed:
+    options = sheet.options
+    listing = sheet.listing if len(sheet.table) > 1 else None
+    who = None
+    if listing is not None and listing.has_header and not _is_heading(listing.header):
+        who = participant_column(listing, options, is_row_each=True)
+    if listing is not None and who is not None:
+        return _under_header(with_people(listing.filled_down(who), who, options), options)
+    if options.columns:
         raise InputError(f"No column of participants was found. {how_to_name('participant')}")
-    long = long.filled_down(who)
-    rater, people = long.participants(who)
-    group = group_column(long, who, options.columns) if len(people) < len(rater) else None
-    header = [name * (at not in (who, group)) for at, name in enumerate(long.header)]
-    is_one_row_each = len(people) == len(rater) > 1
-    names = None if is_one_row_each else find_column(header, "pile", options.columns)
-    free = [at for at in range(len(header)) if at not in (who, group, names)]
-    marked = [at for at in free if header[at] and _holds_marks(long.body.cells[:, at])]
+    piles, notes = _without_header(sheet.table)
+    parsed = _as_sortings(piles, "piles (a list of items each)")
+    return replace(parsed, notes=(*notes, *parsed.notes, *_may_be_names(piles)))
+
+
+def is_credible(parsed: Parsed) -> bool:
+    """Items are all numbers or all words, and most sorters sort most of them."""
+    sortings = parsed.responses
+    assert isinstance(sortings, Sortings)
+    kinds = {bool(NUMBER.fullmatch(label)) for label in sortings.labels}
+    return len(kinds) == 1 and len(sortings.participants) > 1 and (sortings.piles >= 0).mean() > 0.5
+
+
+def _under_header(listing: Listing, options: Options) -> Parsed:
+    rater, people = listing.raters()
+    is_one_row_each = len(people) == len(rater)
+    if is_one_row_each and "group" not in options.columns:
+        listing = replace(listing, group=None)  # a column so headed holds a pile
+    taken = [at for at in (listing.who, listing.group) if at is not None]
+    header = listing.header
+    names = (
+        None if is_one_row_each and len(rater) > 1 else listing.find("pile", options.columns, taken)
+    )
+    free = [at for at in range(len(header)) if at not in (*taken, names)]
+    marked = [at for at in free if header[at] and _holds_marks(listing.column(at).texts)]
     is_marked = len(marked) > 3
-    columns = marked if is_marked else _list_columns(long, free, options)
-    refuse_practice(long, None, [who, names, *columns], options)
+    columns = marked if is_marked else _list_columns(listing, free, options)
+    refuse_practice(listing, None, [listing.who, names, *columns], options)
 
     piles = []
-    for number, row, own in zip(long.body.rows, long.body.cells, rater, strict=True):
+    for number, row, own in zip(listing.body.rows, listing.body.cells[:], rater, strict=True):
         if is_marked:
             lists = [[header[at] for at in marked if row[at].casefold() in IN]]
-        else:
+        elif is_one_row_each and len(rater) > 1:
             lists = [_split(cell) for cell in row[columns]]
-            lists = lists if is_one_row_each else [[*chain(*lists)]]
+        else:
+            lists = [[item for cell in row[columns] for item in _split(cell)]]
         name = "" if names is None else row[names]
         piles += [Pile(number, items, name, people[own]) for items in lists]
     how = "a column per item" if is_marked else f"lists in {header[columns[0]]!r}"
-    parsed = _as_sortings(piles, f"piles ({how}, by {long.header[who]!r})")
+    parsed = _as_sortings(piles, f"piles ({how}, by {header[taken[0]]!r})")
     if is_marked:
-        _refuse_stray_marks(long, marked)
-    parsed = replace(parsed, participant_column=long.header[who])
-    others = other_columns(long, first_rows(rater), [who, group, names, *columns], options)
-    parsed = replace(parsed, other_columns=others)
-    return with_any_groups(parsed, long, rater, group, options)
+        _refuse_stray_marks(listing, marked)
+    return described(parsed, listing, rater, first_rows(rater), [names, *columns], options)
 
 
 def _split(cell: str) -> list[str]:
@@ -98,34 +116,34 @@ def _holds_marks(cells: np.ndarray) -> bool:
     return used <= IN | OUT and bool(used & IN) and bool(used & OUT)
 
 
-def _refuse_stray_marks(long: LongTable, marked: list[int]) -> None:
+def _refuse_stray_marks(listing: Listing, marked: list[int]) -> None:
     """Between the items' columns, one with a slip in it is still an item's."""
-    for at in set(range(marked[0], marked[-1] + 2)) & set(range(len(long.header))) - set(marked):
-        cells = long.body.cells[:, at]
+    for at in set(range(marked[0], marked[-1] + 2)) & set(range(len(listing.header))) - set(marked):
+        cells = listing.body.cells[:, at]
         is_odd = np.array([cell.casefold() not in IN | OUT for cell in cells])
         if is_odd.any() and is_odd.sum() < sum(cell.casefold() in IN for cell in cells):
             raise InputError(
-                f"Row {long.body.rows[is_odd.argmax()]}, column {long.header[at]!r} holds "
+                f"Row {listing.body.rows[is_odd.argmax()]}, column {listing.header[at]!r} holds "
                 f"{cells[is_odd.argmax()]!r}, where 1 or 0 says whether the item is in the pile."
             )
 
 
-def _list_columns(long: LongTable, free: list[int], options: Options) -> list[int]:
+def _list_columns(listing: Listing, free: list[int], options: Options) -> list[int]:
     """Those headed as items or as piles, and the unnamed ones that a list runs on into."""
     if "item" in options.columns:
-        named = [find_column(long.header, "item", options.columns) or 0]
+        named = [listing.find("item", options.columns) or 0]
     else:
         named = [
             at
             for at in free
-            if (words := words_of(long.header[at]))
+            if (words := words_of(listing.header[at]))
             and (MEMBERS.fullmatch(words[-1]) or re.fullmatch(PILE, words[-1]))
-            and not is_bookkeeping(long.header[at])
+            and not is_bookkeeping(listing.header[at])
             and words[0] not in ("n", "number")
         ]
     if not named:
         raise InputError(f"No column that lists the items was found. {how_to_name('item')}")
-    return named + [at for at in free if at > named[-1] and not long.header[at]]
+    return named + [at for at in free if at > named[-1] and not listing.header[at]]
 
 
 def _is_heading(row: list[str]) -> bool:
@@ -134,17 +152,30 @@ def _is_heading(row: list[str]) -> bool:
 
 
 def _without_header(table: Table) -> tuple[list[Pile], tuple[Note, ...]]:
-    rows = [[cell for cell in row if cell] for row in table.cells]
+    rows = [[cell for cell in row if cell] for row in table.cells[:]]
     numbers = table.rows.tolist()
     if 2 * sum(any(map(INNER.search, row)) for row in rows) > len(rows) and max(map(len, rows)) > 1:
         return _row_per_sorter(numbers, rows), ()
     firsts = [row[0] for row in rows]
     n_runs = sum(one == other for one, other in pairwise(firsts))
+    if n_runs and _are_named_and_numbered(rows):
+        return [
+            Pile(at, row[2:], row[1], row[0])
+            for at, row in zip(numbers, rows, strict=True)
+            if row[2:]
+        ], ()
     if 3 * n_runs >= len(rows) and not {*firsts} & {cell for row in rows for cell in row[1:]}:
         piles = [_pile(at, row[1:], row[0]) for at, row in zip(numbers, rows, strict=True)]
         n_rows = Counter(firsts)
         return [pile for pile in piles if n_rows[pile.sorter] > 1 or pile.items], ()
     return _cut_into_sortings(*_under_pile_headings(numbers, rows))
+
+
+def _are_named_and_numbered(rows: list[list[str]]) -> bool:
+    """Concept-mapping tools write the sorter, the pile's name, and then its cards' numbers."""
+    piles = [row for row in rows if len(row) > 2]
+    are_cards = all(cell.isdecimal() for row in piles for cell in row[2:])
+    return are_cards and 2 * sum(is_text(row[1]) for row in piles) > len(rows)
 
 
 def _under_pile_headings(
@@ -247,7 +278,7 @@ def _as_sortings(piles: list[Pile], layout: str) -> Parsed:
     cells = np.array([*chain(*(own.items for own in piles))], dtype=object)
     is_item = np.array([not is_missing(cell) or cell == "NA" for cell in cells], dtype=bool)
     pile, rater = pile[is_item], rater[is_item]
-    item, labels, notes = identify_items(cells[is_item], rater)
+    item, labels, notes = identify_items(as_column(cells[is_item]), rater)
     check_size(len(people), len(labels))
     codes = np.full((len(people), len(labels)), -1)
     codes[rater[::-1], item[::-1]] = pile[::-1]
@@ -258,12 +289,12 @@ def _as_sortings(piles: list[Pile], layout: str) -> Parsed:
             f"of participant {again.sorter!r}. Each sorting may place an item once. Without a "
             "column of participants, leave an empty line between sortings."
         )
-    if max(sizes) < 2:
+    if max(sizes, default=0) < 2:
         raise InputError(
             "No pile has two items. Put commas between them, or for a row per card, pass "
             f"{to_paste(layout=CARDS)}."
         )
-    names = np.array([*(own.name for own in piles), ""], dtype=object)[codes]
+    names = Column(codes, np.array([*(own.name for own in piles), ""], dtype=object))
     placed = (codes >= 0).sum(axis=0)
     firsts = {own.items[0] for own in piles if own.items and not own.name}
     later = {label for own in piles for label in own.items[1:]}

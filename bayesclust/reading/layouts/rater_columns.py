@@ -9,86 +9,124 @@ import pandas as pd
 from bayesclust.data.labels import as_labels, check_item_count
 from bayesclust.data.parsed import Parsed
 from bayesclust.data.responses.ratings import Ratings
-from bayesclust.reading.answers import answers, how_to_recode
-from bayesclust.reading.columns import (
+from bayesclust.reading.cells import answers, how_to_recode
+from bayesclust.reading.items import identify_items
+from bayesclust.reading.layouts.pair_columns import PairTable
+from bayesclust.reading.layouts.value_column import numeric_columns
+from bayesclust.reading.listing import Listing
+from bayesclust.reading.options import Options
+from bayesclust.reading.people import described
+from bayesclust.reading.roles import (
     PERSON,
-    identify_pairs,
     is_bookkeeping,
     is_summary,
     plays,
     skipped_columns,
     squeezed,
 )
-from bayesclust.reading.item_columns import PairTable
-from bayesclust.reading.options import Options
 from bayesclust.reading.rows import refuse_practice
-from bayesclust.reading.table import is_index
-from bayesclust.reading.tasks import other_columns
-from bayesclust.reading.value_column import numeric_columns
 
 RATER = re.compile(rf"({PERSON}|annotator|rating|pp|[psrjvx])?\d+")
 
 
 def parse_rater_columns(found: PairTable, options: Options) -> Parsed | None:
     """None, unless the layout is declared or the table shows it."""
-    header, is_declared = found.long.header, options.layout == "wide"
-    has_value = any(plays("value", name) for name in header) or "value" in options.columns
-    has_people = any(plays("participant", name) and squeezed(name) != "id" for name in header)
-    if (
-        has_people
-        or {"participant", "group"} & {*options.columns}
-        or (has_value and not is_declared)
-    ):
+    is_declared = options.layout == "wide"
+    if not _may_have_raters(found.listing, options, is_declared):
         return None
     found = found.without_other_rows()
-    long = found.long
-    numeric = numeric_columns(long, found.pair, options)
-    numbered = [at for at, name in enumerate(header) if RATER.fullmatch(squeezed(name))]
-    numbered = [at for at in numbered if at not in found.pair]
-    columns = [
-        at
-        for at in numeric
-        if not (is_bookkeeping(header[at]) or is_summary(header[at]) or plays("value", header[at]))
-        and not is_index(long.body.cells[:, at])
+    listing, pair = found
+    numeric = numeric_columns(listing, pair, options)
+    listing = _with_unnamed_raters(listing, pair, numeric)
+    header = listing.header
+    numeric = [at for at in numeric if header[at]]
+    numbered = [
+        at for at, name in enumerate(header) if at not in pair and RATER.fullmatch(squeezed(name))
     ]
+    columns = [at for at in numeric if not (_is_no_rater(header[at]) or listing.is_row_number(at))]
     is_plain = len(numbered) > 1 and {*columns} <= {*numbered}
-    columns = numbered if is_plain or (is_declared and len(numbered) > 2) else columns
+    if is_plain or (is_declared and len(numbered) > 2):
+        columns = numbered
     if len(columns) < 2:
         return None
     if options.selection:
         is_kept = options.selection.keeps([header[at] for at in columns], ())
         numeric = [at for at in numeric if at not in compress(columns, ~is_kept)]
         columns = list(compress(columns, is_kept)) or columns  # with nobody left, screening says so
-    cells = long.body.cells[:, columns]
-    values, bad = answers(long.body, cells, options.recode)
-    if (mean := _mean_column(values)) is not None and not bad[:, mean].any():
+
+    values, bad = answers(listing.body, columns, options.recode)
+    mean = _mean_column(values)
+    if mean is not None and not bad[:, mean].any():
         del columns[mean]
-        cells, values, bad = (np.delete(own, mean, axis=1) for own in (cells, values, bad))
+        values = np.delete(values, mean, axis=1)
+        bad = np.delete(bad, mean, axis=1)
     elif not is_plain and not is_declared:
         return None
-    long.body.refuse_text(cells, bad, [header[at] for at in columns], how_to_recode(cells[bad]))
-    long.body.check_fits_under(header)
-    long.body.check_lengths(columns[-1] + 1)
-    refuse_practice(long, None, [*found.pair, *columns], options)
+    names = [header[at] for at in columns]
+    if bad.any():
+        advice = how_to_recode(listing.body.cells[:, columns][bad])
+        listing.body.refuse_text(columns, bad, names, advice)
+    listing.body.check_fits_under(header)
+    listing.body.check_lengths(columns[-1] + 1)
+    refuse_practice(listing, None, [*pair, *columns], options)
 
-    items = np.column_stack([long.required(at) for at in found.pair])
-    (first, second), labels, notes = identify_pairs(items)
-    check_item_count(len(labels))
+    items = identify_items(listing.required(pair))
+    check_item_count(len(items.labels))
+    first, second = items.numbers.T
     row, rater = np.nonzero(~np.isnan(values) & (first != second)[:, None])
-    people = as_labels([header[at] for at in columns], "participant")
+    people = as_labels(names, "participant")
     unused = [header[at] for at in numeric if at not in columns]
-    return Parsed(
-        Ratings(labels, people, rater, first[row], second[row], values[row, rater]),
+    parsed = Parsed(
+        Ratings(items.labels, people, rater, first[row], second[row], values[row, rater]),
         f"pair list ({found.items_in}a column per participant, {people[0]!r} to {people[-1]!r})",
-        rows=long.body.rows[row],
-        other_columns=other_columns(long, row, [*found.pair, *columns], options),
-        notes=long.body.notes + notes + skipped_columns(unused, "it is no participant's"),
+        rows=listing.body.rows[row],
+        notes=items.notes + skipped_columns(unused, "it is no participant's"),
     )
+    group = listing.find("group", {})  # of the pairs, if anything
+    return described(parsed, listing, rater, row, [*pair, *columns, group], options)
+
+
+def _may_have_raters(listing: Listing, options: Options, is_declared: bool) -> bool:
+    if {"participant", "group"} & {*options.columns}:
+        return False
+    if any(plays("participant", name) and squeezed(name) != "id" for name in listing.header):
+        return False
+    if is_declared:
+        return True
+    # A value's column may be their mean, or head a run of unnamed ones.
+    followed = zip(listing.header, [*listing.header[1:], "end"], strict=True)
+    values = [name for name, after in followed if after and plays("value", name)]
+    return "value" not in options.columns and all(map(_is_mean, values))
+
+
+def _is_mean(name: str) -> bool:
+    return squeezed(name).startswith(("mean", "average", "avg"))
+
+
+def _is_no_rater(name: str) -> bool:
+    return is_bookkeeping(name) or is_summary(name) or plays("value", name)
+
+
+def _with_unnamed_raters(listing: Listing, pair: tuple[int, int], numeric: list[int]) -> Listing:
+    """Several well-filled columns without names go by their numbers. One may be a slip."""
+    is_filled = np.count_nonzero(listing.body.codes, axis=0) > len(listing) / 10
+    unnamed = [at for at in numeric if at > max(pair) and not listing.header[at] and is_filled[at]]
+    if len(unnamed) < 2:
+        return listing
+    header = listing.header.copy()
+    # One heading, such as "Ratings", may stand over them all.
+    heading = header[unnamed[0] - 1]
+    is_other = _is_mean(heading) or is_summary(heading) or is_bookkeeping(heading)
+    if unnamed[0] - 1 in numeric and not is_other:
+        unnamed.insert(0, unnamed[0] - 1)
+    for number, at in enumerate(unnamed, start=1):
+        header[at] = f"rater {number}"
+    return listing.named(header)
 
 
 def _mean_column(values: np.ndarray) -> int | None:
     """The first or the last, if it is the mean of the others, to within its rounding."""
-    for at in (0, values.shape[1] - 1) if values.shape[1] > 2 else ():
+    for at in (0, values.shape[1] - 1) if values.shape[1] > 2 and np.isfinite(values).any() else ():
         others = pd.DataFrame(np.delete(values, at, axis=1))
         gaps = (others.mean(axis=1) - values[:, at]).abs()
         if gaps.max() <= 0.011 * np.ptp(values[~np.isnan(values)]) < others.std(axis=1).mean() / 4:

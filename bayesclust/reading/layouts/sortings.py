@@ -13,21 +13,17 @@ from bayesclust.data.parsed import COMPUTED_SIMILARITIES, Parsed
 from bayesclust.data.responses.sortings import Sortings
 from bayesclust.errors import Doubt, InputError, Note, Remark, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.columns import (
-    PILE,
-    THING,
-    LongTable,
-    plays,
-    squeezed,
-    take_column,
-)
-from bayesclust.reading.groups import with_groups
+from bayesclust.reading.listing import Column, Listing
 from bayesclust.reading.options import BY_COLUMN, BY_ROW, Options
+from bayesclust.reading.people import participant_column, with_groups
+from bayesclust.reading.roles import PILE, THING, plays, squeezed
 from bayesclust.reading.rows import is_aggregate, without_summaries
-from bayesclust.reading.table import (
+from bayesclust.reading.sheet import Sheet
+from bayesclust.reading.table import Table
+from bayesclust.reading.words import (
     NUMBER,
-    Table,
-    is_index,
+    counts_up,
+    distinct,
     is_missing,
     is_text,
     spelling_key,
@@ -61,16 +57,16 @@ def check_size(n_participants: int, n_items: int) -> None:
         )
 
 
-def pile_codes(cells: np.ndarray, options: Options) -> np.ndarray:
+def pile_codes(cells: Column, options: Options) -> np.ndarray:
     """Equal codes for equal pile names, and −1 for none."""
-    codes, names = pd.factorize(cells.ravel())
+    places, names = cells
     numbers = np.array([*map(to_number, names)])
     is_none = np.array([is_missing(name) or squeezed(name) in NO_PILE for name in names])
     is_none |= np.isin(numbers, options.missing)
     if "labels" not in options.accept:
         _refuse_codes(np.unique(numbers[~is_none & ~np.isnan(numbers)]))
     keys = [None if none else _pile_key(name) for name, none in zip(names, is_none, strict=True)]
-    return pd.factorize(np.array(keys, dtype=object))[0][codes].reshape(cells.shape)
+    return pd.factorize(np.array(keys, dtype=object))[0][places]
 
 
 def _refuse_codes(numbers: np.ndarray) -> None:
@@ -93,30 +89,43 @@ def _pile_key(name: str) -> str:
     return spelling_key(name.rstrip(" .,;:") or name)
 
 
-def pile_names(cells: np.ndarray) -> np.ndarray | None:
+def pile_names(cells: Column) -> np.ndarray | None:
     """The cells that say something, unlike "3", "B" or "Group 2"; None if none does."""
-    codes, names = pd.factorize(cells.ravel())
-    kept = [x if is_text(x) and not UNNAMED.fullmatch(squeezed(x)) else "" for x in names]
-    return np.array(kept, dtype=object)[codes].reshape(cells.shape) if any(kept) else None
+    names = [
+        name if is_text(name) and not UNNAMED.fullmatch(squeezed(name)) else ""
+        for name in cells.texts
+    ]
+    return np.array(names, dtype=object)[cells.places] if any(names) else None
 
 
-def _split(table: Table) -> tuple[list[str], Table]:
-    filled = table.filled()
-    header, body = table.split_header(int(np.argmax(filled >= filled.max() - 1)))
-    if len(header) > 1 and not header[0] and is_index(body.cells[:, 0]):
-        second = body.cells[:, 1]
+def with_names_first(sheet: Sheet) -> tuple[Listing, Column | None]:
+    """The table with the rows' names in its first column, and any groups that it had."""
+    listing = Listing.of(sheet.grid.without_rules(), sheet.names, needs_header=True)
+    if len(listing.levels) > 1 and 2 * sum(map(is_question, listing.header)) > len(listing.header):
+        worded = zip(listing.header, listing.levels[1], strict=True)
+        listing = listing.named([item if is_question(name) else name for name, item in worded])
+    groups = None
+    if "group" in sheet.given:
+        column = listing.find("group", sheet.given) or 0
+        groups = listing.column(column)
+        listing = listing.without_column(column)
+    header = listing.header
+    if len(header) > 1 and not header[0] and listing.is_row_number(0):
+        second = listing.body.cells[:, 1]
         if _names_people(header[1]) or len(set(filter(is_text, second))) == len(second) > 3:
-            return header[1:], body.without_column(0)  # R's and pandas' row numbers
-    at = next((at for at, name in enumerate(header) if _names_people(name)), 0)
-    is_item = header[0] and not _names_items(header[0])
-    if at and is_item and len(set(body.cells[:, at])) == len(body.cells) > 2:
-        order = [at, *range(at), *range(at + 1, len(header))]  # the participants' column goes first
-        return [header[old] for old in order], replace(body, cells=body.cells[:, order])
-    return header, body
+            return listing.without_column(0), groups  # R's and pandas' row numbers
+    if not header or not header[0] or _names_items(header[0]) or _names_people(header[0]):
+        return listing, groups
+    who = participant_column(listing, sheet.options, is_row_each=True)
+    if who and len(distinct(listing.body.codes[:, who])) == len(listing) > 2:
+        order = [who, *range(who), *range(who + 1, len(header))]
+        body = replace(listing.body, codes=listing.body.codes[:, order])
+        listing = Listing([header[at] for at in order], body)
+    return listing, groups
 
 
 def _names_people(corner: str) -> bool:
-    return plays("participant", corner) or squeezed(corner) in ("condition", "responseid")
+    return plays("participant", corner) or squeezed(corner) == "condition"
 
 
 def _names_items(corner: str) -> bool:
@@ -131,102 +140,111 @@ def could_be_piles(cells: np.ndarray) -> bool:
         numbers = np.unique([to_number(cell) for cell in used if NUMBER.fullmatch(cell)])
         if len(set(used)) == len(used):
             return False
-        return not len(numbers) or (numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all()))
+        return not len(numbers) or counts_up(numbers)
 
     sample = cells[:: max(1, len(cells) // 200)]
     return sum(map(plausible, sample)) >= 0.75 * len(sample)
 
 
-def wide_direction(table: Table) -> str | None:
+def direction_of(listing: Listing) -> str | None:
     """Which way the participants run, if this is plainly a wide table of sortings."""
-    filled = table.filled()
-    if len(filled) < 3 or filled[:-1].max() < max(3, filled[-1] - 1):  # no row could be a header
+    if len(listing) < 2 or len(listing.header) < 3:
         return None
-    (corner, *across), body = _split(table)
-    serial_across, serial_down = (
-        all(map(SERIAL.fullmatch, side)) for side in (across, body.cells[:, 0])
-    )
+    corner, *across = listing.header
+    down = listing.body.cells[:, 0]
+    are_serial_down = all(map(SERIAL.fullmatch, down))
     if _names_people(corner):
         by_row = True
     elif _names_items(corner):
         by_row = False
-    elif serial_across != serial_down and len(set(body.cells[:, 0])) == len(body.cells):
-        by_row = serial_down
+    elif all(map(SERIAL.fullmatch, across)) != are_serial_down and len(set(down)) == len(down):
+        by_row = are_serial_down
     else:
         return None
-    cells = body.cells[:, 1:]
-    return (
-        (BY_ROW if by_row else BY_COLUMN) if could_be_piles(cells if by_row else cells.T) else None
-    )
+    cells = listing.body.cells[:, 1:]
+    if not could_be_piles(cells if by_row else cells.T):
+        return None
+    return BY_ROW if by_row else BY_COLUMN
 
 
-def _refuse_stray_words(body: Table, across: list[str], cells: np.ndarray) -> None:
+def _refuse_stray_words(body: Table, across: list[str]) -> None:
     """Among numbered piles, a lone word is a slip or a spreadsheet's error, and not a pile."""
-    codes, distinct = pd.factorize(cells.ravel())
-    words = np.array([*map(is_text, distinct)])[codes].reshape(cells.shape)
-    lone = words & (words.sum(axis=0) == 1) & (words.sum(axis=1, keepdims=True) == 1)
-    lone |= words & (words.sum(axis=0) == 1).all()  # a second header
-    if lone.any():
-        row, column = np.argwhere(lone)[0]
+    codes = body.codes[:, body.width - len(across) :]
+    is_word = body.words.is_text[codes]
+    is_lone = is_word & (is_word.sum(axis=0) == 1) & (is_word.sum(axis=1, keepdims=True) == 1)
+    if is_lone.any():
+        row, column = np.argwhere(is_lone)[0]
         raise InputError(
-            f"Row {body.rows[row]}, column {across[column]!r} holds {cells[row, column]!r}, where "
-            "the piles around it are numbers."
+            f"Row {body.rows[row]}, column {across[column]!r} holds "
+            f"{body.words.spell(codes[row, column])!r}, where the piles around it are numbers."
         )
 
 
-def parse_wide_sortings(table: Table, layout: str, options: Options) -> WideSortings:
-    header, body = _split(replace(table, notes=()))
+def read(layout: str, sheet: Sheet) -> WideSortings:
+    listing, groups = with_names_first(sheet)
+    by_row = layout == BY_ROW
+    if not by_row:
+        sheet.refuse_groups()
+    header = listing.header
+    if len(header) < 2:
+        raise InputError("There are no columns of participants beside the items.")
     # An item, unlike a person, may well be called "mean".
-    is_sure = is_aggregate if layout == BY_ROW else lambda _: False
-    if len(header) > 1:
-        long = LongTable(header, body)
-        body = without_summaries(long, body.cells[:, 0], range(1, len(header)), is_sure).body
+    is_sure = is_aggregate if by_row else lambda _: False
+    listing = without_summaries(listing, listing.body.cells[:, 0], range(1, len(header)), is_sure)
+    body = listing.body
     body.check_fits_under(header)
     body.check_lengths(len(header))
-    by_row, down = layout == BY_ROW, list(body.cells[:, 0])
+    down = list(body.cells[:, 0])
     # A row per participant needs no column of names. Pile codes repeat, and names do not.
-    named = not by_row or not header[0] or _names_people(header[0]) or len(set(down)) == len(down)
-    across, cells = header[named:], body.cells[:, int(named) :]
-    if not named:
+    is_named = not by_row or not header[0] or _names_people(header[0]) or len({*down}) == len(down)
+    if not is_named:
         down = [str(number) for number in range(1, len(down) + 1)]
+    across = header[is_named:]
     people, items = (down, across) if by_row else (across, down)
-    if not people:
-        raise InputError("There are no columns of participants beside the items.")
     check_size(len(people), len(items))
-    _refuse_stray_words(body, across, cells)
-    cells, labels = (
-        cells if by_row else cells.T,
-        (as_labels(items), as_labels(people, "participant")),
+    _refuse_stray_words(body, across)
+    places, texts = listing.column(range(is_named, len(header)))
+    cells = Column(places if by_row else places.T, texts)
+    sortings = Sortings(
+        as_labels(items),
+        as_labels(people, "participant"),
+        pile_codes(cells, sheet.options),
+        pile_names=pile_names(cells),
     )
-    sortings = Sortings(*labels, pile_codes(cells, options), pile_names=pile_names(cells))
-    first_column = header[0] if by_row and named else ""
-    layout = f"sortings (a {'row' if by_row else 'column'} per participant)"
-    notes = (*body.notes, *_doubts(sortings, cells, first_column))
-    named_by = first_column if _names_people(first_column) else ""
-    return WideSortings(
+    first_column = header[0] if by_row and is_named else ""
+    parsed = WideSortings(
         sortings,
-        layout,
-        cells=cells,
-        notes=notes,
+        f"sortings (a {'row' if by_row else 'column'} per participant)",
+        cells=cells.spelt(),
+        notes=(*body.notes, *_doubts(sortings, cells.spelt(), first_column)),
         clues=COMPUTED_SIMILARITIES,
-        participant_column=named_by,
+        participant_column=first_column if _names_people(first_column) else "",
         has_typed_piles=True,
     )
+    if groups is None:
+        return parsed
+    of_each = Column(groups.places[: len(people)], groups.texts)
+    return with_groups(parsed, np.arange(len(people)), of_each, sheet.given["group"])
+
+
+def is_credible(parsed: Parsed) -> bool:
+    """Piles are not numbered in fractions, and nearly every sorter puts some items together."""
+    assert isinstance(parsed, WideSortings)
+    assert isinstance(parsed.responses, Sortings)
+    if any(to_number(cell) % 1 > 0 for cell in pd.unique(parsed.cells.ravel())):
+        return False
+    if all(re.match(PILE, squeezed(name)) for name in parsed.responses.participants):
+        return False
+    if any(note.code == "lone-items" for note in parsed.notes) and len(parsed.cells) > 5:
+        return False
+    shares = [
+        len(np.unique(own[own >= 0])) / max((own >= 0).sum(), 1) for own in parsed.responses.piles
+    ]
+    return bool(np.mean(np.less(shares, 1)) > 0.8)
 
 
 def is_question(name: str) -> bool:
     return bool(QUESTION.fullmatch(squeezed(name)))
-
-
-def parse_grouped_sortings(table: Table, layout: str | None, options: Options) -> Parsed | None:
-    """A row per participant, with a column of groups beside the items'."""
-    name = options.columns["group"]
-    rest, cells = take_column(table, name)
-    if (layout or wide_direction(rest)) != BY_ROW:
-        return None
-    parsed = parse_wide_sortings(rest, BY_ROW, options)
-    rater = np.arange(len(parsed.responses.participants))
-    return with_groups(parsed, rater, cells[rater], name)
 
 
 def _doubts(sortings: Sortings, cells: np.ndarray, first_column: str) -> Iterator[Note]:
@@ -245,7 +263,8 @@ def _doubts(sortings: Sortings, cells: np.ndarray, first_column: str) -> Iterato
     elif is_alone.any():
         alone = listed(compress(sortings.labels, is_alone))
         yield Remark("lone-items", f"No participant put {alone} in a pile with another item.")
-    if suspects := [name for name in sortings.participants if NOT_PEOPLE.fullmatch(squeezed(name))]:
+    suspects = [name for name in sortings.participants if NOT_PEOPLE.fullmatch(squeezed(name))]
+    if suspects:
         yield Doubt(
             "labels",
             f"{listed(suspects)} would be read as a participant, but seems to describe the items. "

@@ -10,67 +10,83 @@ import pandas as pd
 
 from bayesclust.data.parsed import Parsed
 from bayesclust.errors import InputError, Unclear
-from bayesclust.reading.columns import (
-    PERSON,
-    LongTable,
-    find_column,
-    locate,
-    row_with_role,
-    squeezed,
-)
-from bayesclust.reading.groups import with_any_groups
 from bayesclust.reading.joining import join
 from bayesclust.reading.layouts.matrix import read_matrix
 from bayesclust.reading.layouts.triangle import TitleOrItem
+from bayesclust.reading.listing import Listing
 from bayesclust.reading.options import Options
+from bayesclust.reading.people import described, participant_column, with_people
+from bayesclust.reading.roles import PERSON, squeezed
 from bayesclust.reading.rows import is_aggregate, skipped_summaries
-from bayesclust.reading.table import NUMBER, Table, is_text, spelling_key
+from bayesclust.reading.sheet import Sheet
+from bayesclust.reading.table import Table
+from bayesclust.reading.words import (
+    NUMBER,
+    distinct,
+    is_text,
+    spelling_key,
+)
 
 Blocks = list[tuple[str, np.ndarray]]  # each one's name, if it has one, and its rows
 TITLE = re.compile(rf"({PERSON}|person|matrix|condition)(id|no|number)?\d*")
 
 
-def parse_stack(table: Table, options: Options) -> Parsed:
-    if (named := _naming_column(table, options)) is None:
-        return _joined(table, _by_position(table), options)
-    start, who = named
-    long = LongTable(list(table.cells[start]), table.keeping(slice(start + 1, None)))
-    long = long.keeping((long.body.cells != table.cells[start]).any(axis=1))
-    long = long.filled_down(who)
-    if (
-        is_mean := np.array([*map(is_aggregate, long.body.cells[:, who])])
-    ).any() and not is_mean.all():
-        table = table.noting(skipped_summaries(long.body.cells[is_mean, who]))
-        long = long.keeping(~is_mean)
-    rater, people = long.participants(who)
-    group = find_column(long.header, "group", options.columns)
-    if (
-        group is not None
-        and "group" not in options.columns
-        and long.header[group] in long.body.cells
-    ):
-        group = None  # it is an item
-    filters = [locate(table, name)[1] for name in options.where]
-    is_kept = ~np.isin(np.arange(len(long.header)), [who, -1 if group is None else group, *filters])
-    own_rows = pd.Series(np.searchsorted(table.rows, long.body.rows)).groupby(rater)
-    blocks = [(people[at], np.append(start, rows)) for at, (_, rows) in enumerate(own_rows)]
-    parsed = _joined(replace(table.with_columns(is_kept), notes=()), blocks, options)
-    parsed = replace(parsed, participant_column=long.header[who], notes=table.notes + parsed.notes)
-    return with_any_groups(parsed, long, rater, group, options)
+def read(sheet: Sheet) -> Parsed:
+    options = sheet.options
+    listing = Listing.of(sheet.table, sheet.names)
+    who = _naming_column(listing, options)
+    if who is None:
+        return _joined(sheet.table, _by_position(sheet.table), options)
+    listing = listing.filled_down(who)
+    places, names = listing.column(who)
+    is_mean = np.array([*map(is_aggregate, names)])
+    if is_mean.any() and not is_mean.all():
+        listing = listing.keeping(~is_mean[places]).noting(skipped_summaries(names[is_mean]))
+    listing = with_people(listing, who, options)
+    group = listing.find("group", options.columns)
+    is_item = group is not None and listing.header[group] in listing.body.cells[:, :3]
+    if is_item and "group" not in options.columns:
+        group = None
+    filters = [listing.find("where", {"where": name}) for name in options.where]
+    is_kept = np.array([at not in (who, group, *filters) for at in range(len(listing.header))])
+
+    # Each block is the header, if there is one, over that participant's rows.
+    rater, people = listing.raters()
+    body, header = listing.body.encode(np.array([listing.header], dtype=object))
+    table = replace(
+        body,
+        codes=np.vstack([header, body.codes]),
+        rows=np.append(0, body.rows),
+        lengths=np.append(body.width, body.lengths),
+        notes=(),
+    )
+    top = np.arange(listing.has_header)
+    own_rows = pd.Series(np.arange(1, len(table))).groupby(rater)
+    blocks = [(people[at], np.append(top, rows)) for at, (_, rows) in enumerate(own_rows)]
+    parsed = _joined(table.with_columns(is_kept), blocks, options)
+    parsed = described(parsed, listing, rater, rater[:0], np.flatnonzero(is_kept).tolist(), options)
+    return replace(parsed, other_columns={})
 
 
-def _naming_column(table: Table, options: Options) -> tuple[int, int] | None:
-    """The header's row, and the column that says whose matrix each row is in."""
-    start = row_with_role(table, "participant", options.columns)
-    if start is not None and table.filled()[start] > 4:
-        who = find_column(list(table.cells[start]), "participant", options.columns)
-        if who is not None:
-            return start, who
-    start = int(np.argmax(table.filled() > 4))
-    first = table.cells[start + 1 :, 0]
-    is_header = all(is_text(cell) for cell in table.cells[start, 2:] if cell)
-    is_run = (first[1:] == first[:-1]) | (first[1:] == "")
-    return (start, 0) if is_header and len(first) > 7 and is_run.mean() > 0.7 else None
+def _naming_column(listing: Listing, options: Options) -> int | None:
+    """The column that says whose matrix each row is in: by its name, or by its runs."""
+    body = listing.body
+    if body.width < 5:
+        return None
+    who = participant_column(listing, options) if listing.has_header or options.columns else None
+    if who is not None or len(body) < 8:
+        return who
+    first = body.codes[:, 0]
+    is_run = (first[1:] == first[:-1]) | (first[1:] == 0)
+    if listing.has_header and is_run.mean() > 0.7:
+        return 0
+    # SPSS has it last. Values would not come in runs that are all as long as a matrix.
+    for column in body.width - 1, 0:
+        codes = body.codes[:, column]
+        runs = np.diff(np.flatnonzero(np.diff(codes, prepend=-1, append=-1)))
+        if codes.all() and len(runs) == len(distinct(codes)) > 1 and runs.min() == runs.max() > 2:
+            return column
+    return None
 
 
 def _joined(table: Table, blocks: Blocks, options: Options) -> Parsed:
@@ -102,8 +118,8 @@ def _read_block(block: Table, options: Options) -> Parsed:
 
 def _by_position(table: Table) -> Blocks:
     """Cut where the labels start again, or else where the shape of the rows does."""
-    texts = [[cell for cell in row if cell] for row in table.cells]
-    marks = [_mark(row) for row in table.cells]
+    texts = [[cell for cell in row if cell] for row in table.cells[:]]
+    marks = [_mark(row) for row in table.cells[:]]
     uses = Counter(marks)
     is_labelled = 2 * sum(is_text(cells[0]) for cells in texts) > len(texts)
 

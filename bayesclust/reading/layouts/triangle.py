@@ -23,12 +23,12 @@ def _looks_like_item(label: str, items: list[str]) -> bool:
     return form(label) in map(form, items) and not TITLE_WORD.search(label)
 
 
-def is_ragged_upper(cells: np.ndarray) -> bool:
+def is_ragged_upper(codes: np.ndarray) -> bool:
     """Whether each row starts at the left and is one cell shorter than the row above."""
-    written = cells != ""
+    written = codes != 0
     width = int(written[0].sum())
-    steps = np.arange(cells.shape[1]) < width - np.arange(len(cells))[:, None]
-    return len(cells) >= width >= 3 and bool((written == steps).all())
+    steps = np.arange(codes.shape[1]) < width - np.arange(len(codes))[:, None]
+    return len(codes) >= width >= 3 and bool((written == steps).all())
 
 
 def _trimmed(values: np.ndarray) -> np.ndarray:
@@ -54,10 +54,10 @@ def find_triangle(values: np.ndarray) -> str | None:
     )
 
 
-def mark_gaps(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def mark_gaps(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Where blanks pad a triangle, an NA is part of it. Make it infinite, to keep the shape."""
-    marked = np.where(np.isnan(values) & (cells != ""), np.inf, values)
-    return marked if find_triangle(marked) or is_ragged_upper(cells) else values
+    marked = np.where(np.isnan(values) & (codes != 0), np.inf, values)
+    return marked if find_triangle(marked) or is_ragged_upper(codes) else values
 
 
 def complete_triangle(

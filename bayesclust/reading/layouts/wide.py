@@ -2,132 +2,142 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
 from bayesclust.data.labels import check_item_count
 from bayesclust.data.parsed import Parsed
 from bayesclust.data.responses.ratings import Ratings
-from bayesclust.errors import InputError, Note, listed
+from bayesclust.errors import InputError, Note, Unclear, listed
 from bayesclust.pasting import to_paste
-from bayesclust.reading.answers import answers, how_to_recode
-from bayesclust.reading.columns import (
-    LongTable,
-    find_column,
-    identify_pairs,
-    plays,
-    skipped_columns,
-    squeezed,
-    words_of,
-)
+from bayesclust.reading.cells import answers, how_to_recode
 from bayesclust.reading.direction import column_clues
-from bayesclust.reading.groups import group_column, with_any_groups
+from bayesclust.reading.items import as_column, identify_items
+from bayesclust.reading.layouts.pair_columns import find_pairs
+from bayesclust.reading.layouts.rater_columns import parse_rater_columns
 from bayesclust.reading.layouts.sortings import could_be_piles
+from bayesclust.reading.listing import Listing
 from bayesclust.reading.options import BY_ROW, Options
 from bayesclust.reading.pair_names import FEWEST, Pairs, split_pairs
-from bayesclust.reading.rows import (
-    chosen_rows,
-    is_survey_status,
-    refuse_practice,
-    rows_where,
-    without_summaries,
+from bayesclust.reading.people import described, participant_column, with_people
+from bayesclust.reading.roles import plays, skipped_columns, squeezed, words_of
+from bayesclust.reading.rows import is_survey_status, refuse_practice, without_summaries
+from bayesclust.reading.sheet import Sheet
+from bayesclust.reading.words import (
+    distinct,
+    is_text,
+    spelling_key,
 )
-from bayesclust.reading.table import TOP, Table, is_text, spelling_key
-from bayesclust.reading.tasks import other_columns
 
-HEADER_ROWS = 3
 TRY_OUTS = {"preview", "surveypreview", "surveytest", "spam", "practice"}
 
 
-def parse_wide(table: Table, options: Options) -> Parsed | None:
-    """None if no row of the header names pairs."""
-    table = _with_corner(table)
-    if (found := _find_header(table, options)) is None:
+def read(sheet: Sheet) -> Parsed:
+    parsed = _parse(sheet.listing, sheet.options)
+    if parsed is None:
+        found = find_pairs(sheet.listing, sheet.given, declared=True)
+        parsed = None if found is None else parse_rater_columns(found, sheet.options)
+    if parsed is None:
+        raise Unclear(
+            "No columns are named after pairs of items, as 'cup_mug' or 'cup and mug' would be, "
+            "and there is no column per participant beside two of items."
+        )
+    return parsed
+
+
+def read_if_plain(sheet: Sheet) -> Parsed | None:
+    if {"item1", "item2", "pair", "item", "pile"} & {*sheet.given}:
         return None
-    start, families = found
-    wording = list(table.cells[start])
-    pairs = _chosen_family(families, table, start, options)
-    long = _under_one_header(table, start, pairs, options)
-    header, columns = long.header, sorted(pairs)
+    return _parse(sheet.listing, sheet.options)
+
+
+def _parse(listing: Listing, options: Options) -> Parsed | None:
+    """None if no level of the header names pairs."""
+    found = _level_with_pairs(listing, options)
+    if found is None:
+        return None
+    wording, families = found
+    pairs = _chosen_family(families, listing, wording, options)
+    columns = sorted(pairs)
+    # The other columns go by their short names, where they have any.
+    listing = listing.named([name or wording[at] for at, name in enumerate(listing.header)])
+    header = listing.header
     others = [at for at in range(len(header)) if at not in pairs]
     named = [at for at in others if plays("participant", header[at])] or others
-    names = long.body.cells[:, named[0]] if named else np.full(len(long.body.cells), "", object)
-    long = without_summaries(long, names, columns)
-    who = _participant_column(long, pairs, options)
-    long = chosen_rows(long, who, group_column(long, who, options.columns), options)
-    long.body.check_fits_under(header)
-    long.body.check_lengths(columns[-1] + 1)
+    names = listing.body.cells[:, named[0]] if named else np.full(len(listing), "", object)
+    listing = without_summaries(listing, names, columns)
+    listing = with_people(listing, _participant_column(listing, pairs, options), options)
+    listing.body.check_fits_under(header)
+    listing.body.check_lengths(columns[-1] + 1)
 
-    items = np.array([pairs[at] for at in columns], dtype=object)
-    (first, second), labels, notes = identify_pairs(items)
-    check_item_count(len(labels))
-    cells = long.body.cells[:, columns]
+    items = identify_items(as_column(np.array([pairs[at] for at in columns], dtype=object)))
+    check_item_count(len(items.labels))
+    first, second = items.numbers.T
+    example = wording[columns[0]]
+    around = _around(example, pairs[columns[0]])
+    is_grid = (first == second).any() and not is_text(items.labels[0])  # Q1_1_1, Q1_1_2...
     # "A-B" could be a morph or a blend, but "A vs B" is a pair.
-    is_worded = bool(words_of(_around(wording[columns[0]], items[0])))
-    is_grid = (first == second).any() and not is_text(labels[0])  # Q1_1_1, Q1_1_2...
-    if not options.layout and (is_grid or (not is_worded and could_be_piles(cells))):
+    may_be_piles = not words_of(around) and could_be_piles(listing.body.sample().cells[:, columns])
+    if not options.layout and (is_grid or may_be_piles):
         raise InputError(
-            f"Columns such as {wording[columns[0]]!r} could be pairs that were rated or items that "
-            f"were sorted. Pass {to_paste(layout='wide')} or {to_paste(layout=BY_ROW)}."
+            f"Columns such as {example!r} could be pairs that were rated or items that were "
+            f"sorted. Pass {to_paste(layout='wide')} or {to_paste(layout=BY_ROW)}."
         )
-    taken = [who, *(at for family in families for at in family)]
+    taken = [listing.who, *(at for family in families for at in family)]
     # People's other answers may mention practice, so only the survey's own marks count.
-    plain = [
-        at
-        for at, own in enumerate(long.body.cells.T)
-        if not (TRY_OUTS & {*map(squeezed, {*own})} or is_survey_status(header[at], header))
-    ]
-    refuse_practice(long, None, [*taken, *plain], options)
-    values, bad = answers(long.body, cells, options.recode)
-    advice = how_to_recode(cells[bad], layout="wide")
-    long.body.refuse_text(cells, bad, [wording[at] for at in columns], advice)
+    unmarked = [at for at in others if not _has_try_outs(listing, at)]
+    refuse_practice(listing, None, [*taken, *unmarked], options)
+    values, bad = answers(listing.body, columns, options.recode)
+    if bad.any():
+        advice = how_to_recode(listing.body.cells[:, columns][bad], layout="wide")
+        listing.body.refuse_text(columns, bad, [wording[at] for at in columns], advice)
 
-    rater, people = np.arange(len(cells)), tuple(str(at + 1) for at in range(len(cells)))
-    if who is not None:
-        rater, people = long.participants(who)
+    rater, people = listing.raters()
+    by = ""
+    if listing.who is None:
+        rater = np.arange(len(listing))
+        people = tuple(str(at + 1) for at in rater)
+    elif header[listing.who]:
+        by = f", by {header[listing.who]!r}"
     row, column = np.nonzero(~np.isnan(values) & (first != second))
-    described = [*taken, group_column(long, who, options.columns)]
-    by = f", by {header[who]!r}" if who is not None and header[who] else ""
     unused = [name for at, name in enumerate(wording) if at not in taken]
     parsed = Parsed(
-        Ratings(labels, people, rater[row], first[column], second[column], values[row, column]),
-        f"wide ratings (a column per pair, such as {wording[columns[0]][:80]!r}{by})",
-        column_clues(_around(wording[columns[0]], items[0]), wording[columns[0]]),
-        rows=long.body.rows[row],
-        other_columns=other_columns(long, row, described, options),
-        notes=(*long.body.notes, *notes, *_left_out(unused, labels)),
-        participant_column="" if who is None else header[who],
+        Ratings(
+            items.labels, people, rater[row], first[column], second[column], values[row, column]
+        ),
+        f"wide ratings (a column per pair, such as {example[:80]!r}{by})",
+        column_clues(around, example),
+        rows=listing.body.rows[row],
+        notes=(*items.notes, *_left_out(unused, items.labels)),
     )
-    group = find_column(header, "group", options.columns)
-    return with_any_groups(parsed, long, rater, group, options)
+    return described(parsed, listing, rater, row, taken, options)
 
 
-def _with_corner(table: Table) -> Table:
-    """R writes no name above the rows' names."""
-    header = table.cells[0]
-    if header[-1] or not all(header[:-1]) or not all(table.cells[1:, -1]):
-        return table
-    return replace(table, cells=np.vstack([np.roll(header, 1), table.cells[1:]]))
+def _has_try_outs(listing: Listing, at: int) -> bool:
+    if is_survey_status(listing.header[at], listing.header):
+        return True
+    return bool(TRY_OUTS & {*map(squeezed, listing.column(at).texts)})
 
 
-def _find_header(table: Table, options: Options) -> tuple[int, list[Pairs]] | None:
-    """The row that names the pairs, by words if any does, and each family of such names in it."""
-    full = (at for at, row in enumerate(table.cells[:TOP]) if sum(map(is_text, row)) >= FEWEST)
+def _level_with_pairs(listing: Listing, options: Options) -> tuple[list[str], list[Pairs]] | None:
+    """The level that names the pairs, by words if any does, and each family of such names in it."""
     by_numbers = None
-    for at in islice(full, HEADER_ROWS):
-        names = list(table.cells[at])
-        if 2 * len({*names} & {*table.cells[at + 1 :, 0]}) > len(names):
+    for level in listing.levels:
+        if sum(map(is_text, level)) < FEWEST:
+            continue
+        if 2 * len({*level} & {*listing.body.cells[: 2 * len(level), 0]}) > len(level):
             return None  # a matrix
         families = []
-        while family := split_pairs(names):
+        names = level
+        family = split_pairs(names)
+        while family:
             families.append(family)
-            names = [name * (column not in family) for column, name in enumerate(names)]
-        if families and (options.layout or _is_plain(families[0], table.cells[at + 1 :])):
+            names = ["" if at in family else name for at, name in enumerate(names)]
+            family = split_pairs(names)
+        if families and (options.layout or _is_plain(families[0], listing.body.codes)):
             if any(is_text(one) for one, _ in families[0].values()):
-                return at, families
-            by_numbers = by_numbers or (at, families)
+                return level, families
+            by_numbers = by_numbers or (level, families)
     return by_numbers
 
 
@@ -138,7 +148,9 @@ def _is_plain(pairs: Pairs, below: np.ndarray) -> bool:
     return 2 * len(pairs) >= 3 * n_items - 2 and not is_square
 
 
-def _chosen_family(families: list[Pairs], table: Table, start: int, options: Options) -> Pairs:
+def _chosen_family(
+    families: list[Pairs], listing: Listing, names: list[str], options: Options
+) -> Pairs:
     """Blocks of a survey ask about different pairs. Two measures, such as times, share them."""
     blocks: list[Pairs] = []
     for family in sorted(families, key=min):
@@ -150,11 +162,8 @@ def _chosen_family(families: list[Pairs], table: Table, start: int, options: Opt
                 break
         else:
             blocks.append(dict(family))
-    names = list(table.cells[start])
     if "value" in options.columns:
-        short = list(table.cells[start - 1]) if start else []
-        column = find_column([*names, *short], "value", options.columns) or 0
-        column %= len(names)
+        column = listing.find("value", options.columns)
         blocks = [block for block in blocks if column in block]
         if not blocks:
             raise InputError(f"Column {options.columns['value']!r} names no pair.")
@@ -167,37 +176,15 @@ def _chosen_family(families: list[Pairs], table: Table, start: int, options: Opt
     return blocks[0]
 
 
-def _under_one_header(table: Table, start: int, pairs: Pairs, options: Options) -> LongTable:
-    """The other columns go by their short names, which are in the row above if there is one."""
-    header, filled = table.cells[start].copy(), table.filled()
-    if start:
-        above = table.cells[start - 1]
-        has_short_names = filled[start - 1] >= filled[start] - 1
-        is_renamed = (above != "") & (has_short_names | (header == ""))
-        is_renamed[list(pairs)] = False
-        header[is_renamed] = above[is_renamed]
-    single = table.keeping(slice(start, None))
-    body = single.keeping((single.cells != single.cells[0]).any(axis=1))
-    if not len(body.cells):
-        raise InputError(f"There are no data under the header in row {single.rows[0]}.")
-    body = LongTable(list(header), body).without_more_headers().body
-    single = single.keeping(np.isin(single.rows, [single.rows[0], *body.rows]))
-    single = replace(single, cells=np.vstack([header, single.cells[1:]]), notes=())
-    return LongTable(list(header), rows_where(single, options).keeping(slice(1, None)))
-
-
-def _participant_column(long: LongTable, pairs: Pairs, options: Options) -> int | None:
+def _participant_column(listing: Listing, pairs: Pairs, options: Options) -> int | None:
     """Each row is a person anyway, so a column with gaps is passed over."""
-    if "participant" in options.columns:
-        return find_column(long.header, "participant", options.columns)
-    is_full = (long.body.cells != "").all(axis=0)
-    header = [name * bool(is_full[at] and at not in pairs) for at, name in enumerate(long.header)]
-    if (who := find_column(header, "participant", {})) is not None:
-        return who
-    if "responseid" in (names := [*map(squeezed, header)]):
-        return names.index("responseid")
-    first = long.body.cells[:, 0]
-    return 0 if min(pairs) == 1 and is_full[0] and len({*first}) == len(first) else None
+    is_full = np.count_nonzero(listing.body.codes, axis=0) == len(listing)
+    who = participant_column(
+        listing, options, [*pairs, *np.flatnonzero(~is_full)], is_row_each=True
+    )
+    if who is None and min(pairs) == 1 and is_full[0]:
+        return 0 if len(distinct(listing.body.codes[:, 0])) == len(listing) else None
+    return who
 
 
 def _around(name: str, items: Sequence[str]) -> str:
@@ -208,7 +195,8 @@ def _around(name: str, items: Sequence[str]) -> str:
 
 def _left_out(names: list[str], labels: Sequence[str]) -> Iterator[Note]:
     """A pair's column that is worded differently, or has a slip, must not vanish."""
-    if not (words := [label for label in labels if is_text(label)]):
+    words = [label for label in labels if is_text(label)]
+    if not words:
         return
     pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     item = re.compile(rf"(?<![^\W_])({pattern})(?![^\W_])", re.IGNORECASE)

@@ -11,7 +11,8 @@ from bayesclust.pasting import to_paste
 from bayesclust.reading.containers.marks import Marks
 from bayesclust.reading.options import Options
 from bayesclust.reading.recognition import parse_table
-from bayesclust.reading.table import Table, is_text
+from bayesclust.reading.table import Table
+from bayesclust.reading.words import is_text
 
 Row = tuple[int, list[str]]
 HIDDEN_CHOICES = ("read", "skip")
@@ -57,7 +58,7 @@ def are_same(one: Parsed, other: Parsed) -> bool:
 def _parse(rows: Iterable[Row], options: Options) -> Parsed:
     table = Table.from_rows(rows)
     # A sheet's cells cannot slip sideways, so no row is short.
-    lengths = np.full_like(table.lengths, table.cells.shape[1])
+    lengths = np.full_like(table.lengths, table.width)
     return parse_table(replace(table, lengths=lengths), options)
 
 
