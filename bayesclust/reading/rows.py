@@ -74,7 +74,10 @@ def other_kinds(listing: Listing, taken: Taken) -> Iterator[tuple[str, Column]]:
 def naming_an_item(listing: Listing, columns: Sequence[int]) -> np.ndarray:
     """A mask of the rows that do. A log also has rows for instructions and pauses."""
     is_gap = listing.body.words.satisfy(lambda cell: cell.casefold() in ("", "na", "null", "nan"))
-    return np.logical_or.reduce([~is_gap[listing.body.codes[:, at]] for at in columns])
+    codes = [listing.body.codes[:, at] for at in columns]
+    # A program spells all its gaps alike, so "NA" beside "null" is a pair of items.
+    are_two_words = (codes[0] != codes[-1]) & (codes[0] != 0) & (codes[-1] != 0)
+    return np.logical_or.reduce([are_two_words, *(~is_gap[column] for column in codes)])
 
 
 def how_to_keep(name: str, values: Iterable[str]) -> str:

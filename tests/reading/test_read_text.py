@@ -110,3 +110,50 @@ def test_a_frames_numbers_are_not_spelt_out(monkeypatch):
     monkeypatch.setattr(words, "as_text", lambda value: spelt.append(value) or f"{value:g}")
     assert np.array_equal(bc.read(frame).values[first, second], values)
     assert len(set(spelt)) < 100  # the labels, and the first rows
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+@pytest.mark.parametrize(
+    "pattern", ["big {name}", "{name} {at}", "{at}00 Hz", "{name}, wild", "{at},5 kHz"]
+)
+@pytest.mark.parametrize("form", ["triangle", "pairs"])
+def test_spaces_and_commas_in_labels_separate_nothing(tmp_path, separator, pattern, form):
+    names = enumerate(["cat", "dog", "oak", "elm"], start=1)
+    labels = [pattern.format(name=name, at=at) for at, name in names]
+    cells = [f'"{label}"' if separator in label else label for label in labels]
+    values = [[], [8], [2, 3], [1, 2, 9]]
+    rows = [[cell, *row] for cell, row in zip(cells, values, strict=True)]
+    if form == "pairs":
+        rows = [[cells[j], cells[i], x] for i in range(4) for j, x in enumerate(values[i])]
+    path = tmp_path / "data.txt"
+    path.write_text("\n".join(separator.join(map(str, row)) for row in rows))
+    data = bc.read(path, scale=(0, 10))
+    assert data.labels == labels
+    assert data.values[np.tril_indices(4, -1)] == pytest.approx([0.8, 0.2, 0.3, 0.1, 0.2, 0.9])
+
+
+def test_a_triangle_with_decimal_commas_between_spaces(tmp_path):
+    (tmp_path / "data.txt").write_text("0,8\n0,2 0,3\n0,1 0,2 0,5\n0,6 0,7 0,4 0,3\n")
+    values = bc.read(tmp_path / "data.txt").values[np.tril_indices(5, -1)]
+    assert values == pytest.approx([0.8, 0.2, 0.3, 0.1, 0.2, 0.5, 0.6, 0.7, 0.4, 0.3])
+
+
+def test_items_that_are_named_like_gaps_keep_their_pairs(tmp_path):
+    rows = ["a,b,8", "a,NA,2", "a,null,1", "b,NA,3", "b,null,2", "NA,null,9", "NA,NA,"]
+    (tmp_path / "data.csv").write_text("\n".join(["item1,item2,rating", *rows]))
+    data = bc.read(tmp_path / "data.csv", scale=(0, 10))
+    assert data.labels == ["a", "b", "NA", "null"]
+    assert data.values[2, 3] == pytest.approx(0.9)
+
+
+def test_piles_keep_an_apostrophe_but_lose_their_quotes(tmp_path):
+    (tmp_path / "data.txt").write_text("dogs', 'tis\n'oak', elm\n\ndogs', 'tis, oak\nelm\n")
+    assert bc.read(tmp_path / "data.txt", layout="piles").labels == ["dogs'", "'tis", "oak", "elm"]
+
+
+@pytest.mark.parametrize("name", ["comments", "Unnamed: 0"])
+def test_a_column_that_is_no_item_stops_sortings(tmp_path, name):
+    rows = [f"participant,cat,dog,oak,elm,{name}", "1,a,a,b,b,x", "2,a,a,a,b,y", "3,a,b,c,c,z"]
+    (tmp_path / "data.csv").write_text("\n".join(rows))
+    with pytest.raises(bc.InputError, match=f"'{name}' would be read as an item"):
+        bc.read(tmp_path / "data.csv", layout="sortings-by-row")

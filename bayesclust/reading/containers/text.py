@@ -24,7 +24,7 @@ from bayesclust.reading.words import NUMBER, Words
 # In order of preference. Nearly any bytes are valid Windows-1252, so it comes last.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NAME_THE_ENCODING = "name its encoding with encoding= (--encoding)"
-SEPARATORS = "\t;,|"
+SEPARATORS = "\t;|,"  # the less likely in a label, the earlier
 PHYLIP = (".phy", ".phylip")
 END_OF_ROW = "\x1e"  # ASCII's own mark for that, which no one types
 UNUSED = "\x1f"
@@ -72,16 +72,28 @@ def _separator(text: str, is_lists: bool) -> str:
     from clevercsv import Detector
 
     lines = [line.strip(" ") for line in text[:SAMPLE_LENGTH].split("\n") if line.strip()]
-    lines = lines[:SAMPLE_LINES]
-    # Spaces that only pad the cells, and decimal commas between spaces, separate nothing.
-    sample = re.sub(f" *([{SEPARATORS} ]) *", r"\1", "\n".join(lines))
-    sample = re.sub(r"(?<= )(-?\d*),(\d+)(?= |$)", r"\1.\2", sample, flags=re.MULTILINE)
+    lines = [_bare(line) for line in lines[:SAMPLE_LINES]]
+    sample = "\n".join(lines)
+    # A triangle's rows differ in length, so spaces in its labels would look more regular.
+    for mark in SEPARATORS:
+        if not is_lists and 2 * sum(mark in line for line in lines) >= len(lines) > 0:
+            ending = re.compile(f"[^,;][{mark}]({NUMBER.pattern})$")
+            if 2 * sum(bool(ending.search(line)) for line in lines) >= len(lines):
+                return mark
+            break
     on_most_lines = [mark for mark in "\t;|" if 2 * sample.count(mark) > len(lines)]
     candidates = [*SEPARATORS] if ";" in on_most_lines else [*SEPARATORS, " "]
     if is_lists or 2 * sample.count(": ") > len(lines):  # a list may hold lists, and has phrases
         candidates = on_most_lines or [*SEPARATORS]
     dialect = Detector().detect(sample, delimiters=candidates, method="consistency")
     return dialect.delimiter if dialect and dialect.delimiter else " "
+
+
+def _bare(line: str) -> str:
+    """Spaces that only pad the cells, and decimal commas between spaces, separate nothing."""
+    line = re.sub(f" *([{SEPARATORS} ]) *", r"\1", line)
+    with_points = re.sub(r"(?<![^ ])([-+]?\d*),(\d+)(?![^ ])", r"\1.\2", line)
+    return with_points if " " in line and "," not in with_points else line
 
 
 def _split(text: str, separator: str) -> tuple[np.ndarray, pa.Array]:

@@ -37,6 +37,7 @@ from bayesclust.reading.words import (
 )
 
 INNER = re.compile(r"[,;|\n]")  # between the items in one cell
+QUOTED = re.compile("^'(.*)'$")  # as Python prints a list. A lone apostrophe is part of a name
 MEMBERS = re.compile(f"({THING})s?|members?")
 HEADING = re.compile(rf"({PERSON}|person|resp|sorting|sort|pp|p|s)[a-z]?\d+")
 PILE_HEADING = re.compile(rf"({PILE})\W*(\d+|\b\w)\W*", re.IGNORECASE)
@@ -108,7 +109,8 @@ def _under_header(listing: Listing, options: Options) -> Parsed:
 
 
 def _split(cell: str) -> list[str]:
-    return [item for part in INNER.split(cell.strip("[]{}")) if (item := part.strip(" '\""))]
+    parts = (part.strip() for part in INNER.split(cell.strip("[]{}")))
+    return [item for part in parts if (item := QUOTED.sub(r"\1", part).strip(' "'))]
 
 
 def _holds_marks(cells: np.ndarray) -> bool:

@@ -35,7 +35,8 @@ UNNAMED = re.compile(rf"(new|unnamed|untitled)?({PILE})?[a-z]?\d*")
 NO_PILE = {"unsorted", "notsorted", "uncategorized", "uncategorised", "dontknow", "donotknow"}
 NINES = "9+[7-9]|88+|77+"
 NOT_ITEMS = re.compile(
-    "age|sex|gender|group|condition|date|duration|total|(n|numberof)(piles|groups)"
+    "age|sex|gender|group|condition|date|duration|total|(n|numberof)(piles|groups)|"
+    r"participant|comments|remarks|unnamed\d+"
 )
 NOT_PEOPLE = re.compile("category|type|kind|class|label|description|notes?|comments?|remarks?")
 QUESTION = re.compile(r"(q|qid|question|pair|trial|rating|sim|similarity)\d+")
