@@ -1,6 +1,7 @@
 """How far participants agree: halves of them with each other, and each one with the rest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ def _agreement(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each one's correlation with the trusted others in their group, and its number of pairs."""
     pair_in_group = group[people.source] * people.n_items**2 + people.position
-    answers = _answers(people)._replace(pair=pair_in_group)
+    answers = replace(_answers(people), pair=np.unique(pair_in_group, return_inverse=True)[1])
     return answers.correlations(answers.consensus(trusted.astype(float)))
 
 

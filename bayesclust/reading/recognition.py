@@ -127,8 +127,9 @@ def _offers(table: Table, options: Options, is_unclear: bool) -> list[str]:
     if table.codes.size > MOST_TRIED:
         return []
     readings = dict(_credible_readings(table, options, is_unclear))
-    # Only a list of numbers can be cut into squares by chance.
-    if "stack" in readings and "pairs" not in readings:
+    if "pairs" in readings:  # a list of numbers can be cut into squares by chance
+        readings.pop("stack", None)
+    elif "stack" in readings:
         readings = {"stack": readings["stack"]}
     offers = []
     for layout, parsed in readings.items():

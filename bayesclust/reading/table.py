@@ -228,9 +228,7 @@ class Table:
         """These columns' values, NaN where missing, and a mask of the unreadable ones."""
         codes = self.codes[:, columns]
         used = distinct(codes)
-        used = used[self.words.is_number[used]]
-        written = self.words.texts[used[used < len(self.words.texts)]]
-        self._check_marks(written, self.words.numbers[used])
+        self._check_marks(used[self.words.is_number[used]])
         return self.words.numbers[codes], self.words.is_text[codes]
 
     def refuse_text(
@@ -244,18 +242,22 @@ class Table:
                 f"{self.cells[row, columns[column]]!r}, which is not a finite number.{advice}"
             )
 
-    def _check_marks(self, cells: np.ndarray, values: np.ndarray) -> None:
-        if self.decimal_mark == "." and "," not in "".join(cells):
+    def _check_marks(self, numbers: np.ndarray) -> None:
+        """Of the numbers with these codes."""
+        commas = numbers[self.words.containing(",")[numbers]]
+        if self.decimal_mark == "." and not len(commas):
             return
-        commas = [cell for cell in cells if "," in cell]
-        points = [cell for cell in cells if "." in cell]
-        if commas and points:
+        points = numbers[self.words.containing(".")[numbers]]
+        if len(commas) and len(points):
+            comma, point = self.words.spell(np.array([commas[0], points[0]]))
             raise InputError(
-                f"The numbers mix commas ({commas[0]!r}) and points ({points[0]!r}). Use one "
-                "decimal mark, and no thousands separator."
+                f"The numbers mix commas ({comma!r}) and points ({point!r}). Use one decimal "
+                "mark, and no thousands separator."
             )
-        marked = commas or points
-        if marked and all(map(GROUPED.fullmatch, marked)) and np.abs(values).max() >= 100:
+        if np.abs(self.words.numbers[numbers]).max(initial=0) < 100:
+            return
+        marked = self.words.spell(np.append(commas, points))
+        if len(marked) and all(map(GROUPED.fullmatch, marked)):
             raise InputError(
                 f"It is unclear whether {marked[0]!r} has a decimal mark or a thousands separator. "
                 "Save the numbers without thousands separators."

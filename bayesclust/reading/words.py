@@ -18,6 +18,7 @@ MISSING = frozenset(["na", "n/a", "nan", "#n/a", "<na>", "null", "none", "."])
 DASHES = "-\u2010\u2011–—− "
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]+)?$"  # which Arrow converts at speed
+FEW_WORDS = 50_000  # so many are all made Python's strings, and more only as they are needed
 
 
 def is_missing(cell: str) -> bool:
@@ -71,6 +72,13 @@ def as_text(value: Any) -> str:
     return str(value).strip()
 
 
+def _cleaned(texts: pa.Array) -> pa.Array:
+    stripped = pc.utf8_trim_whitespace(texts)
+    if pc.all(pc.string_is_ascii(stripped)).as_py():
+        return stripped
+    return pa.array(map(composed, stripped.to_pylist()), pa.string())
+
+
 class Words:
     """A table's distinct cells, so that each is looked at only once. A *code* is a place in here.
 
@@ -80,7 +88,6 @@ class Words:
 
     def __init__(self, texts: pa.Array, typed: np.ndarray | None = None) -> None:
         self._column = texts
-        self.texts = texts.to_numpy(zero_copy_only=False)
         self.typed = np.zeros(0) if typed is None else typed
 
     @classmethod
@@ -89,29 +96,43 @@ class Words:
     ) -> tuple[Self, np.ndarray]:
         """The words, and the code of each of these texts and then of each typed number."""
         given = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.string())
-        stripped = pa.concat_arrays([pa.array([""]), pc.utf8_trim_whitespace(given)])
-        if not pc.all(pc.string_is_ascii(stripped)).as_py():
-            stripped = pa.array(map(composed, stripped.to_pylist()), pa.string())
-        encoded = stripped.dictionary_encode()
+        encoded = pa.concat_arrays([pa.array([""]), _cleaned(given)]).dictionary_encode()
         words = cls(encoded.dictionary, typed)
-        typed_codes = np.arange(len(words.texts), len(words), dtype=np.int32)
+        typed_codes = np.arange(len(encoded.dictionary), len(words), dtype=np.int32)
         return words, np.append(encoded.indices.to_numpy()[1:], typed_codes)
 
+    @classmethod
+    def of_distinct(cls, texts: pa.Array) -> tuple[Self, np.ndarray]:
+        """Like `of`, but texts that are clean need not be compared again."""
+        if not _cleaned(texts).equals(texts):
+            return cls.of(texts)
+        is_filled = pc.not_equal(texts, "")
+        words = cls(pa.concat_arrays([pa.array([""]), texts.filter(is_filled)]))
+        mask = is_filled.to_numpy(zero_copy_only=False)
+        return words, mask.cumsum(dtype=np.int32) * mask
+
+    @cached_property
+    def texts(self) -> np.ndarray:
+        return self._column.to_numpy(zero_copy_only=False)
+
     def __len__(self) -> int:
-        return len(self.texts) + len(self.typed)
+        return len(self._column) + len(self.typed)
 
     def spell(self, codes: np.ndarray) -> Any:
         """The text of one code, or an array of text in the shape of an array of codes."""
-        if np.max(codes, initial=0) < len(self.texts):
+        if len(self._column) <= FEW_WORDS and np.max(codes, initial=0) < len(self._column):
             return self.texts[codes]
         places, used = pd.factorize(np.ravel(codes))
-        texts = np.array([*map(self._text, used)], dtype=object)
+        is_typed = used >= len(self._column)
+        texts = np.empty(len(used), dtype=object)
+        texts[~is_typed] = self._column.take(used[~is_typed]).to_numpy(zero_copy_only=False)
+        texts[is_typed] = [*map(as_text, self.typed[used[is_typed] - len(self._column)])]
         return texts[places.reshape(np.shape(codes))]
 
-    def _text(self, code: int) -> str:
-        if code < len(self.texts):
-            return self.texts[code]
-        return as_text(self.typed[code - len(self.texts)])
+    def containing(self, mark: str) -> np.ndarray:
+        """A mask of the texts that do."""
+        found = pc.match_substring(self._column, mark).to_numpy(zero_copy_only=False)
+        return np.pad(found, (0, len(self.typed)))
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -120,7 +141,7 @@ class Words:
         written = pc.if_else(is_plain, self._column, "nan").cast(pa.float64())
         numbers = np.append(written.to_numpy(), self.typed)
         others = np.flatnonzero(~is_plain.to_numpy(zero_copy_only=False))
-        numbers[others] = [to_number(text) for text in self.texts[others]]
+        numbers[others] = [to_number(text) for text in self.spell(others)]
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
     def satisfy(self, test: Callable[[str], object]) -> np.ndarray:
@@ -141,5 +162,5 @@ class Words:
 def distinct(codes: np.ndarray) -> np.ndarray:
     """The codes that occur, in rising order."""
     is_used = np.zeros(np.max(codes, initial=0) + 1, dtype=bool)
-    is_used[codes] = True
+    is_used[codes.astype(np.intp)] = True
     return np.flatnonzero(is_used)

@@ -151,6 +151,45 @@ def test_piles_keep_an_apostrophe_but_lose_their_quotes(tmp_path):
     assert bc.read(tmp_path / "data.txt", layout="piles").labels == ["dogs'", "'tis", "oak", "elm"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"cat, wild", dog\noak, elm\n\n"cat, wild"\ndog, oak, elm\n',
+        'participant,items\n1,"cat, wild",dog\n1,oak,elm\n2,"cat, wild"\n2,dog,oak,elm\n',
+        'participant;items\n1;"[""cat, wild"", ""dog""]"\n1;oak, elm\n'
+        "2;['cat, wild']\n2;dog, oak, elm\n",
+    ],
+)
+def test_a_quoted_label_in_a_pile_keeps_its_comma(tmp_path, text):
+    (tmp_path / "data.txt").write_text(text)
+    data = bc.read(tmp_path / "data.txt", layout="piles")
+    assert data.labels == ["cat, wild", "dog", "oak", "elm"]
+    assert data.values[np.triu_indices(4, 1)] == pytest.approx([0.5, 0, 0, 0.5, 0.5, 1])
+
+
+def test_a_title_with_a_word_for_each_item_is_not_taken_for_labels(tmp_path):
+    path = tmp_path / "data.txt"
+    path.write_text("Mean similarity of animals\n0.8\n0.2 0.3\n0.6 0.2 0.1\n")
+    with pytest.raises(bc.InputError, match=r'could be a title .* labels="none"'):
+        bc.read(path)
+    assert bc.read(path, labels="none").values[3][:3] == pytest.approx([0.6, 0.2, 0.1])
+
+
+def test_a_numbered_list_is_offered_only_as_pairs(tmp_path):
+    pairs = enumerate(zip(*np.triu_indices(4, 1), strict=True))
+    rows = [f"{who};{i + 1};{j + 1};0,{who + at}" for at, (i, j) in pairs for who in (1, 2)]
+    (tmp_path / "data.csv").write_text("\n".join(sorted(rows)))
+    with pytest.raises(bc.InputError, match='layout="pairs"') as caught:
+        bc.read(tmp_path / "data.csv")
+    assert str(caught.value).count("would read") == 1
+
+
+def test_three_trials_are_triplets(tmp_path):
+    rows = ["participant,item1,item2,odd", "1,cat,dog,oak", "1,oak,elm,dog", "2,dog,cat,elm"]
+    (tmp_path / "data.csv").write_text("\n".join(rows))
+    assert list(bc.read(tmp_path / "data.csv").trials["odd"]) == ["oak", "dog", "elm"]
+
+
 @pytest.mark.parametrize("name", ["comments", "Unnamed: 0"])
 def test_a_column_that_is_no_item_stops_sortings(tmp_path, name):
     rows = [f"participant,cat,dog,oak,elm,{name}", "1,a,a,b,b,x", "2,a,a,a,b,y", "3,a,b,c,c,z"]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bayesclust.data.agreement import Answers
+from bayesclust.data.agreement import Answers, renumbered
 from bayesclust.data.responses.base import Responses, Totals, has_repeats
 from bayesclust.lazy import cached_property
 
@@ -33,15 +33,27 @@ class Ratings(Responses):
         return f"{pair} of participant {self.participants[self.rater[index]]!r}"
 
     @cached_property
+    def _pairs(self) -> np.ndarray:
+        """Each rating's place in a flattened matrix of the items."""
+        if self.ordered:
+            return self.first * len(self.labels) + self.second
+        pairs = np.minimum(self.first, self.second)
+        pairs *= len(self.labels)
+        return pairs + np.maximum(self.first, self.second)
+
+    @property
+    def pair_numbers(self) -> np.ndarray:
+        """Each rating's pair, counted from 0 among those that were rated."""
+        return renumbered(self._pairs)
+
+    @cached_property
     def _by_pair(self) -> tuple[np.ndarray, ...]:
         """The rater, the pair and the value, with one value for each participant and pair.
 
         Someone who rated a pair twice, in either direction, is still one person. Counting both
         ratings would make the data look more precise than they are.
         """
-        first = self.first if self.ordered else np.minimum(self.first, self.second)
-        second = self.second if self.ordered else np.maximum(self.first, self.second)
-        pair = first * len(self.labels) + second
+        pair = self._pairs
         if not self.participants or not has_repeats(self.rater * len(self.labels) ** 2 + pair):
             return self.rater, pair, self.values
         table = pd.DataFrame({"rater": self.rater, "pair": pair, "value": self.values})
@@ -60,7 +72,9 @@ class Ratings(Responses):
 
     def totals(self, multiplicity: np.ndarray | None = None) -> Totals:
         rater, _, value = self._by_pair
-        times = np.ones(len(rater)) if multiplicity is None else multiplicity[rater]
+        if multiplicity is None:
+            return self._add_up(np.ones(len(rater))), self._add_up(value)
+        times = multiplicity[rater]
         return self._add_up(times), self._add_up(times * value)
 
     def squared_deviations(self) -> np.ndarray:
@@ -69,7 +83,7 @@ class Ratings(Responses):
 
     def offset_squares(self) -> float:
         rater, pair, value = self._by_pair
-        pair = pd.factorize(pair)[0]
+        pair = renumbered(pair)
 
         def centred(values: np.ndarray, group: np.ndarray) -> np.ndarray:
             return values - (np.bincount(group, values) / np.bincount(group).clip(1))[group]
@@ -96,6 +110,8 @@ class Ratings(Responses):
         return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)
 
     def n_repeats(self) -> int:
+        if self.participants and len(self._by_pair[0]) == len(self.values):
+            return 0
         return int(self._directed(self.first, self.second).duplicated().sum())
 
     def pairs_per_participant(self) -> np.ndarray:
@@ -105,7 +121,7 @@ class Ratings(Responses):
         rater, pair, value = self._by_pair
         ends = self.pairs_per_participant().cumsum()
         if self.participants:  # each has one value for a pair
-            order = np.argsort(rater * len(self.labels) ** 2 + pair)
+            order = np.argsort(rater * len(self.labels) ** 2 + pair, stable=True)
         else:
             order = np.lexsort([value, pair])
         for rows in np.split(order, ends[:-1]):

@@ -27,13 +27,16 @@ def check_trial_count(n_trials: float) -> None:
 
 def offered_pairs(items: np.ndarray, task: str) -> tuple[np.ndarray, np.ndarray]:
     """Trials × offers: the lower item of each pair, and the higher."""
-    ends = items[:, OFFERS[task]]
-    return ends.min(axis=2), ends.max(axis=2)
+    one, other = (items[:, places] for places in np.transpose(OFFERS[task]))
+    return np.minimum(one, other), np.maximum(one, other)
 
 
 def with_choices(items: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Reorder each trial so that the offer at this position comes first."""
-    return np.take_along_axis(items, np.array([[0, 1, 2], [0, 2, 1], [1, 2, 0]])[chosen], axis=1)
+    one, two, three = items.T
+    first = np.where(chosen == 2, two, one)
+    second = np.where(chosen == 0, two, three)
+    return np.stack([first, second, one + two + three - first - second], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +57,9 @@ class Triplets(Responses):
 
     def totals(self, multiplicity: np.ndarray | None = None) -> Totals:
         n = len(self.labels)
-        first, second = offered_pairs(self.items, self.task)
-        times = np.ones(len(self.rater)) if multiplicity is None else multiplicity[self.rater]
-        each = [np.bincount(pair, times, n * n).reshape(n, n) for pair in (first * n + second).T]
+        times = None if multiplicity is None else multiplicity[self.rater]
+        pairs = (self.items[:, one] * n + self.items[:, other] for one, other in OFFERS[self.task])
+        each = [np.bincount(pair, times, n * n).reshape(n, n).astype(float) for pair in pairs]
         offers = np.sum(each, axis=0)
         wins = each[0]
         return offers + offers.T, wins + wins.T
@@ -92,9 +95,10 @@ class Triplets(Responses):
     def codes(self) -> np.ndarray:
         """A number for each trial, the same wherever the same question got the same answer."""
         n = len(self.labels)
-        pair = self.items[:, :2]
-        first, second = (pair if self.task == ANCHOR else np.sort(pair, axis=1)).T
-        return (first * n + second) * n + self.items[:, 2]
+        first, second, third = self.items.T
+        if self.task == ODD_ONE_OUT:
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        return (first * n + second) * n + third
 
     def answers(self) -> list[bytes]:
         """Each person's, whatever their order."""

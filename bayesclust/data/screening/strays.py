@@ -38,12 +38,13 @@ def refuse_strays(parsed: Parsed, dissimilarity: bool | None) -> None:
     if not is_stray.any():
         is_stray = _are_above_diagonal(levels, uses, self_value)
     if not is_stray.any() and isinstance(source, Ratings):
-        is_stray = _are_on_another_scale(levels, source)
-        is_stray |= _are_out_of_order(levels, source, entries)
+        highest = pd.Series(source.values).groupby(source.rater).max()
+        is_stray = _are_on_another_scale(levels, source, highest)
+        is_stray |= _are_out_of_order(levels, source)
+        if not is_stray.any():
+            _refuse_two_scales(source, highest)
     if is_stray.any():
         raise InputError(_message(parsed, levels + 0.0, is_stray))  # and so without any −0
-    if isinstance(source, Ratings):
-        _refuse_two_scales(source)
 
 
 def _self_value(parsed: Parsed) -> float:
@@ -87,9 +88,9 @@ def _are_above_diagonal(levels: np.ndarray, uses: np.ndarray, self_value: float)
     return is_above
 
 
-def _are_on_another_scale(levels: np.ndarray, ratings: Ratings) -> np.ndarray:
+def _are_on_another_scale(levels: np.ndarray, ratings: Ratings, highest: pd.Series) -> np.ndarray:
     """What a few people gave far beyond a value at which the others stop."""
-    highest = pd.Series(ratings.values).groupby(ratings.rater).max().sort_values()
+    highest = highest.sort_values()
     for n_apart in range(1, len(highest) // 4 + 1):
         others = highest.iloc[:-n_apart]
         end = others.iloc[-1]
@@ -104,12 +105,11 @@ def _are_on_another_scale(levels: np.ndarray, ratings: Ratings) -> np.ndarray:
     return np.zeros(len(levels), dtype=bool)
 
 
-def _refuse_two_scales(ratings: Ratings) -> None:
+def _refuse_two_scales(ratings: Ratings, highest: pd.Series) -> None:
     """Two sets of people, each with like highest ratings, and one set's many times the other's."""
-    by_rater = pd.Series(ratings.values).groupby(ratings.rater)
-    highest = by_rater.max()
     if highest.max() < OTHER_SCALE * highest.min():
         return
+    by_rater = pd.Series(ratings.values).groupby(ratings.rater)
     highest = highest[(by_rater.nunique() > 2) & (by_rater.count() >= 10)].sort_values()
     if len(highest) < 3 or highest.iloc[0] <= 0:
         return
@@ -127,7 +127,7 @@ def _refuse_two_scales(ratings: Ratings) -> None:
         )
 
 
-def _are_out_of_order(levels: np.ndarray, ratings: Ratings, entries: Entries) -> np.ndarray:
+def _are_out_of_order(levels: np.ndarray, ratings: Ratings) -> np.ndarray:
     """A code next to the scale, such as 0 or 8 beside 1 to 7.
 
     An honest end, like its neighbour, is rare in the pairs that other people put far from it. A
@@ -137,23 +137,39 @@ def _are_out_of_order(levels: np.ndarray, ratings: Ratings, entries: Entries) ->
     is_rating_scale = 3 < len(levels) <= MOST_POINTS and are_whole(levels)
     if not is_rating_scale or len(ratings.participants) < 4:
         return is_stray
-    values = entries.table["value"]
-    raters = entries.table["rater"]
-    for end, neighbour in (0, 1), (-1, -2):
-        is_end = values == levels[end]
-        is_neighbour = values == levels[neighbour]
-        others = entries.others_mean(values.mask(is_end))
-        is_far = (others - levels[neighbour]).abs() >= max(1.5, len(levels) / 4)
-        users = raters[is_end & is_far].value_counts()
-        is_stray[end] = (
-            is_end.mean() < 1 / 3  # else it is where honest answers pile up
-            and len(users) >= max(3, len(ratings.participants) / 5)
-            and users.iloc[0] <= users.sum() / 2
-            and users.sum() >= 4 * (is_neighbour & is_far).sum() + 5
-            and is_end[is_far].mean() > 0.5 * is_end[~is_far].mean()
-            and is_neighbour[is_far].mean() < 0.5 * is_neighbour[~is_far].mean()
+    pair = ratings.pair_numbers
+    level = pd.Index(levels).get_indexer(ratings.values)
+    uses = np.bincount(pair * len(levels) + level, minlength=(pair.max() + 1) * len(levels))
+    uses = uses.reshape(-1, len(levels))  # (n_pairs, n_levels)
+    for end, neighbour in (0, 1), (len(levels) - 1, len(levels) - 2):
+        is_far = _are_far_from(levels[neighbour], levels, uses, end)
+        far = (uses * is_far).sum(axis=0)
+        near = uses.sum(axis=0) - far
+        far_share = far / max(far.sum(), 1)
+        near_share = near / max(near.sum(), 1)
+        is_suspect = (
+            uses[:, end].sum() < uses.sum() / 3  # else it is where honest answers pile up
+            and far[end] >= 4 * far[neighbour] + 5
+            and far_share[end] > 0.5 * near_share[end]
+            and far_share[neighbour] < 0.5 * near_share[neighbour]
         )
+        if is_suspect:
+            by_rater = np.bincount(ratings.rater[(level == end) & is_far[pair, end]])
+            is_widespread = np.count_nonzero(by_rater) >= max(3, len(ratings.participants) / 5)
+            is_stray[end] = is_widespread and by_rater.max() <= by_rater.sum() / 2
     return is_stray
+
+
+def _are_far_from(value: float, levels: np.ndarray, uses: np.ndarray, end: int) -> np.ndarray:
+    """For a rating of each pair at each level, whether the pair's other ratings are, on average.
+
+    Ratings at the `end` level do not count towards that average.
+    """
+    counts = np.arange(len(levels)) != end
+    n_others = (uses @ counts)[:, None] - counts
+    total = (uses @ (counts * levels))[:, None] - counts * levels
+    is_far = np.abs(total / n_others.clip(1) - value) >= max(1.5, len(levels) / 4)
+    return is_far & (n_others > 0)
 
 
 def _message(parsed: Parsed, levels: np.ndarray, is_stray: np.ndarray) -> str:

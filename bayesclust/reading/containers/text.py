@@ -29,6 +29,7 @@ PHYLIP = (".phy", ".phylip")
 END_OF_ROW = "\x1e"  # ASCII's own mark for that, which no one types
 UNUSED = "\x1f"
 BLOCK = 2**22  # bytes that Arrow reads at once. No cell may be longer
+PIECE = 2**16  # characters, whose copies stay in the processor's cache
 SAMPLE_LINES = 60
 SAMPLE_LENGTH = 30_000
 
@@ -73,20 +74,23 @@ def _separator(text: str, is_lists: bool) -> str:
 
     lines = [line.strip(" ") for line in text[:SAMPLE_LENGTH].split("\n") if line.strip()]
     lines = [_bare(line) for line in lines[:SAMPLE_LINES]]
-    sample = "\n".join(lines)
-    # A triangle's rows differ in length, so spaces in its labels would look more regular.
-    for mark in SEPARATORS:
-        if not is_lists and 2 * sum(mark in line for line in lines) >= len(lines) > 0:
-            ending = re.compile(f"[^,;][{mark}]({NUMBER.pattern})$")
-            if 2 * sum(bool(ending.search(line)) for line in lines) >= len(lines):
-                return mark
-            break
-    on_most_lines = [mark for mark in "\t;|" if 2 * sample.count(mark) > len(lines)]
-    candidates = [*SEPARATORS] if ";" in on_most_lines else [*SEPARATORS, " "]
-    if is_lists or 2 * sample.count(": ") > len(lines):  # a list may hold lists, and has phrases
-        candidates = on_most_lines or [*SEPARATORS]
-    dialect = Detector().detect(sample, delimiters=candidates, method="consistency")
-    return dialect.delimiter if dialect and dialect.delimiter else " "
+    candidates = _possible_separators(lines, is_lists)
+    dialect = Detector().detect("\n".join(lines), delimiters=candidates, method="consistency")
+    return dialect.delimiter if dialect and dialect.delimiter else candidates[-1]
+
+
+def _possible_separators(lines: list[str], is_lists: bool) -> list[str]:
+    """Rows of unequal length would look more regular if they were split inside their labels."""
+
+    def is_on_most_lines(pattern: str) -> bool:
+        return 2 * sum(bool(re.search(pattern, line)) for line in lines) >= len(lines)
+
+    marks = [mark for mark in SEPARATORS if is_on_most_lines(f"[{mark}]")]
+    are_lists = is_lists or is_on_most_lines(": ")
+    if marks and (are_lists or is_on_most_lines(f"[^,;][{marks[0]}]({NUMBER.pattern})$")):
+        return marks[:1]
+    present = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
+    return marks or (present if are_lists and present else [*present, " "])
 
 
 def _bare(line: str) -> str:
@@ -105,22 +109,28 @@ def _split(text: str, separator: str) -> tuple[np.ndarray, pa.Array]:
     if has_quotes and separator != " ":
         text = re.sub(f'(?<=[{separator}\\n]) +"', '"', text)
     line_break = f"\n{END_OF_ROW}\n"
-    flat = f"{END_OF_ROW}{separator}{text}\n".encode()
-    flat = flat.replace(b"\n", line_break.encode()).replace(separator.encode(), b"\n")
+    flat = pa.BufferOutputStream()
+    flat.write(f"{END_OF_ROW}\n".encode())
+    for start in range(0, len(text), PIECE):
+        piece = text[start : start + PIECE].encode()
+        flat.write(piece.replace(b"\n", line_break.encode()).replace(separator.encode(), b"\n"))
+    if not text.endswith("\n"):
+        flat.write(line_break.encode())
     with naming_the_damage("It opens a quotation mark that is not closed."):
         column = csv.read_csv(
-            pa.py_buffer(flat),
+            flat.getvalue(),
             csv.ReadOptions(column_names=["cell"], block_size=BLOCK),
             csv.ParseOptions(
                 delimiter=UNUSED, newlines_in_values=has_quotes, ignore_empty_lines=False
             ),
-            csv.ConvertOptions(column_types={"cell": pa.dictionary(pa.int32(), pa.string())}),
-        )["cell"].combine_chunks()
-    texts = column.dictionary
+            csv.ConvertOptions(column_types={"cell": pa.string()}, check_utf8=False),
+        )["cell"]
+    blocks = column.dictionary_encode().chunks  # which share one dictionary
+    texts = blocks[-1].dictionary
     if has_quotes:  # in quotes, line breaks and separators are part of the cell
         for old, new in (line_break, "\r"), ("\n", separator), ("\r", "\n"):
             texts = pc.replace_substring(texts, old, new)
-    return column.indices.to_numpy(), texts
+    return np.concatenate([block.indices.to_numpy() for block in blocks]), texts
 
 
 def _as_table(text: str, is_lists: bool) -> Table:
@@ -134,7 +144,7 @@ def _as_table(text: str, is_lists: bool) -> Table:
         text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
     if len(text) > MAX_CELLS and text.count(separator) > MAX_CELLS:
         raise too_many_cells()
-    places, texts = _split(text.rstrip("\n"), separator)
+    places, texts = _split(text, separator)
     is_end = places == 0
     ends = np.flatnonzero(is_end)
     rows = np.arange(1, len(ends) + 1)
@@ -143,11 +153,10 @@ def _as_table(text: str, is_lists: bool) -> Table:
         if n_breaks.any():
             rows += np.cumsum(n_breaks[places])[ends]
             _refuse_swallowed_rows(texts.to_pylist(), places, ends, rows, separator)
-    words, codes = Words.of(texts)
+    words, codes = Words.of_distinct(texts[1:])
     decimal_mark = "," if separator == ";" else "."
-    return Table.from_codes(
-        codes[places[~is_end]], words, rows[:-1], np.diff(ends) - 1, decimal_mark
-    )
+    cells = places[~is_end] - 1
+    return Table.from_codes(codes.take(cells), words, rows[:-1], np.diff(ends) - 1, decimal_mark)
 
 
 def _refuse_swallowed_rows(

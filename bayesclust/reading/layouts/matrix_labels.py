@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesclust.errors import InputError, Unclear
+from bayesclust.pasting import to_paste
 from bayesclust.reading.cells import with_plain_numbers
 from bayesclust.reading.header import Header, find_header
 from bayesclust.reading.layouts.matrix_edges import plain_matrix
@@ -22,6 +23,9 @@ from bayesclust.reading.words import (
 )
 
 LABEL_SIDES = ("both", "rows", "columns", "none")
+ABOUT_THE_TABLE = re.compile(
+    r"((dis)?similarit(y|ies)|proximit(y|ies)|distances|ratings|judge?ments|matrix|data)\W?", re.I
+)
 UNCLEAR_SIDES = (
     "The first row or column holds numbers that could be labels or values. Say which sides are "
     'labelled with labels="both", "rows", "columns" or "none" (--labels).'
@@ -140,6 +144,15 @@ def _may_hide_labels(table: Table) -> bool:
     )
 
 
+def _refuse_title(labels: list[str], row: int) -> None:
+    """Between spaces, a title may happen to have a word for each column."""
+    if any(map(ABOUT_THE_TABLE.fullmatch, labels)):
+        raise InputError(
+            f"Row {row} ({' '.join(labels)[:60]!r}) could be a title or the items' labels. Pass "
+            f"{to_paste(labels='none')} for a title, or {to_paste(labels='columns')} for labels."
+        )
+
+
 def take_apart(table: Table, options: Options) -> Frame:
     table = with_plain_numbers(table, options.recode)
     return _take_apart(table if options.labels == "none" else plain_matrix(table), options.labels)
@@ -186,6 +199,8 @@ def _take_apart(table: Table, sides: str | None) -> Frame:
             is_full and len(header) - 1 == len(set(down) - {""}) == len(down)
         )
     if not has_rows:
+        if sides is None:
+            _refuse_title(list(table.cells[0]), table.rows[0])
         return Frame(None, list(table.cells[0]), body)
     if header[0] and header[0] not in header[1:] and spelt_as_rows(header[:1], down)[0] == down[0]:
         # No corner, above a triangle, which may be narrower than its header.

@@ -23,12 +23,13 @@ from bayesclust.reading.roles import (
     THING,
     how_to_name,
     is_bookkeeping,
+    plays,
     squeezed,
     words_of,
 )
 from bayesclust.reading.rows import refuse_practice
 from bayesclust.reading.sheet import Sheet
-from bayesclust.reading.table import Table
+from bayesclust.reading.table import TOP, Table
 from bayesclust.reading.words import (
     NUMBER,
     is_missing,
@@ -37,6 +38,7 @@ from bayesclust.reading.words import (
 )
 
 INNER = re.compile(r"[,;|\n]")  # between the items in one cell
+ENTRY = re.compile(r"""\s*("[^"]*"|'[^']*'(?=\s*(?:,|$))|[^,;|\n]+)""")
 QUOTED = re.compile("^'(.*)'$")  # as Python prints a list. A lone apostrophe is part of a name
 MEMBERS = re.compile(f"({THING})s?|members?")
 HEADING = re.compile(rf"({PERSON}|person|resp|sorting|sort|pp|p|s)[a-z]?\d+")
@@ -54,7 +56,7 @@ class Pile:
 
 def read(sheet: Sheet) -> Parsed:
     options = sheet.options
-    listing = sheet.listing if len(sheet.table) > 1 else None
+    listing = _listing(sheet) if len(sheet.table) > 1 else None
     who = None
     if listing is not None and listing.has_header and not _is_heading(listing.header):
         who = participant_column(listing, options, is_row_each=True)
@@ -65,6 +67,15 @@ def read(sheet: Sheet) -> Parsed:
     piles, notes = _without_header(sheet.table)
     parsed = _as_sortings(piles, "piles (a list of items each)")
     return replace(parsed, notes=(*notes, *parsed.notes, *_may_be_names(piles)))
+
+
+def _listing(sheet: Sheet) -> Listing:
+    """Lists may run on far beyond a header of two names, which then looks like a title."""
+    rows = sheet.table.cells[:TOP]
+    names = [row[0] for row in rows if plays("participant", row[0]) and is_text("".join(row[1:2]))]
+    if len(names) != 1:
+        return sheet.listing
+    return Listing.of(sheet.table.without_rules(), [*sheet.names, *names])
 
 
 def is_credible(parsed: Parsed) -> bool:
@@ -92,13 +103,15 @@ def _under_header(listing: Listing, options: Options) -> Parsed:
     refuse_practice(listing, None, [listing.who, names, *columns], options)
 
     piles = []
-    for number, row, own in zip(listing.body.rows, listing.body.cells[:], rater, strict=True):
+    rows = listing.body.cells[:]
+    entries = _with_labels_quoted([[cell for cell in row[columns] if cell] for row in rows])
+    for number, row, cells, own in zip(listing.body.rows, rows, entries, rater, strict=True):
         if is_marked:
             lists = [[header[at] for at in marked if row[at].casefold() in IN]]
         elif is_one_row_each and len(rater) > 1:
             lists = [_split(cell) for cell in row[columns]]
         else:
-            lists = [[item for cell in row[columns] for item in _split(cell)]]
+            lists = [[item for cell in cells for item in _split(cell)]]
         name = "" if names is None else row[names]
         piles += [Pile(number, items, name, people[own]) for items in lists]
     how = "a column per item" if is_marked else f"lists in {header[columns[0]]!r}"
@@ -109,8 +122,15 @@ def _under_header(listing: Listing, options: Options) -> Parsed:
 
 
 def _split(cell: str) -> list[str]:
-    parts = (part.strip() for part in INNER.split(cell.strip("[]{}")))
+    parts = (part.strip() for part in ENTRY.findall(cell.strip("[]{}")))
     return [item for part in parts if (item := QUOTED.sub(r"\1", part).strip(' "'))]
+
+
+def _with_labels_quoted(piles: list[list[str]]) -> list[list[str]]:
+    """Each pile's cells. A cell that stands beside others is one label, whatever marks it holds."""
+    labels = {cell for cells in piles if len(cells) > 1 for cell in cells if INNER.search(cell)}
+    labels = {cell for cell in labels if not re.search('[:"]', cell)}
+    return [[f'"{cell}"' if cell in labels else cell for cell in cells] for cells in piles]
 
 
 def _holds_marks(cells: np.ndarray) -> bool:
@@ -167,7 +187,7 @@ def _without_header(table: Table) -> tuple[list[Pile], tuple[Note, ...]]:
             if row[2:]
         ], ()
     if 3 * n_runs >= len(rows) and not {*firsts} & {cell for row in rows for cell in row[1:]}:
-        piles = [_pile(at, row[1:], row[0]) for at, row in zip(numbers, rows, strict=True)]
+        piles = [*map(_pile, numbers, _with_labels_quoted([row[1:] for row in rows]), firsts)]
         n_rows = Counter(firsts)
         return [pile for pile in piles if n_rows[pile.sorter] > 1 or pile.items], ()
     return _cut_into_sortings(*_under_pile_headings(numbers, rows))
@@ -213,6 +233,11 @@ def _may_be_names(piles: list[Pile]) -> Iterator[Note]:
 
 def _pile(number: int, cells: list[str], sorter: str = "") -> Pile:
     """A name and a colon may stand before the items."""
+    if cells and re.search(r':\s*"[^"]*$', cells[0]):
+        raise InputError(
+            f"Row {number} has a quoted label straight after the pile's name. Put a comma after "
+            "the colon, so that the label is kept whole."
+        )
     name, colon, first = cells[0].partition(":") if cells else ("", "", "")
     cells = [first, *cells[1:]] if colon or PILE_HEADING.fullmatch(name) else cells
     return Pile(number, [*chain(*map(_split, cells))], name.strip() * bool(colon), sorter)
@@ -236,7 +261,7 @@ def _cut_into_sortings(
 
     Otherwise headings or empty lines must show where.
     """
-    piles = [*map(_pile, numbers, rows)]
+    piles = [*map(_pile, numbers, _with_labels_quoted(rows))]
     keys = [{*map(spelling_key, pile.items)} for pile in piles]
     uses = Counter(chain(*keys))
     any_recurs = max(uses.values(), default=0) > 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from bayesclust.data.responses.triplets import COLUMNS
 from bayesclust.data.selection import Selection
 from bayesclust.errors import InputError, listed
 from bayesclust.pasting import to_paste
@@ -23,9 +24,7 @@ from bayesclust.reading.roles import (
     squeezed,
     words_of,
 )
-from bayesclust.reading.words import (
-    distinct,
-)
+from bayesclust.reading.words import distinct
 
 # The names of a trial's options hold their places, which also give their order.
 PLACES = [
@@ -239,6 +238,8 @@ def find_trials(listing: Listing, options: Options) -> TrialTable:
 def are_plainly_trials(listing: Listing, options: Options) -> bool:
     """Whether the columns' names and their items leave no doubt that these are triplets."""
     header = listing.header
+    if any({*names} <= {*map(squeezed, header)} for names in COLUMNS.values()):
+        return len(listing) >= len(header) or len(listing.body.text_columns()) > 2
     if len(header) > WIDEST or len(listing) < len(header):
         return False
     if not any(plays(role, name) for name in header for role in ("anchor", "odd", "chosen")):
@@ -252,9 +253,6 @@ def are_plainly_trials(listing: Listing, options: Options) -> bool:
             _choice_among_three(sample, _free_columns(sample, [picked], options), picked)
             is not None
         )
-    names = {squeezed(header[at]) for at in found.shown}
-    if names in ({"anchor", "chosen", "other"}, {"item1", "item2", "odd"}):
-        return True
     may_be_rating = plays("value", header[found.answer]) and not found.lists_all
     are_alike = len(_item_columns(sample, found.shown, [])) == 3
     return are_alike and len(listing) > 2 * len(header) + 3 and not may_be_rating
