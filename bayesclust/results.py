@@ -5,6 +5,7 @@
 
 import os
 from functools import singledispatch
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -29,11 +30,18 @@ def result_as_file(result: object) -> bytes:
     raise NotImplementedError(f"No saved format is registered for {type(result).__name__}.")
 
 
+def _register() -> None:
+    """A result may have been unpickled before any public name was used."""
+    import_module("bayesclust.public")
+
+
 class Result:
     def __repr__(self) -> str:
+        _register()
         return result_as_text(self)
 
     def _repr_html_(self) -> str:
+        _register()
         return result_as_html(self)
 
 
@@ -42,4 +50,5 @@ class SavableResult(Result):
         """Write the data and everything that was found in them to one JSON file, for `load`."""
         file = Path(path).expanduser()
         check_absent(file, overwrite)
+        _register()
         write_file(file, result_as_file(self))

@@ -24,20 +24,18 @@ if not os.access(os.path.expanduser("~"), os.W_OK):  # where ArviZ and PyTensor 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
     import arviz as az
-    import pymc as pm
-    import pytensor
-    import pytensor.tensor as pt
+    import nutpie
+    from nutpie.compiled_pyfunc import from_pyfunc
 
 __all__ = [
     "add_group",
     "az",
     "from_groups",
     "from_netcdf_bytes",
+    "from_pyfunc",
     "loo",
     "netcdf_bytes",
-    "pm",
-    "pt",
-    "pytensor",
+    "nutpie",
     "with_coordinate",
 ]
 

@@ -84,7 +84,7 @@ def test_a_read_only_install_samples_and_compiles_once_whatever_floatx_is(instal
 @pytest.mark.slow
 @pytest.mark.posterior
 def test_without_that_variable_the_caches_are_temporary(install):
-    code = "from bayesclust.stacks import pytensor; print(pytensor.config.compiledir)"
+    code = "from bayesclust.pymc_stack import pytensor; print(pytensor.config.compiledir)"
     result = python("-c", code, PYTENSOR_FLAGS="floatX=float64", **nowhere_to_write(install))
     folder = Path(result.stdout.decode().strip())
     assert folder.parent.name.startswith("bayesclust-")

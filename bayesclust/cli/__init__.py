@@ -1,27 +1,86 @@
 """The ``bayesclust`` command."""
 
-from importlib import metadata
+import io
+import sys
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
-from bayesclust.cli.analyse import analyse_command
-from bayesclust.cli.compare import compare_command
-from bayesclust.cli.complexity import complexity_command
-from bayesclust.cli.console import use_utf8
-from bayesclust.cli.fit import fit_command
-from bayesclust.cli.place import place_command
-from bayesclust.cli.predict import predict_command
-from bayesclust.cli.reliability import reliability_command
-from bayesclust.cli.simulate import simulate_command
-from bayesclust.cli.structures import structures_command
-from bayesclust.cli.validate import validate_command
+# Each command's module, and its help. Only the module of the command that is run gets imported.
+COMMANDS = {
+    "analyse": (
+        "analyse",
+        "Find the features, weigh them, and say which would recur in new data. Start here.",
+    ),
+    "fit": (
+        "fit",
+        "Find the features, sample their weights, and check the GCC against the evidence.",
+    ),
+    "compare": (
+        "compare",
+        "Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ, and give a verdict.",
+    ),
+    "structures": (
+        "structures",
+        "Average over structures: each feature's probability, and a verdict on ρ.",
+    ),
+    "cross-validate": (
+        "validate",
+        "Choose σ, ρ or the criterion by the error on held-out pairs or trials. This tunes the "
+        "penalty. It does not estimate the noise.",
+    ),
+    "reliability": (
+        "reliability",
+        "Say how far the participants agree, who seems careless, and how many a study needs.",
+    ),
+    "simulate": (
+        "simulate",
+        "Write simulated participants' answers, from the features and weights of a saved fit.",
+    ),
+    "predict": (
+        "predict",
+        "Score a saved fit to choices on these trials. --json gives each answer's probability.",
+    ),
+    "place": (
+        "place",
+        "Give the probability that each new item has each feature of a saved fit.",
+    ),
+    "complexity": (
+        "complexity",
+        "Show a structure's complexity matrix G, and its determinant.",
+    ),
+}
+SPELLINGS = {"analyze": "analyse"}
+
+
+def _load(name: str) -> Any:
+    import_module("bayesclust.public")  # through which results print and save themselves
+    module, summary = COMMANDS[SPELLINGS.get(name, name)]
+    function = getattr(import_module(f"bayesclust.cli.{module}"), f"{module}_command")
+    alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+    alone.command(name, help=summary)(function)
+    return typer.main.get_command(alone)
 
 
 class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, (_, summary) in COMMANDS.items():
+            self.add_command(TyperCommand(name, help=summary))
+        for name in SPELLINGS:
+            self.add_command(TyperCommand(name, hidden=True))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, _load(str(name)), rest
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        use_utf8()  # before any option is parsed, since --help prints at once
+        for stream in sys.stdout, sys.stderr:  # first, since --help prints as soon as it is parsed
+            if isinstance(stream, io.TextIOWrapper):
+                # A legacy code page has no ρ or σ, and a file's name may not be text at all.
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         return super().main(*args, **kwargs)
 
 
@@ -32,22 +91,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("analyse")(analyse_command)
-app.command("analyze", hidden=True)(analyse_command)
-app.command("fit")(fit_command)
-app.command("compare")(compare_command)
-app.command("structures")(structures_command)
-app.command("cross-validate")(validate_command)
-app.command("reliability")(reliability_command)
-app.command("simulate")(simulate_command)
-app.command("predict")(predict_command)
-app.command("place")(place_command)
-app.command("complexity")(complexity_command)
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        typer.echo(f"bayesclust {metadata.version('bayesclust')}")
+        typer.echo(f"bayesclust {import_module('bayesclust').__version__}")
         raise typer.Exit
 
 

@@ -33,7 +33,6 @@ def analyse_command(
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The report's title.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Find the features, weigh them, and say which would recur in new data. Start here."""
     if out is not None:
         output.check_destination(out, overwrite)
     result = analyse(

@@ -67,7 +67,6 @@ def compare_command(
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ, and give a verdict."""
     if out is not None:
         output.check_destination(out, overwrite, output.OF_A_COMPARISON)
     priors = Priors(weight_scale=weight_scale)

@@ -35,7 +35,6 @@ def complexity_command(
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show a structure's complexity matrix G, and its determinant."""
     with console.reporting() as notices:
         items = _split(labels)
         features = read_features(file, items, encoding)

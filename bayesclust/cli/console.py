@@ -1,7 +1,6 @@
 """Results go to standard output; notices and errors go to standard error."""
 
 import errno
-import io
 import shutil
 import sys
 import warnings
@@ -22,13 +21,6 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 FLAGS = {"n_jobs": "--jobs", "random_seed": "--seed"}  # where the library has another name
-
-
-def use_utf8() -> None:
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            # A legacy code page has no ρ or σ, and a file's name may not be text at all.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _print(text: str, *, err: bool = False) -> None:

@@ -40,7 +40,6 @@ def fit_command(
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Find the features, sample their weights, and check the GCC against the evidence."""
     if out is not None:
         output.check_destination(out, overwrite)
     fit = options.run_search(context, data, model, options.theory(context, data))

@@ -26,7 +26,6 @@ def place_command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Give the probability that each new item has each feature of a saved fit."""
     with console.reporting() as notices:
         fit = load_fit(saved)
         placement, _, cautions = place_items(fit, file, seed, True, encoding)

@@ -22,7 +22,6 @@ def predict_command(
     ],
     as_json: options.Json = False,
 ) -> None:
-    """Score a saved fit to choices on these trials. --json gives each answer's probability."""
     result = load_predictor(saved)
     probabilities = result.predict_proba(data)
     if as_json:

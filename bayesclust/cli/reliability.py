@@ -22,7 +22,6 @@ def reliability_command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Say how far the participants agree, who seems careless, and how many a study needs."""
     wanted = map(options.number_or_word, target.split(","))
     targets = tuple(check_probability("--target", value) for value in wanted)
     result = reliability(data, random_seed=seed)

@@ -34,7 +34,6 @@ def simulate_command(
     seed: options.Seed = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the CSV.")] = False,
 ) -> None:
-    """Write simulated participants' answers, from the features and weights of a saved fit."""
     with console.reporting():
         check_absent(file, overwrite)
         fit = load_fit(saved)

@@ -38,7 +38,6 @@ def structures_command(
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Average over structures: each feature's probability, and a verdict on ρ."""
     if out is not None:
         output.check_destination(out, overwrite, output.OF_STRUCTURES)
     shared_options = {

@@ -40,10 +40,6 @@ def validate_command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Choose σ, ρ or the criterion by the error on held-out pairs or trials.
-
-    This tunes the penalty. It does not estimate the noise.
-    """
     scores = cross_validate(
         data,
         model=options.values(model),

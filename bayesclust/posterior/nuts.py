@@ -40,8 +40,7 @@ class Chains(NamedTuple):
 
 
 def run_nuts(model: Model, options: SamplerOptions, seed: int, progressbar: bool) -> Chains:
-    from nutpie import sample  # slow to import
-    from nutpie.compiled_pyfunc import from_pyfunc
+    from bayesclust.stacks import from_pyfunc, nutpie
 
     with compiling("the posterior's density", progressbar):
         density = density_for(model)
@@ -79,7 +78,7 @@ def run_nuts(model: Model, options: SamplerOptions, seed: int, progressbar: bool
         )
         # One core, as the chains would only queue for the GIL. Not blocking, since nutpie would
         # answer Ctrl-C with chains padded by NaN.
-        sampler = sample(
+        sampler = nutpie.sample(
             compiled,
             cores=1,
             blocking=False,

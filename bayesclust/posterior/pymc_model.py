@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def pymc_model(model: Model, observe: bool) -> "pymc.Model":
-    from bayesclust.stacks import pm
+    from bayesclust.pymc_stack import pm
 
     solution = model.solution
     with pm.Model(coords=model.coordinates | {"pair": model.pair_names()}) as built:
@@ -38,7 +38,7 @@ def _sums(model: Model, parameters: Tensor, shapes: dict[str, Tensor]) -> list[T
 
     They are interpolated between the rule's corners, so that every design is a constant.
     """
-    from bayesclust.stacks import pt
+    from bayesclust.pymc_stack import pt
 
     solution = model.solution
     cells = solution.observations.cells

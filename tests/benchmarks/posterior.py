@@ -34,7 +34,7 @@ def ours():
 
 
 def pymcs_own():
-    from bayesclust.stacks import pm
+    from bayesclust.pymc_stack import pm
 
     warnings.simplefilter("ignore")
     logging.getLogger("pymc").setLevel(logging.ERROR)

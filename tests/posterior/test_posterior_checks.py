@@ -12,7 +12,8 @@ from scipy.special import expit, logsumexp, softmax
 import bayesclust as bc
 import oracles
 import reference
-from bayesclust.stacks import add_group, pm
+from bayesclust.pymc_stack import pm
+from bayesclust.stacks import add_group
 from problems import planted, study, varied_problem
 
 pytestmark = [

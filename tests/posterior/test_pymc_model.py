@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesclust as bc
-from bayesclust.stacks import pm
+from bayesclust.pymc_stack import pm
 from problems import MODELS, planted_model
 
 pytestmark = pytest.mark.posterior

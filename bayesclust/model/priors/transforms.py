@@ -6,7 +6,7 @@ Importing this module loads PyMC.
 import numpy as np
 
 from bayesclust.model.rules.base import Tensor
-from bayesclust.stacks import pm, pt
+from bayesclust.pymc_stack import pm, pt
 
 
 class Softplus(pm.distributions.transforms.Transform):
