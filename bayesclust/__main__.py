@@ -1,3 +1,3 @@
-from bayesclust.cli import app
+from bayesclust.cli import run
 
-app(prog_name="bayesclust")
+run()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from bayesclust.interrupts import on_numba, stoppable_compiler
 
@@ -46,8 +46,20 @@ def compiling(what: str, shown: bool) -> Iterator[None]:
 @contextmanager
 def progress_bar(description: str, total: int, shown: bool) -> Iterator[Callable[[], None]]:
     """Yield a function that any thread may call to advance the bar by one step."""
-    columns = [TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()]
-    with Progress(*columns, console=_console(), disable=not shown, redirect_stdout=False) as bar:
+    # The time left is estimated over the whole run, since one step may take many seconds.
+    columns = [
+        TextColumn(description),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+    ]
+    with Progress(
+        *columns,
+        console=_console(),
+        disable=not shown,
+        redirect_stdout=False,
+        speed_estimate_period=3600,
+    ) as bar:
         task = bar.add_task(description, total=total)
         yield lambda: bar.advance(task)
         bar.update(task, completed=total)

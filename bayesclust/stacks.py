@@ -7,7 +7,8 @@ import io
 import os
 import tempfile
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,23 @@ __all__ = [
     "netcdf_bytes",
     "nutpie",
     "with_coordinate",
+    "without_numba",
 ]
 
 _IS_ARVIZ_0 = az.__version__.startswith("0.")
+
+
+@contextmanager
+def without_numba() -> Iterator[None]:
+    """ArviZ 0 would compile its variances in every process, which takes longer than they do."""
+    is_used = _IS_ARVIZ_0 and az.Numba.numba_flag
+    if is_used:
+        az.Numba.disable_numba()
+    try:
+        yield
+    finally:
+        if is_used:
+            az.Numba.enable_numba()
 
 
 def from_groups(

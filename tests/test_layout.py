@@ -15,6 +15,7 @@ LAYERS += [
     "storage",
     "display",
     "plots",
+    "public",
     "estimator",
     "cli",
     "__main__",

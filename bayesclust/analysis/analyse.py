@@ -9,13 +9,16 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from bayesclust.analysis.evidence import compute_evidence
 from bayesclust.analysis.fit import Fit, model_of
+from bayesclust.analysis.pilot import pilot_fit
 from bayesclust.analysis.provenance import reached_max_features
 from bayesclust.analysis.resampled_searches import RESAMPLES, check_resamples, resampler_for
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.sampling import sample_chains
-from bayesclust.analysis.search import search
+from bayesclust.analysis.search import Request
 from bayesclust.analysis.stability import Stability
 from bayesclust.data.similarity import as_similarity
 from bayesclust.errors import BayesclustWarning, TooLargeError, check_jobs, notify
@@ -24,11 +27,11 @@ from bayesclust.model.noise import on_unit_scale
 from bayesclust.posterior.evidence.integration import needs_draws
 from bayesclust.posterior.nuts import SamplerOptions
 from bayesclust.randomness import RandomSeed, resolve_seed
-from bayesclust.recurrence.consensus import Found, consensus
 from bayesclust.recurrence.resampling import Resampled, Resampler
 from bayesclust.recurrence.rivals import rivals_table
 from bayesclust.recurrence.selection import select, starting_point
 from bayesclust.searching.record import Candidate
+from bayesclust.searching.settings import SearchSettings
 
 
 def analyse(
@@ -53,6 +56,9 @@ def analyse(
     of ρ the data allow, as in `stability`. The GCC's greedy search chooses among those features,
     which go on to `sample` and `evidence`, and are set beside a tree and a space.
 
+    Choices among over 150 items are analysed at ρ = 1 without the first search, unless `rho` asks
+    for several values.
+
     Parameters
     ----------
     data : Similarity, or a square array or DataFrame
@@ -68,27 +74,26 @@ def analyse(
     Analysis
         After Ctrl-C it holds what was finished, and is marked `interrupted`.
     """
-    data = as_similarity(data)
     resamples = check_resamples(resamples)
     seed = resolve_seed(random_seed)
     n_jobs = check_jobs(n_jobs)
-    with keeping_results():
+    asked = SearchSettings(
+        model=model,
+        by=by,
+        keep=keep,
+        candidates=candidates,
+        sigma=sigma,
+        max_features=max_features,
+        effort=effort,
+        random_seed=seed,
+    )
+    data = as_similarity(data)
+    # The work has threads of its own, and BLAS's would only spin between its small matrices.
+    with keeping_results(), threadpool_limits(1, user_api="blas"):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BayesclustWarning)  # the result chooses among them
-            pilot = search(
-                data,
-                model=model,
-                by=by,
-                keep=keep,
-                candidates=candidates,
-                sigma=sigma,
-                rho=rho,
-                max_features=max_features,
-                effort=effort,
-                random_seed=seed,
-                n_jobs=n_jobs,
-                progressbar=progressbar,
-            )
+            request = Request.of(data, asked, rho, None)
+            pilot = pilot_fit(request, rho is not None, n_jobs, progressbar)
             if pilot.record and max_features is None and not reached_max_features(pilot):
                 # More features may recur than the search made room for.
                 settings = replace(pilot.record.settings, max_features=None)
@@ -110,7 +115,7 @@ def _steps(
         return
     assert pilot.record is not None
     start = starting_point(pilot.data, pilot.solution, pilot.record)
-    resampler = replace(resampler_for(pilot, seed, n_jobs, progressbar), solution=start)
+    resampler = resampler_for(pilot, seed, n_jobs, progressbar, start)
     outcomes = resampler.run(resamples, n_jobs, progressbar)
     presses = count()
     with deferring(signal.SIGINT, when=lambda: next(presses) == 0):  # or the resamples are lost
@@ -125,8 +130,8 @@ def _steps(
         result = replace(result, posterior=weighed.posterior, evidence=weighed.evidence)
         yield result
     sigma = math.nan if fit.by or fit.unit_sigma is None else fit.unit_sigma
-    rule = resampler.linear_rule
-    rivals = rivals_table(fit.data, rule, resampler.draws_people, sigma, seed, n_jobs)
+    finder = resampler.finder
+    rivals = rivals_table(fit.data, finder.linear_rule, finder.draws_people, sigma, seed, n_jobs)
     yield replace(result, rivals=rivals, interrupted=False)
 
 
@@ -134,11 +139,11 @@ def _recurring_fit(pilot: Fit, resampler: Resampler, resampled: Resampled) -> Fi
     record = pilot.record
     assert record is not None
     settings = record.settings
-    start = resampler.solution
+    start = resampler.finder.solution
     space = start.space
     counted = [resample[: resampled.n_counted] for resample in resampled.resamples]
-    recurring = consensus([Found.of(own, space, start.rule.rho) for own in counted], space)
-    noise = resampler.levels.noise.of_pairs
+    recurring = resampler.finder.recurring(counted)
+    noise = resampler.finder.levels.noise.of_pairs
     solution, n_sure = select(pilot.data, start, settings, recurring, noise)
 
     sigma = pilot.sigma

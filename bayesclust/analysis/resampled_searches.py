@@ -4,17 +4,20 @@ from dataclasses import replace
 
 from bayesclust.analysis.each_rho import search_quietly
 from bayesclust.analysis.fit import Fit, check_fit
+from bayesclust.analysis.pilot import pilot_settings
 from bayesclust.analysis.provenance import is_as_found
 from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.tuning import TUNING
 from bayesclust.errors import InputError, check_count, check_jobs, notify
 from bayesclust.interrupts import keeping_results, work_is_over
 from bayesclust.model.rules.options import shape_option
-from bayesclust.model.solution import shares_pooled_rho
+from bayesclust.model.solution import Solution, shares_pooled_rho
 from bayesclust.model.sources import fewest_exchangeable
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.recurrence.resampling import Resampler
 from bayesclust.recurrence.rho import Interval, RhoSearch
+from bayesclust.recurrence.sampled.finder import SamplingFinder, suits_sampling
+from bayesclust.recurrence.searching import SearchingFinder
 from bayesclust.searching.settings import SearchSettings, checked_settings, rho_grid
 
 RESAMPLES = 100
@@ -36,6 +39,7 @@ def stability(
     of the items. A near match in either counts. Features that were named in advance need an exact
     match: a candidate must be chosen again, and a kept feature must lower the GCC. Unless the
     fit's ρ was fixed, each resample is also searched at every ρ, which gives `rho_interval`.
+    With over 150 items, a sampler of memberships takes the place of the short search.
 
     Parameters
     ----------
@@ -58,7 +62,7 @@ def stability(
         outcomes = resampler.run(count, n_jobs, progressbar)
         work_is_over()
         resampled = resampler.gather(outcomes, count)
-        result = Stability(fit, resampler.unit, resampler.seed, *resampled)
+        result = Stability(fit, resampler.unit, resampler.finder.seed, *resampled)
         notify(*result.notices)
     return result
 
@@ -69,17 +73,26 @@ def check_resamples(resamples: int) -> int:
     return int(resamples)
 
 
-def resampler_for(fit: Fit, seed: int, n_jobs: int | None, progressbar: bool) -> Resampler:
+def resampler_for(
+    fit: Fit, seed: int, n_jobs: int | None, progressbar: bool, start: Solution | None = None
+) -> Resampler:
+    """The features are sought at the ρ of `start`, which is the fit's own solution by default."""
     settings = resample_settings(fit)
     rho_search = _rho_search(fit, settings, n_jobs, progressbar)
     draws_people = fewest_exchangeable(fit.data, fit.by) >= TUNING.fewest_participants
-    return Resampler(fit.data, fit.solution, settings, rho_search, draws_people, seed)
+    start = start or fit.solution
+    is_large = suits_sampling(fit.data.n_items, start.rule, settings)
+    kind = SamplingFinder if is_large else SearchingFinder
+    return Resampler(kind(fit.data, start, settings, draws_people, seed), rho_search)
 
 
 def rho_interval_of(searched: Fit, n_jobs: int | None, progressbar: bool) -> Interval | None:
     """What `analyse` would give, from the same search over the whole grid."""
     assert searched.settings is not None
-    resampler = resampler_for(searched, searched.settings.random_seed, n_jobs, progressbar)
+    settings = pilot_settings(searched.data.n_items, searched.settings)
+    if settings != searched.settings:
+        searched = search_quietly(searched.data, settings, n_jobs, progressbar=False)
+    resampler = resampler_for(searched, settings.random_seed, n_jobs, progressbar)
     return resampler.run_for_rho(RESAMPLES, n_jobs, progressbar)
 
 

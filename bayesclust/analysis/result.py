@@ -53,7 +53,8 @@ class Analysis(SavableResult):
     rho_interval : (lower, upper) or None
         A 90% interval for ρ, which allows for other features and for other people. It reaches 0 or
         1 if the data allow that value. None if you fixed ρ or left out either end of its range, if
-        the search stopped at `max_features`, and in a model without ρ.
+        the search stopped at `max_features`, in a model without ρ, and for choices among over 150
+        items.
     rivals : DataFrame
         How well overlapping `features`, a `tree`, and a `space` of 2, 3 or 5 dimensions predict
         held-out data, beside the `ceiling` that the noise allows. `vaf` is the squared correlation

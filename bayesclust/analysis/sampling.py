@@ -11,6 +11,7 @@ from bayesclust.errors import check_count, check_probability, notify
 from bayesclust.model.priors.settings import Priors
 from bayesclust.posterior.diagnostics import sampling_notices
 from bayesclust.posterior.inference_data import check_room, inference_data
+from bayesclust.posterior.nearly_normal import independent_chains
 from bayesclust.posterior.nuts import Chains, SamplerOptions
 from bayesclust.posterior.peaks import across_peaks, missed_peak_notices
 from bayesclust.posterior.pymc_model import pymc_model
@@ -64,6 +65,9 @@ def sample(
 
     Unless the fit's σ was stated, the weights are those of the population that the participants
     come from, and their intervals allow for the people and for what the features miss.
+
+    With over about 15,000 trials, the posterior is usually close to a normal distribution. That
+    then proposes the draws in place of NUTS, and `tune` and `target_accept` play no part.
 
     Divergences, a high R-hat and a low effective sample size each give a notice.
 
@@ -120,7 +124,9 @@ def sample_chains(
     """What `sample` returns, and the chains behind it, which the evidence may be able to use."""
     model = model_of(fit, priors)
     check_room(model, options.chains * options.draws, log_likelihood)
-    chains = across_peaks(model, options, seed, progressbar)
+    chains = independent_chains(model, options, seed, progressbar)
+    library = "nutpie" if chains is None else "bayesclust"
+    chains = chains or across_peaks(model, options, seed, progressbar)
     idata = inference_data(model, chains, log_likelihood, seed, progressbar)
 
     notices = [*sampling_notices(idata), *shape_notices(fit), *model.notices()]
@@ -130,7 +136,7 @@ def sample_chains(
         add_bootstrap(idata, fit, resamples, seed, progressbar)
     asked = options._asdict() | {"resamples": resamples, "random_seed": seed}
     idata.posterior.attrs.update(
-        inference_library="nutpie",
+        inference_library=library,
         fingerprint=fit.fingerprint,
         sigma=np.nan if fit.sigma is None else model.fitted.sigma * fit.data.scale.width,
         priors=repr(model.priors),

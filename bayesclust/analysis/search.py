@@ -1,19 +1,23 @@
 """The public search: check the options, run the starts, and report the best structure."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 from bayesclust.analysis.fit import Fit
-from bayesclust.data.similarity import as_similarity
+from bayesclust.data.observations import Observations
+from bayesclust.data.similarity import Similarity, as_similarity
 from bayesclust.errors import Notice, check_jobs, notify
 from bayesclust.model.families import family_for
 from bayesclust.model.noise import is_auto, sigma_for
 from bayesclust.model.rules import rule_named
 from bayesclust.model.rules.options import data_for
+from bayesclust.model.solution import Solution
 from bayesclust.model.sources import check_by
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.reading.features import parse_keep_and_candidates
 from bayesclust.searching.kept import check_kept
+from bayesclust.searching.record import SearchRecord
 from bayesclust.searching.running import run_search
 from bayesclust.searching.settings import SearchSettings, checked_settings
 
@@ -90,19 +94,6 @@ def search(
         With any kept features first, and then the heaviest. After Ctrl-C it is the best so far,
         marked `interrupted`.
     """
-    rule = rule_named(model)
-    data = as_similarity(data)
-    family = family_for(data, rule, likelihood)
-    data = data_for(rule, data)
-    by = check_by(by, data, rule)
-    observations = family.observe(data, by)
-    notices: tuple[Notice, ...] = ()
-    is_plain = sigma is not None and not is_auto(sigma)
-    if is_auto(sigma) or (sigma is None and structure_cost):
-        sigma = "auto" if family.has_sigma else None
-    else:
-        sigma, notices = sigma_for(family, data, sigma, observations)
-    kept, offered = parse_keep_and_candidates(keep, candidates, data.labels)
     asked = SearchSettings(
         model=model,
         sigma=sigma,
@@ -113,15 +104,54 @@ def search(
         max_features=max_features,
         effort=effort,
         random_seed=resolve_seed(random_seed),
-        likelihood=family.name,
         by=by,
-        keep=kept,
-        candidates=offered,
+        keep=keep,
+        candidates=candidates,
     )
-    settings = checked_settings(asked, rho)
-    check_kept(data, settings)
-    solution, record = run_search(data, observations, settings, check_jobs(n_jobs), progressbar)
-    names = solution.space.names(solution.members)
-    fit = Fit(data, solution, names, record.sigma, record, notices, is_plain)
+    request = Request.of(data, asked, rho, likelihood)
+    fit = request.fit(*request.search(check_jobs(n_jobs), progressbar))
     notify(*fit.notices)
     return fit
+
+
+class Request(NamedTuple):
+    """A search that has been asked for, with its options checked."""
+
+    data: Similarity
+    observations: Observations
+    settings: SearchSettings
+    sigma_notices: tuple[Notice, ...]
+    is_plain: bool
+
+    @classmethod
+    def of(cls, data: Any, asked: SearchSettings, rho: object, likelihood: str | None) -> Self:
+        """`asked` holds the options as the user gave them."""
+        rule = rule_named(asked.model)
+        data = as_similarity(data)
+        family = family_for(data, rule, likelihood)
+        data = data_for(rule, data)
+        by = check_by(asked.by, data, rule)
+        observations = family.observe(data, by)
+        sigma = asked.sigma
+        notices: tuple[Notice, ...] = ()
+        is_plain = sigma is not None and not is_auto(sigma)
+        if is_auto(sigma) or (sigma is None and asked.structure_cost):
+            sigma = "auto" if family.has_sigma else None
+        else:
+            sigma, notices = sigma_for(family, data, sigma, observations)
+        kept, offered = parse_keep_and_candidates(asked.keep, asked.candidates, data.labels)
+        asked = replace(
+            asked, sigma=sigma, likelihood=family.name, by=by, keep=kept, candidates=offered
+        )
+        settings = checked_settings(asked, rho)
+        check_kept(data, settings)
+        return cls(data, observations, settings, notices, is_plain)
+
+    def search(self, n_jobs: int | None, progressbar: bool) -> tuple[Solution, SearchRecord]:
+        return run_search(self.data, self.observations, self.settings, n_jobs, progressbar)
+
+    def fit(self, solution: Solution, record: SearchRecord) -> Fit:
+        names = solution.space.names(solution.members)
+        return Fit(
+            self.data, solution, names, record.sigma, record, self.sigma_notices, self.is_plain
+        )

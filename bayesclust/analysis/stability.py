@@ -37,9 +37,12 @@ class Stability(Result):
         The first of the well-supported features that are versions of the same group, or its own
         name if it has no others.
     rho : Series, by resample
-        The ρ that each one chose. None in a model without ρ.
+        The ρ that each one chose, or with the sampler each of twenty. None in a model without ρ.
     rho_interval : (lower, upper) or None
         As in `Analysis`.
+    method : "search" or "sampler"
+        What found each resample's features, beside the lasso. Studies of over 150 items get the
+        sampler of memberships, which costs far less.
     random_seed : int
     notices : tuple of str
     """
@@ -53,6 +56,7 @@ class Stability(Result):
     blend: tuple[float, ...]  # the factor in `predict` of each of a resample's structures
     n_counted: int  # how many of those may hold a match
     rho_interval: Interval | None
+    method: str
 
     @property
     def n_resamples(self) -> int:
@@ -103,6 +107,21 @@ class Stability(Result):
         features = self.fit.features
         return pd.DataFrame(shares, features.index, features.columns)
 
+    def typicality(self) -> pd.DataFrame:
+        """Items × features: how much more alike an item is to the members than to the other items.
+
+        It is on the scale of `predict`, and is highest for a feature's best examples.
+        """
+        features = self.fit.features
+        similarities = np.nan_to_num(self._similarities)
+
+        def mean_with(is_partner: np.ndarray) -> np.ndarray:
+            return similarities @ is_partner / (is_partner.sum(axis=0) - is_partner).clip(1)
+
+        members = features.to_numpy(float)
+        leads = mean_with(members) - mean_with(1 - members)
+        return pd.DataFrame(leads, features.index, features.columns)
+
     def summary(self) -> pd.DataFrame:
         """A row per feature, in the fit's order.
 
@@ -124,14 +143,18 @@ class Stability(Result):
         Those have more features than the fit, as averaging cancels the noise in the light ones.
         For choices, the average is scaled to suit the trials that each resample left out.
         """
+        labels = self.fit.data.labels
+        return pd.DataFrame(self._similarities, index=labels, columns=labels, copy=True)
+
+    @cached_property
+    def _similarities(self) -> np.ndarray:
         total = sum(
             factor * rule.matrix(members, parameters)
             for resample in self.resamples
             for factor, (rule, members, parameters) in zip(self.blend, resample, strict=True)
             if factor
         )
-        labels = self.fit.data.labels
-        return pd.DataFrame(np.divide(total, self.n_resamples), index=labels, columns=labels)
+        return np.divide(total, self.n_resamples)
 
     @property
     def notices(self) -> tuple[Notice, ...]:

@@ -1,5 +1,6 @@
 """The ``bayesclust`` command."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -106,3 +107,14 @@ def main(
     ] = False,
 ) -> None:
     """Find the overlapping features behind similarity data, and say how sure you are."""
+
+
+def run() -> None:
+    """The command, in a process of its own."""
+    # Imports make a million objects that are never garbage. Looking them over again and again, and
+    # once more at the exit, would take a sixth of a small analysis's time.
+    gc.set_threshold(200_000, 50, 100)
+    try:
+        app(prog_name="bayesclust")
+    finally:
+        gc.freeze()

@@ -24,6 +24,7 @@ Files = dict[str, bytes | None]  # None removes the file
 REPORT = "report.html"
 FIT = "fit.json"
 FEATURES = "features.csv"
+MEMBERSHIPS = "memberships.csv"
 POSTERIOR = "posterior.nc"
 ANALYSIS = "analysis.json"
 PEOPLE = "individual-weights.csv"
@@ -31,7 +32,7 @@ GROUPS = "group-differences.csv"
 COMPARISON = "comparison.json"
 
 # A command replaces or removes only the files of its own kind.
-OF_A_FIT = REPORT, FIT, FEATURES, POSTERIOR, ANALYSIS, PEOPLE, GROUPS
+OF_A_FIT = REPORT, FIT, FEATURES, MEMBERSHIPS, POSTERIOR, ANALYSIS, PEOPLE, GROUPS
 OF_STRUCTURES = REPORT, "structures.json", "feature-probabilities.csv"
 OF_A_COMPARISON = REPORT, COMPARISON
 UNFINISHED = "interrupted"  # the subfolder for a stopped run that would replace results
@@ -89,6 +90,7 @@ def fit_files(
         files[FEATURES] = table_csv(fit.summary(posterior))
     else:
         files[FEATURES] = table_csv(result.summary())
+        files[MEMBERSHIPS] = table_csv(result.stability.memberships())
     if fit.individual_weights is not None:
         people = pd.concat([fit.individual_weights, fit.individual_constants], axis=1)
         files[PEOPLE] = table_csv(people)

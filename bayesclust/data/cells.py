@@ -37,8 +37,12 @@ class Cells(NamedTuple):
 
     def as_matrix(self, amounts: np.ndarray) -> np.ndarray:
         """From (n_cells,) to (n_items, n_items), added up over the sources."""
+        return self.spread(self.sum_by_pair(amounts))
+
+    def spread(self, amounts: np.ndarray) -> np.ndarray:
+        """From (n_pairs,) to (n_items, n_items)."""
         matrix = np.zeros((self.n_items, self.n_items))
-        matrix[self.first, self.second] = self.sum_by_pair(amounts)
+        matrix[self.first, self.second] = amounts
         if self.ordered:
             return matrix
         return matrix + matrix.T

@@ -7,6 +7,8 @@ parameter, so the criteria favour it, though no data say that the parts belong t
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from bayesclust.errors import Notice, listed
 
@@ -16,9 +18,15 @@ def linked_sets(counts: np.ndarray) -> np.ndarray:
     rated = (counts > 0) | (counts.T > 0)
     if 2 * rated.sum(axis=0).min() >= len(rated) - 1:  # any two items then have a link
         return np.zeros(len(rated), dtype=int)
-    from scipy.sparse.csgraph import connected_components
-
     return connected_components(rated, directed=False)[1]
+
+
+def sets_linked_by(n_items: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """As `linked_sets`, from a list of the rated pairs."""
+    if np.bincount(first).max() == n_items - 1:  # one item is paired with all the others
+        return np.zeros(n_items, dtype=int)
+    links = coo_array((np.ones(len(first), dtype=bool), (first, second)), (n_items, n_items))
+    return connected_components(links, directed=False)[1]
 
 
 def spans_sets(members: np.ndarray, sets: np.ndarray) -> np.ndarray:

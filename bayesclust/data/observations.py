@@ -64,7 +64,7 @@ class Observations(Protocol):
         """The same answers, with everyone as one source."""
 
     def thinned(self, n_pairs: int, rng: np.random.Generator) -> Self:
-        """Only so many pairs, chosen at random, if each pair can be judged without the others."""
+        """A random part of them, with about so many pairs or more."""
 
     def with_other_people(
         self, responses: Responses, scale: UnitScale, count: int, rng: np.random.Generator

@@ -123,8 +123,29 @@ class Trials:
             return self
         return replace(self.of(self.triplets), times=self.times)
 
+    def merged(self, kinds: np.ndarray) -> Self:
+        """With one cell for each kind of pair, for a model that treats them alike.
+
+        The trials must have one source.
+        """
+        _, example, cell = np.unique(kinds, return_index=True, return_inverse=True)
+        pair = np.arange(len(example))
+        first, second = self.cells.first[example], self.cells.second[example]
+        cells = self.cells._replace(first=first, second=second, pair=pair, source=0 * pair)
+        offers = cell[self.offers]
+        in_order = np.sort(offers, axis=1)
+        keys = np.zeros(len(offers), dtype=int)
+        for column in in_order.T:
+            keys = np.unique(keys * cells.size + column, return_inverse=True)[1]
+        questions = in_order[np.unique(keys, return_index=True)[1]]
+        return replace(self, cells=cells, offers=offers, questions=questions, question=keys)
+
     def thinned(self, n_pairs: int, rng: np.random.Generator) -> Self:
-        return self  # a pair wins only against others
+        """A pair wins only against others, so whole trials are kept: enough for so many pairs."""
+        if self.cells.size <= n_pairs or self.by is not None:
+            return self
+        kept = rng.random(len(self.offers)) < n_pairs / self.cells.size
+        return self.of(self.triplets.of_trials(kept))
 
     def with_other_people(
         self, responses: Responses, scale: UnitScale, count: int, rng: np.random.Generator

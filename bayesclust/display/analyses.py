@@ -41,12 +41,14 @@ from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted, listed
 from bayesclust.model.feature_spaces import GIVEN
 from bayesclust.recurrence.rho import Interval
+from bayesclust.recurrence.sampled.tuning import TUNING as SAMPLED
 from bayesclust.recurrence.tuning import TUNING
 
 # On one screen
 MOST_SHOWN = 10  # features
 MOST_WITH_TENTATIVE = 8
 MOST_CHARACTERS = 80  # of each one's members
+MOST_CHARACTERS_IN_REPORT = 200  # if there are many items
 MOST_RELATIONS = 3  # of each kind
 VERSIONS = "Some of those features are versions of one group, and are best reported together."
 
@@ -85,6 +87,39 @@ def _members_cell(feature: pd.Series, labels: list[str], room: float) -> list[st
     return cell
 
 
+def has_many_items(fit: Fit) -> bool:
+    """Whether a feature is shown by its best examples, as its members are too many to read."""
+    return fit.data.n_items > SAMPLED.most_searched
+
+
+def example_order(stability: Stability) -> pd.DataFrame:
+    """Items × features, highest for the best examples.
+
+    The members of another group inside a feature come last, or the two would look the same.
+    """
+    features = stability.fit.features
+    findings = stability.findings
+    order = stability.typicality().rank()
+    for inner, holders in relations(features)["inside"].items():
+        outer = [name for name in holders if findings[name] != findings[inner]]
+        order.loc[features[inner], outer] -= len(order)
+    return order
+
+
+def best_examples(feature: pd.Series, order: pd.DataFrame, room: float) -> list[str]:
+    """Its most typical members, as many as fit in so many characters."""
+    name = feature.name if feature.name in order else feature["finding"]
+    ranked = order.loc[feature["items"], name]
+    labels = list(ranked.sort_values(ascending=False, kind="stable").index)
+    lengths = np.cumsum([len(label) + len(", ") for label in labels])
+    return labels[: max(int(np.searchsorted(lengths, room)), 2)]
+
+
+def _examples_cell(feature: pd.Series, order: pd.DataFrame, room: float) -> list[str]:
+    examples = best_examples(feature, order, min(room, MOST_CHARACTERS_IN_REPORT))
+    return examples if len(examples) == len(feature["items"]) else [*examples, "…"]
+
+
 def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]:
     threshold = TUNING.well_supported
     standard_error = np.sqrt(threshold * (1 - threshold) / stability.n_resamples)
@@ -92,6 +127,13 @@ def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]
         f"Support: how often it came back in {stability.n_resamples} resamples of the "
         f"{stability.resampled} (± {standard_error:.2f} near {threshold})"
     ]
+    if stability.method == "sampler":
+        footnotes.append("With so many items, each resample got a sampler in place of a search")
+    if has_many_items(stability.fit):
+        footnotes += [
+            "Members: the most typical, apart from those in a feature inside it. Size counts all",
+            "All items' probabilities: stability.memberships(), or memberships.csv from --out",
+        ]
     if is_tentative(summary).any():
         footnotes.append(f"A name with {DOUBTFUL} is tentative: its support is under {threshold}")
     if not summary.index.isin(stability.fit.names).all():
@@ -101,7 +143,7 @@ def _support_footnotes(summary: pd.DataFrame, stability: Stability) -> list[str]
     if is_of_choices(stability.fit):
         footnotes.append("Explains: its part in the fall of the log loss, as a share of guessing's")
     footnotes += weight_notes(stability.fit, summary)
-    if well_supported(summary)["unsure"].map(len).any():
+    if well_supported(summary)["unsure"].map(len).any() and not has_many_items(stability.fit):
         footnotes.append(
             f"item{DOUBTFUL} was often off this list, and (item{DOUBTFUL}) often on it"
         )
@@ -122,7 +164,12 @@ def support_table(summary: pd.DataFrame, stability: Stability, room: float) -> T
     columns |= estimate_columns(summary, features, places=2)
     columns.pop("Mean", None)  # to two places, it would mostly repeat the weight
     columns["Support"] = [number(support) for support in summary["support"]]
-    members = [_members_cell(feature, fit.data.labels, room) for feature in features]
+    if has_many_items(fit):
+        order = example_order(stability)
+        members = [_examples_cell(feature, order, room) for feature in features]
+        columns = {"Size": [f"{len(items):,}" for items in summary["items"]], **columns}
+    else:
+        members = [_members_cell(feature, fit.data.labels, room) for feature in features]
     footnotes = _support_footnotes(summary, stability)
     return members_table(marked_by_support(summary), members, columns, footnotes)
 
@@ -185,6 +232,10 @@ def _describe_rho(fit: Fit, interval: Interval | None) -> str:
         return "unknown, without features"
     asked = resample_settings(fit).rho
     if isinstance(asked, tuple) and len(asked) == 1:
+        if is_of_choices(fit) and has_many_items(fit):
+            return (
+                f"{fit.rho:g} (fixed: with so many items, other values are tried only on request)"
+            )
         return f"{fit.rho:g} (fixed)"
     text = f"the features are listed at {fit.rho:.2g}"
     if has_pooled_rho(fit):

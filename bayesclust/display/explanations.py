@@ -24,6 +24,10 @@ SUPPORT = (
     "darker a cell, the more often the item belonged to its feature. Any grey ones, marked ?, are "
     "tentative."
 )
+SUPPORT_BY_EXAMPLES = (
+    "Each row is a feature, named by its most typical members. The blue ones came back from most "
+    "resamples of the data. Any grey ones, marked ?, are tentative."
+)
 RIVALS = (
     "Each model was fitted afresh to part of the data, and asked to predict the rest. A tree "
     "allows only groups that nest. A space makes items more alike the nearer they are."
@@ -167,7 +171,7 @@ def sampler(diverging: np.ndarray) -> str:
     """`diverging` is boolean, of shape (n_chains, n_draws)."""
     n_chains, n_draws = diverging.shape
     return (
-        f"NUTS ran {counted(n_chains, 'chain')} of {counted(n_draws, 'draw')}, of which "
+        f"The sampler ran {counted(n_chains, 'chain')} of {counted(n_draws, 'draw')}, of which "
         f"{diverging.sum() or 'none'} diverged. The intervals can be trusted when none diverges, "
         "R-hat is at most 1.01, and each effective sample size (ESS) is at least 400."
     )

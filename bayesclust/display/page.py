@@ -9,7 +9,7 @@ from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
 from bayesclust.display import choices, explanations
-from bayesclust.display.analyses import supported_blocks
+from bayesclust.display.analyses import has_many_items, supported_blocks
 from bayesclust.display.blocks import Facts, Table, number
 from bayesclust.display.fits import (
     evidence_blocks,
@@ -29,6 +29,8 @@ from bayesclust.results import InferenceData
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+FEWEST_OFFERS = 3  # of the average pair
 
 # The plots and the diagnostics are imported where they are used, as they load Matplotlib and ArviZ.
 
@@ -57,9 +59,10 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
         ]
     sections |= _rivals_section(result)
     sections |= _people_sections(result)
-    sections["Fit to the data"] = [_matrices(fit, wording.MATRICES)]
-    if posterior is not None:
-        sections["Fit to the data"].append(_predictive_check(fit, posterior, wording.CHECK))
+    if _has_shares_to_show(fit):
+        sections["Fit to the data"] = [_matrices(fit, wording.MATRICES)]
+        if posterior is not None:
+            sections["Fit to the data"].append(_predictive_check(fit, posterior, wording.CHECK))
 
     alternatives = _profiles(fit) + _shape_densities(fit, evidence)
     if alternatives:
@@ -73,10 +76,19 @@ def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | 
     return render(title, fit_title(fit), fit.data, sections)
 
 
+def _has_shares_to_show(fit: Fit) -> bool:
+    """A pair that was offered only once or twice has no share of wins worth drawing."""
+    is_sparse = choices.is_of_choices(fit) and fit.data.pairs.mean_count < FEWEST_OFFERS
+    return not (is_sparse and has_many_items(fit))
+
+
 def _support_map(result: Analysis) -> Picture:
     from bayesclust.display.plots import maps
 
-    return picture(lambda fig: maps.support(result, fig=fig), explanations.SUPPORT)
+    caption = (
+        explanations.SUPPORT_BY_EXAMPLES if has_many_items(result.fit) else explanations.SUPPORT
+    )
+    return picture(lambda fig: maps.support(result, fig=fig), caption)
 
 
 def _rivals_section(result: Analysis) -> Sections:

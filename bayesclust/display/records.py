@@ -86,6 +86,7 @@ def analysis_record(result: Analysis) -> dict[str, Any]:
     if stability is not None:
         record["stability"] = {
             "resampled": stability.resampled,
+            "method": stability.method,
             "n_resamples": stability.n_resamples,
             "rho": None if stability.rho is None else stability.rho.tolist(),
             "memberships": stability.memberships().to_dict("list"),

@@ -5,6 +5,7 @@ They say which features both items have, which i has, and which j has. Throughou
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -96,5 +97,11 @@ def pair_sums(
     moments = np.concatenate([np.diagonal(products), products[:, -1], products[-1]])
     if ordered:
         return gram, moments
-    fold = np.kron([[1, 0], [0, 0.5], [0, 0.5]], np.eye(has.shape[1]))
+    fold = _fold(has.shape[1])
     return fold.T @ gram @ fold / 2, moments @ fold / 2
+
+
+@cache
+def _fold(size: int) -> np.ndarray:
+    """From the three indicators to the two of an unordered pair."""
+    return np.kron([[1, 0], [0, 0.5], [0, 0.5]], np.eye(size))

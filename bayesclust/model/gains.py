@@ -12,6 +12,7 @@ from bayesclust.data.linkage import are_joins
 from bayesclust.model import criteria
 from bayesclust.model.feature_spaces import FOUND
 from bayesclust.model.solution import Solution
+from bayesclust.model.subsets import SubsetScores
 
 
 def gains_and_costs(solution: Solution, recurs: np.ndarray) -> np.ndarray:
@@ -21,16 +22,25 @@ def gains_and_costs(solution: Solution, recurs: np.ndarray) -> np.ndarray:
     """
     present = list(range(solution.n_features))
     keep = cache(solution.with_rule(solution.rule.at(free=())).keep)
+    scores = SubsetScores.of(solution) if solution.is_costly else None
 
-    def judge(feature: int) -> tuple[float, float]:
+    def rise_in_gcc(others: list[int]) -> float:
+        if scores is not None:
+            return scores.fit(others)[1] - scores.fit(present)[1]
         within = keep(tuple(present))
-        without = keep(tuple(other for other in present if other != feature))
         noise = solution.sigma if np.isnan(within.residual_sd) else within.residual_sd
         gcc = criteria.gcc(solution.observations.n_each, max(noise, 1e-6))
-        gain = sum(without.terms(gcc)) - sum(within.terms(gcc))
+        return sum(keep(tuple(others)).terms(gcc)) - sum(within.terms(gcc))
+
+    def judge(feature: int) -> tuple[float, float]:
+        others = [other for other in present if other != feature]
+        gain = rise_in_gcc(others)
         if recurs[feature]:
             return max(gain, 0), 0
-        return gain, within.structure_cost - without.structure_cost
+        within, without = (
+            solution.space.cost(solution.members[:, own]) for own in (present, others)
+        )
+        return gain, within - without + criteria.kind_cost(solution.rule)
 
     verdicts = np.zeros((len(present), 2))
     while present:

@@ -9,21 +9,19 @@ import numpy as np
 NEAR_MATCH = 0.75  # a Jaccard index
 
 
-def _jaccard(members: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The share of the items in either feature that are in both, as (n_features, n_others)."""
-    in_both = members.T.astype(float) @ others
-    in_either = members.sum(axis=0)[:, None] + others.sum(axis=0) - in_both
-    return in_both / np.maximum(in_either, 1)
-
-
 def overlaps(members: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The Jaccard index on each feature's smaller side, as (n_features, n_others).
 
     Any two large sets overlap, so a feature with over half the items is compared by the items
     that it leaves out.
     """
-    is_large = 2 * members.sum(axis=0) > len(members)
-    return np.where(is_large[:, None], _jaccard(~members, ~others), _jaccard(members, others))
+    n_items = len(members)
+    sizes = members.sum(axis=0)[:, None]
+    in_both = (members.T.astype(np.float32) @ others.astype(np.float32)).astype(int)
+    in_either = sizes + others.sum(axis=0) - in_both
+    of_members = in_both / np.maximum(in_either, 1)
+    of_the_rest = (n_items - in_either) / np.maximum(n_items - in_both, 1)
+    return np.where(2 * sizes > n_items, of_the_rest, of_members)
 
 
 def best_matches(members: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

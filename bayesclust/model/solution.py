@@ -23,6 +23,7 @@ from bayesclust.model.solvers import solver_for
 from bayesclust.model.solvers.base import Estimate, Solver
 from bayesclust.model.solvers.shapes import best_shapes
 
+COSTLY_TERMS = 50_000  # about 15,000 different trials
 TRIALS_FOR_RHO = 200  # for each source: the bias in ρ was up to 0.08 with 100
 
 
@@ -52,6 +53,12 @@ class Solution:
     @property
     def n_features(self) -> int:
         return self.members.shape[1]
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether each pass over the data takes long, as no sums can stand for them."""
+        is_large = self.observations.n_terms > COSTLY_TERMS and self.observations.by is None
+        return is_large and not self.family.is_least_squares
 
     @cached_property
     def solver(self) -> Solver:

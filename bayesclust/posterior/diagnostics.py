@@ -32,9 +32,9 @@ def convergence(idata: InferenceData) -> pd.DataFrame:
 
 def diagnose_draws(variables: dict[str, np.ndarray]) -> pd.DataFrame:
     """A row for each array of shape (chains, draws). R-hat is NaN for one that never varies."""
-    from bayesclust.stacks import az
+    from bayesclust.stacks import az, without_numba
 
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"), without_numba():
         rows = [
             {
                 "r_hat": float(az.rhat(draws)) if len(draws) > 1 else np.nan,

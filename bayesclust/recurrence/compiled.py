@@ -1,8 +1,8 @@
 """The lasso's inner loops.
 
-A feature's column is x_ij = f_i f_j − α f_i − β f_j, for its *shares* α and β. Sums over the pairs
-run over both halves of a matrix of shape (n_items, n_items). `features` is an array of bool with
-the shape (n_features, n_items).
+A feature's column is x_ij = f_i f_j − α f_i − β f_j, for its *shares* α and β. `features` is an
+array of bool with the shape (n_features, n_items). `starts`, `partners` and `pairs` are a network's
+`Partners`.
 """
 
 import numpy as np
@@ -16,26 +16,34 @@ INSIDE, AS_FIRST, AS_SECOND, SCORE, SIZE = range(5)
 
 
 @dot_kernel
-def shared_weights(weights: np.ndarray, features: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """(n_features, n_others): the total weight of the pairs that lie inside both."""
-    totals = np.empty((len(features), len(others)))
-    own = np.empty(len(weights), dtype=np.int64)
-    both = np.empty(len(weights), dtype=np.int64)
+def shared_weights(
+    weights: np.ndarray,
+    starts: np.ndarray,
+    partners: np.ndarray,
+    pairs: np.ndarray,
+    features: np.ndarray,
+    others: np.ndarray,
+) -> np.ndarray:
+    """(n_features, n_others): the total weight of the pairs that lie inside both.
+
+    `others` is uint8, of (n_items, n_others).
+    """
+    n_items, n_others = others.shape
+    totals = np.zeros((len(features), n_others))
+    with_item = np.zeros(n_others)
     for k in range(len(features)):
-        size = 0
-        for item in range(len(weights)):
-            own[size] = item
-            size += features[k, item]
-        for other in range(len(others)):
-            n_both = 0
-            for position in range(size):
-                both[n_both] = own[position]
-                n_both += others[other, own[position]]
-            total = 0.0
-            for first in range(n_both):
-                for second in range(n_both):
-                    total += weights[both[first], both[second]]
-            totals[k, other] = total
+        for item in range(n_items):
+            if not features[k, item]:
+                continue
+            for at in range(starts[item], starts[item + 1]):
+                partner = partners[at]
+                if partner > item and features[k, partner]:
+                    weight = weights[pairs[at]]
+                    for other in range(n_others):
+                        with_item[other] += weight * others[partner, other]
+            for other in range(n_others):
+                totals[k, other] += with_item[other] * others[item, other]
+                with_item[other] = 0
     return totals
 
 
@@ -59,34 +67,48 @@ def descend(gram: np.ndarray, slopes: np.ndarray, weights: np.ndarray, tolerance
 
 
 @kernel
-def _flip(item: int, sign: float, links: np.ndarray, effects: np.ndarray, sums: np.ndarray) -> None:
+def _flip(
+    item: int,
+    sign: float,
+    starts: np.ndarray,
+    partners: np.ndarray,
+    links: np.ndarray,
+    effects: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     """Add an item to a feature's sums, or with a sign of −1 take it out."""
     for row in range(len(sums)):
         sums[row] += sign * effects[row, item]
-    for other in range(effects.shape[1]):
-        effects[INSIDE, other] += sign * links[0, item, other]
-        effects[SCORE, other] += sign * links[1, item, other]
+    for at in range(starts[item], starts[item + 1]):
+        effects[INSIDE, partners[at]] += sign * links[0, at]
+        effects[SCORE, partners[at]] += sign * links[1, at]
 
 
 @kernel
 def climb(
+    starts: np.ndarray,
+    partners: np.ndarray,
     links: np.ndarray,
     margins: np.ndarray,
     alpha: float,
     beta: float,
     thresholds: np.ndarray,
     features: np.ndarray,
+    is_hasty: bool,
 ) -> np.ndarray:
     """Move items in and out of each feature, in place, while that raises its excess.
 
     The *excess* is the product of the residuals and the feature's standardised column, less the
-    threshold for its size. Returns each feature's.
+    threshold for its size. Returns each feature's. Each step makes the best move or, if the climb
+    `is_hasty`, the next one that helps.
 
-    `links`, of (2, n_items, n_items), holds the weights and the weighted residuals, each added to
-    its transpose. `margins`, of (5, n_items), holds the sums of each item on its own.
+    `links` has two rows, with the weight and the weighted residual of each entry in `partners`.
+    `margins`, of (5, n_items), holds the sums of each item on its own.
     """
     n_items = features.shape[1]
-    total_weight = margins[AS_FIRST].sum()
+    total_weight = 0.0
+    for item in range(n_items):
+        total_weight += margins[AS_FIRST, item]
     inside_squared = (1 - alpha - beta) ** 2 - alpha**2 - beta**2
     excesses = np.empty(len(features))
     for k in range(len(features)):
@@ -95,12 +117,16 @@ def climb(
         sums = np.zeros(len(margins))
         for item in range(n_items):
             if feature[item]:
-                _flip(item, 1.0, links, effects, sums)
+                _flip(item, 1.0, starts, partners, links, effects, sums)
 
         excess = -np.inf
+        last_move = -1
         while True:
             best_move = -1
-            for move in range(-1, n_items):  # the first leaves the feature as it is
+            for turn in range(n_items + 1):  # the first leaves the feature as it is
+                move = turn - 1
+                if is_hasty and turn:
+                    move = (last_move + turn) % n_items
                 item = max(move, 0)
                 sign = 0.0 if move < 0 else 1.0 - 2.0 * feature[item]
                 inside = sums[INSIDE] + sign * effects[INSIDE, item]
@@ -115,9 +141,12 @@ def climb(
                     if trial > excess + 1e-9:
                         excess = trial
                         best_move = move
+                        if is_hasty and turn:
+                            break
             if best_move < 0:
                 break
-            _flip(best_move, 1.0 - 2.0 * feature[best_move], links, effects, sums)
+            _flip(best_move, 1.0 - 2.0 * feature[best_move], starts, partners, links, effects, sums)
             feature[best_move] = not feature[best_move]
+            last_move = best_move
         excesses[k] = excess
     return excesses

@@ -64,12 +64,12 @@ def consensus(resamples: Sequence[Found], space: FeatureSpace) -> Consensus:
     if space.candidates:  # named features are not each other's variants
         support = np.array([_exact_support(key, resamples) for key in commonest])
         is_well = support >= TUNING.well_supported
-        is_tentative = ~is_well & (support >= _least_tentative(support))
+        is_tentative = ~is_well & (support >= _least_tentative(support, len(resamples)))
         return Consensus(members[:, is_well], members[:, is_tentative])
 
     best = [best_matches(members, found.sides)[0] for found in resamples]
     support = np.mean(np.array(best) >= NEAR_MATCH, axis=0)
-    least = _least_tentative(support)
+    least = _least_tentative(support, len(resamples))
     members = members[:, support >= least]
     support = support[support >= least]
     n_found = max(found.members.shape[1] for found in resamples)
@@ -90,10 +90,42 @@ def consensus(resamples: Sequence[Found], space: FeatureSpace) -> Consensus:
     return Consensus(members[:, well_supported], members[:, listed[len(well_supported) :]])
 
 
-def _least_tentative(support: np.ndarray) -> float:
+def majority_consensus(kinds: Sequence[Sequence[Found]], space: FeatureSpace) -> Consensus:
+    """For many items, where no resample has quite the right members.
+
+    Each feature takes the members that most of its near matches have. The kinds of structure draw
+    a group's edge differently, so each offers its own, and the GCC chooses among those.
+    """
+    offered = []
+    for resamples in kinds:
+        offered.append(_by_majority(np.hstack(consensus(resamples, space)), resamples))
+    features = np.hstack(offered)
+    overlap = [[best_matches(features, found.sides)[0] for found in kind] for kind in kinds]
+    support = (np.max(overlap, axis=0) >= NEAR_MATCH).mean(axis=0)
+    n_well = np.count_nonzero(support >= TUNING.well_supported)
+    ranked = features[:, np.argsort(-support, stable=True)]
+    listed = ranked[:, :n_well]
+    for feature in ranked.T[n_well:]:
+        if not (overlaps(feature[:, None], listed) >= TUNING.variant).any():
+            listed = np.column_stack([listed, feature])
+    return Consensus(listed[:, :n_well], listed[:, n_well:])
+
+
+def _by_majority(features: np.ndarray, resamples: Sequence[Found]) -> np.ndarray:
+    lead = np.zeros(features.shape, dtype=int)
+    for found in resamples:
+        overlap, matches = best_matches(features, found.sides)
+        lead += (overlap >= NEAR_MATCH) * np.where(matches, 1, -1)
+    return np.where(lead == 0, features, lead > 0)
+
+
+def _least_tentative(support: np.ndarray, n_resamples: int) -> float:
     """Noise has many features of low support, so none is listed unless one stands out."""
     best = support.max(initial=0)
-    return TUNING.tentative * best if best >= TUNING.any_structure else np.inf
+    if best < TUNING.any_structure:
+        return np.inf
+    twice = min(2 / n_resamples, TUNING.well_supported)  # what was found once has not recurred
+    return max(TUNING.tentative * best, twice)
 
 
 def _exact_support(key: bytes, resamples: Sequence[Found]) -> float:

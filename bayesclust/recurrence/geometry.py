@@ -56,7 +56,10 @@ def coordinates(pairs: Pairs, n_dimensions: int) -> np.ndarray:
         ratios = np.ones(len(distances))
         ratios[is_rated] += pull * (wanted / rated - 1)
         matrix = squareform(ratios)
+        before = points
         points = (matrix.sum(axis=1)[:, None] * points - matrix @ points) / pairs.n_items
+        if np.abs(points - before).max() < TUNING.least_scaling_step:
+            break
     return points
 
 

@@ -18,8 +18,9 @@ from bayesclust.model.blending import Structure
 from bayesclust.model.feature_spaces import FeatureSpace, Names
 from bayesclust.model.members import as_members, canonical
 from bayesclust.recurrence.compiled import climb, descend
+from bayesclust.recurrence.network import Network
 from bayesclust.recurrence.problem import Columns, Problem
-from bayesclust.recurrence.tuning import TUNING
+from bayesclust.recurrence.tuning import TUNING, Effort
 
 
 class Penalty(NamedTuple):
@@ -73,6 +74,8 @@ class Lasso(NamedTuple):
         problem = self.problem
         positions = self.columns.join(offered).distinct()
         new = offered.take(positions[self.size :] - self.size)
+        if not len(new.kinds):
+            return self
         columns = self.columns.join(new)
         products = problem.products(new, columns)
         gram = np.vstack([np.hstack([self.gram, products[:, : self.size].T]), products])
@@ -105,16 +108,18 @@ class Lasso(NamedTuple):
         return Structure(rule, self.columns.features.T, np.append(weights, constant))
 
 
-def solve(start: Lasso, penalty: Penalty) -> Lasso:
+def solve(
+    start: Lasso, penalty: Penalty, effort: Effort = TUNING.lasso, seeds: Columns | None = None
+) -> Lasso:
+    """The first round also climbs from any `seeds`."""
     kept = _of_each_kind(start.problem, penalty.space.kept)
-    lasso = start
-    offered = kept
-    for _ in range(TUNING.most_rounds + 1):
-        lasso = lasso.with_columns(offered).solved(penalty)
-        proposals = _proposals(lasso, penalty)
+    lasso = start.with_columns(kept).solved(penalty)
+    for _ in range(effort.n_rounds):
+        proposals = _proposals(lasso, penalty, effort, seeds)
         if not len(proposals.kinds):
             break
-        offered = kept.join(proposals)
+        lasso = lasso.with_columns(kept.join(proposals)).solved(penalty)
+        seeds = None
     return lasso
 
 
@@ -124,7 +129,7 @@ def _of_each_kind(problem: Problem, names: Names) -> Columns:
     return Columns(np.tile(features, (n_kinds, 1)), np.repeat(np.arange(n_kinds), len(features)))
 
 
-def _proposals(lasso: Lasso, penalty: Penalty) -> Columns:
+def _proposals(lasso: Lasso, penalty: Penalty, effort: Effort, seeds: Columns | None) -> Columns:
     """The new columns that most exceed their thresholds."""
     problem = lasso.problem
     residuals = lasso.residuals
@@ -132,11 +137,12 @@ def _proposals(lasso: Lasso, penalty: Penalty) -> Columns:
         columns = _of_each_kind(problem, penalty.space.candidates)
         excesses = _excesses(problem, columns, residuals, penalty)
     else:
-        columns, excesses = _summits(lasso, residuals, penalty)
+        starts = lasso.columns if seeds is None else lasso.columns.join(seeds)
+        columns, excesses = _summits(problem, starts, residuals, penalty, effort)
     order = np.argsort(-excesses, stable=True)
     columns = columns.take(order[excesses[order] > TUNING.least_excess * penalty.noise])
     new = lasso.columns.join(columns).distinct()[lasso.size :] - lasso.size
-    return columns.take(new[: TUNING.most_proposals])
+    return columns.take(new[: effort.n_proposals])
 
 
 def _excesses(
@@ -146,22 +152,27 @@ def _excesses(
     return problem.sums(columns, residuals) / norms - penalty.of(columns)
 
 
-def _summits(lasso: Lasso, residuals: np.ndarray, penalty: Penalty) -> tuple[Columns, np.ndarray]:
-    """Where climbs from the present features and from the residuals end, and their excesses."""
-    problem = lasso.problem
-    weights = problem.weights
-    weighted = weights * residuals
-    links = np.array([weights + weights.T, weighted + weighted.T])
-    seeds = _seeds(links[1])
+def _summits(
+    problem: Problem, starts: Columns, residuals: np.ndarray, penalty: Penalty, effort: Effort
+) -> tuple[Columns, np.ndarray]:
+    """Where climbs from these features and from the residuals end, and their excesses."""
+    partners = problem.network.partners
+    weighted = problem.weights * residuals
+    links = np.array([problem.weights.take(partners.pairs), weighted.take(partners.pairs)])
+    seeds = _seeds(problem.network, weighted, effort.n_proposals)
     ones = np.ones(problem.n_items)
+    as_first, as_second = problem.network.totals(weighted)
 
     summits = Columns.empty(problem.n_items)
     excesses = np.zeros(0)
     for kind, (alpha, beta) in enumerate(problem.shares):
-        alone = -alpha * weighted.sum(axis=1) - beta * weighted.sum(axis=0)
-        margins = np.array([0 * ones, weights.sum(axis=1), weights.sum(axis=0), alone, ones])
-        features = np.vstack([lasso.columns.features[lasso.columns.kinds == kind], seeds])
-        reached = climb(links, margins, alpha, beta, penalty.thresholds[kind], features)
+        margins = np.array([0 * ones, *problem.degrees, -alpha * as_first - beta * as_second, ones])
+        features = np.vstack([starts.features[starts.kinds == kind], seeds])
+        features = np.ascontiguousarray(features)
+        thresholds = penalty.thresholds[kind]
+        reached = climb(
+            *partners[:2], links, margins, alpha, beta, thresholds, features, effort.is_hasty
+        )
         if alpha == beta == 0.5:
             features = canonical(features.T).T
         summits = summits.join(Columns(features, np.full(len(features), kind)))
@@ -175,11 +186,18 @@ def _summits(lasso: Lasso, residuals: np.ndarray, penalty: Penalty) -> tuple[Col
     return summits, excesses
 
 
-def _seeds(links: np.ndarray) -> np.ndarray:
+def _seeds(network: Network, weighted: np.ndarray, count: int) -> np.ndarray:
     """For each of the items fitted worst: it and its best partner, and it and all its good ones."""
-    n_items = len(links)
-    items = np.argsort(-(links.clip(0) ** 2).sum(axis=1), stable=True)[: TUNING.most_proposals]
-    is_itself = items[:, None] == np.arange(n_items)
-    partners = np.where(is_itself, -np.inf, links[items]).argmax(axis=1)
-    is_best = partners[:, None] == np.arange(n_items)
-    return np.vstack([is_itself | is_best, is_itself | (links[items] > 0)])
+    misfits = np.add(*network.totals(weighted.clip(0) ** 2))
+    items = np.argsort(-misfits, stable=True)[:count]
+    starts, partners, pairs = network.partners
+    counts = np.diff(starts)[items]
+    rows = np.repeat(np.arange(len(items)), counts)
+    entries = np.arange(len(rows)) + (starts[items + 1] - counts.cumsum())[rows]
+    places = rows * network.n_items + partners[entries]
+    links = np.bincount(places, weighted[pairs[entries]], len(items) * network.n_items)
+    links = links.reshape(len(items), network.n_items)
+    is_itself = items[:, None] == np.arange(network.n_items)
+    best = np.where(is_itself, -np.inf, links).argmax(axis=1)
+    is_best = best[:, None] == np.arange(network.n_items)
+    return np.vstack([is_itself | is_best, is_itself | (links > 0)])

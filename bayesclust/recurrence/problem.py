@@ -1,14 +1,16 @@
-"""Weighted least squares on a matrix, with a column for every subset of the items."""
+"""Weighted least squares on the judged pairs, with a column for every subset of the items."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesclust.data.linkage import linked_sets
+from bayesclust.data.cells import Cells, dot
+from bayesclust.data.linkage import sets_linked_by
 from bayesclust.lazy import cached_property
 from bayesclust.model.rules.base import Rule
 from bayesclust.recurrence.compiled import shared_weights
+from bayesclust.recurrence.network import Network
 
 
 class Columns(NamedTuple):
@@ -18,6 +20,11 @@ class Columns(NamedTuple):
     @classmethod
     def empty(cls, n_items: int) -> Self:
         return cls(np.zeros((0, n_items), dtype=bool), np.zeros(0, dtype=int))
+
+    @property
+    def points(self) -> np.ndarray:
+        """(n_items, n_columns): the members, as numbers."""
+        return self.features.T.astype(float, order="C")
 
     def take(self, chosen: np.ndarray) -> "Columns":
         return Columns(self.features[chosen], self.kinds[chosen])
@@ -39,24 +46,35 @@ class Problem:
     """The constant is free, so the values and the columns are taken about their means."""
 
     rule: Rule  # a linear one
-    values: np.ndarray  # (n_items, n_items); 0 where a pair is missing
-    weights: np.ndarray  # (n_items, n_items): v, or half of it where both halves hold the pair
-    n_pairs: int
+    network: Network
+    values: np.ndarray  # (n_pairs,)
+    weights: np.ndarray  # (n_pairs,): v, whose mean is 1
+    precision: float  # the mean of those that the weights were made from
 
     @classmethod
-    def of(cls, rule: Rule, values: np.ndarray, precisions: np.ndarray, ordered: bool) -> Self:
-        n_copies = 1 if ordered else 2
-        is_observed = precisions > 0
-        weights = precisions / precisions[is_observed].mean() / n_copies
-        return cls(rule, np.where(is_observed, values, 0), weights, is_observed.sum() // n_copies)
+    def of(cls, rule: Rule, cells: Cells, values: np.ndarray, precisions: np.ndarray) -> Self:
+        """The cells have one source. Those without any precision are left out."""
+        is_judged = precisions > 0
+        network = Network.of(cells.n_items, cells.first[is_judged], cells.second[is_judged])
+        mean = float(precisions[is_judged].mean())
+        return cls(rule, network, values[is_judged], precisions[is_judged] / mean, mean)
 
     @property
     def n_items(self) -> int:
+        return self.network.n_items
+
+    @property
+    def n_pairs(self) -> int:
         return len(self.values)
 
     @cached_property
     def sets(self) -> np.ndarray:
-        return linked_sets(self.weights)
+        return sets_linked_by(self.n_items, self.network.first, self.network.second)
+
+    @cached_property
+    def degrees(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weight of each item's pairs, where it is first and where it is second."""
+        return self.network.totals(self.weights)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -65,11 +83,11 @@ class Problem:
         sums = [rule.coefficients(1)[0] for rule in rules]
         return -np.array([[one.first[0], one.second[0]] for one in sums])
 
-    def mean(self, matrix: np.ndarray) -> float:
-        return float((self.weights * matrix).sum() / self.weights.sum())
+    def mean(self, values: np.ndarray) -> float:
+        return float(dot(self.weights, values)) / self.n_pairs
 
-    def squares(self, matrix: np.ndarray) -> float:
-        return float((self.weights * matrix**2).sum())
+    def squares(self, values: np.ndarray) -> float:
+        return float(dot(self.weights, values**2))
 
     @cached_property
     def deviations(self) -> np.ndarray:
@@ -80,55 +98,58 @@ class Problem:
         return float(np.sqrt(self.squares(self.deviations) / max(self.n_pairs - 1, 1)))
 
     def effects(self, columns: Columns, weights: np.ndarray) -> np.ndarray:
-        """(n_items, n_items): the columns' sum under these weights."""
-        has = columns.features.astype(float)
-        alpha, beta = self.shares[columns.kinds].T
-        shared = (has.T * weights) @ has
-        return shared - ((alpha * weights) @ has)[:, None] - (beta * weights) @ has
+        """(n_pairs,): the columns' sum under these weights."""
+        has = columns.points
+        effects = self.network.products(has, weights)
+        if self.shares.any():
+            as_first, as_second = (has @ (weights[:, None] * self.shares[columns.kinds])).T
+            effects -= as_first[self.network.first] + as_second[self.network.second]
+        return effects
 
     def residuals(self, columns: Columns, weights: np.ndarray) -> np.ndarray:
         residuals = self.values - self.effects(columns, weights)
         return residuals - self.mean(residuals)
 
-    def sums(self, columns: Columns, matrix: np.ndarray) -> np.ndarray:
-        """(n_columns,): Σ v x m over the pairs, for the matrix m."""
-        weighted = self.weights * matrix
-        has = columns.features.astype(float)
+    def sums(self, columns: Columns, values: np.ndarray) -> np.ndarray:
+        """(n_columns,): Σ v x y over the pairs, for these values y."""
+        return self._sums(columns, self.weights * values)[0]
+
+    def _sums(self, columns: Columns, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Σ amount × x, and Σ amount × x²."""
+        has = columns.points
+        inside = (self.network.as_first(has, amounts) * has).sum(axis=0)
+        if not self.shares.any():
+            return inside, inside
         alpha, beta = self.shares[columns.kinds].T
-        inside = ((has @ weighted) * has).sum(axis=1)
-        return inside - alpha * (has @ weighted.sum(axis=1)) - beta * (has @ weighted.sum(axis=0))
+        first, second = np.array(self.network.totals(amounts)) @ has
+        squares = (1 - alpha - beta) ** 2 * inside
+        squares += alpha**2 * (first - inside) + beta**2 * (second - inside)
+        return inside - alpha * first - beta * second, squares
 
     def variances(self, columns: Columns) -> np.ndarray:
         """(n_columns,): the diagonal of `products`."""
-        has = columns.features.astype(float)
-        alpha, beta = self.shares[columns.kinds].T
-        inside = ((has @ self.weights) * has).sum(axis=1)
-        first = has @ self.weights.sum(axis=1)
-        second = has @ self.weights.sum(axis=0)
-        total = inside - alpha * first - beta * second
-        squares = (1 - alpha - beta) ** 2 * inside
-        squares += alpha**2 * (first - inside) + beta**2 * (second - inside)
-        return squares - total**2 / self.weights.sum()
+        totals, squares = self._sums(columns, self.weights)
+        return squares - totals**2 / self.n_pairs
 
     def products(self, columns: Columns, others: Columns) -> np.ndarray:
         """(n_columns, n_others): Σ v x y, with each column taken about its mean."""
+        network = self.network
         weights = self.weights
-        has = columns.features.astype(float)
-        other = others.features.astype(float)
-        alpha, beta = self.shares[columns.kinds].T[:, :, None]
-        other_alpha, other_beta = self.shares[others.kinds].T
-
-        # With the part g_i g_j of each other column y.
-        products = shared_weights(weights, columns.features, others.features)
+        # With the part g_i g_j of each other column y. A feature of all items gives its own total.
+        other = np.column_stack([others.points, np.ones(self.n_items)])
+        features = np.ascontiguousarray(columns.features)
+        products = shared_weights(weights, *network.partners, features, other.astype(np.uint8))
         if self.shares.any():
-            products -= alpha * (has @ (other * (other @ weights.T)).T)
-            products -= beta * (has @ (other * (other @ weights)).T)
-            # With its parts g_i and g_j, which need only the row and column sums of v x.
-            row_sums = (has - beta) * (has @ weights.T) - alpha * has * weights.sum(axis=1)
-            column_sums = (has - alpha) * (has @ weights) - beta * has * weights.sum(axis=0)
-            products -= other_alpha * (row_sums @ other.T) + other_beta * (column_sums @ other.T)
+            has = columns.points.T
+            alpha, beta = self.shares[columns.kinds].T[:, :, None]
+            products -= alpha * (has @ (other * network.as_first(other, weights)))
+            products -= beta * (has @ (other * network.as_second(other, weights)))
+            # With its parts g_i and g_j, which need only each item's sums of v x.
+            first, second = self.degrees
+            as_first = (has - beta) * network.as_first(has.T, weights).T - alpha * has * first
+            as_second = (has - alpha) * network.as_second(has.T, weights).T - beta * has * second
+            other_alpha, other_beta = np.vstack([self.shares[others.kinds], [0, 0]]).T
+            products -= other_alpha * (as_first @ other) + other_beta * (as_second @ other)
 
-        ones = np.ones(())
-        return (
-            products - np.outer(self.sums(columns, ones), self.sums(others, ones)) / weights.sum()
-        )
+        other_totals = self._sums(others, weights)[0]
+        return products[:, :-1] - np.outer(products[:, -1], other_totals) / self.n_pairs

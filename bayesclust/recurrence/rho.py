@@ -11,6 +11,7 @@ would say, but it fits that luck too, so the structures as they were first found
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, softmax, stdtrit
@@ -19,16 +20,31 @@ from bayesclust.data.observations import Observations
 from bayesclust.lazy import cached_property
 from bayesclust.model.solution import Solution
 from bayesclust.monitor import Monitor
+from bayesclust.recurrence.sampled.tuning import TUNING as SAMPLED
 from bayesclust.recurrence.tuning import TUNING
 from bayesclust.searching.archive import Archive
 from bayesclust.searching.plan import Plan
 from bayesclust.searching.record import Candidate
 from bayesclust.searching.settings import SearchSettings, rho_grid
+from bayesclust.searching.tuning import TUNING as SEARCH
 from bayesclust.searching.walker import Walker
 
 Interval = tuple[float, float]
 TAIL = 0.05  # on each side
 LEAST_AT_AN_END = 0.015  # about a sixth of its prior, and more than one resample in a hundred
+
+
+class Judgement(NamedTuple):
+    """The posterior of ρ in one resample. Each array has an entry for each value of the grid."""
+
+    as_found: np.ndarray
+    searched_again: np.ndarray | None
+
+    @property
+    def likeliest(self) -> int:
+        if self.searched_again is None:
+            return int(self.as_found.argmax())
+        return int((self.as_found + self.searched_again).argmax())
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +68,22 @@ class RhoSearch:
         settings = self.settings
         return settings.n_features is None and self.winner.n_features != settings.max_features
 
-    def probabilities(
-        self, resample: Observations, seeds: np.random.SeedSequence, monitor: Monitor
-    ) -> np.ndarray:
-        """(len(grid),): the posterior of ρ in this resample."""
+    @cached_property
+    def _within_reach(self) -> Sequence[Candidate]:
+        """With many items, some values of ρ trail by more than any resample could make up."""
+        if self.winner.observations.n_items <= SAMPLED.most_searched:
+            return self.best_by_rho
+        reach = SEARCH.hopeless * self.winner.observations.n_items
+        best = min(found.score for found in self.best_by_rho)
+        return [found for found in self.best_by_rho if found.score < best + reach]
+
+    def judge(
+        self, resample: Observations, number: int, seeds: np.random.SeedSequence, monitor: Monitor
+    ) -> Judgement | None:
+        """`number` is its place in its chain. None if the chain can afford to judge no more."""
+        n_judged, n_searched = _affordable(resample.n_items)
+        if number >= n_judged:
+            return None
         winner = self.winner
         if winner.observations.by is None:
             resample = resample.together()
@@ -63,20 +91,24 @@ class RhoSearch:
         plan = Plan.of(resample, self.settings, sigma, winner.space)
         lucks = {}
         as_found = {}
-        for found in self.best_by_rho:
-            refitted = plan.goal.solution(found.rule, found.members)
+        fitted: dict[bytes, Solution] = {}  # neighbouring values often have the same features
+        for found in self._within_reach:
+            fresh = plan.goal.solution(found.rule, found.members)
+            refitted = fitted.setdefault(found.members.tobytes(), fresh).with_rule(found.rule)
             # Once for this resample's luck, and once for that of the sample itself.
             lucks[found.rule.rho] = 2 * self._gain_by_refitting(refitted) * plan.goal.per_nat
             as_found[found.rule.rho] = plan.goal.score(refitted) + lucks[found.rule.rho]
 
+        if number >= n_searched:
+            return Judgement(self._posterior(as_found, plan), None)
         by_rho = self._search_again(Walker(plan, Archive(), seeds, monitor), as_found)
         searched = {rho: by_rho[rho].score + lucks[rho] for rho in by_rho if rho in lucks}
-        return (self._posterior(as_found, plan) + self._posterior(searched, plan)) / 2
+        return Judgement(self._posterior(as_found, plan), self._posterior(searched, plan))
 
     def _search_again(self, walker: Walker, scores: dict[float, float]) -> dict[float, Candidate]:
         """From every structure or, where that is costly, from those that suit the resample best."""
         plan = walker.plan
-        starts = self.best_by_rho
+        starts = self._within_reach
         if plan.is_costly:
             scored = [found for found in starts if np.isfinite(scores[found.rule.rho])]
             starts = sorted(scored, key=lambda found: scores[found.rule.rho])
@@ -122,8 +154,8 @@ class RhoSearch:
         shift = refitted.parameters - self._parameters[rule.rho]
         return float(shift @ information @ shift) / (2 * refitted.sigma**2)
 
-    def interval(self, probabilities: np.ndarray, n_people: float | None) -> Interval | None:
-        """From (n_resamples, len(grid)). None if the search was not free to judge every ρ."""
+    def interval(self, judgements: Sequence[Judgement], n_people: float | None) -> Interval | None:
+        """None if the search was not free to judge every ρ."""
         if not self.is_fair:
             return None
         tail = TAIL
@@ -131,7 +163,18 @@ class RhoSearch:
             # Resamples of a few people lie too close together (Hesterberg, 2015).
             freedom = max(n_people - 1, 1)
             tail = ndtr(stdtrit(freedom, TAIL) * np.sqrt(1 + 1 / freedom))
-        return grid_interval(self.grid, probabilities.mean(axis=0), tail)
+        as_found = np.mean([own.as_found for own in judgements], axis=0)
+        searched = [own.searched_again for own in judgements if own.searched_again is not None]
+        return grid_interval(self.grid, as_found + np.mean(searched, axis=0), tail)
+
+
+def _affordable(n_items: int) -> tuple[float, float]:
+    """How many of a chain's resamples judge ρ, and how many of those are searched again."""
+    if n_items > SAMPLED.most_searched:
+        return SAMPLED.n_judged_for_rho, SAMPLED.n_searched_for_rho
+    if n_items <= TUNING.few_items:  # each posterior is broad, so a few show their mean
+        return np.inf, TUNING.n_searched_for_rho
+    return np.inf, np.inf
 
 
 def cell_edges(grid: Sequence[float]) -> np.ndarray:

@@ -49,6 +49,8 @@ def rivals_table(
         return None
     levels = _levels(rule, repeats[0][0], splits_people)
 
+    if len(items) <= TUNING.few_items:
+        n_jobs = 1  # threads would only queue for the GIL
     calls = [delayed(_score)(splits, rule, levels, splits_people) for splits in repeats]
     scores = pd.DataFrame(Parallel(n_jobs=n_jobs, prefer="threads")(calls)).mean()
     if splits_people:
@@ -88,7 +90,7 @@ def _folds(data: Similarity, items: np.ndarray, rng: np.random.Generator) -> Ite
 
 
 def _problem(rule: Rule, pairs: Pairs) -> Problem:
-    return Problem.of(rule, pairs.values, pairs.counts, pairs.ordered)
+    return Problem.of(rule, pairs.cells, pairs.means, pairs.n_answers)
 
 
 def _levels(rule: Rule, split: Split, splits_people: bool) -> Levels:

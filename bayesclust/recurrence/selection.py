@@ -5,16 +5,19 @@ need only drop those that the others make redundant. It may then add tentative o
 at a σ that also counts what the features miss.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from bayesclust.data.features import FEATURE_LIMIT
 from bayesclust.data.similarity import Similarity
 from bayesclust.model.feature_spaces import GIVEN, Candidates, FeatureSpace
 from bayesclust.model.gains import variance_shares
 from bayesclust.model.rules.options import set_shapes
 from bayesclust.model.solution import Solution
+from bayesclust.model.subsets import SubsetScores
 from bayesclust.monitor import Monitor
 from bayesclust.recurrence.consensus import Consensus
 from bayesclust.recurrence.tuning import TUNING
@@ -62,20 +65,13 @@ def select(
     data: Similarity, pilot: Solution, settings: SearchSettings, recurring: Consensus, noise: float
 ) -> Selection:
     """`pilot` is the best structure among all subsets. It gives ρ, and any σ that is known."""
-    sigma = pilot.sigma
-    if settings.sigma is not None and pilot.observations.by is None:
-        least = TUNING.selection_sigma * noise
-        sigma = min(sigma, least) if settings.sigma == "auto" else max(sigma, least)
     is_given = np.flatnonzero(pilot.origins == GIVEN)
-    chosen = pilot.keep(is_given)
     at_rho = replace(settings, rho=(pilot.rule.rho,))
-    if recurring.well_supported.size:
-        plan = _plan(chosen, at_rho, sigma, recurring.well_supported)
-        chosen = _extend(chosen, Judge(plan), plan, len(is_given))
-    n_sure = chosen.n_features
-    if recurring.tentative.size:
-        plan = _plan(chosen, at_rho, sigma, recurring.tentative)
-        chosen = _extend(chosen, _judge(data, plan), plan, len(is_given))
+    given = pilot.keep(is_given)
+    if pilot.is_costly and not pilot.rule.kind_names:
+        chosen, (n_sure, _) = select_quadratically(given, recurring, settings.max_features)
+    else:
+        chosen, n_sure = _select_by_climbing(data, given, at_rho, recurring, noise)
 
     chosen = replace(chosen, space=pilot.space, start=None)
     if "rho" in pilot.rule.free:
@@ -86,6 +82,66 @@ def select(
     chosen = replace(chosen.keep(order), start=None)
     judge = _judge(data, Plan.of(pilot.observations, at_rho, pilot.sigma, pilot.space))
     return Selection(chosen.with_sigma(judge.sigma_of(chosen)), n_sure)
+
+
+def _select_by_climbing(
+    data: Similarity, given: Solution, settings: SearchSettings, recurring: Consensus, noise: float
+) -> Selection:
+    sigma = given.sigma
+    if settings.sigma is not None and given.observations.by is None:
+        least = TUNING.selection_sigma * noise
+        sigma = min(sigma, least) if settings.sigma == "auto" else max(sigma, least)
+    chosen = given
+    if recurring.well_supported.size:
+        plan = _plan(chosen, settings, sigma, recurring.well_supported)
+        chosen = _extend(chosen, Judge(plan), plan, given.n_features)
+    n_sure = chosen.n_features
+    if recurring.tentative.size:
+        plan = _plan(chosen, settings, sigma, recurring.tentative)
+        chosen = _extend(chosen, _judge(data, plan), plan, given.n_features)
+    return Selection(chosen, n_sure)
+
+
+def select_quadratically(
+    given: Solution, tiers: Sequence[np.ndarray], max_features: int | None, pays: bool = False
+) -> tuple[Solution, list[int]]:
+    """The same greedy search, on the quadratic approximation at one fit of all that is offered.
+
+    It adds features from each tier in turn, and gives the number that it has after each. If a
+    feature `pays`, that is for choosing its members, and otherwise for being picked from its tier.
+    """
+    room = TUNING.most_design // given.observations.cells.size - given.n_features
+    room = min(max(room, TUNING.fewest_fitted), FEATURE_LIMIT - given.n_features)
+    offered = np.hstack(tiers)[:, :room]
+    tier_of = np.repeat(range(len(tiers)), [tier.shape[1] for tier in tiers])[: offered.shape[1]]
+    everything = replace(given, members=np.hstack([given.members, offered]), start=None)
+    scores = SubsetScores.of(everything)
+    costs = np.log(np.bincount(tier_of)[tier_of])
+    if pays:
+        costs = given.space.size_costs(len(offered), offered.sum(axis=0))
+
+    n_given = given.n_features
+
+    def score(features: list[int]) -> float:
+        weights, gcc = scores.fit(features)
+        if (weights[n_given:] <= 0).any():
+            return np.inf
+        return gcc + sum(costs[feature - n_given] for feature in features[n_given:])
+
+    chosen = list(range(n_given))
+    counts = []
+    for tier in range(len(tiers)):
+        own = (n_given + np.flatnonzero(tier_of == tier)).tolist()
+        while True:  # add or drop whichever feature helps most
+            options = [[other for other in chosen if other != one] for one in own if one in chosen]
+            if len(chosen) < (max_features or np.inf):
+                options += [[*chosen, one] for one in own if one not in chosen]
+            best = min([chosen, *options], key=score)
+            if best is chosen:
+                break
+            chosen = best
+        counts.append(len(chosen))
+    return everything.keep(chosen), counts
 
 
 def _unnamed(members: np.ndarray) -> dict[bytes, str]:

@@ -16,7 +16,7 @@ from bayesclust.model.criteria import kind_cost, membership_cost
 from bayesclust.model.feature_spaces import FeatureSpace
 from bayesclust.recurrence.lasso import Lasso, Penalty, solve
 from bayesclust.recurrence.problem import Problem
-from bayesclust.recurrence.tuning import TUNING
+from bayesclust.recurrence.tuning import TUNING, Effort
 
 
 class Noise(NamedTuple):
@@ -43,21 +43,25 @@ class Levels(NamedTuple):
 def resampling_noise(whole: Problem, resamples: Iterable[Problem]) -> Noise:
     """From how the resamples' values differ from the whole's. It is zero if only weights differ."""
     n_items = whole.n_items
-    degrees = (whole.weights + whole.weights.T).sum(axis=1).clip(1e-12)
+    degrees = np.add(*whole.degrees).clip(1e-12)
     squares = []
     for resample in resamples:
-        is_present = resample.weights > 0
-        change = is_present * (resample.values - whole.values)
-        change -= is_present * whole.mean(change)
-        weighted = whole.weights * change
-        by_item = (weighted + weighted.T).sum(axis=1)
+        _, present, shared = np.intersect1d(
+            whole.network.positions, resample.network.positions, True, return_indices=True
+        )
+        change = np.zeros(whole.n_pairs)
+        change[present] = resample.values[shared] - whole.values[present]
+        change[present] -= whole.mean(change)
+        by_item = np.add(*whole.network.totals(whole.weights * change))
         of_items = (by_item**2 / degrees).sum() * (n_items - 1) / (n_items - 2)
         squares.append([of_items, max(whole.squares(change) - of_items, 0)])
     freedom = [n_items - 1, max(whole.n_pairs - n_items, 1)]
     return Noise(*np.sqrt(np.mean(squares, axis=0) / freedom).tolist())
 
 
-def find_levels(problem: Problem, space: FeatureSpace, known: Noise | None) -> Levels:
+def find_levels(
+    problem: Problem, space: FeatureSpace, known: Noise | None, effort: Effort = TUNING.lasso
+) -> Levels:
     """Lower the thresholds until the residuals show the noise.
 
     Where resamples have shown it, it is raised only if more than that is left without a pattern.
@@ -71,7 +75,7 @@ def find_levels(problem: Problem, space: FeatureSpace, known: Noise | None) -> L
         if level <= 1.001 * target:
             break
         lower = max(TUNING.path_step * level, target)
-        larger = solve(lasso, _penalty(problem, space, Noise(lower, lower)))
+        larger = solve(lasso, _penalty(problem, space, Noise(lower, lower)), effort)
         if larger.size > TUNING.most_features + space.n_kept:
             lowest = level
         else:

@@ -3,7 +3,20 @@
 from typing import NamedTuple
 
 
+class Effort(NamedTuple):
+    """The lasso's."""
+
+    n_rounds: int  # of proposing columns
+    n_proposals: int  # in a round
+    is_hasty: bool  # whether a climb takes the first step that helps, and not the best
+
+
 class Tuning(NamedTuple):
+    # With so few items, a brief search finds what a long one would.
+    few_items: int = 20
+    pilot_share: float = 0.1  # of the usual effort, for the search of all the data
+    search_share_if_few: float = 0.025  # in place of `search_share`
+    n_searched_for_rho: int = 3  # of each chain's resamples
     # Support
     well_supported: float = 0.8
     any_structure: float = 0.3  # the best support: in most sets of noise, no feature reaches it
@@ -12,8 +25,8 @@ class Tuning(NamedTuple):
     most_compared: int = 2000  # distinct features, the commonest first
     most_voting: int = 500  # resamples: more would not change which features are listed
     # The lasso
-    most_rounds: int = 12  # of proposing columns; the objective has all but stopped falling by then
-    most_proposals: int = 100  # in a round, which bounds the work on many items
+    lasso: Effort = Effort(12, 100, False)  # the objective has all but stopped falling by then
+    brief_lasso: Effort = Effort(3, 40, True)  # with many items, where it has a good start
     least_excess: float = 0.03  # standard errors, for a column to be worth a round
     tolerance: float = 1e-4  # nats
     most_features: int = 150  # beyond it the thresholds are raised, as no one could read so many
@@ -40,6 +53,8 @@ class Tuning(NamedTuple):
     # Of the noise. A weight must then reach about 2.4 standard errors, as the evidence would ask.
     selection_sigma: float = 0.7
     selection_share: float = 0.3  # of one start's budget: there are few candidates
+    most_design: int = 30_000_000  # pairs × features in one fit to very many trials, or 240 MB
+    fewest_fitted: int = 20  # features, even if that takes more
     # Features, a tree or a space
     dimensions: tuple[int, ...] = (2, 3, 5)
     few_dimensions: int = 3
@@ -52,6 +67,7 @@ class Tuning(NamedTuple):
     fewest_rival_pairs: int = 20
     n_fillings: int = 5
     n_scaling_steps: int = 60
+    least_scaling_step: float = 0.002  # of the usual distance
 
 
 TUNING = Tuning()

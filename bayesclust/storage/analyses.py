@@ -25,7 +25,7 @@ def encode_parts(result: Analysis) -> Content:
     if result.stability is not None:
         saved["stability"] = _encode_stability(result.stability)
     if result.rivals is not None:
-        saved["rivals"] = result.rivals.reset_index().to_dict("list")
+        saved["rivals"] = result.rivals.reset_index().replace({np.nan: None}).to_dict("list")
     return saved | {"interrupted": result.interrupted}
 
 
@@ -45,7 +45,7 @@ def decode_analysis(saved: Content, fit: Fit) -> Analysis:
         stability = _decode_stability(saved["stability"], fit)
     rivals = None
     if saved["rivals"] is not None:
-        rivals = pd.DataFrame(saved["rivals"]).set_index("model")
+        rivals = pd.DataFrame(saved["rivals"]).set_index("model").astype({"vaf": float})
     return Analysis(fit, evidence, posterior, stability, rivals, saved["interrupted"])
 
 

@@ -29,7 +29,7 @@ from bayesclust.reading.read import about_file, check_file_size
 from bayesclust.storage.migrations import Content, migrate
 
 FORMAT = "bayesclust-fit"
-VERSION = 8
+VERSION = 9
 MAX_BYTES = 2_000_000_000
 
 SCALE_KEYS = "low", "high", "dissimilarity", "origin"
@@ -60,6 +60,7 @@ STABILITY_KEYS = (
     "blend",
     "n_counted",
     "rho_interval",
+    "method",
 )
 SAMPLER_KEYS = (
     "sigma",

@@ -15,6 +15,8 @@ def migrate(content: Content, version: int, decode_data: Callable[[Content], Sim
 
     The step from version 1 comes last, since it decodes the data and so needs all their keys.
     """
+    if version < 9:
+        _add_method(content)
     if version < 8:
         _add_people(content)
     if version < 7:
@@ -27,6 +29,12 @@ def migrate(content: Content, version: int, decode_data: Callable[[Content], Sim
         _add_groups_and_theories(content)
     if version < 2:
         version_1.migrate(content, decode_data)
+
+
+def _add_method(content: Content) -> None:
+    stability = content.get("analysis", {}).get("stability")
+    if stability is not None:
+        stability["method"] = "search"
 
 
 def _add_people(content: Content) -> None:

@@ -14,7 +14,7 @@ from bayesclust.analysis.stability import Stability
 from bayesclust.model.blending import Structure
 from bayesclust.model.matching import best_matches
 from bayesclust.model.rules.contrast import Contrast
-from bayesclust.recurrence import resampling
+from bayesclust.recurrence import searching
 from problems import MODELS, planted, planted_model, random_features, study
 
 stability = functools.partial(bc.stability, resamples=20, progressbar=False)
@@ -42,7 +42,9 @@ def test_support_and_memberships_by_hand():
         columns("1100000000", "1111111100"),
     ]
     resamples = tuple((Structure(Contrast(1), own, np.array([0.5, 0.25, 0])),) for own in found)
-    result = Stability(fit.refit(rho=0.5), "pairs", 0, False, resamples, (1,) * 4, (1.0,), 1, None)
+    result = Stability(
+        fit.refit(rho=0.5), "pairs", 0, False, resamples, (1,) * 4, (1.0,), 1, None, "search"
+    )
     assert result.support.tolist() == [0.75, 0.75]
     assert result.memberships()["F1"].tolist() == [1, 1, 0.75, 0.25, 0, 0, 0, 0, 0, 0]
     assert result.memberships()["F2"].tolist() == [1, 1, 1, 1, 1, 1, 1, 0.75, 0, 0]
@@ -137,14 +139,14 @@ def test_the_fewest_pairs_survive_resampling():
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_keeps_the_finished_resamples(fit, n_jobs, monkeypatch, press_ctrl_c):
-    calls, real = iter(range(10**6)), resampling.search_quickly
+    calls, real = iter(range(10**6)), searching.search_quickly
 
     def interrupt_the_sixth(*arguments):
         if next(calls) == 5:
             press_ctrl_c()
         return real(*arguments)
 
-    monkeypatch.setattr(resampling, "search_quickly", interrupt_the_sixth)
+    monkeypatch.setattr(searching, "search_quickly", interrupt_the_sixth)
     result = stability(fit, resamples=5000, n_jobs=n_jobs)
     assert 4 <= result.n_resamples < 500
     assert [notice.code for notice in result.notices] == ["interrupted"]

@@ -11,7 +11,7 @@ TESTS = Path(__file__).parents[1]
 sys.path += [str(TESTS), str(TESTS / "reading")]
 
 MODULES = ["analysis", "search", "recovery", "posterior", "calibration", "structures", "models"]
-MODULES += ["rho", "people", "theory", "triplets", "screening", "readers"]
+MODULES += ["rho", "people", "theory", "triplets", "screening", "readers", "speed"]
 
 if __name__ == "__main__":
     from harness import quiet

@@ -6,8 +6,11 @@ from itertools import product
 import numpy as np
 
 import bayesclust as bc
-from bayesclust.analysis.resampled_searches import rho_interval_of
+from bayesclust.analysis.pilot import pilot_fit
+from bayesclust.analysis.resampled_searches import RESAMPLES, resampler_for
 from bayesclust.analysis.rho_answer import answer_from
+from bayesclust.analysis.search import Request
+from bayesclust.searching.settings import SearchSettings
 from harness import SHARED, has_shared_data, header, row
 
 # Items, features, people, the noise in one rating, and the range of the weights
@@ -16,7 +19,10 @@ STUDIES = {"weak": (12, 4, 10, 0.25, (0.1, 0.3)), "strong": (16, 4, 20, 0.15, (0
 
 def interval_of(data):
     """That of `analyse`, without its work on the features."""
-    return rho_interval_of(bc.search(data, progressbar=False), n_jobs=-1, progressbar=False)
+    request = Request.of(data, SearchSettings(sigma="auto"), None, None)
+    pilot = pilot_fit(request, is_rho_stated=False, n_jobs=-1, progressbar=False)
+    resampler = resampler_for(pilot, 0, n_jobs=-1, progressbar=False)
+    return resampler.run_for_rho(RESAMPLES, n_jobs=-1, progressbar=False)
 
 
 def simulated(kind, rho, seed):

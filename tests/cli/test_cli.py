@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -69,6 +70,30 @@ def test_labels_stay_text():
     labels = ["[bold]a[/bold]", "\x1b[31mb", "two\nlines", "d"]
     text = repr(bc.evaluate(bc.Similarity(range(6), labels), [labels[:3]]))
     assert r"[bold]a[/bold], \x1b[31mb, two\nlines" in text
+
+
+def test_the_list_of_commands_loads_not_even_numpy():
+    code = (
+        "import sys; from bayesclust.cli import app; app(['--help'], standalone_mode=False);"
+        "print('numpy' in sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "cross-validate" in output
+    assert output.splitlines()[-1] == "False"
+
+
+@pytest.mark.slow
+@pytest.mark.posterior
+def test_sampling_loads_no_pymc_and_arviz_does_not_warn(tmp_path):
+    code = (
+        "import sys, bayesclust as bc;"
+        "fit = bc.evaluate(bc.datasets.kinship(), [['aunt', 'uncle']], rho=1);"
+        "bc.sample(fit, progressbar=False); print('pymc' in sys.modules)"
+    )
+    fresh = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}  # where ArviZ notes that it has warned
+    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=fresh)
+    assert output.stdout.split() == ["False"]
+    assert "ArviZ" not in output.stderr
 
 
 def test_import_and_help_load_no_heavy_library():

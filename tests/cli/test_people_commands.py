@@ -90,6 +90,7 @@ def test_bad_options_get_one_message(folder, options, message):
     assert (result.exit_code, message in result.stderr) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.posterior
 def test_one_command_compares_groups_and_keeps_it_all(folder):
     options = "--groups", "groups.csv", "--by", "group", "--rho", 1, "--resamples", 10

@@ -148,3 +148,28 @@ def test_loo_and_the_evidence_prefer_the_true_rho():
     assert table.loc["true", "elpd_loo"] == pytest.approx(
         -1500 * fits["true"].log_loss() - 3, abs=1
     )
+
+
+def test_the_shortcuts_for_very_many_trials_match_quadrature(monkeypatch):
+    members, _, data = planted(2, 8, 2, trials=1500)
+    exact_gains = bc.evaluate(data, members, rho=0.5).gains["gain"]
+    monkeypatch.setattr("bayesclust.model.solution.COSTLY_TERMS", 0)
+    fit = bc.evaluate(data, members, rho=0.5)
+    posterior = bc.sample(fit, random_seed=0, **QUIET)
+    assert posterior.posterior.attrs["inference_library"] == "bayesclust"
+    (joint,), grid = quadrature(data, members, [0.5], reach=4)
+    mean = softmax(joint) @ grid
+    table = fit.summary(posterior)
+    assert table["mean"].to_numpy() == pytest.approx(mean, abs=0.01)
+    sd = (softmax(joint) @ (grid - mean) ** 2) ** 0.5
+    assert table["sd"].to_numpy() == pytest.approx(sd, rel=0.05)
+    assert bc.evidence(fit).log_evidence == pytest.approx(logsumexp(joint), abs=0.02)
+    assert fit.gains["gain"].to_numpy() == pytest.approx(exact_gains.to_numpy(), rel=0.25)
+
+
+def test_nuts_takes_over_where_the_posterior_is_far_from_normal(monkeypatch):
+    monkeypatch.setattr("bayesclust.model.solution.COSTLY_TERMS", 0)
+    members = np.column_stack([np.arange(8) < 4, np.arange(8) % 2 == 0])
+    data = bc.simulate(members, [60, 0], rho=1, trials=100, random_seed=0)
+    posterior = bc.sample(bc.evaluate(data, members, rho=1), draws=100, random_seed=0, **QUIET)
+    assert posterior.posterior.attrs["inference_library"] == "nutpie"

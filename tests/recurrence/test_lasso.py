@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import reference
+from bayesclust.data.pairs import Pairs
 from bayesclust.model.feature_spaces import ANY_SUBSETS, Candidates, Subsets
 from bayesclust.model.rules.asymmetric import Asymmetric
 from bayesclust.model.rules.contrast import Contrast
@@ -16,6 +17,7 @@ from bayesclust.recurrence import thresholds
 from bayesclust.recurrence.lasso import Lasso, solve
 from bayesclust.recurrence.problem import Columns, Problem
 from bayesclust.recurrence.thresholds import Levels, Noise, find_levels, resampling_noise
+from bayesclust.recurrence.tuning import TUNING
 from problems import as_sets, planted
 
 N_ITEMS = 7
@@ -27,6 +29,11 @@ RULES = {
     "asymmetric": (Asymmetric(0.5, 0.8), [(0.4, 0.1)]),
     "mixed": (Mixed(), [(0, 0), (0.5, 0.5)]),
 }
+
+
+def problem_from(rule, values, counts, is_ordered):
+    pairs = Pairs(values, counts, is_ordered)
+    return Problem.of(rule, pairs.cells, pairs.means, pairs.n_answers)
 
 
 def small_problem(name, seed):
@@ -50,7 +57,7 @@ def small_problem(name, seed):
     weights = counts[rows] / counts[rows].mean()
     x, y = (own[rows] - np.average(own[rows], 0, weights) for own in (effects, values))
     roots = np.sqrt(weights)
-    return Problem.of(rule, values, counts, is_ordered), columns, roots[:, None] * x, roots * y
+    return problem_from(rule, values, counts, is_ordered), columns, roots[:, None] * x, roots * y
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -61,9 +68,10 @@ def test_the_sums_are_those_of_the_design(name):
     assert_allclose(problem.sums(columns, problem.deviations), x.T @ y, atol=1e-10)
 
 
+@pytest.mark.parametrize("is_hasty", [False, True])
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", RULES)
-def test_it_reaches_the_optimum_over_all_subsets(name, seed):
+def test_it_reaches_the_optimum_over_all_subsets(name, seed, is_hasty):
     problem, columns, x, y = small_problem(name, seed)
     penalty = Levels(Noise(0.04, 0.03), 0).penalty(problem, ANY_SUBSETS)
     prices = penalty.of(columns) * np.linalg.norm(x, axis=0)
@@ -73,14 +81,14 @@ def test_it_reaches_the_optimum_over_all_subsets(name, seed):
         return residuals @ residuals / 2 + prices @ weights, prices - x.T @ residuals
 
     best = minimize(objective, 0 * prices, jac=True, bounds=[(0, None)] * len(prices), tol=1e-13)
-    lasso = solve(Lasso.empty(problem), penalty)
+    lasso = solve(Lasso.empty(problem), penalty, TUNING.lasso._replace(is_hasty=is_hasty))
     paid = penalty.of(lasso.columns) * np.sqrt(lasso.gram.diagonal()) @ lasso.weights
     nats = (problem.squares(lasso.residuals) / 2 + paid - best.fun) / 0.03**2
     assert -1e-3 < nats < 0.5  # the climbs may miss a column that only just pays
 
 
 def problem_of(data, rho=1):
-    return Problem.of(Contrast(rho), data.values, data.counts, False)
+    return problem_from(Contrast(rho), data.values, data.counts, False)
 
 
 def test_a_refit_gives_the_least_squares_weights():
@@ -123,7 +131,7 @@ def test_the_two_parts_of_the_noise_are_told_apart():
         own = np.triu(rng.normal(0, 0.1, counts.shape), 1)
         shared = rng.normal(0, 0.05, 20)
         values = own + own.T + shared[:, None] + shared + rng.normal()
-        return Problem.of(Contrast(1), scale * values, counts, False)
+        return problem_from(Contrast(1), scale * values, counts, False)
 
     noise = resampling_noise(noisy(0), (noisy(1) for _ in range(200)))
     assert noise == pytest.approx((np.sqrt(0.1**2 + 18 * 0.05**2), 0.1), rel=0.04)

@@ -70,7 +70,8 @@ def test_saved_analyses_open_whole_and_can_be_saved_again(name, tmp_path):
     if "rho_interval" in saved["stability"]:  # from format 8
         assert list(result.rho_interval) == saved["stability"]["rho_interval"]
     if "rivals" in saved:  # from format 7
-        assert result.rivals["vaf"].tolist() == saved["rivals"]["vaf"]
+        expected = np.array(saved["rivals"]["vaf"], dtype=float)
+        assert np.array_equal(result.rivals["vaf"], expected, equal_nan=True)
     if "evidence" in saved:  # from format 6
         for key, value in saved["evidence"].items():
             assert getattr(result.evidence, key) == value

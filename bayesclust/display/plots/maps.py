@@ -12,7 +12,13 @@ from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.structure_posterior import StructurePosterior
-from bayesclust.display.analyses import is_tentative, marked_by_support
+from bayesclust.display.analyses import (
+    best_examples,
+    example_order,
+    has_many_items,
+    is_tentative,
+    marked_by_support,
+)
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.choices import is_of_choices
 from bayesclust.display.fits import marked_names
@@ -22,6 +28,7 @@ from bayesclust.recurrence.tuning import TUNING
 from bayesclust.results import InferenceData
 
 UPPER_HEIGHT = 1.7  # inches
+EXAMPLES_WIDTH = 48  # characters
 
 
 def _draw_map(
@@ -138,7 +145,8 @@ def _draw_intervals(ax: Axes, summary: pd.DataFrame) -> None:
 def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> np.ndarray:
     """Draw the features under their support, each item as dark as its membership is sure.
 
-    Tentative features are grey, and marked with "?".
+    Tentative features are grey, and marked with "?". With over 150 items, each feature is instead a
+    row, with its most typical members, its support and its size.
 
     Parameters
     ----------
@@ -148,12 +156,14 @@ def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> n
     Returns
     -------
     ndarray of Axes
-        The support and the map.
+        The support, and the map or the sizes.
     """
     stability = result.stability if isinstance(result, Analysis) else result
     if not isinstance(stability, Stability):
         raise InputError("support plots the result of stability, or of a finished analyse.")
     summary = result.summary()
+    if has_many_items(stability.fit):
+        return _support_by_examples(fig, summary, stability)
     names = marked_by_support(summary)
     for position, pile_names in enumerate(summary.get("pile_names", ())):
         if pile_names:
@@ -171,6 +181,30 @@ def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> n
     upper.bar(np.arange(len(summary)), supports, 0.6, color=bar_colours)
     upper.axhline(TUNING.well_supported, color="black", linestyle=":", linewidth=1)
     upper.set(ylabel="Support", ylim=(0, 1.04))
+    return panels
+
+
+def _support_by_examples(
+    fig: FigureBase | None, summary: pd.DataFrame, stability: Stability
+) -> np.ndarray:
+    order = example_order(stability)
+    examples = (best_examples(row, order, EXAMPLES_WIDTH) for _, row in summary.iterrows())
+    pairs = zip(marked_by_support(summary), examples, strict=True)
+    labels = [f"{name}: {', '.join(own)}" for name, own in pairs]
+    fig = canvas.figure(fig, canvas.text_width(labels, 8) + 3.6, 0.26 * len(labels) + 0.9)
+    panels = fig.subplots(1, 2, sharey=True)
+    left, right = panels
+    rows = np.arange(len(labels))
+    colours = _colours(is_tentative(summary), canvas.MISSING)
+    left.barh(rows, summary["support"], 0.6, color=colours)
+    left.axvline(TUNING.well_supported, color="black", linestyle=":", linewidth=1)
+    left.set(xlabel="Support", xlim=(0, 1.04), ylim=(max(len(rows), 1) - 0.5, -0.5))
+    canvas.label_ticks(left.yaxis, labels, fontsize=9)
+    right.barh(rows, summary["size"], 0.6, color=colours)
+    right.set(xlabel=f"Members, of {stability.fit.data.n_items:,} items")
+    right.tick_params(left=False)
+    for ax in panels:
+        canvas.tidy(ax)
     return panels
 
 

@@ -143,6 +143,10 @@ class Family(Protocol[Observed]):
         if not rule.is_linear:
             raise InputError(f"The {rule.name} model does not work with {self.subject}.")
 
+    def merged(self, observations: Observed, kinds: np.ndarray) -> Observed:
+        """Fewer cells with the same likelihood, if pairs of one kind have one similarity."""
+        return observations
+
     def slopes_by_person(
         self, data: Similarity, everyone: Observed, similarities: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:

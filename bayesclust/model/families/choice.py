@@ -145,6 +145,9 @@ class Choice(Family[Trials]):
                 "models do."
             )
 
+    def merged(self, observations: Trials, kinds: np.ndarray) -> Trials:
+        return observations.merged(kinds)
+
     def deviance(self, observations: Trials, similarities: np.ndarray) -> np.ndarray:
         cells = observations.cells
         similarities = similarities.clip(-REACH, REACH)

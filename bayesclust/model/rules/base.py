@@ -85,10 +85,15 @@ class Rule(Protocol):
 
     def designs(self, basis: Basis) -> list[Tensor]:
         """For each sum, the (n_rows, n_parameters) matrix that gives it from the parameters."""
-        return [
-            shared * basis.shared + first * basis.first + second * basis.second
-            for shared, first, second in self.coefficients(basis.n_features)
-        ]
+        designs = []
+        for shared, first, second in self.coefficients(basis.n_features):
+            design = shared * basis.shared
+            for factor, indicators in (first, basis.first), (second, basis.second):
+                # At ρ = 1 these add nothing, and a large study's would fill the memory.
+                if not isinstance(factor, np.ndarray) or factor.any():
+                    design += factor * indicators
+            designs.append(design)
+        return designs
 
     def predict(self, basis: Basis, parameters: np.ndarray) -> np.ndarray:
         """From (n_parameters,) to (n_rows,)."""

@@ -66,6 +66,8 @@ class Newton:
         return replace(self, pair_basis=self.pair_basis.keep(features))
 
     def _by_cell(self, design: np.ndarray) -> np.ndarray:
+        if self.observations.cells.n_sources == 1:
+            return design
         return design.take(self.observations.cells.pair, axis=0)
 
     def _expand(self, design: np.ndarray, parameters: np.ndarray) -> tuple[Expansion, float]:

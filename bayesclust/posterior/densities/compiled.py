@@ -122,9 +122,12 @@ def _integrate_people(
 
 @kernel
 def log_posterior(
-    point: np.ndarray, row_fields: tuple, coordinate_fields: tuple
+    point: np.ndarray, row_fields: tuple, coordinate_fields: tuple, has_scalars: bool | None
 ) -> tuple[float, np.ndarray, np.ndarray]:
-    """The fields of an `Evaluation`."""
+    """The fields of an `Evaluation`.
+
+    `has_scalars` is None if the shapes and σ are fixed. Numba then compiles far less.
+    """
     rows = Rows(*row_fields)
     at = Coordinates(*coordinate_fields)
     n_weights = len(at.weight_centres)
@@ -147,7 +150,9 @@ def log_posterior(
         total += log_sigma - (unknowns[-1] / at.sigma_scale) ** 2 / 2
     sigma = np.exp(log_sigma)
 
-    design = _design_at(rows.corners, shapes, -1) if n_shapes else rows.corners[0]
+    design = rows.corners[0]
+    if has_scalars is not None:
+        design = _design_at(rows.corners, shapes, -1)
     positions = np.empty(first_shape)
     for k in range(n_weights):
         positions[k] = at.weight_centres[k] + _dot(at.weight_root[k], point)
@@ -163,12 +168,15 @@ def log_posterior(
         total -= _softplus(-positions[k]) + (unknowns[k] / at.scales[k]) ** 2 / 2
 
     # The likelihood
-    moved = unknowns[:first_shape].copy()
-    sigma_slope = 0.0
-    design_slopes = np.zeros((len(design), first_shape if n_shapes else 0))
-    if rows.moves.shape[1]:
-        term, sigma_slope, design_slopes = _integrate_people(rows, design, sigma, residuals, moved)
-        total += term
+    if has_scalars is not None:
+        moved = unknowns[:first_shape].copy()
+        sigma_slope = 0.0
+        design_slopes = np.zeros((len(design), first_shape if n_shapes else 0))
+        if rows.moves.shape[1]:
+            term, sigma_slope, design_slopes = _integrate_people(
+                rows, design, sigma, residuals, moved
+            )
+            total += term
     misfit = (_dot(residuals, residuals) + rows.floor) / sigma**2
     total -= rows.n_pairs * log_sigma + misfit / 2
 
@@ -188,6 +196,8 @@ def log_posterior(
         gradient[k] *= at.weight_root[k, k]
         for j in range(k + 1, n_weights):
             gradient[k] += gradient[j] * at.weight_root[j, k]
+    if has_scalars is None:
+        return total, gradient, unknowns
     for s in range(n_shapes):
         change = _design_at(rows.corners, shapes, s)
         slope = 0.0

@@ -9,6 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bayesclust.data.observations import Observations
+from bayesclust.model.basis import Basis
 from bayesclust.model.bayesian import Model
 from bayesclust.model.predictions import Predictor
 from bayesclust.model.priors.base import Arrays, Positives
@@ -32,16 +34,17 @@ class GeneralDensity(Density):
         solution = model.solution
         self._model = model
         self._family = solution.family
-        self._observations = solution.observations
+        self._observations = _merged(model) if solution.is_costly else solution.observations
         self._prior = model.prior
         self._units = model.prior.units
         self._shapes = Shapes.of(model)
         self._n_free = len(self._units)
-        cells = solution.observations.cells
+        cells = self._observations.cells
         self._predictor = Predictor(model.rule, solution.members, cells, self._n_free)
 
         self._moves = model.people.moves[: self._n_free]
-        self._offsets = model.people.offsets(solution.pair_basis)
+        basis = Basis.of(solution.members[cells.first], solution.members[cells.second])
+        self._offsets = model.people.offsets(basis)
         self._estimates = solution.parameters[: self._n_free]
         self._compensation = _compensation(model, self._moves)
 
@@ -132,6 +135,18 @@ class GeneralDensity(Density):
         people = np.s_[self._n_free : self._n_free + self._model.people.size]
         others = np.delete(unknowns, people, axis=-1)
         return name_pooled_draws(self._model, others, unknowns[..., people])
+
+
+def _merged(model: Model) -> Observations:
+    """A few features divide very many pairs into few kinds."""
+    solution = model.solution
+    shared, first, second = solution.pair_basis
+    marks = shared
+    if model.rule.rho != 1 or model.rule.free or model.people.size:
+        marks = np.hstack([shared, first ^ second])
+    packed = np.ascontiguousarray(np.packbits(marks, axis=1))
+    kinds = packed.view(f"V{packed.shape[1]}").ravel()
+    return solution.family.merged(solution.observations, kinds)
 
 
 def _compensation(model: Model, moves: np.ndarray) -> np.ndarray:

@@ -30,6 +30,7 @@ class TruncatedGaussian(Density):
         self._model = model
         self._regression = regression
         self._offsets = model.people.offsets(regression.basis)
+        self._has_scalars = bool(model.scalars) or None
         self.size = len(model.names) + 1 + len(model.scalars)
 
         design = model.rule.designs(regression.basis)[0]
@@ -101,7 +102,7 @@ class TruncatedGaussian(Density):
         )
 
     def evaluate(self, point: np.ndarray) -> Evaluation:
-        return Evaluation(*log_posterior(point, self._rows, self._coordinates))
+        return Evaluation(*log_posterior(point, self._rows, self._coordinates, self._has_scalars))
 
     def name_draws(
         self, unknowns: np.ndarray, rng: np.random.Generator, advance: Callable[[], None]

@@ -11,7 +11,9 @@ from bayesclust.posterior.evidence.bridge import bridge_sample
 from bayesclust.posterior.evidence.exact import Marginal, moments
 from bayesclust.posterior.evidence.importance import importance_sample
 from bayesclust.posterior.evidence.tuning import TUNING
+from bayesclust.posterior.nearly_normal import is_nearly_normal, propose
 from bayesclust.posterior.nuts import Chains, SamplerOptions, run_nuts
+from bayesclust.posterior.tuning import TUNING as SAMPLING
 
 
 class Integrated(NamedTuple):
@@ -96,9 +98,16 @@ def _by_quadrature(model: Model) -> WeightedDraws:
 def _by_sampling(model: Model, progressbar: bool, chains: Chains | None) -> WeightedDraws:
     if needs_draws(model):
         return _by_bridge(model, chains or draw_chains(model, progressbar))
-    density = GeneralDensity(model)
-    share = np.clip(TUNING.cheap_terms / model.solution.observations.n_terms, TUNING.least_share, 1)
-    points, log_weights = importance_sample(density.log_densities, density.size, share)
+    density = chains.density if chains is not None else None
+    if not isinstance(density, GeneralDensity):
+        density = GeneralDensity(model)
+    if model.solution.is_costly and density.size and is_nearly_normal(density):
+        count = SAMPLING.n_weighed_proposals
+        points, _, log_weights = propose(density, count, np.random.default_rng(1))
+    else:
+        n_terms = model.solution.observations.n_terms
+        share = np.clip(TUNING.cheap_terms / n_terms, TUNING.least_share, 1)
+        points, log_weights = importance_sample(density.log_densities, density.size, share)
     scalars = density.unknowns_at(points).T[density.size - len(model.scalars) :]
     shapes = dict(zip(model.scalars, scalars, strict=True))
     return WeightedDraws(

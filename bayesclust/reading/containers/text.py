@@ -70,11 +70,13 @@ def _likely_encoding(raw: bytes) -> str:
 
 def _separator(text: str, is_lists: bool) -> str:
     """The one that makes the first lines most like a table."""
-    from clevercsv import Detector
-
     lines = [line.strip(" ") for line in text[:SAMPLE_LENGTH].split("\n") if line.strip()]
     lines = [_bare(line) for line in lines[:SAMPLE_LINES]]
     candidates = _possible_separators(lines, is_lists)
+    if len(candidates) == 1:
+        return candidates[0]
+    from clevercsv import Detector  # slow to import
+
     dialect = Detector().detect("\n".join(lines), delimiters=candidates, method="consistency")
     return dialect.delimiter if dialect and dialect.delimiter else candidates[-1]
 

@@ -117,13 +117,17 @@ def hold_others(state: State) -> None:
     if len(state.weights):
         for k in range(last):
             shared = state.shared[k]
+            # Add up the common members' rows, or take the rest from a feature's own sum.
+            whole = k if state.sizes[k] < state.sizes[last] else last
+            is_common = 2 * state.overlaps[k] <= state.sizes[whole]
+            sign = 1.0 if is_common else -1.0
             for j in range(n_slots):
-                shared[j] = 0
+                shared[j] = 0.0 if is_common else state.neighbours[whole, j]
             for i in range(n_items):
-                if members[k, i] and members[last, i]:
+                if members[whole, i] and (members[k, i] & members[last, i]) == is_common:
                     weights = state.weights[i]
                     for j in range(n_slots):
-                        shared[j] += weights[j]
+                        shared[j] += sign * weights[j]
             state.work[0] += n_slots * (2 + state.overlaps[k] / 2)
 
 

@@ -55,13 +55,13 @@ def working_values(
     similarities: np.ndarray,
     attention: np.ndarray | float = 1.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Everyone's values and their precisions, as matrices. `attention` weighs each cell."""
+    """(n_pairs,) each: everyone's values and their precisions. `attention` weighs each cell."""
     cells = observations.cells
     floor = family.least_curvature * observations.n_answers
     curvatures = attention * (expansion.curvatures + floor)
-    precisions = cells.as_matrix(curvatures)
-    totals = cells.as_matrix(curvatures * similarities + attention * expansion.slopes)
-    with np.errstate(invalid="ignore"):  # a missing pair is 0/0
+    precisions = cells.sum_by_pair(curvatures)
+    totals = cells.sum_by_pair(curvatures * similarities + attention * expansion.slopes)
+    with np.errstate(invalid="ignore"):  # a pair that a resample lacks is 0/0
         return totals / precisions, precisions
 
 
@@ -73,7 +73,8 @@ def _least_squares(
     values, precisions = working_values(
         observations, family, solution.expansion, similarities, attention
     )
-    values /= family.unit
+    precisions = observations.cells.spread(precisions)
+    values = np.where(precisions > 0, observations.cells.spread(values), np.nan) / family.unit
     # The constant may not be negative, and must be free to take up whatever the features leave.
     values += 2 * (np.nanmax(values) - np.nanmin(values)) - np.nanmin(values)
 
