@@ -49,8 +49,6 @@ class SearchingFinder(Finder):
 
     def chain(self, seeds: np.random.SeedSequence, monitor: Monitor) -> Chain:
         share = TUNING.search_share * self.settings.effort
-        if self.data.n_items <= TUNING.few_items:
-            share = TUNING.search_share_if_few * self.settings.effort
         hint = None
 
         def find(resample: Observations) -> Resample:

@@ -15,7 +15,6 @@ class Tuning(NamedTuple):
     # With so few items, a brief search finds what a long one would.
     few_items: int = 20
     pilot_share: float = 0.1  # of the usual effort, for the search of all the data
-    search_share_if_few: float = 0.025  # in place of `search_share`
     n_searched_for_rho: int = 3  # of each chain's resamples
     # Support
     well_supported: float = 0.8
