@@ -111,8 +111,8 @@ def main(
 
 def run() -> None:
     """The command, in a process of its own."""
-    # Imports make a million objects that are never garbage. Looking them over again and again, and
-    # once more at the exit, would take a sixth of a small analysis's time.
+    # Imports make very many objects that are never garbage. The collector would otherwise look them
+    # over again and again, and once more at the exit.
     gc.set_threshold(200_000, 50, 100)
     try:
         app(prog_name="bayesclust")

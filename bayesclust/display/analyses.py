@@ -66,6 +66,12 @@ def marked_by_support(summary: pd.DataFrame) -> list[str]:
     return marked_names(summary.assign(doubtful=is_tentative(summary)))
 
 
+def _n_fitting(labels: list[str], room: float) -> int:
+    """How many of the first labels fit in so many characters. Two are always shown."""
+    lengths = np.cumsum([len(label) + len(", ") for label in labels])
+    return max(int(np.searchsorted(lengths, room)), 2)
+
+
 def _members_cell(feature: pd.Series, labels: list[str], room: float) -> list[str]:
     """The shorter way to say who is in, sure members first, and who might join them."""
     opening, named = shorter_listing(feature["items"], labels)
@@ -75,8 +81,7 @@ def _members_cell(feature: pd.Series, labels: list[str], room: float) -> list[st
     cell = [label for label in named if label not in unsure]
     cell += [f"{label}{DOUBTFUL}" for label in named if label in unsure]
     cell += [f"({label}{DOUBTFUL})" for label in unsure if label not in named]
-    lengths = np.cumsum([len(label) + len(", ") for label in cell])
-    n_fitting = max(int(np.searchsorted(lengths, room)), 2)
+    n_fitting = _n_fitting(cell, room)
     if len(cell) > n_fitting + 1:
         cell[n_fitting:] = [f"… ({len(feature['items'])} members)"]
     cell[0] = opening + cell[0]
@@ -89,7 +94,7 @@ def _members_cell(feature: pd.Series, labels: list[str], room: float) -> list[st
 
 def has_many_items(fit: Fit) -> bool:
     """Whether a feature is shown by its best examples, as its members are too many to read."""
-    return fit.data.n_items > SAMPLED.most_searched
+    return SAMPLED.are_many(fit.data.n_items)
 
 
 def example_order(stability: Stability) -> pd.DataFrame:
@@ -111,8 +116,7 @@ def best_examples(feature: pd.Series, order: pd.DataFrame, room: float) -> list[
     name = feature.name if feature.name in order else feature["finding"]
     ranked = order.loc[feature["items"], name]
     labels = list(ranked.sort_values(ascending=False, kind="stable").index)
-    lengths = np.cumsum([len(label) + len(", ") for label in labels])
-    return labels[: max(int(np.searchsorted(lengths, room)), 2)]
+    return labels[: _n_fitting(labels, room)]
 
 
 def _examples_cell(feature: pd.Series, order: pd.DataFrame, room: float) -> list[str]:

@@ -71,7 +71,7 @@ class RhoSearch:
     @cached_property
     def _within_reach(self) -> Sequence[Candidate]:
         """With many items, some values of ρ trail by more than any resample could make up."""
-        if self.winner.observations.n_items <= SAMPLED.most_searched:
+        if not SAMPLED.are_many(self.winner.observations.n_items):
             return self.best_by_rho
         reach = SEARCH.hopeless * self.winner.observations.n_items
         best = min(found.score for found in self.best_by_rho)
@@ -170,7 +170,7 @@ class RhoSearch:
 
 def _affordable(n_items: int) -> tuple[float, float]:
     """How many of a chain's resamples judge ρ, and how many of those are searched again."""
-    if n_items > SAMPLED.most_searched:
+    if SAMPLED.are_many(n_items):
         return SAMPLED.n_judged_for_rho, SAMPLED.n_searched_for_rho
     if n_items <= TUNING.few_items:  # each posterior is broad, so a few show their mean
         return np.inf, TUNING.n_searched_for_rho

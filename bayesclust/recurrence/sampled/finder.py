@@ -29,7 +29,7 @@ from bayesclust.searching.settings import SearchSettings
 def suits_sampling(n_items: int, rule: Rule, settings: SearchSettings) -> bool:
     """Whether searches would cost too much, and the sampler has a model like the one asked for."""
     is_plain = settings.by is None and settings.candidates is None and settings.n_features is None
-    return n_items > TUNING.most_searched and isinstance(rule, Contrast) and is_plain
+    return TUNING.are_many(n_items) and isinstance(rule, Contrast) and is_plain
 
 
 class SamplingFinder(Finder):

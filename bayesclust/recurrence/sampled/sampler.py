@@ -65,9 +65,8 @@ class Sampler:
         blended = self._structure(likelihood, members, np.tile(self.weights / 2, 2))
         whole = self._structure(likelihood, self._on_usual_sides(likeliest), self.weights)
         pays = self._pays(likelihood, whole)
-        return self._structure(
-            likelihood, whole.members[:, pays], whole.parameters[:-1][pays]
-        ), blended
+        paying = self._structure(likelihood, whole.members[:, pays], whole.parameters[:-1][pays])
+        return paying, blended
 
     def sweep(self, likelihood: Likelihood) -> np.ndarray:
         """Move the weights, and draw every membership. Return the probability that each had."""

@@ -29,5 +29,8 @@ class Tuning(NamedTuple):
     longest_step: float = 0.5  # of a weight, likewise
     least_noise: float = 0.05  # likewise: with less, no membership would ever change
 
+    def are_many(self, n_items: int) -> bool:
+        return n_items > self.most_searched
+
 
 TUNING = Tuning()
