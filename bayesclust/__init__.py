@@ -23,6 +23,7 @@ __all__ = [
     "datasets",
     "evaluate",
     "evidence",
+    "export",
     "load",
     "plots",
     "prior_sensitivity",

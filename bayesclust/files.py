@@ -45,7 +45,7 @@ def write_together(folder: Path, contents: Mapping[str, bytes | None]) -> None:
                     on_failure.callback(change.undo)
                 on_failure.pop_all()
         finally:
-            for change in changes:
+            for change in reversed(changes):
                 change.clean_up()
 
 
@@ -60,11 +60,15 @@ class _Change:
         self.temporary = _hidden_beside(self.target)
         self.backup = _hidden_beside(self.target)
         self.needs_backup = False
+        self.made_folder = False
 
     def prepare(self) -> None:
         """Do all that takes time or room on the disk, and leave the target as it is."""
         if self.content is None:
             return
+        if not self.target.parent.exists():
+            self.target.parent.mkdir()
+            self.made_folder = True
         _write_new(self.temporary, self.content, permissions_of=self.target)
         if self.existed:
             # A copy, since moving the earlier file aside would leave its name empty for a moment.
@@ -87,6 +91,9 @@ class _Change:
         _remove(self.temporary)
         if not self.needs_backup:
             _remove(self.backup)
+        if self.made_folder:
+            with suppress(OSError):  # it holds the new files, unless they were undone
+                self.target.parent.rmdir()
 
 
 @contextmanager

@@ -7,6 +7,7 @@ size that suits the data.
 
 from bayesclust.display.plots.checks import matrices, matrix, predictive_check
 from bayesclust.display.plots.maps import features, probabilities, support
+from bayesclust.display.plots.overview import overview
 from bayesclust.display.plots.people import agreement, groups, people
 from bayesclust.display.plots.scores import decomposition, profile
 from bayesclust.display.plots.shapes import asymmetry, rho
@@ -20,6 +21,7 @@ __all__ = [
     "groups",
     "matrices",
     "matrix",
+    "overview",
     "people",
     "predictive_check",
     "probabilities",

@@ -30,7 +30,7 @@ def _console() -> Console:
 @contextmanager
 def compiling(what: str, shown: bool) -> Iterator[None]:
     """Obey Ctrl-C, and print one line if Numba compiles, which it does when its cache misses."""
-    message = f"Compiling {what}. This takes up to 20 s, and is cached where possible."
+    message = f"Compiling {what}. This takes up to 20 seconds, and usually happens only once."
     is_announced = False
 
     def announce() -> None:

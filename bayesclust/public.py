@@ -20,6 +20,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.display import results as _results  # which lets results show themselves
 from bayesclust.display.reporting import report
 from bayesclust.errors import BayesclustWarning, InputError
+from bayesclust.exporting.export import export
 from bayesclust.model.priors.settings import Priors
 from bayesclust.reading.read import read
 from bayesclust.storage.saving import load

@@ -30,6 +30,7 @@ def interrupt_after(monkeypatch, module, n_steps):
 
 
 @pytest.mark.parametrize("model", ["contrast", "mixed", "ratio"])
+@pytest.mark.slow
 def test_an_interrupted_search_can_be_saved(monkeypatch, tmp_path, model):
     interrupt_after(monkeypatch, "bayesclust.searching.running", 2)
     fit = bc.search(planted(0, 14, 4)[1], model=model, sigma=0.05, effort=4)

@@ -14,6 +14,7 @@ LAYERS += [
     "analysis",
     "storage",
     "display",
+    "exporting",
     "plots",
     "public",
     "estimator",

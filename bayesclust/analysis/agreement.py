@@ -134,9 +134,10 @@ def flag_notices(table: pd.DataFrame) -> Iterator[Notice]:
         if (table["flag"] == flag).any()
     ]
     if parts:
+        who = "Participants" if table["flagged"].sum() > 1 else "Participant"
         yield Notice(
             "flagged",
-            f"Participant {'; '.join(parts)}. See reliability (bayesclust reliability). To leave "
+            f"{who} {'; '.join(parts)}. See reliability (bayesclust reliability). To leave "
             "someone out, read the data with exclude= (--exclude NAME).",
         )
 

@@ -193,7 +193,9 @@ def _fit_notices(fit: Fit, model: Model, scores: dict[str, Any]) -> Iterator[Not
     yield from rough_evidence_notices(scores["method"], scores["error"])
     if np.isnan(fit.gcc):
         yield Notice(
-            "degenerate", "The features are degenerate at this ρ, so only the evidence is defined."
+            "degenerate",
+            "At this ρ the features' weights cannot be told apart, so only the evidence is "
+            "defined.",
         )
     elif not abs(scores["laplace_gap"]) <= TUNING.notable_gap:
         yield from laplace_notices(model, scores["laplace_gap"])

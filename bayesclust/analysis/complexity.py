@@ -80,6 +80,11 @@ def complexity(
     labels : sequence of str, optional
         All the items. Needed with lists of labels when some item has no feature.
 
+    Notes
+    -----
+    Navarro's comment on Lee (2001) prints determinants of 44 and 1224 for its structure D. Those
+    need every two of its features to share a pair. The structure as worded gives 48 and 1296.
+
     Examples
     --------
     >>> round(complexity([list("abc"), list("def"), list("ghi")]).det)

@@ -6,6 +6,7 @@ differ in the rest. They keep their own weights in the model, but are one thing 
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,29 @@ def first_versions(members: np.ndarray, may_merge: np.ndarray, is_exact: np.ndar
     return first
 
 
+def _numbered(name: str, count: int) -> list[str]:
+    return [f"{name} ({number})" for number in range(1, count + 1)]
+
+
+def finding_name(versions: Sequence[str], taken: Collection[str]) -> str:
+    """Such as "F4+F7", or "berries" for the versions "berries (1)" and "berries (2)"."""
+    stem = versions[0].removesuffix(" (1)")
+    if len(versions) > 1 and versions == _numbered(stem, len(versions)) and stem not in taken:
+        return stem
+    return "+".join(versions)
+
+
+def names_of_versions(names: Mapping[str, str], finding: pd.Series) -> dict[str, str]:
+    """New names by feature, from new names by feature or by finding."""
+    names = dict(names)
+    for _, group in finding.groupby(finding, sort=False):
+        versions = list(group.index)
+        present = finding_name(versions, finding.index)
+        if present in names and present not in finding.index:
+            names.update(zip(versions, _numbered(names.pop(present), len(versions)), strict=True))
+    return names
+
+
 def findings_table(
     summary: pd.DataFrame, fit: Fit, posterior: InferenceData | None, prob: float
 ) -> pd.DataFrame:
@@ -65,7 +89,7 @@ def findings_table(
             row[["weight", "explains"]] = versions[["weight", "explains"]].sum()
             if posterior is not None:
                 row.update(_total_weight(posterior, list(versions.index), prob))
-        rows["+".join(versions.index)] = row
+        rows[finding_name(list(versions.index), fit.names)] = row
     table = pd.DataFrame(rows.values(), pd.Index(rows, dtype=str), summary.columns)
     return table.infer_objects()
 

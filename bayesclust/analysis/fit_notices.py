@@ -40,8 +40,8 @@ def fit_notices(fit: Fit) -> Iterator[Notice]:
     if len(joining):
         yield Notice(
             "joined-sets",
-            f"{listed(joining)} joins groups of items with no rated pair between them. That is no "
-            "finding: read each group as a feature of its own.",
+            f"No rated pair links the parts of {listed(joining)}. The data therefore cannot show "
+            "that those parts belong together, so read each as a feature of its own.",
         )
     yield from _search_notices(fit)
     yield from _doubts(fit)
@@ -99,8 +99,9 @@ def shape_notices(fit: Fit) -> Iterator[Notice]:
     ):
         yield Notice(
             "arbitrary-side",
-            "These features were found at ρ = 0, where each equals its complement, and the smaller "
-            "side was kept. Elsewhere that arbitrary choice changes the scores.",
+            "These features were found at ρ = 0, where a feature means the same as the set of "
+            "all the other items, and the smaller of the two was kept. At any other ρ, that "
+            "arbitrary choice changes the scores.",
         )
 
 
@@ -165,7 +166,7 @@ def _doubts(fit: Fit) -> Iterator[Notice]:
             remedy = "Search with the structure cost, which is the default,"
         yield Notice(
             "doubtful",
-            f"{len(doubtful)} of {fit.n_features} features may be noise ({listed(doubtful)}): at "
-            f"the residual noise level, the gain does not pay for choosing the members. {remedy} "
-            "to keep only those that pay.",
+            f"{len(doubtful)} of {fit.n_features} features may be noise ({listed(doubtful)}), "
+            f"because a search could find features that fit as well by chance. {remedy} to keep "
+            "only those that stand out.",
         )

@@ -1,14 +1,16 @@
 """A fit with its posterior, evidence and stability: what `analyse` returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from importlib import metadata
 
 import pandas as pd
 
 from bayesclust.analysis.agreement import screening_notices
 from bayesclust.analysis.draws import posterior_notices, renamed_notice, renamed_posterior
 from bayesclust.analysis.evidence import Evidence
+from bayesclust.analysis.findings import names_of_versions
 from bayesclust.analysis.fit import Fit, answers_to
 from bayesclust.analysis.matching import pile_names
 from bayesclust.analysis.relations import relations
@@ -63,6 +65,10 @@ class Analysis(SavableResult):
     interrupted : bool
         If so, the parts that were not finished are None. So is the evidence of a study that is too
         large for it, and so are the rivals of one that is too small to hold anything out.
+    version : str
+        The version of bayesclust that ran the analysis.
+    command : str or None
+        The command that ran it, if it came from the command line.
     notices : tuple of str
         Those of the parts, less the ones that support answers, and one that names any
         participants whom `reliability` flags.
@@ -74,6 +80,8 @@ class Analysis(SavableResult):
     stability: Stability | None = None
     rivals: pd.DataFrame | None = None
     interrupted: bool = False
+    version: str = field(default_factory=partial(metadata.version, "bayesclust"))
+    command: str | None = None
 
     @property
     def rho_interval(self) -> tuple[float, float] | None:
@@ -124,7 +132,11 @@ class Analysis(SavableResult):
         """Name the features, by a list in their order or by a dict from their present names.
 
         The names reach every table and plot, the posterior's coordinates and the saved file.
+        A dict may also name a finding, as in ``{"F4+F7": "berries"}``. Its versions then become
+        "berries (1)" and "berries (2)".
         """
+        if isinstance(names, Mapping):
+            names = names_of_versions(names, self.summary()["finding"])
         fit = self.fit.rename(names)
         result = replace(self, fit=fit)
         new_names = dict(zip(self.fit.names, fit.names, strict=True))

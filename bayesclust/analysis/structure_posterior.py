@@ -278,7 +278,10 @@ def _model_notices(sample: Sample) -> Iterator[Notice]:
     yield from space.notices
 
     for notice in unlinked_notices(data.labels, data.pairs.linked_sets):
-        parts = "Features drawn across sets are listed by part, with one weight, but count once."
+        parts = (
+            "If a sampled feature spans several sets, each part is listed by itself, with the "
+            "whole feature's weight."
+        )
         yield Notice(notice.code, f"{notice} {parts}")
 
     if not sample.settings.is_sigma_inferred:

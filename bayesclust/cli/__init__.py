@@ -13,44 +13,52 @@ from typer.core import TyperCommand, TyperGroup
 COMMANDS = {
     "analyse": (
         "analyse",
-        "Find the features, weigh them, and say which would recur in new data. Start here.",
+        "Find the features, their weights and their support. Start here.",
+    ),
+    "export": (
+        "export",
+        "Name the features, and draw a saved analysis again.",
     ),
     "fit": (
         "fit",
-        "Find the features, sample their weights, and check the GCC against the evidence.",
+        "Find the one best set of features, without their support.",
     ),
     "compare": (
         "compare",
-        "Compare ρ = 0, ρ = 1 and a free ρ, then the best structure at each ρ, and give a verdict.",
+        "Compare common with distinctive features. It sets ρ = 0 (distinctive), ρ = 1 (common) "
+        "and a free ρ side by side, and then gives the verdict on ρ.",
     ),
     "structures": (
         "structures",
-        "Average over structures: each feature's probability, and a verdict on ρ.",
+        "Give each feature's posterior probability. It averages over all sets of features, and "
+        "also gives a verdict on ρ.",
     ),
     "cross-validate": (
         "validate",
-        "Choose σ, ρ or the criterion by the error on held-out pairs or trials. This tunes the "
-        "penalty. It does not estimate the noise.",
+        "Choose settings by how well they predict held-out data. The best σ is the one that "
+        "predicts best, and is not an estimate of the noise.",
     ),
     "reliability": (
         "reliability",
-        "Say how far the participants agree, who seems careless, and how many a study needs.",
+        "Say how well the participants agree with each other. It also says who seems careless, "
+        "and how many participants a study needs.",
     ),
     "simulate": (
         "simulate",
-        "Write simulated participants' answers, from the features and weights of a saved fit.",
+        "Simulate participants' answers from a saved fit.",
     ),
     "predict": (
         "predict",
-        "Score a saved fit to choices on these trials. --json gives each answer's probability.",
+        "Test a saved fit to choices on new trials. With --json, it gives the probability of "
+        "each answer.",
     ),
     "place": (
         "place",
-        "Give the probability that each new item has each feature of a saved fit.",
+        "Say which features of a saved fit new items have.",
     ),
     "complexity": (
         "complexity",
-        "Show a structure's complexity matrix G, and its determinant.",
+        "Show the complexity matrix G of a set of features.",
     ),
 }
 SPELLINGS = {"analyze": "analyse"}

@@ -1,5 +1,6 @@
 """``bayesclust analyse``: the features that recur, with no settings."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -10,6 +11,8 @@ from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import records
 from bayesclust.display.analyses import analysis_blocks
+from bayesclust.display.reporting import analysis_page
+from bayesclust.exporting import contents
 
 
 @with_data
@@ -25,16 +28,19 @@ def analyse_command(
     rho: options.Rho = None,
     max_features: options.MaxFeatures = None,
     effort: options.Effort = 1,
-    resamples: Annotated[int, typer.Option(metavar="N", help="More give finer support.")] = 100,
+    resamples: Annotated[
+        int,
+        typer.Option(metavar="N", help="The number of resamples from which support is counted."),
+    ] = 100,
     jobs: options.Jobs = -1,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     out: options.Out = None,
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The report's title.")] = None,
+    title: options.Title = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     if out is not None:
-        output.check_destination(out, overwrite)
+        output.check_out(context, out, overwrite, contents.OF_A_FIT)
     result = analyse(
         data,
         model=model,
@@ -55,8 +61,9 @@ def analyse_command(
             console.show(analysis_blocks(result))
     finally:  # results that cannot be printed can still be kept
         if out is not None:
-            command = options.command_line(context)
-            files = output.analysis_files(result, notices, command, title)
+            result = replace(result, command=options.command_line(context))
+            page = analysis_page(result, notices).with_title(title)
+            files = contents.analysis_files(result, page)
             output.keep(files, out, overwrite, result.interrupted)
     if result.interrupted:
         raise typer.Exit(console.INTERRUPTED)

@@ -23,6 +23,7 @@ from bayesclust.display import comparisons, records
 from bayesclust.display.fits import notice_blocks
 from bayesclust.display.pages import comparison_page
 from bayesclust.errors import BayesclustWarning, notify
+from bayesclust.exporting import contents
 from bayesclust.interrupts import work_is_over
 from bayesclust.model.priors.settings import Priors
 from bayesclust.model.rules import rule_named
@@ -40,14 +41,15 @@ def compare_command(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Your own features, to which the search adds any that they clearly lack: a line "
-            "of labels for each, a table of 0 and 1, or a saved fit.json.",
+            help="Test your own features, from a file that is written as for --keep. The search "
+            "adds any that they clearly lack.",
         ),
     ] = None,
     model: Annotated[
         str | None,
         typer.Option(
-            metavar="NAMES", help="Also compare these with the contrast model: mixed,ratio."
+            metavar="NAMES",
+            help="Also compare other models with the contrast model, as in --model mixed,ratio.",
         ),
     ] = None,
     keep: options.Keep = None,
@@ -68,7 +70,7 @@ def compare_command(
     overwrite: options.Overwrite = False,
 ) -> None:
     if out is not None:
-        output.check_destination(out, overwrite, output.OF_A_COMPARISON)
+        output.check_out(context, out, overwrite, contents.OF_A_COMPARISON)
     priors = Priors(weight_scale=weight_scale)
     rivals = _rival_models(model, data)
     theory = options.theory(context, data)
@@ -111,11 +113,9 @@ def compare_command(
         if out is not None:
             blocks += notice_blocks(notices)
             command = options.command_line(context)
-            page = comparison_page(blocks, same_features, data, command, title=None)
-            files: output.Files = {
-                output.REPORT: page.encode(),
-                output.COMPARISON: records.to_json(record).encode(),
-            }
+            page = comparison_page(blocks, same_features, data, command)
+            files = contents.page_files(page, contents.OF_A_COMPARISON)
+            files[contents.COMPARISON] = records.to_json(record).encode()
             output.keep(files, out, overwrite, interrupted)
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

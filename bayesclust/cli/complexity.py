@@ -17,19 +17,38 @@ def complexity_command(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FEATURES", help="A table of 0 and 1, lines of name: a, b, or a fit.json."
+            metavar="FEATURES",
+            help="A file with lines such as 'pets: cat, dog', a table of 0 and 1, or a saved fit.",
         ),
     ],
     model: Annotated[
-        str, typer.Option(metavar="NAME", help="contrast, mixed or asymmetric.")
+        str, typer.Option(metavar="NAME", help="The model: contrast, mixed or asymmetric.")
     ] = "contrast",
-    rho: Annotated[float, typer.Option(metavar="R", help="From 0 to 1.")] = 1,
-    asymmetry: Annotated[float | None, typer.Option(metavar="L", help="By default 0.5.")] = None,
+    rho: Annotated[
+        float,
+        typer.Option(
+            metavar="R",
+            help="The balance ρ between distinctive features (0) and common features (1).",
+        ),
+    ] = 1,
+    asymmetry: Annotated[
+        float | None,
+        typer.Option(
+            metavar="L", help="The asymmetric model's λ, which is 0.5 unless you give it."
+        ),
+    ] = None,
     kinds: Annotated[
-        str | None, typer.Option(metavar="K,K,...", help="Each feature's: common or distinctive.")
+        str | None,
+        typer.Option(
+            metavar="K,K,...",
+            help="In the mixed model, the kind of each feature: common or distinctive.",
+        ),
     ] = None,
     labels: Annotated[
-        str | None, typer.Option(metavar="A,B,...", help="All the items, if some have no feature.")
+        str | None,
+        typer.Option(
+            metavar="A,B,...", help="List all the items, if some of them have no feature."
+        ),
     ] = None,
     constant: Annotated[bool, typer.Option(help="Include the additive constant.")] = True,
     encoding: options.Encoding = None,

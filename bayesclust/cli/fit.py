@@ -1,5 +1,6 @@
 """``bayesclust fit``: search, posterior and cross-check."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from bayesclust.cli import console, options, output
 from bayesclust.cli.reading import with_data
 from bayesclust.data.similarity import Similarity
 from bayesclust.display import fits, records
+from bayesclust.exporting import contents
 from bayesclust.interrupts import work_is_over
 
 
@@ -26,7 +28,11 @@ def fit_command(
     rho: options.Rho = None,
     asymmetry: Annotated[
         str | None,
-        typer.Option(metavar="L", help="The asymmetric model's λ: from 0 to 1, or free (default)."),
+        typer.Option(
+            metavar="L",
+            help="The asymmetric model's λ, where 0.5 is symmetry. Give a number from 0 to 1, or "
+            "leave it free.",
+        ),
     ] = None,
     criterion: options.Criterion = "gcc",
     structure_cost: options.StructureCost = True,
@@ -35,13 +41,15 @@ def fit_command(
     effort: options.Effort = 1,
     jobs: options.Jobs = -1,
     seed: options.Seed = 0,
-    posterior: Annotated[bool, typer.Option(help="Sample the weights' posterior.")] = True,
+    posterior: Annotated[
+        bool, typer.Option(help="Sample the posterior, which gives the weights' intervals.")
+    ] = True,
     as_json: options.Json = False,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     if out is not None:
-        output.check_destination(out, overwrite)
+        output.check_out(context, out, overwrite, contents.OF_A_FIT)
     fit = options.run_search(context, data, model, options.theory(context, data))
     result = Analysis(fit)
     interrupted = fit.interrupted
@@ -65,7 +73,10 @@ def fit_command(
             console.show(blocks)
     finally:  # results that cannot be printed can still be kept
         if out is not None:
-            files = output.fit_files(result, notices, options.command_line(context))
+            from bayesclust.display.page import fit_page
+
+            page = fit_page(result, notices, options.command_line(context))
+            files = contents.fit_files(replace(result, interrupted=interrupted), page)
             output.keep(files, out, overwrite, interrupted)
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

@@ -14,58 +14,89 @@ from bayesclust.reading.feature_files import read_features
 
 OUTPUT_OPTIONS = ("out", "overwrite", "as_json")
 
-Model = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(RULES)}.")]
+Model = Annotated[
+    str,
+    Option(metavar="NAME", help=f"The model of similarity, which is one of {', '.join(RULES)}."),
+]
 By = Annotated[
-    str | None, Option(metavar="WHO", help="participant or group: each gets its own weights.")
+    str | None,
+    Option(
+        metavar="WHO",
+        help="Give separate weights to each participant (--by participant) or to each group "
+        "(--by group).",
+    ),
 ]
 Keep = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="Hold these features, and add to them: a table of 0 and 1, lines of name: a, b, or "
-        "a fit.json.",
+        help="Keep your own features, and add any that they miss. The file may have lines such "
+        "as 'pets: cat, dog', a table of 0 and 1, or a saved fit.",
     ),
 ]
 Candidates = Annotated[
-    Path | None, Option(metavar="FILE", help="Choose only among these features, as for --keep.")
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Choose only among the features in this file, which is written as for --keep.",
+    ),
 ]
 Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="A text file's encoding, such as cp1251.")
+    str | None, Option(metavar="NAME", help="The encoding of a text file, such as cp1251.")
 ]
 Sigma = Annotated[
     str | None,
     Option(
         metavar="S",
-        help="The noise SD in the data's units, or auto (the default), sem or sd.",
+        help="The standard deviation of the noise, σ, in the data's units. A smaller value keeps "
+        "more features. The default, auto, estimates it. Give sem for the standard error of "
+        "a pair's mean, or sd for the SD across participants.",
     ),
 ]
 Rho = Annotated[
     str | None,
     Option(
         metavar="R",
-        help="From 0 (distinctive features) to 1 (common features), a list such as 0,0.5,1, or "
-        "free. By default the best of 0, 0.1, ..., 1.",
+        help="The balance ρ between distinctive features (0) and common features (1). Give a "
+        "number, a list such as 0,0.5,1, or the word free. By default, it tries 0 to 1 in "
+        "steps of 0.1.",
     ),
 ]
-Criterion = Annotated[str, Option(metavar="NAME", help="gcc or bic.")]
+Criterion = Annotated[
+    str,
+    Option(
+        metavar="NAME",
+        help="What judges a set of features: gcc (the Geometric Complexity Criterion) or bic "
+        "(the Bayesian Information Criterion).",
+    ),
+]
 StructureCost = Annotated[
     bool,
     Option(
-        help="Charge for choosing members, so that noise yields no features. Without it, the "
-        "criterion is the 2001 paper's."
+        help="Charge each feature for the choice of its members, so that noise yields no "
+        "features. Turn this off to repeat Navarro and Lee (2001)."
     ),
 ]
 NFeatures = Annotated[int | None, Option(metavar="M", help="Fix the number of features.")]
-MaxFeatures = Annotated[int | None, Option(metavar="M", help="The most features to consider.")]
-Effort = Annotated[float, Option(metavar="E", help="Work this many times as long.")]
-Jobs = Annotated[int, Option(metavar="N", help="Parallel workers; -1 for all cores.")]
-Seed = Annotated[int, Option(metavar="N", help="The random seed.")]
+MaxFeatures = Annotated[
+    int | None, Option(metavar="M", help="The largest number of features to allow.")
+]
+Effort = Annotated[float, Option(metavar="E", help="Search this many times as long as usual.")]
+Jobs = Annotated[
+    int, Option(metavar="N", help="The number of cores to use, or -1 for all of them.")
+]
+Seed = Annotated[
+    int, Option(metavar="N", help="The random seed. The same seed gives the same result.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Out = Annotated[
     Path | None,
-    Option(metavar="DIR", help="Keep the report and the results here."),
+    Option(metavar="DIR", help="Write the report, the figures and the tables to this folder."),
 ]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in DIR.")]
+Title = Annotated[str | None, Option(metavar="TEXT", help="The title of the report.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace any earlier results in the folder.")
+]
 
 
 def number_or_word(text: str | None) -> float | str | None:

@@ -13,13 +13,13 @@ from bayesclust.storage.saving import load_fit
 
 
 def place_command(
-    saved: Annotated[Path, typer.Argument(metavar="FIT", help="A fit.json, from --out.")],
+    saved: Annotated[Path, typer.Argument(metavar="FIT", help="The fit.json that --out wrote.")],
     file: Annotated[
         Path,
         typer.Argument(
             metavar="CSV",
-            help="A labelled table of new items by known ones, in the units of the fit's data. "
-            "For a fit to choices, trials that show the new items.",
+            help="A table of the similarities between new items and known ones, in the units of "
+            "the fit's data. For a fit to choices, give trials that show the new items.",
         ),
     ],
     encoding: options.Encoding = None,

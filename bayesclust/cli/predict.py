@@ -18,7 +18,10 @@ def predict_command(
     data: Similarity,
     notices: list[str],
     saved: Annotated[
-        Path, typer.Option("--fit", metavar="JSON", help="A fit.json or analysis.json, from --out.")
+        Path,
+        typer.Option(
+            "--fit", metavar="JSON", help="The fit.json or analysis.json that --out wrote."
+        ),
     ],
     as_json: options.Json = False,
 ) -> None:

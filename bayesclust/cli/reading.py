@@ -25,81 +25,137 @@ OPTIONS: dict[str, tuple[Any, Any]] = {
     "file": (
         Path,
         Argument(
-            help="The data: a file, or a folder of them.", metavar="[FILE]", show_default=False
+            help="The file that holds your data, or a folder of such files.",
+            metavar="[FILE]",
+            show_default=False,
         ),
     ),
     "more_files": (
         list[Path],
         Argument(
-            help="More files, such as one per participant.", metavar="[MORE]...", show_default=False
+            help="Any further files, such as one for each participant.",
+            metavar="[MORE]...",
+            show_default=False,
         ),
     ),
     "example": (
         str,
-        Option(metavar="NAME", help="Bundled data in place of FILE: kinship or consonants."),
+        Option(metavar="NAME", help="Use the example kinship or consonants in place of a file."),
     ),
     "dissimilarity": (
         bool,
         Option(
             "--dissimilarity/--similarity",
-            help="Whether larger values mean less or more alike.",
+            help="Say that larger values mean less alike (--dissimilarity) or more alike "
+            "(--similarity).",
             show_default=False,
         ),
     ),
     "scale": (
         tuple[float, float],
-        Option(metavar="LOW HIGH", help="The ends of the rating scale."),
+        Option(
+            metavar="LOW HIGH",
+            help="The lowest and the highest value of the rating scale, as in --scale 1 9.",
+        ),
     ),
     "missing": (
         list[float],
-        Option(metavar="CODE", help="A number that stands for no answer. Repeat it for more."),
+        Option(
+            metavar="CODE",
+            help="A number that stands for no answer, such as -99. Repeat the option for each "
+            "such number.",
+        ),
     ),
-    "layout": (str, Option(metavar="NAME", help=f"If unclear: {', '.join(LAYOUTS)}.")),
+    "layout": (
+        str,
+        Option(
+            metavar="NAME",
+            help=f"The form of a table that is not recognised: {', '.join(LAYOUTS)}.",
+        ),
+    ),
     "columns": (
         list[str],
         Option(
             "--column",
             metavar="ROLE=NAME",
-            help=f"The column for a role: {', '.join(ROLES)}.",
+            help="Say what a column holds, as in --column participant=subject. The roles are "
+            f"{', '.join(ROLES)}.",
         ),
     ),
     "where": (
         list[str],
-        Option(metavar="COLUMN=VALUE", help="Keep only such rows. Repeat it for more values."),
+        Option(
+            metavar="COLUMN=VALUE",
+            help="Keep only the rows with this value, as in --where task=main. Repeat the option "
+            "to keep more values.",
+        ),
     ),
     "recode": (
         list[str],
         Option(
             metavar="OLD=NEW",
-            help="A number or NA for an answer, or a label for a slip. Repeat it for more.",
+            help="Replace an answer or a mistyped label, as in --recode 'Very alike=5' or "
+            "--recode cta=cat. NA stands for no answer.",
         ),
     ),
     "labels": (
         str,
-        Option(metavar="SIDES", help="A matrix's labelled sides: both, rows, columns or none."),
+        Option(
+            metavar="SIDES",
+            help="Say which sides of a matrix have labels: both, rows, columns or none.",
+        ),
     ),
     "diagonal": (
         bool,
         Option(
             "--diagonal/--no-diagonal",
-            help="Whether a triangle has its diagonal.",
+            help="Say whether a triangular matrix includes its diagonal.",
             show_default=False,
         ),
     ),
-    "sheet": (str, Option(metavar="NAME", help="A workbook's sheet.")),
-    "hidden": (str, Option(metavar="WHAT", help="read or skip a sheet's hidden rows and columns.")),
-    "variable": (str, Option(metavar="NAME", help="A MATLAB or R file's variable.")),
-    "encoding": (str, Option(metavar="NAME", help="A text file's encoding, such as cp1251.")),
-    "groups": (Path, Option(metavar="FILE", help="A table of participants and their groups.")),
+    "sheet": (str, Option(metavar="NAME", help="The sheet to read from a workbook.")),
+    "hidden": (
+        str,
+        Option(
+            metavar="WHAT", help="What to do with a sheet's hidden rows and columns: read or skip."
+        ),
+    ),
+    "variable": (str, Option(metavar="NAME", help="The variable to read from a MATLAB or R file.")),
+    "encoding": (str, Option(metavar="NAME", help="The encoding of a text file, such as cp1251.")),
+    "groups": (
+        Path,
+        Option(
+            metavar="FILE", help="A file with a row for each participant, which gives their group."
+        ),
+    ),
     "only": (
         list[str],
-        Option(metavar="NAME", help="Keep this participant or group. Repeat it for more."),
+        Option(
+            metavar="NAME",
+            help="Keep only this participant or group. Repeat the option to keep more.",
+        ),
     ),
-    "exclude": (list[str], Option(metavar="NAME", help="Leave out this participant or group.")),
-    "flip": (list[str], Option(metavar="NAME", help="Turn this participant's ratings round.")),
+    "exclude": (
+        list[str],
+        Option(
+            metavar="NAME",
+            help="Leave out this participant or group. Repeat the option to leave out more.",
+        ),
+    ),
+    "flip": (
+        list[str],
+        Option(
+            metavar="NAME",
+            help="Reverse the ratings of this participant, who used the scale the wrong way round.",
+        ),
+    ),
     "accept": (
         list[str],
-        Option(metavar="DOUBT", help=f"Go on despite a doubt about: {', '.join(DOUBTS)}."),
+        Option(
+            metavar="DOUBT",
+            help="Go on although a check doubts the data. The error names the doubt, which is "
+            f"one of {', '.join(DOUBTS)}.",
+        ),
     ),
 }
 ABOUT_PEOPLE = ("groups", "only", "exclude")  # which apply to the examples too

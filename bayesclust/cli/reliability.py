@@ -17,7 +17,11 @@ def reliability_command(
     data: Similarity,
     notices: list[str],
     target: Annotated[
-        str, typer.Option(metavar="R,R,...", help="Reliabilities to find the participants for.")
+        str,
+        typer.Option(
+            metavar="R,R,...",
+            help="Say how many participants it would take to reach each of these reliabilities.",
+        ),
     ] = ",".join(map(str, people.TARGETS)),
     seed: options.Seed = 0,
     as_json: options.Json = False,

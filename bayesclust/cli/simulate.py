@@ -16,23 +16,32 @@ from bayesclust.storage.saving import load_fit
 
 
 def simulate_command(
-    saved: Annotated[Path, typer.Argument(metavar="FIT", help="A fit.json, from --out.")],
-    file: Annotated[Path, typer.Argument(metavar="CSV", help="Where the answers go.")],
+    saved: Annotated[Path, typer.Argument(metavar="FIT", help="The fit.json that --out wrote.")],
+    file: Annotated[Path, typer.Argument(metavar="CSV", help="The file to write the answers to.")],
     participants: Annotated[
-        int, typer.Option(metavar="N", help="How many; in each group, for a fit by group.")
+        int,
+        typer.Option(
+            metavar="N",
+            help="The number of participants. For a fit by group, it is the number in each group.",
+        ),
     ],
     sigma: Annotated[
         float | None,
-        typer.Option(metavar="S", help="The noise SD of one rating, on the unit scale."),
+        typer.Option(
+            metavar="S", help="The SD of the noise in one rating, on a scale from 0 to 1."
+        ),
     ] = None,
     trials: Annotated[
-        int | None, typer.Option(metavar="N", help="For a fit to choices: how many trials in all.")
+        int | None,
+        typer.Option(metavar="N", help="The total number of trials, for a fit to choices."),
     ] = None,
     weight_sd: Annotated[
         float, typer.Option(metavar="S", help="The SD of each weight between participants.")
     ] = 0,
     seed: options.Seed = 0,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the CSV.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the file if it exists.")
+    ] = False,
 ) -> None:
     with console.reporting():
         check_absent(file, overwrite)

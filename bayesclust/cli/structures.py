@@ -13,6 +13,7 @@ from bayesclust.display import records, structures
 from bayesclust.display.pages import structures_page
 from bayesclust.display.spreadsheet import table_csv
 from bayesclust.errors import notify
+from bayesclust.exporting import contents
 from bayesclust.interrupts import work_is_over
 from bayesclust.results import result_as_file
 
@@ -22,15 +23,29 @@ def structures_command(
     data: Similarity,
     notices: list[str],
     context: typer.Context,
-    model: Annotated[str, typer.Option(metavar="NAME", help="contrast or mixed.")] = "contrast",
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The model: contrast or mixed.")
+    ] = "contrast",
     keep: options.Keep = None,
     candidates: options.Candidates = None,
     sigma: options.Sigma = None,
-    rho: Annotated[str, typer.Option(metavar="R", help="From 0 to 1, or free.")] = "free",
-    max_features: Annotated[int, typer.Option(metavar="M", help="The most features.")] = 25,
+    rho: Annotated[
+        str,
+        typer.Option(
+            metavar="R",
+            help="The balance ρ between distinctive features (0) and common features (1), or the "
+            "word free.",
+        ),
+    ] = "free",
+    max_features: Annotated[
+        int, typer.Option(metavar="M", help="The largest number of features to allow.")
+    ] = 25,
     effort: options.Effort = 1,
     support: Annotated[
-        bool, typer.Option(help="Also search, and give the probability of each feature found.")
+        bool,
+        typer.Option(
+            help="Also search for the best set of features, and give the probability of each one."
+        ),
     ] = False,
     jobs: options.Jobs = -1,
     seed: options.Seed = 0,
@@ -39,7 +54,7 @@ def structures_command(
     overwrite: options.Overwrite = False,
 ) -> None:
     if out is not None:
-        output.check_destination(out, overwrite, output.OF_STRUCTURES)
+        output.check_out(context, out, overwrite, contents.OF_STRUCTURES)
     shared_options = {
         "model": model,
         "sigma": options.values(sigma),
@@ -95,13 +110,10 @@ def structures_command(
     finally:  # results that cannot be printed can still be kept
         if out is not None:
             call = options.command_line(context)
-            page = structures_page(posterior, verdict, notices, call, None, support_blocks)
-            contents = (
-                page.encode(),
-                result_as_file(posterior),
-                table_csv(structures.listing(posterior)),
-            )
-            files: output.Files = dict(zip(output.OF_STRUCTURES, contents, strict=True))
+            page = structures_page(posterior, verdict, notices, call, support_blocks)
+            files = contents.page_files(page, contents.OF_STRUCTURES)
+            files[contents.STRUCTURES] = result_as_file(posterior)
+            files[contents.PROBABILITIES] = table_csv(structures.listing(posterior))
             output.keep(files, out, overwrite, interrupted)
     if interrupted:
         raise typer.Exit(console.INTERRUPTED)

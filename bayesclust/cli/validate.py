@@ -17,23 +17,32 @@ def validate_command(
     notices: list[str],
     context: typer.Context,
     model: Annotated[
-        str, typer.Option(metavar="NAMES", help="Candidates among contrast, mixed and ratio.")
+        str,
+        typer.Option(metavar="NAMES", help="The models to try, among contrast, mixed and ratio."),
     ] = "contrast",
     keep: options.Keep = None,
     candidates: options.Candidates = None,
     sigma: Annotated[
         str | None,
         typer.Option(
-            metavar="S,S,...", help="Candidates. By default 0.1 to 0.8 of the data's own SD."
+            metavar="S,S,...",
+            help="The values of σ to try. By default they run from 0.1 to 0.8 times the SD "
+            "of the data.",
         ),
     ] = None,
     rho: Annotated[
         str | None,
-        typer.Option(metavar="R,R,...", help="Candidates. By default each search picks its own."),
+        typer.Option(
+            metavar="R,R,...", help="The values of ρ to try. By default, each search picks its own."
+        ),
     ] = None,
-    criterion: Annotated[str, typer.Option(metavar="NAMES", help="gcc, bic or gcc,bic.")] = "gcc",
+    criterion: Annotated[
+        str, typer.Option(metavar="NAMES", help="The criteria to try: gcc, bic or gcc,bic.")
+    ] = "gcc",
     structure_cost: options.StructureCost = True,
-    folds: Annotated[int, typer.Option(metavar="K", help="The number of folds.")] = 5,
+    folds: Annotated[
+        int, typer.Option(metavar="K", help="The number of parts into which the data are split.")
+    ] = 5,
     max_features: options.MaxFeatures = None,
     effort: options.Effort = 1,
     jobs: options.Jobs = -1,

@@ -10,12 +10,15 @@ from bayesclust.display.blocks import Block, Facts, Heading
 from bayesclust.display.rules import explain_rule
 from bayesclust.errors import counted
 
-LOG_ODDS = "Weights are in log odds"
+LOG_ODDS = "Weights are in log odds."
 FEATURES = "A weight says how much its feature matters, in log odds."
 MATRICES = (
-    "Each pair's share of wins, among the trials that offered it, and the share that the features "
-    "predict for those trials. Red pairs won more often than predicted, and blue ones less. A "
-    "block of one colour suggests a missing feature. Grey pairs were never offered."
+    "A pair's share of wins is how often it was chosen, among the trials that offered it. Grey "
+    "pairs were never offered."
+)
+RESIDUALS = (
+    "In the residuals, red pairs won more often than the features predict, and blue pairs won less "
+    "often. A block of one colour suggests a missing feature."
 )
 CHECK = (
     "The same trials, answered by the fitted model, beside the real answers. If the model is "

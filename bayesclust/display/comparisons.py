@@ -15,8 +15,9 @@ from bayesclust.recurrence.rho import Interval
 
 AFTER_THE_FACT = "†"
 REPORT_THIS = (
-    "Report this line. The tables weigh one structure at each ρ, and so can seem surer. The "
-    "verdict also allows for the structures that resamples of the data give."
+    "Report this line. Each row of the tables rests on one set of features, and so can seem "
+    "surer than it should. The verdict also allows for the other sets that resamples of the data "
+    "give."
 )
 RANK_COLUMNS = {column: f"rank_{criterion}" for criterion, (column, _) in RANKED.items()}
 
@@ -64,10 +65,12 @@ def table_blocks(comparison: pd.DataFrame) -> list[Block]:
 
 def _key(error: float) -> str:
     return (
-        "* the best by this criterion. GCC, BIC: lower is better.\n"
-        "Laplace, Evidence: log evidence, higher is better. "
-        f"Evidence is good to about {max(error, 0.001):.1g}.\n"
-        "ln BF: Evidence less the first row's. Probability also counts the structure's ln prior."
+        "A star marks the best row by each criterion. The GCC and the BIC add misfit to "
+        "complexity, so lower is better. Evidence is the log probability of the data, so higher "
+        f"is better. It is accurate to about {max(error, 0.001):.1g}, and Laplace is an "
+        "approximation to it. The log Bayes factor (ln BF) is a row's evidence less the first "
+        "row's. Probability also counts the prior of the features (ln prior), and m is their "
+        "number."
     )
 
 
@@ -117,7 +120,8 @@ def _by_rho_blocks(compared: Compared) -> list[Block]:
         if not held.settings and n_added(compared.searched):
             footnotes.append("They leave clear structure unexplained, so this is no test of ρ.")
     footnotes.append(
-        f"{AFTER_THE_FACT} the best fixed ρ, chosen after seeing the data: no Bayes factor"
+        f"{AFTER_THE_FACT} This is the best fixed ρ. It was chosen after seeing the data, so it "
+        "has no Bayes factor."
     )
     return [Heading(title), _comparison_table(compared.by_rho, *footnotes)]
 
@@ -126,7 +130,7 @@ def _structures_blocks(searched: Fit, comparison: pd.DataFrame) -> list[Block]:
     title = "2. The best structure found at each ρ"
     if searched.interrupted:
         title += " (INTERRUPTED: the best so far)"
-    footnotes = ["Probability is among these structures alone."]
+    footnotes = ["The probabilities are shared among these rows alone."]
     if searched.settings and not searched.settings.structure_cost:
         footnotes.append(
             "The search ignored the structure prior. Without --no-structure-cost it finds "
@@ -137,7 +141,7 @@ def _structures_blocks(searched: Fit, comparison: pd.DataFrame) -> list[Block]:
 
 def _models_blocks(comparison: pd.DataFrame) -> list[Block]:
     footnotes = [
-        f"{model}: its evidence is estimated by {method}"
+        f"The evidence of the {model} model is estimated by {method}."
         for model, method in comparison["method"].items()
         if method != "exact"
     ]

@@ -15,45 +15,56 @@ from bayesclust.model.rules.base import SYMBOLS
 SLIGHT_GAP = 2  # in the criterion
 FEW_STARTS = 2
 
+OVERVIEW = "The features, with their members. A weight says how much its feature matters."
+OVERVIEW_INTERVALS = " The lines are 95% credible intervals, which take the features as given."
+OVERVIEW_SUPPORT = (
+    " Support is the share of the resamples of the data in which the feature came back. Features "
+    "that reach the dotted line are well supported, and any grey ones are tentative."
+)
+OVERVIEW_UNSURE = (
+    " An unsure member was left out in over a fifth of the resamples, or by one version of its "
+    "group. A possible member is not listed, but over a fifth of the resamples took it in."
+)
 MAP = (
-    "A filled cell means that the item has the feature. Items with like features are next to each "
-    "other. A pale feature, marked ?, may be noise."
+    "Each column is a feature, and a filled cell means that the item has it. Items with like "
+    "features are next to each other. A pale feature, marked ?, may be noise."
 )
 SUPPORT = (
-    "Each column is a feature. The blue ones came back from most resamples of the data, and the "
-    "darker a cell, the more often the item belonged to its feature. Any grey ones, marked ?, are "
-    "tentative."
-)
-SUPPORT_BY_EXAMPLES = (
-    "Each row is a feature, named by its most typical members. The blue ones came back from most "
-    "resamples of the data. Any grey ones, marked ?, are tentative."
+    "Each column is a feature. The darker a cell, the more often the item belonged to that feature "
+    "in the resamples of the data. Any grey features, marked ?, are tentative, and show only "
+    "their listed members."
 )
 RIVALS = (
     "Each model was fitted afresh to part of the data, and asked to predict the rest. A tree "
     "allows only groups that nest. A space makes items more alike the nearer they are."
 )
 SPACE = (
-    "Nearer items are more alike. Each outline surrounds a feature's members, though it may "
-    "enclose other items too. Dashed features are tentative."
+    "Nearer items are more alike. Each of the first features has an outline around its members, "
+    "which may enclose other items too. Any dashed features are tentative."
 )
-MATRICES = (
-    "Similarities on the unit scale. Red residuals are pairs that are more alike than the features "
-    "explain, and blue ones less. A block of one colour suggests a missing feature. Grey cells "
-    "have no value."
+MATRICES = "The similarity of each pair, on a scale from 0 to 1. Grey cells have no value."
+RESIDUALS = (
+    "In the residuals, red pairs are more alike than the features explain, and blue pairs are less "
+    "alike. A block of one colour suggests a missing feature."
 )
 CHECK = (
-    "Data drawn from the fitted model, beside the real data. If the model and σ are right, the "
-    "black curve lies among the blue ones, and about 5% of pairs fall outside their intervals."
+    "Data that were drawn from the fitted model are shown beside the real data. If the model "
+    "and σ are right, the black curve lies among the blue ones, and about 5% of pairs fall outside "
+    "their intervals."
 )
 PEOPLE = (
-    "How much each feature matters to each one. Those with like weights are next to each other. "
-    "Posterior means are drawn towards the group's mean, the more so for noisy participants."
+    "The colour shows how much each feature matters to each participant or group. Those with like "
+    "weights are next to each other. Posterior means are drawn towards the group's mean, the more "
+    "so for noisy participants."
 )
 GROUPS = (
-    "Each feature's mean weight in one group, less that in another. The intervals allow for how "
-    "people vary within the groups. They are not adjusted for how many there are."
+    "Each point is a feature's mean weight in one group, less that in another. The intervals "
+    "allow for how people vary within the groups. They are not adjusted for their number."
 )
-PROFILES = "The best score that the search found under each setting. The lowest is ringed."
+PROFILES = (
+    "Each point is the best score that the search found under that setting, and the lowest is "
+    "ringed. The ρ with the lowest score is not an estimate of ρ."
+)
 AVERAGED = "What the data say about ρ, averaged over all sets of features by their probabilities."
 PROBABILITIES = (
     "The most probable features, each with the probability that exactly it is present. A real "
@@ -86,11 +97,11 @@ def in_brief(fit: Fit) -> list[str]:
 
 
 def feature_caveats(*, has_intervals: bool) -> str:
-    text = " The features' names are only names: what each one means is for you to judge."
+    text = " What each feature means is for you to judge."
     if has_intervals:
         text += (
-            " The intervals take these features as given. They do not show whether the features "
-            "are the right ones. Their support, from analyse, does."
+            " The intervals take these features as given. They do not show whether a feature "
+            "would be found again. Its support, which analyse gives, is the guide to that."
         )
     return text
 
@@ -111,14 +122,12 @@ def runners_up(fit: Fit) -> str:
         f"The criterion weighs misfit against complexity, and a difference under {SLIGHT_GAP} is "
         f"slight. The search met {count} other {structures} that close to its best."
     )
-    if fit.record and fit.record.listed:
-        text += " That is the first search, among all subsets of the items, which chose ρ."
     if won_its_search(fit) and fit.n_starts_at_best <= FEW_STARTS < fit.n_starts:
         text += " Few of its starts reached that best, so more effort may find a better one."
     return text
 
 
-def _describe_priors(fit: Fit, priors: Priors) -> str:
+def describe_priors(fit: Fit, priors: Priors) -> str:
     if is_of_choices(fit):
         parts = [f"weight ~ HalfNormal({LOGITS * priors.weight_scale:g})"]
     elif fit.model == "ratio":
@@ -137,7 +146,7 @@ def _describe_priors(fit: Fit, priors: Priors) -> str:
 
 
 def evidence(fit: Fit, result: Evidence) -> str:
-    priors = _describe_priors(fit, result.priors)
+    priors = describe_priors(fit, result.priors)
     text = (
         "The evidence is the probability of the data given these features, averaged over the "
         f"priors ({priors}). It means something only beside another model's. "

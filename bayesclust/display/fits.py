@@ -83,9 +83,9 @@ def weight_notes(fit: Fit, summary: pd.DataFrame) -> list[str]:
     if is_of_choices(fit):
         notes.append(LOG_ODDS)
     if fit.by:
-        note = f"Weight: the mean over the {fit.by}s"
+        note = f"The weight is the mean over the {fit.by}s."
         if "weight_sd" in summary:
-            note += ". The interval is for the population's mean, and SD is between participants"
+            note += " The interval is for the population's mean, and SD is between participants."
         notes.append(note)
     return notes
 
@@ -110,12 +110,16 @@ def _feature_footnotes(fit: Fit, summary: pd.DataFrame) -> list[str]:
     is_unpaid = summary["gain"] < summary["cost"]
     is_given = fit.solution.origins == GIVEN
     if (is_unpaid & is_given).any():
-        footnotes.append(f"{DOUBTFUL} was given, but is not supported at this level of noise")
+        footnotes.append(
+            f"A given feature with {DOUBTFUL} is not supported at this level of noise."
+        )
     if (is_unpaid & ~is_given).any():
-        footnotes.append(f"{DOUBTFUL} may be noise: its gain does not pay for choosing its members")
+        footnotes.append(
+            f"A feature with {DOUBTFUL} may be noise, as chance could give one that fits as well."
+        )
     if (summary["doubtful"] & ~is_unpaid).any():
         footnotes.append(
-            f"{DOUBTFUL} is no finding if it joins groups with no rated pair between them"
+            f"A feature with {DOUBTFUL} is no finding if it joins groups that no rated pair links."
         )
     return footnotes
 
@@ -189,9 +193,8 @@ def shape_facts(fit: Fit, posterior: InferenceData | None) -> dict[str, str]:
 def _describe_sigma(fit: Fit) -> str:
     text = f"{fit.sigma:.3g}"
     if fit.data.scale.width != 1:
-        text += f" ({fit.unit_sigma:.3g} on the unit scale)"
-    if fit.by:
-        text += f" for one {fit.by}"
+        text += f" ({fit.unit_sigma:.3g} on the scale from 0 to 1)"
+    text += f", the noise for one {fit.by}" if fit.by else ", the noise in a pair's similarity"
     if has_own_sigma(fit):
         text += ", found with the features"
     return text

@@ -1,15 +1,15 @@
-"""One self-contained HTML page about a fit."""
+"""The report about a fit or an analysis: its sections, in order.
+
+This loads Matplotlib, so import it inside the function that needs it.
+"""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
-from bayesclust.analysis.evidence import Evidence
-from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.groups import has_groups
 from bayesclust.analysis.result import Analysis
-from bayesclust.display import choices, explanations
-from bayesclust.display.analyses import has_many_items, supported_blocks
+from bayesclust.display import choices, explanations, figures
+from bayesclust.display.analyses import supported_blocks
+from bayesclust.display.answer import answer
 from bayesclust.display.blocks import Facts, Table, number
 from bayesclust.display.fits import (
     evidence_blocks,
@@ -20,119 +20,70 @@ from bayesclust.display.fits import (
     notice_blocks,
 )
 from bayesclust.display.people import difference_blocks, group_facts, weight_blocks
-from bayesclust.display.report_parts import Code, Part, Picture, Sections, picture, render
-from bayesclust.display.rivals import rivals_sentence, rivals_table
-from bayesclust.model.priors.settings import Priors
-from bayesclust.model.rules.base import SYMBOLS
+from bayesclust.display.report_parts import Code, Page, Part, Sections
+from bayesclust.display.rivals import rivals_table
+from bayesclust.display.rules import explain_rule
+from bayesclust.posterior.diagnostics import convergence
 from bayesclust.recurrence.rivals import adequate_space
 from bayesclust.results import InferenceData
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-FEWEST_OFFERS = 3  # of the average pair
-
-# The plots and the diagnostics are imported where they are used, as they load Matplotlib and ArviZ.
-
-
-def page_html(result: Analysis, notices: Sequence[str], call: str, title: str | None) -> str:
+def fit_page(result: Analysis, notices: Sequence[str], call: str) -> Page:
     fit = result.fit
     posterior = result.posterior
-    evidence = result.evidence
-    wording = choices if choices.is_of_choices(fit) else explanations
-
-    sections: Sections = {}
-    in_brief: list[Part] = list(wording.in_brief(fit))
-    notes = notice_blocks(dict.fromkeys(notices))
-    caveats = wording.FEATURES + explanations.feature_caveats(has_intervals=posterior is not None)
-    if result.stability is not None and fit.n_features:
-        blocks = supported_blocks(result.stability, result, whole=True)
-        sections["Features"] = [_support_map(result), *blocks, caveats]
-        sections["In brief"] = [*in_brief, *notes]
-    else:
-        sections["In brief"] = [*in_brief, *limit_blocks(fit), *notes]
-        sections["Features"] = [
-            caveats,
-            _feature_map(fit, posterior),
-            feature_table(fit, posterior),
-            fit_facts(fit, posterior),
-        ]
-    sections |= _rivals_section(result)
-    sections |= _people_sections(result)
-    if _has_shares_to_show(fit):
-        sections["Fit to the data"] = [_matrices(fit, wording.MATRICES)]
-        if posterior is not None:
-            sections["Fit to the data"].append(_predictive_check(fit, posterior, wording.CHECK))
-
-    alternatives = _profiles(fit) + _shape_densities(fit, evidence)
-    if alternatives:
-        sections["Alternatives"] = alternatives
-    if evidence is not None:
-        _heading, *blocks = evidence_blocks(evidence)
-        sections["Evidence"] = [explanations.evidence(fit, evidence), *blocks]
+    sections: Sections = {
+        "The answer": _answer(result, notices),
+        "Features": _features(result),
+        "Features, a tree or a space?": _rivals(result),
+        **_people_sections(result),
+        "Fit to the data": [*figures.fit_to_the_data(fit, posterior)],
+        "Alternatives": _alternatives(result),
+    }
+    if result.evidence is not None:
+        _heading, *blocks = evidence_blocks(result.evidence)
+        sections["Evidence"] = [explanations.evidence(fit, result.evidence), *blocks]
     if posterior is not None and (fit.n_parameters or fit.rho_free):
         sections["Sampler"] = _diagnostics(posterior)
     sections["To repeat this"] = [Code(call)]
-    return render(title, fit_title(fit), fit.data, sections)
+    filled = {heading: parts for heading, parts in sections.items() if parts}
+    return Page(fit_title(fit), fit.data, filled)
 
 
-def _has_shares_to_show(fit: Fit) -> bool:
-    """A pair that was offered only once or twice has no share of wins worth drawing."""
-    is_sparse = choices.is_of_choices(fit) and fit.data.pairs.mean_count < FEWEST_OFFERS
-    return not (is_sparse and has_many_items(fit))
+def _answer(result: Analysis, notices: Sequence[str]) -> list[Part]:
+    fit = result.fit
+    if result.stability is None:
+        wording = choices if choices.is_of_choices(fit) else explanations
+        parts: list[Part] = [*wording.in_brief(fit), *limit_blocks(fit)]
+    else:
+        parts = [*answer(result)]
+    parts += notice_blocks(dict.fromkeys(notices))
+    if fit.n_features:
+        parts.append(figures.main_figure(result))
+    return parts
 
 
-def _support_map(result: Analysis) -> Picture:
-    from bayesclust.display.plots import maps
-
-    caption = (
-        explanations.SUPPORT_BY_EXAMPLES if has_many_items(result.fit) else explanations.SUPPORT
-    )
-    return picture(lambda fig: maps.support(result, fig=fig), caption)
-
-
-def _rivals_section(result: Analysis) -> Sections:
-    from bayesclust.display.plots import spaces
-
-    rivals = result.rivals
-    if rivals is None:
-        return {}
-
-    def draw(figure: "Figure") -> None:
-        figure.set_size_inches(spaces.SIZE)
-        spaces.space(result, ax=figure.add_subplot())
-
-    parts: list[Part] = [
-        rivals_sentence(rivals, result.fit),
-        rivals_table(rivals),
-        explanations.RIVALS,
-    ]
-    if result.fit.n_features and adequate_space(rivals) is not None:
-        parts.append(picture(draw, explanations.SPACE))
-    return {"Features, a tree or a space?": parts}
+def _features(result: Analysis) -> list[Part]:
+    fit = result.fit
+    posterior = result.posterior
+    wording = choices if choices.is_of_choices(fit) else explanations
+    caveats = wording.FEATURES + explanations.feature_caveats(has_intervals=posterior is not None)
+    if result.stability is None:
+        blocks: list[Part] = [feature_table(fit, posterior), fit_facts(fit, posterior)]
+    else:
+        blocks = [explain_rule(fit), *supported_blocks(result.stability, result, whole=True)]
+    return [caveats, *blocks, *figures.membership_map(result)]
 
 
-def _feature_map(fit: Fit, posterior: InferenceData | None) -> Picture:
-    from bayesclust.display.plots import maps
-
-    return picture(lambda fig: maps.features(fit, posterior, fig=fig), explanations.MAP)
-
-
-def _matrices(fit: Fit, caption: str) -> Picture:
-    from bayesclust.display.plots import checks
-
-    return picture(lambda fig: checks.matrices(fit, fig=fig), caption)
-
-
-def _predictive_check(fit: Fit, posterior: InferenceData, caption: str) -> Picture:
-    from bayesclust.display.plots import checks
-
-    return picture(lambda fig: checks.predictive_check(fit, posterior, fig=fig), caption)
+def _rivals(result: Analysis) -> list[Part]:
+    if result.rivals is None:
+        return []
+    parts: list[Part] = [explanations.RIVALS, rivals_table(result.rivals)]
+    if result.fit.n_features and adequate_space(result.rivals) is not None:
+        parts.append(figures.space(result))
+    return parts
 
 
 def _people_sections(result: Analysis) -> Sections:
-    from bayesclust.display.plots import people
-
     fit = result.fit
     posterior = result.posterior
     weights = fit.individual_weights
@@ -141,60 +92,24 @@ def _people_sections(result: Analysis) -> Sections:
     sections: Sections = {}
     if posterior is not None and has_groups(fit):
         _heading, table = difference_blocks(fit, posterior, list(fit.names), whole=True)
-        sections["Groups"] = [
-            picture(lambda fig: people.draw_groups(fit, posterior, fig), explanations.GROUPS),
-            table,
-        ]
+        sections["Groups"] = [figures.group_differences(fit, posterior), table]
         if result.evidence is not None:
             sections["Groups"].insert(0, Facts(group_facts(result.evidence)))
     sections["People"] = [
-        picture(lambda fig: people.draw_people(fit, posterior, fig), explanations.PEOPLE),
+        figures.individual_weights(fit, posterior),
         *weight_blocks(fit, weights, whole=True),
     ]
     return sections
 
 
-def _profiles(fit: Fit) -> list[Part]:
-    """The best score under each setting that the search varied."""
-    from bayesclust.display.plots import scores
-
-    varied = []
-    if len(fit.best_by_rho) > 1:
-        varied.append("rho")
-    if len(fit.best_by_size) > 1:
-        varied.append("n_features")
-    if not varied:
-        return []
-
-    def draw(figure: "Figure") -> None:
-        figure.set_size_inches(4.8 * len(varied), 3.4)
-        for panel, setting in enumerate(varied, start=1):
-            scores.profile(fit, setting, ax=figure.add_subplot(1, len(varied), panel))
-
-    return [explanations.runners_up(fit), picture(draw, explanations.PROFILES)]
-
-
-def _shape_densities(fit: Fit, evidence: Evidence | None) -> list[Part]:
-    """The posterior of a free ρ or λ, under the evidence's priors."""
-    if evidence is None:
-        return []
-    pictures: list[Part] = []
-    for shape in fit.solution.identified:
-        draw = partial(_draw_shape, fit, shape, evidence.priors)
-        pictures.append(picture(draw, explanations.SHAPE.format(SYMBOLS[shape])))
-    return pictures
-
-
-def _draw_shape(fit: Fit, shape: str, priors: Priors, figure: "Figure") -> None:
-    from bayesclust.display.plots import shapes
-
-    figure.set_size_inches(5.6, 3.4)
-    shapes.draw_shape(shape, fit, priors, figure.add_subplot())
+def _alternatives(result: Analysis) -> list[Part]:
+    # Those of an analysis are from its first search, and not of the features that it lists.
+    profiles = figures.profiles(result.fit) if result.stability is None else []
+    opening = [explanations.runners_up(result.fit)] if profiles else []
+    return [*opening, *profiles, *figures.shape_densities(result)]
 
 
 def _diagnostics(posterior: InferenceData) -> list[Part]:
-    from bayesclust.posterior.diagnostics import convergence
-
     rows = [
         [str(name), number(r_hat, 3), number(bulk_ess, 0), number(tail_ess, 0)]
         for name, r_hat, bulk_ess, tail_ess in convergence(posterior).itertuples()

@@ -11,7 +11,7 @@ from bayesclust.data.similarity import Similarity
 from bayesclust.display import explanations
 from bayesclust.display.blocks import Block
 from bayesclust.display.fits import notice_blocks
-from bayesclust.display.report_parts import Code, Sections, picture, render
+from bayesclust.display.report_parts import Code, Page, Picture, Sections
 from bayesclust.display.structures import structure_blocks, verdict_blocks
 from bayesclust.errors import counted
 
@@ -24,33 +24,36 @@ def structures_page(
     verdict: Verdict | None,
     notices: Iterable[str],
     call: str,
-    title: str | None,
     support: list[Block] | None = None,
-) -> str:
+) -> Page:
+    from bayesclust.display.figures import column_axes
     from bayesclust.display.plots import maps, shapes
 
     def draw_rho(figure: "Figure") -> None:
-        figure.set_size_inches(5.6, 3.4)
-        shapes.rho(posterior, ax=figure.add_subplot())
+        shapes.rho(posterior, ax=column_axes(figure))
+
+    def draw_features(figure: "Figure") -> None:
+        maps.probabilities(posterior, fig=figure)
 
     sections: Sections = {}
     if verdict is not None:
         _heading, *blocks = verdict_blocks(verdict)
         sections["The verdict on ρ"] = list(blocks)
         if posterior.converged:
-            sections["The verdict on ρ"].append(picture(draw_rho, explanations.AVERAGED))
+            sections["The verdict on ρ"].append(
+                Picture("rho-averaged", draw_rho, explanations.AVERAGED)
+            )
     # The blocks of the posterior already open with the notices of chains that did not mix.
     other_notices = [notice for notice in dict.fromkeys(notices) if notice not in posterior.unmixed]
     sections["Features"] = [
         *structure_blocks(posterior),
-        picture(lambda fig: maps.probabilities(posterior, fig=fig), explanations.PROBABILITIES),
+        Picture("probabilities", draw_features, explanations.PROBABILITIES),
         *(support or []),
         *notice_blocks(other_notices),
     ]
     sections["To repeat this"] = [Code(call)]
     items = counted(posterior.data.n_items, "item")
-    default_title = f"The features of {items}, averaged over structures"
-    return render(title, default_title, posterior.data, sections)
+    return Page(f"The features of {items}, averaged over structures", posterior.data, sections)
 
 
 def comparison_page(
@@ -58,8 +61,7 @@ def comparison_page(
     table: pd.DataFrame,
     data: Similarity | None,
     call: str | None,
-    title: str | None,
-) -> str:
+) -> Page:
     from bayesclust.display.plots import scores
 
     def draw(figure: "Figure") -> None:
@@ -67,7 +69,7 @@ def comparison_page(
         scores.decomposition(table, "gcc", ax=figure.add_subplot())
 
     sections: Sections = {"Scores": [explanations.COMPARISON, *blocks]}
-    sections["What each pays for"] = [picture(draw, explanations.DECOMPOSITION)]
+    sections["What each pays for"] = [Picture("scores", draw, explanations.DECOMPOSITION)]
     if call is not None:
         sections["To repeat this"] = [Code(call)]
-    return render(title, "A comparison of models", data, sections)
+    return Page("A comparison of models", data, sections)

@@ -48,7 +48,7 @@ def weight_blocks(fit: Fit, weights: pd.DataFrame, *, whole: bool = False) -> li
     footnotes = []
     if has_many_rows or has_many_columns:
         footnotes.append(
-            "fit.individual_weights, the report and individual-weights.csv have them all"
+            "The report, individual-weights.csv and fit.individual_weights have all the weights."
         )
     header = [*label_columns, *weights.columns]
     return [Heading(title), Table(header, rows, n_left=len(label_columns), footnotes=footnotes)]
@@ -68,16 +68,22 @@ def difference_blocks(
     group_means = posterior.posterior["group_weight"].mean(["chain", "draw"]).to_pandas()
 
     if len(group_means) == len(fit.data.participants):
-        caveat = "That is about these matrices, and not about other people"
+        caveat = "That holds for these matrices, and says nothing about other people."
     else:
-        caveat = f"Were the groups alike, about 1 in {1 / (1 - PROBABILITY):.0f} would"
+        caveat = (
+            f"If the groups were alike, about 1 in {1 / (1 - PROBABILITY):.0f} would do so by "
+            "chance."
+        )
     n_clear = differences["is_clear"].sum()
-    footnotes = [f"{CLEAR} The interval excludes zero: {n_clear} of {len(differences)}. {caveat}"]
+    footnotes = [
+        f"{CLEAR} The interval excludes zero, as it does for {n_clear} of {len(differences)}. "
+        f"{caveat}"
+    ]
     if not whole and len(differences) > MOST_ROWS:
         clarity = differences["mean"].abs() / differences["sd"]
         differences = differences[clarity.rank(ascending=False) <= MOST_ROWS / 2]
         footnotes.append(
-            f"These are the {len(differences)} clearest. compare_groups gives them all"
+            f"These are the {len(differences)} clearest differences. The report has them all."
         )
 
     rows = []
@@ -161,7 +167,7 @@ def _least_agreeing_table(participants: pd.DataFrame, n_rows: int) -> Table:
     ]
     text_headings = ["Participant", *map(str.capitalize, text_columns)]
     header = [*text_headings, "Pairs", "Mean", "SD", "Agreement"]
-    footnotes = ["Those flagged, and then those who agree least"]
+    footnotes = ["The table lists those who are flagged, and then those who agree least."]
     return Table(header, rows, n_left=len(text_headings), footnotes=footnotes)
 
 

@@ -1,6 +1,7 @@
 """The public `report`: which page a result gets."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -13,8 +14,8 @@ from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.analysis.verdict import Verdict
 from bayesclust.display.calls import analyse_call, fit_call, structures_call
 from bayesclust.display.comparisons import table_blocks
-from bayesclust.display.page import page_html
 from bayesclust.display.pages import comparison_page, structures_page
+from bayesclust.display.report_parts import Page, render
 from bayesclust.errors import InputError
 from bayesclust.files import check_absent, write_file
 from bayesclust.model.priors.settings import Priors, as_priors
@@ -50,23 +51,26 @@ def report(
     result = fit.posterior if isinstance(fit, Verdict) else fit
     if not _is_comparison(result) and not isinstance(result, Analysis | StructurePosterior):
         check_fit(result)
-        page = _fit_page(result, posterior, as_priors(priors), title)
+        page = _fit_page(result, posterior, as_priors(priors))
     elif posterior is not None or priors is not None:
         raise InputError("This result has its own posterior and priors. For others, pass a fit.")
     elif isinstance(result, Analysis):
-        page = _analysis_page(result, title)
+        page = analysis_page(result)
     elif isinstance(result, StructurePosterior):
-        page = _structures_page(result, title)
+        page = _structures_page(result)
     else:
-        page = comparison_page(table_blocks(result), result, data=None, call=None, title=title)
-    write_file(file, page.encode())
+        page = comparison_page(table_blocks(result), result, data=None, call=None)
+    html, _ = render(page.with_title(title))
+    write_file(file, html)
 
 
 def _is_comparison(result: object) -> bool:
     return isinstance(result, pd.DataFrame) and "gcc_fit" in result and "rank_gcc" in result
 
 
-def _fit_page(fit: Fit, posterior: InferenceData | None, priors: Priors, title: str | None) -> str:
+def _fit_page(fit: Fit, posterior: InferenceData | None, priors: Priors) -> Page:
+    from bayesclust.display.page import fit_page
+
     if posterior is not None:
         check_posterior(fit, posterior)
         check_sampled_under(posterior, priors)
@@ -76,16 +80,18 @@ def _fit_page(fit: Fit, posterior: InferenceData | None, priors: Priors, title: 
         evidence = compute_evidence(fit, priors)
         notices += evidence.notices
     call = fit_call(fit, posterior, priors)
-    return page_html(Analysis(fit, evidence, posterior), notices, call, title)
+    return fit_page(Analysis(fit, evidence, posterior), notices, call)
 
 
-def _analysis_page(result: Analysis, title: str | None) -> str:
-    notices = [*result.fit.data.notices, *result.notices]
-    return page_html(result, notices, analyse_call(result), title)
+def analysis_page(result: Analysis, earlier_notices: Sequence[str] = ()) -> Page:
+    from bayesclust.display.page import fit_page
+
+    notices = [*earlier_notices, *result.fit.data.notices, *result.notices]
+    return fit_page(result, notices, result.command or analyse_call(result))
 
 
-def _structures_page(posterior: StructurePosterior, title: str | None) -> str:
+def _structures_page(posterior: StructurePosterior) -> Page:
     verdict = posterior.verdict() if posterior.rho is None else None
     notices = list(posterior.data.notices)
     notices += posterior.notices if verdict is None else verdict.notices
-    return structures_page(posterior, verdict, notices, structures_call(posterior), title)
+    return structures_page(posterior, verdict, notices, structures_call(posterior))

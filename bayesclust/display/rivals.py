@@ -42,13 +42,13 @@ def rivals_sentence(rivals: pd.DataFrame, fit: Fit) -> str:
         f"{vaf[space]:.0%}."
     )
     if not np.isnan(vaf[CEILING]):
-        text += f" The noise allows about {vaf[CEILING]:.0%}."
+        text += f" A perfect model would reach about {vaf[CEILING]:.0%}, given the noise."
     if not fit.n_features:
         return text
     if n_dimensions is not None:
         text += (
             " The space does about as well as the features, or better, so they may be regions of "
-            "it. The report and plots.space draw them on that map."
+            "it. The report has a map of that space."
         )
     elif has_adequate_tree(rivals):
         text += " So a tree would describe these data about as well."

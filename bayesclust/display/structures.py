@@ -15,9 +15,14 @@ from bayesclust.model.rules import rule_named
 from bayesclust.structures.settings import rival_name
 
 MOST_FEATURES = 15
-EITHER_SIDE = "Either side: the feature or its complement, which are hard to tell apart at a low ρ"
-EITHER_KIND = "Either side: the feature or its complement, of either kind"
-NEAR = f"Near: a Jaccard index of {NEAR_MATCH} or more, on the feature's smaller side"
+EITHER_SIDE = (
+    "Either side is the probability of the feature or of its complement, which is the set of all "
+    "the other items. At a low ρ, the two are hard to tell apart."
+)
+EITHER_KIND = "Either side is the probability of the feature or of its complement, of either kind."
+NEAR = (
+    f"Near also counts features that overlap this one by a Jaccard index of {NEAR_MATCH} or more."
+)
 
 
 def listing(posterior: StructurePosterior) -> pd.DataFrame:
@@ -72,7 +77,7 @@ def _other_candidates(posterior: StructurePosterior, shown: pd.DataFrame) -> lis
     others = probabilities.drop(shown["name"])
     if others.empty:
         return []
-    return [f"{counted(len(others), 'other candidate')}: at most {number(others.max())}"]
+    return [f"No other candidate has a probability above {number(others.max())}."]
 
 
 def _sampling_facts(posterior: StructurePosterior) -> Facts:
@@ -120,7 +125,10 @@ def verdict_blocks(verdict: Verdict) -> list[Block]:
             for value, error in zip(values, errors, strict=True)
         ]
         rows.append([rival_name(RIVALS[account]), *cells])
-    note = "Positive favours a free ρ, and 2.3 is ten to one. ± is the Monte Carlo error"
+    note = (
+        "A positive value favours a free ρ, and 2.3 means odds of ten to one. The figure after ± "
+        "is the error that comes from random sampling."
+    )
     blocks.append(Table(header, rows, footnotes=[note]))
     blocks.append(Facts({"A free ρ": describe_draws(verdict.posterior.idata, "rho", ".2f")}))
     return blocks
@@ -168,7 +176,9 @@ def validation_blocks(scores: pd.DataFrame, folds: int) -> list[Block]:
     rows = list(zip(*columns.values(), strict=True))
     notes = []
     if has_noise:
-        notes.append("The best σ is the best penalty, and no estimate of the noise")
+        notes.append(
+            "The best σ is the one that predicts best. It is not an estimate of the noise."
+        )
     return [
         Heading(f"Error on held-out {held_out}, over {folds} folds, best first"),
         Table(header, rows, header.index("Features"), notes),

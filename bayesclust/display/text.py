@@ -31,10 +31,10 @@ def as_text(blocks: Iterable[Block], width: int = WIDTH) -> str:
 def _block_text(block: Block, width: int) -> str:
     match block:
         case Table():
-            footnotes = [printable(footnote) for footnote in block.footnotes]
+            footnotes = [_paragraph(footnote, width) for footnote in block.footnotes]
             return "\n".join([_render(_table(block, width)), *footnotes])
         case Facts():
-            return _render(_facts(block))
+            return _render(_facts(block), width)
         case Remark(text, label):
             return _paragraph(f"{label}: {text}", width)
         case Heading(text):
@@ -57,6 +57,8 @@ def _paragraph(text: str, width: int) -> str:
 
 def _facts(facts: Facts) -> rich.table.Table:
     grid = rich.table.Table.grid(padding=(0, GAP, 0, 0))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
     for name, value in facts.by_name.items():
         grid.add_row(Text(printable(name)), Text(printable(value)))
     return grid

@@ -67,7 +67,7 @@ def placement_blocks(fit: Fit, placement: pd.DataFrame) -> list[Block]:
         possible = probabilities[(probabilities > UNLIKELY) & (probabilities < LIKELY)]
         rows.append([str(item), _probabilities_cell(likely), _probabilities_cell(possible)])
     title = f"The features of {counted(len(placement), 'new item')}, if the fit's are right"
-    note = f"Features not listed have a probability of {UNLIKELY} or less. --json gives them all"
+    note = f"Any feature that is not listed has a probability of {UNLIKELY} or less."
     table = Table(["", "Has", "May have"], rows, n_left=3, footnotes=[note])
     blocks: list[Block] = [Heading(title), table]
 

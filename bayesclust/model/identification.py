@@ -70,7 +70,9 @@ def check_sizes(features: Features, sideless: np.ndarray) -> None:
     for name, inside, smallest in zip(features.names, features.members.T, least, strict=True):
         size = int(inside.sum())
         if size == len(inside):
-            raise InputError(f"Feature {name!r} holds every item, which is the constant's job.")
+            raise InputError(
+                f"Feature {name!r} holds every item, and so is the same as the constant."
+            )
         if size < smallest:
             which = f" ({listed(np.array(features.labels)[inside])})" if size else ""
             raise InputError(

@@ -9,6 +9,10 @@ where z is standard normal. The offsets are the effect of people's differing in 
 The spread comes from each participant's slope of the log likelihood, as in a cluster-robust
 standard error. With complete ratings it is S/K, where S is the covariance of K people's own
 least-squares weights. Only its excess over the noise counts, as the likelihood already has that.
+
+A few people leave S uncertain. So the spread is widened until a 95% interval is as wide as
+Student's, and each direction gets a least variance, since a few people agree in some by chance.
+That least variance was chosen on the four studies of the benchmark `calibration.real_people`.
 """
 
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""The saved format, and its migrations. docs/saved-files.md defines it."""
+"""The saved format, and its migrations. docs/format.md defines it."""

@@ -11,7 +11,7 @@ from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
 from bayesclust.model.blending import Structure
 from bayesclust.results import InferenceData
-from bayesclust.storage.document import STABILITY_KEYS, decode, encode
+from bayesclust.storage.document import RUN_KEYS, STABILITY_KEYS, decode, encode
 from bayesclust.storage.fits import decode_structure, encode_structure
 from bayesclust.storage.migrations import RECOMPUTE, Content
 
@@ -26,7 +26,7 @@ def encode_parts(result: Analysis) -> Content:
         saved["stability"] = _encode_stability(result.stability)
     if result.rivals is not None:
         saved["rivals"] = result.rivals.reset_index().replace({np.nan: None}).to_dict("list")
-    return saved | {"interrupted": result.interrupted}
+    return saved | encode(result, RUN_KEYS)
 
 
 def decode_analysis(saved: Content, fit: Fit) -> Analysis:
@@ -46,7 +46,7 @@ def decode_analysis(saved: Content, fit: Fit) -> Analysis:
     rivals = None
     if saved["rivals"] is not None:
         rivals = pd.DataFrame(saved["rivals"]).set_index("model").astype({"vaf": float})
-    return Analysis(fit, evidence, posterior, stability, rivals, saved["interrupted"])
+    return Analysis(fit, evidence, posterior, stability, rivals, **decode(saved, RUN_KEYS))
 
 
 def _encode_posterior(posterior: InferenceData) -> str:

@@ -1,4 +1,4 @@
-"""The saved format: one versioned JSON document. docs/saved-files.md defines it.
+"""The saved format: one versioned JSON document. docs/format.md defines it.
 
 The keys below are the format, whatever the fields behind them come to be called. Every released
 version must keep loading: to change a key, raise VERSION, add a step to migrations.py, and add
@@ -29,7 +29,7 @@ from bayesclust.reading.read import about_file, check_file_size
 from bayesclust.storage.migrations import Content, migrate
 
 FORMAT = "bayesclust-fit"
-VERSION = 9
+VERSION = 10
 MAX_BYTES = 2_000_000_000
 
 SCALE_KEYS = "low", "high", "dissimilarity", "origin"
@@ -52,6 +52,7 @@ SETTINGS_KEYS = (
 )
 SEARCH_KEYS = "sigma", "n_starts", "n_starts_at_best", "interrupted", "dropped_early", "n_sure"
 STRUCTURE_LIST_KEYS = "runners_up", "best_by_rho", "best_by_size"
+RUN_KEYS = "interrupted", "version", "command"
 STABILITY_KEYS = (
     "resampled",
     "random_seed",
@@ -170,7 +171,7 @@ def read_document(path: str | os.PathLike, restore: Callable[[Content], Result])
         content = document["fit"]
         if document["sha256"] != _checksum(content):
             raise ValueError("its content does not match its checksum")
-        migrate(content, version, decode_data)
+        migrate(content, version, document.get("package_version"), decode_data)
         return restore(content)
     except KeyError as error:
         raise InputError(f"{path} is damaged: it lacks {error}.") from None

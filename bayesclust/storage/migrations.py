@@ -10,11 +10,15 @@ Content = dict[str, Any]  # a JSON object
 RECOMPUTE = "recompute"  # in place of a part that an older version saved only in brief
 
 
-def migrate(content: Content, version: int, decode_data: Callable[[Content], Similarity]) -> None:
-    """Add the keys that each later version brought.
+def migrate(
+    content: Content, version: int, writer: str | None, decode_data: Callable[[Content], Similarity]
+) -> None:
+    """Add the keys that each later version brought. `writer` is the package's version.
 
     The step from version 1 comes last, since it decodes the data and so needs all their keys.
     """
+    if version < 10 and "analysis" in content:
+        content["analysis"].update(version=writer, command=None)
     if version < 9:
         _add_method(content)
     if version < 8:

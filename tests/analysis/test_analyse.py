@@ -95,12 +95,14 @@ def test_it_saves_and_loads_whole(result, tmp_path):
         result.save(tmp_path / "result.json")
 
 
-def test_the_report_has_its_title_and_opens_with_a_picture(result, tmp_path):
+def test_the_report_has_its_title_and_opens_with_the_answer(result, tmp_path):
     bc.report(result, tmp_path / "page.html", title="Cards <i>& piles")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "<h1>Cards &lt;i&gt;&amp; piles</h1>" in page
-    assert page.split("<h2>Features</h2>")[1].lstrip().startswith("<figure>")
-    assert page.index("<h2>") == page.index("<h2>Features</h2>")
+    assert page.index("<h2>") == page.index("<h2>The answer</h2>")
+    answer = page[: page.index("<figure>")]
+    assert f"found 3 features, accounting for {result.fit.vaf:.0%} of the variance" in answer
+    assert "Each feature came back in at least 80% of the resamples" in answer
     assert "bc.analyse(" in page
     assert "<b>" not in page
 
@@ -131,7 +133,7 @@ def test_many_features_take_one_screen_and_the_plot_greys_the_tentative_one():
     assert table["explains"].sum() == pytest.approx(result.fit.vaf)
     assert (table["support"] >= 0.8).tolist() == [True] * 12 + [False] * (len(table) - 12)
     assert len(repr(result).splitlines()) <= 36
-    assert "have 2 more well-supported features and " in " ".join(repr(result).split())
+    assert "has 2 more well-supported features and " in " ".join(repr(result).split())
     bars, cells = bc.plots.support(result)
     assert bars.patches[12].get_facecolor() != bars.patches[0].get_facecolor()
     assert cells.get_xticklabels()[12].get_text() == "F13?"
@@ -156,6 +158,10 @@ def test_a_graded_group_is_one_finding_and_crossing_features_are_named():
     assert table["crosses"].tolist() == [["F2"], ["F1", "F3"], ["F2"], []]
     assert re.search(r"F2\+F3 +0, 1, 2, 3\?, 4\?, 5\? +\d+% +0.(59|60|61) ", repr(result))
     assert "F4 is inside F1. F2+F3 cuts across F1." in repr(result)
+    named = result.rename({"F2+F3": "edge"})
+    assert named.fit.names == ("F1", "edge (1)", "edge (2)", "F4")
+    assert "F4 is inside F1. edge cuts across F1." in repr(named)
+    assert named.rename({"edge": "rim"}).fit.names == ("F1", "rim (1)", "rim (2)", "F4")
 
 
 THEORY = {"A": [0, 1, 2, 3], "B": [3, 4, 5, 6, 7], "C": [8, 9, 10]}
@@ -181,6 +187,7 @@ def test_two_categories_are_two_features():
 
 
 @pytest.mark.parametrize("rho", [0.3, 0.6])
+@pytest.mark.slow
 def test_contrasts_are_listed_at_their_own_rho(rho):
     members, data = planted(1, 20, 4, rho, sigma=0.03)
     result = bc.analyse(data, **QUICK)

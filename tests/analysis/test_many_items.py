@@ -6,7 +6,6 @@ import pytest
 from matplotlib.figure import Figure
 
 import bayesclust as bc
-from bayesclust.cli import output
 from bayesclust.recurrence.sampled.sampler import Sampler
 from bayesclust.recurrence.selection import select_quadratically
 from problems import as_sets
@@ -48,15 +47,14 @@ def test_the_output_names_the_method_and_shows_examples(result):
     assert "other values are tried only on request" in text
     typicality = result.stability.typicality()["F1"]
     assert result.fit.features.loc[typicality.idxmax(), "F1"]
-    support, sizes = bc.plots.support(result, fig=Figure())
-    assert support.get_yticklabels()[0].get_text().startswith(f"F1: {typicality.idxmax()}, ")
-    assert [bar.get_width() for bar in sizes.patches] == result.fit.features.sum().tolist()
+    _, members = bc.plots.support(result, fig=Figure())
+    assert members.texts[0].get_text().startswith(f"{typicality.idxmax()}, ")
+    assert f"({result.fit.features['F1'].sum()} members)" in text
 
 
 @pytest.mark.slow
 def test_it_is_saved_whole_with_its_table_of_memberships(result, tmp_path):
-    files = output.analysis_files(result, [], "bayesclust analyse", None)
-    output.keep(files, tmp_path, overwrite=False, interrupted=False)
+    bc.export(result, tmp_path)
     loaded = bc.load(tmp_path / "analysis.json")
     assert repr(loaded) == repr(result)
     pd.testing.assert_frame_equal(loaded.rivals, result.rivals)

@@ -4,11 +4,12 @@ import runpy
 
 import numpy as np
 import pandas as pd
+from sklearn.manifold import MDS
 
 import bayesclust as bc
 from bayesclust.model.matching import NEAR_MATCH, best_matches
 from bayesclust.model.members import canonical
-from harness import SHARED, has_shared_data, header, in_new_process, plain_seconds, row, timed
+from harness import SHARED, has_shared_data, header, in_new_process, row, timed
 from problems import as_sets, planted, study
 
 QUIET = {"progressbar": False}
@@ -67,21 +68,32 @@ def seeds():
         row(name, counts, in_all.sum(), *(f"{score:.2f}" for score in scores))
 
 
+def scaling_seconds(data):
+    """scikit-learn's non-metric MDS, in two dimensions from four starts; the median of three."""
+    distances = np.nan_to_num(1 - data.values)  # it takes a zero to be missing
+    options = {"metric_mds": False, "metric": "precomputed", "init": "random", "n_init": 4}
+    return np.median([timed(MDS(random_state=at, **options).fit, distances)[1] for at in range(3)])
+
+
 def run_speed(name):
-    data, plain = bc.read(SHARED / name), plain_seconds()
-    result, seconds = timed(bc.analyse, data, **QUIET)
-    found = result.fit.n_features, (result.stability.support >= 0.8).sum()
-    return data.n_items, *found, f"{seconds:.0f}", f"{2 * seconds / (plain + plain_seconds()):.0f}"
+    bc.analyse(bc.datasets.kinship(), resamples=2, **QUIET)  # to load the libraries
+    data = bc.read(SHARED / name)
+    peer = scaling_seconds(data)
+    cells = [data.n_items, f"{peer:.2f}"]
+    for function in bc.search, bc.analyse:
+        seconds = timed(function, data, **QUIET)[1]
+        cells += [f"{seconds:.1f}", f"{seconds / peer:.0f}"]
+    return cells
 
 
 def speed():
-    """the first call in a process, PyMC's import included"""
+    """`search` and `analyse`, beside one multidimensional scaling"""
     if not has_shared_data():
         return
-    header("data", "items", "features", "well supported", "s", "plain runs", "MB")
+    header("data", "items", "MDS, s", "search, s", "÷ MDS", "analyse, s", "÷ MDS", "MB")
     for name in (
+        "spices_sortings.csv",
         "leuven_sport_long.csv",
-        "rocks30_long.csv",
         "photos_animals.csv",
         "rocks360_long.csv",
     ):

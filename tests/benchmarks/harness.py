@@ -31,7 +31,10 @@ def timed(function, *args, **kwargs):
 
 
 def plain_seconds():
-    """The yardstick's time just now, as a shared machine's speed drifts."""
+    """A *plain run* is the 2001 paper's search of its own data, in plain NumPy.
+
+    It is timed afresh for each use, as a shared machine's speed drifts.
+    """
     values = bc.read(SHARED / "kinship_mean.csv").values
     return np.median([timed(reference.paper_search, values, 0.4, 0.09, at)[1] for at in range(9)])
 

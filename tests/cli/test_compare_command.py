@@ -29,6 +29,7 @@ def few_resamples(monkeypatch):
 
 
 @pytest.mark.parametrize("form", ["lines.txt", "table.csv", "fit.json"])
+@pytest.mark.slow
 def test_the_command_holds_the_users_features_fixed(fits, table_1, tmp_path, form):
     lines = [f"{name}: {', '.join(members)}" for name, members in table_1.items()]
     (tmp_path / "lines.txt").write_text("\n".join(lines))
@@ -58,6 +59,7 @@ def test_each_rho_gets_its_own_features(sortings):
         assert rows[f"ρ = {rho}"]["log_structure_prior"] == pytest.approx(-best[rho].structure_cost)
 
 
+@pytest.mark.slow
 def test_a_theory_that_lacks_a_feature_is_completed_before_the_verdict():
     files = [VALUES / "rho1_20people.csv", "--features", VALUES / "three_of_four.txt"]
     result = CliRunner().invoke(app, ["compare", *map(str, files), "--effort", "0.2", "--json"])

@@ -8,7 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
-from bayesclust.cli import app, output
+from bayesclust.cli import app
+from bayesclust.exporting import contents
 from bayesclust.recurrence import resampling
 
 FIT = ["fit", "--example", "kinship", "--rho", "1", "--n-features", "2", "--no-posterior"]
@@ -40,6 +41,7 @@ def test_a_file_that_is_open_elsewhere_stops_the_run_before_it_starts(earlier, m
     assert "Cannot replace 'features.csv'" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_file_that_is_opened_during_the_run_sends_it_to_a_new_folder(earlier, monkeypatch):
     monkeypatch.setattr(os, "replace", in_excel(os.replace, position=1))
     result = CliRunner().invoke(app, [*FIT, "--out", str(earlier), "--overwrite"])
@@ -72,6 +74,6 @@ def test_ctrl_c_just_after_the_resampling_keeps_the_analysis(sortings, monkeypat
 def test_ctrl_c_must_be_pressed_twice_to_stop_the_saving(
     tmp_path, monkeypatch, press_ctrl_c, times, status
 ):
-    monkeypatch.setattr(output, "page_html", pressing(press_ctrl_c, output.page_html, times))
+    monkeypatch.setattr(contents, "render", pressing(press_ctrl_c, lambda *_: (b"", {}), times))
     assert CliRunner().invoke(app, [*FIT, "--out", str(tmp_path)]).exit_code == status
     assert (tmp_path / "fit.json").exists() == (times == 1)

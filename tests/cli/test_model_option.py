@@ -4,6 +4,7 @@ import functools
 import json
 
 import pandas as pd
+import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
@@ -13,6 +14,7 @@ from problems import MODELS, planted_model
 search = functools.partial(bc.search, progressbar=False)
 
 
+@pytest.mark.slow
 def test_one_option_chooses_the_model_on_the_command_line(tmp_path):
     data, path = planted_model(0, "asymmetric", n_items=8, n_features=2)[-1], tmp_path / "data.csv"
     pd.DataFrame(data.ordered().values).to_csv(path)

@@ -44,5 +44,16 @@ def test_out_refuses_before_searching(fit_into, tmp_path):
         "data.csv",
         "fit.json",
         "features.csv",
+        "for-paper",
         "report.html",
     }
+
+
+@pytest.mark.parametrize("option", [[], ["data.csv", "--keep"]])
+def test_out_never_replaces_the_commands_own_input(fit_into, tmp_path, monkeypatch, option):
+    monkeypatch.chdir(tmp_path)
+    mine = (tmp_path / "data.csv").read_bytes()
+    (tmp_path / "features.csv").write_bytes(mine)
+    result = CliRunner().invoke(app, ["fit", *option, "features.csv", "--out", ".", "--overwrite"])
+    assert (result.exit_code, "own input files" in result.stderr) == (2, True)
+    assert (tmp_path / "features.csv").read_bytes() == mine

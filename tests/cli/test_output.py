@@ -50,7 +50,8 @@ def test_modes_links_and_the_folder_itself_are_kept(folder, tmp_path):
     assert CliRunner().invoke(app, command(folder)).exit_code == 0
     assert (folder.stat().st_ino, folder.stat().st_mode) == (before.st_ino, before.st_mode)
     assert b"weight" in (tmp_path / "linked.csv").read_bytes()
-    assert set(contents(folder)) == set(OLD) - {"posterior.nc"}
+    files = {name for name in contents(folder) if not name.startswith("for-paper/")}
+    assert files == set(OLD) - {"posterior.nc"}
     assert {path.name for path in tmp_path.iterdir()} == {"results", "linked.csv"}
     bc.load(folder / "fit.json").save(folder / "fit.json", overwrite=True)
     assert (folder / "fit.json").stat().st_mode & 0o777 == 0o600
@@ -77,6 +78,13 @@ def test_a_failure_at_any_step_leaves_the_old_results(folder, monkeypatch, step,
     assert contents(folder) == OLD
 
 
+def test_a_failure_leaves_no_new_subfolder(folder, monkeypatch):
+    monkeypatch.setattr(os, "replace", lambda *paths: os.stat("missing"))
+    with pytest.raises(bc.InputError, match="Cannot write"):
+        write_together(folder, {"new/a.pdf": b"a", "new/b.pdf": b"b"})
+    assert not (folder / "new").exists()
+
+
 def test_an_old_file_that_cannot_be_put_back_is_not_deleted(folder, monkeypatch):
     twice_failing = failing_on_call(2, failing_on_call(2, os.replace))
     monkeypatch.setattr(os, "replace", twice_failing)
@@ -85,6 +93,7 @@ def test_an_old_file_that_cannot_be_put_back_is_not_deleted(folder, monkeypatch)
     assert set(OLD.values()) <= set(contents(folder).values())
 
 
+@pytest.mark.slow
 def test_ctrl_c_before_the_posterior_leaves_the_old_results(folder, monkeypatch):
     def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
@@ -145,6 +154,7 @@ def test_a_kill_leaves_no_file_missing_or_half_written(tmp_path):
 
 
 @pytest.mark.parametrize("errors_too", [False, True])
+@pytest.mark.slow
 def test_a_closed_pipe_does_not_lose_the_results(folder, errors_too):
     reader, writer = os.pipe()
     os.close(reader)
@@ -158,9 +168,10 @@ def test_a_closed_pipe_does_not_lose_the_results(folder, errors_too):
 FULL_DISK = """
 import resource, sys
 from bayesclust.cli import app, output
+from bayesclust.exporting import contents
 
 write = output.keep
-output.page_html = output.write_page = lambda *args: ""
+contents.render = lambda *args: (b"", {})
 def write_with_little_room(*args):
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))  # too little for the posterior
     return write(*args)

@@ -77,6 +77,7 @@ def test_the_reports_python_call_repeats_the_fit(data, fit, tmp_path, rho):
         bc.report(fit, tmp_path / "report.html")
 
 
+@pytest.mark.slow
 def test_the_reports_command_repeats_the_fit(data, tmp_path):
     path = tmp_path / "my ratings.csv"
     pd.DataFrame(9 - 8 * data.values, LABELS, LABELS).to_csv(path)
@@ -97,6 +98,7 @@ def test_a_fit_without_features_has_a_report(data, tmp_path):
 
 @pytest.mark.posterior
 @pytest.mark.skipif(BROWSER is None, reason="needs Chromium on the PATH")
+@pytest.mark.slow
 def test_in_a_browser_labels_stay_text_and_every_picture_loads(fit, tmp_path):
     page, fit = tmp_path / "report.html", fit.rename({"F1": SCRIPT})
     posterior = bc.sample(fit, draws=100, chains=2, random_seed=0, progressbar=False)
@@ -111,6 +113,6 @@ def test_in_a_browser_labels_stay_text_and_every_picture_loads(fit, tmp_path):
 
     assert (seen["title"], seen["scripts"]) == ("2 features of 7 items", 1)  # only the probe
     assert {SCRIPT, ", ".join(LABELS[:3]), f"{fit.weights.iloc[0]:.3f}"} <= set(seen["cells"])
-    assert seen["sources"] == ["data:"] * 5
+    assert seen["sources"] == ["data:"] * 6
     assert min(seen["widths"]) > 300
     assert seen["targets"] == [True] * 7

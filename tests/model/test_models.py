@@ -166,6 +166,7 @@ def test_the_ratio_models_weights_are_the_least_squares_ones(seed):
     )
 
 
+@pytest.mark.slow
 def test_the_ratio_models_gcc_integrates_over_the_simplex():
     settings, members, _, data = planted_model(0, "ratio", n_items=8, n_features=2)
     fit, pairs = bc.evaluate(data, members, **settings, sigma=0.03), np.triu_indices(8, 1)
@@ -213,12 +214,14 @@ def test_n_features_fixes_the_size(model):
     assert fits[0].sse > fits[1].sse
 
 
+@pytest.mark.slow
 def test_cross_validation_prefers_the_model_that_made_the_data():
     data = planted_model(0, "mixed")[-1]
     options = {"sigma": 0.03, "structure_cost": True, "effort": 0.05, "progressbar": False}
     assert bc.cross_validate(data, model=["contrast", "mixed"], **options)["model"][0] == "mixed"
 
 
+@pytest.mark.slow
 def test_the_asymmetric_model_is_cross_validated_on_pairs_held_out_in_both_directions():
     settings, _, _, data = planted_model(0, "asymmetric", n_features=2)
     options = {"sigma": 0.03, "rho": settings["rho"], "effort": 0.05, "random_seed": 1}

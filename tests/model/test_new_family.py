@@ -78,6 +78,7 @@ def test_the_evidence_matches_quadrature(fit):
 
 
 @pytest.mark.posterior
+@pytest.mark.slow
 def test_the_posterior_matches_quadrature(fit):
     options = {"chains": 2, "log_likelihood": True, "random_seed": 0, "progressbar": False}
     idata = bc.sample(fit, **options)

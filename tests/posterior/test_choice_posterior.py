@@ -80,6 +80,7 @@ def test_an_unobserved_model_gives_the_log_odds():
 
 @pytest.mark.posterior
 @pytest.mark.parametrize("by", [None, "participant"])
+@pytest.mark.slow
 def test_arviz_leaves_out_trials_even_where_no_feature_bears_on_them(by):
     from bayesclust.stacks import az, loo
 
@@ -167,6 +168,7 @@ def test_the_shortcuts_for_very_many_trials_match_quadrature(monkeypatch):
     assert fit.gains["gain"].to_numpy() == pytest.approx(exact_gains.to_numpy(), rel=0.25)
 
 
+@pytest.mark.slow
 def test_nuts_takes_over_where_the_posterior_is_far_from_normal(monkeypatch):
     monkeypatch.setattr("bayesclust.model.solution.COSTLY_TERMS", 0)
     members = np.column_stack([np.arange(8) < 4, np.arange(8) % 2 == 0])

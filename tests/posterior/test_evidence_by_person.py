@@ -85,6 +85,7 @@ def test_incomplete_ratings_by_participant():
 
 
 @pytest.mark.parametrize(("by", "groups"), [("participant", ""), ("group", "abab")])
+@pytest.mark.slow
 def test_beside_a_fit_by_person_a_pooled_fit_stands_for_no_differences(by, groups):
     pooled = bc.evaluate(ratings(groups), FEATURE, rho=1, sigma=0.2)
     fits = {"apart": pooled.refit(by=by), "pooled": pooled}
@@ -175,6 +176,7 @@ def test_the_factor_for_groups_is_that_of_all_the_ratings(groups):
 
 
 @pytest.mark.parametrize(("difference", "low", "high"), [(0, -3, 0), (0.08, 2.3, 20)])
+@pytest.mark.slow
 def test_groups_that_differ_in_one_feature_of_six_are_not_called_alike(difference, low, high):
     """Independent priors on the groups' means give about −14 and −6."""
     members = planted(0, 15, 6)[0]

@@ -59,6 +59,7 @@ def test_a_difference_between_groups_is_found_where_it_is():
         bc.compare_groups(bc.evaluate(others, MEMBERS, by="group"), posterior)
 
 
+@pytest.mark.slow
 def test_a_small_group_that_varies_more_gets_its_own_width():
     rng = np.random.default_rng(0)
     parts = [
@@ -74,6 +75,7 @@ def test_a_small_group_that_varies_more_gets_its_own_width():
     assert_allclose(posterior.posterior["weight"], [0.2, 0.8] @ by_group)
 
 
+@pytest.mark.slow
 def test_lone_matrices_are_their_own_groups_and_a_notice_says_so():
     data = with_misfit(3)[0].with_groups(dict(enumerate("abc")))
     posterior = bc.sample(bc.evaluate(data, MEMBERS, by="group"), **SHORT).posterior
@@ -82,6 +84,7 @@ def test_lone_matrices_are_their_own_groups_and_a_notice_says_so():
 
 
 @pytest.mark.parametrize("trials", [None, 1200], ids=["ratings", "choices"])
+@pytest.mark.slow
 def test_replicated_studies_vary_as_the_means_of_these_people_would(trials):
     weights = np.multiply(WEIGHTS, 10 if trials else 1)
     options = {"participants": 6, "weight_sd": weights[1] / 4, "random_seed": 0}

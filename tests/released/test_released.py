@@ -67,6 +67,8 @@ def test_saved_analyses_open_whole_and_can_be_saved_again(name, tmp_path):
     result = bc.load(SAVED / name)
     assert_holds(values_of(result), RECORDS[name]["values"])
     saved = content(name)["analysis"]
+    assert result.version == json.loads((SAVED / name).read_text())["package_version"]
+    assert result.command == saved.get("command")  # from format 10
     if "rho_interval" in saved["stability"]:  # from format 8
         assert list(result.rho_interval) == saved["stability"]["rho_interval"]
     if "rivals" in saved:  # from format 7

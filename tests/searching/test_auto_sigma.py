@@ -58,7 +58,7 @@ def test_units_change_only_sigma_and_the_settings_repeat_the_search(tmp_path):
     assert stretched.sigma == pytest.approx(8 * fit.sigma)
     stretched.save(tmp_path / "fit.json")
     loaded = bc.load(tmp_path / "fit.json")
-    assert "found with the features" in repr(loaded)
+    assert "found with the features" in " ".join(repr(loaded).split())
     assert search(loaded.data, **dataclasses.asdict(loaded.settings)) == stretched
 
 

@@ -185,8 +185,8 @@ def _message(parsed: Parsed, levels: np.ndarray, is_stray: np.ndarray) -> str:
     if len(cells) > 3:
         shown += f"; and {len(cells) - 3:,} more"
     parts = [
-        f"{counted(len(cells), 'value')} may be no judgement, but a slip or a code for no answer: "
-        f"{shown}. All the others run from {usual[0]:g} to {usual[-1]:g}."
+        f"{counted(len(cells), 'value')} may be a slip, or a code for no answer: {shown}. All the "
+        f"others run from {usual[0]:g} to {usual[-1]:g}."
     ]
     if isinstance(source, Ratings) and len(source.participants) > 3 and len(cells) > 3:
         raters = np.unique(source.rater[cells])

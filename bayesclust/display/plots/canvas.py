@@ -1,16 +1,12 @@
-"""What the plots share: colours, figures, literal labels and the order of the items."""
+"""What the plots share: colours, the sizes of figures, and the order of the items."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure, FigureBase
-from matplotlib.text import Text
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from bayesclust.display.blocks import printable
 from bayesclust.errors import InputError
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -24,16 +20,32 @@ COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
 GREY = "#666666"
 FAINT = "#e8e8e8"
 MISSING = "#bbbbbb"
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 MOST_LABELLED = 200  # items; beyond this no label could be read
 AXIS_LABELS = {
-    "rho": "ρ (0: distinctive features, 1: common features)",
-    "asymmetry": "λ (0.5: symmetry; above it, the first item's features count more)",
+    "rho": "ρ (0: distinctive, 1: common features)",
+    "asymmetry": "λ (0.5: symmetry, 1: only the first item counts)",
 }
-PANEL = (5.6, 3.6)  # inches
-POINTS_PER_INCH = 72
-CHARACTER_WIDTH = 0.62  # of the font size, on average
+# In inches
+PANEL = (5.6, 3.6)
+COLUMN_PANEL = (3.4, 2.5)
+COLUMN_WIDTH = 3.4
+PAGE_WIDTH = 7.0
+PAGE_HEIGHT = 9.0
+LONGEST_LABEL = 1.6  # on a page
 MOST_ORDERED = 300  # distinct rows; beyond this the optimal ordering is slow
+
+
+class PrintedFigure(Figure):
+    """A figure that is as wide as a journal's column or page, however much it has to show."""
+
+
+def widest(fig: FigureBase | None) -> float:
+    """The inches that a plot may take. On a screen, a figure grows to hold its labels."""
+    return PAGE_WIDTH if isinstance(fig, PrintedFigure) else np.inf
+
+
+def longest_label(fig: FigureBase | None) -> float:
+    return LONGEST_LABEL if isinstance(fig, PrintedFigure) else np.inf
 
 
 def figure(
@@ -49,6 +61,8 @@ def figure(
         fig = pyplot.figure()
     if not isinstance(fig, FigureBase):
         raise InputError("This plot has several panels, so fig must be a Figure or a SubFigure.")
+    if isinstance(fig, PrintedFigure):
+        width = COLUMN_WIDTH if width < COLUMN_WIDTH + 0.01 else PAGE_WIDTH
     if isinstance(fig, Figure):
         fig.set_size_inches(width, height)
         fig.set_layout_engine(layout)
@@ -70,29 +84,8 @@ def tidy(ax: Axes) -> None:
 
 def legend_above(ax: Axes, **spacing: float) -> None:
     ax.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize=9, **spacing
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize="small", **spacing
     )
-
-
-def label_ticks(axis: Axis, labels: Iterable[object], **style: Any) -> None:
-    texts = [printable(str(label)) for label in labels]
-    if len(texts) > MOST_LABELLED:
-        axis.set_ticks([])
-    else:
-        axis.set_ticks(range(len(texts)), texts, **LITERAL, **style)
-        axis.set_tick_params(length=0)
-
-
-def literal(texts: Iterable[Text]) -> None:
-    """Stop Matplotlib from reading a user's label as mathematics."""
-    for text in texts:
-        text.set(text=printable(text.get_text()), **LITERAL)
-
-
-def text_width(labels: Iterable[object], points: float) -> float:
-    """Roughly how many inches the longest label takes."""
-    longest = max((len(printable(str(label))) for label in labels), default=0)
-    return longest * points / POINTS_PER_INCH * CHARACTER_WIDTH
 
 
 def item_order(members: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -11,32 +11,44 @@ from bayesclust.analysis.draws import check_posterior
 from bayesclust.analysis.fit import Fit, check_fit, model_of
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.choices import is_of_choices
-from bayesclust.display.plots import canvas
+from bayesclust.display.plots import canvas, lettering
 from bayesclust.errors import check_choice
 from bayesclust.posterior.predictive import replicate
 from bayesclust.randomness import RandomSeed, resolve_seed
 from bayesclust.results import InferenceData
 
 MATRICES = {"observed": "Observed", "fitted": "Fitted", "residual": "Observed − fitted"}
-SIDE_BY_SIDE = 24  # items; larger matrices are stacked, to leave room for their labels
+SIDE_BY_SIDE = 18  # items; larger matrices are stacked, to leave room for their labels
+COLOUR_BAR = 0.7  # inches, with its labels
 N_CURVES = 60
 
 
 class _Geometry(NamedTuple):
     side: float  # of a matrix, in inches
-    font_size: float  # of its labels, in points
+    labels: list[str]  # none, if they would be too small to read
+    font_size: float  # in points
     margin: float  # for the labels and the axes' titles, in inches
 
 
-def _geometry(fit: Fit) -> _Geometry:
+def _geometry(fit: Fit, fig: FigureBase | None, n_across: int = 1) -> _Geometry:
     n_items = fit.data.n_items
-    title_margin = 0.25 if fit.data.is_ordered else 0
-    if n_items > canvas.MOST_LABELLED:
-        return _Geometry(side=6, font_size=0, margin=title_margin)
-    row_height = 0.18 if n_items <= 40 else 0.085
-    font_size = 9 if n_items <= 40 else 5.5
-    margin = canvas.text_width(fit.data.labels, font_size) + title_margin
-    return _Geometry(max(row_height * n_items, 2.4), font_size, margin)
+    title_margin = 0.25
+    room = canvas.widest(fig) - n_across * COLOUR_BAR
+    if n_items <= canvas.MOST_LABELLED:
+        side = max((0.18 if n_items <= 40 else 0.085) * n_items, 2.4)
+        font_size = lettering.size_within(min(side, room / n_across) / n_items, "small")
+        labels = lettering.shortened(fit.data.labels, canvas.longest_label(fig) / 2, font_size)
+        margin = lettering.text_width(labels, font_size) + title_margin * fit.data.is_ordered
+        side = min(side, (room - margin) / n_across)
+        font_size = lettering.size_within(side / n_items, "small")
+        if font_size >= lettering.SMALLEST:
+            return _Geometry(side, labels, font_size, margin)
+    return _Geometry(min(5.9, (room - title_margin) / n_across), [], 1, title_margin)
+
+
+def fit_side_by_side(fit: Fit, fig: FigureBase | None) -> bool:
+    """Whether three matrices in a row have room for their labels."""
+    return fit.data.n_items <= SIDE_BY_SIDE and bool(_geometry(fit, fig, 3).labels)
 
 
 def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes:
@@ -47,9 +59,21 @@ def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes
     """
     check_fit(fit)
     which = check_choice("which", which, MATRICES)
-    side, font_size, margin = _geometry(fit)
-    ax = canvas.axes(ax, (side + margin + 1.2, side + margin + 0.6))
+    return draw_matrix(fit, which, None, ax)
 
+
+def draw_matrix(fit: Fit, which: str, fig: FigureBase | None, ax: Axes | None = None) -> Axes:
+    geometry = _geometry(fit, fig)
+    extent = geometry.side + geometry.margin
+    if ax is None:
+        ax = canvas.figure(fig, extent + COLOUR_BAR + 0.2, extent + 0.25, "compressed").subplots()
+    ax = canvas.axes(ax)
+    _fill(ax, fit, which, geometry)
+    return ax
+
+
+def _fill(ax: Axes, fit: Fit, which: str, geometry: _Geometry) -> None:
+    side, labels, font_size, _ = geometry
     observed = fit.data.values
     fitted = fit.solution.fitted_values()
     title = MATRICES[which]
@@ -64,39 +88,45 @@ def matrix(fit: Fit, which: str = "observed", *, ax: Axes | None = None) -> Axes
         # One scale for both, so that their colours can be compared.
         low = np.nanmin([observed, fitted])
         high = np.nanmax([observed, fitted])
-        if is_of_choices(fit):
-            title += " share of wins"
 
     order = canvas.item_order(fit.features.to_numpy(), fit.weights.to_numpy())
     colours = colours.with_extremes(bad=canvas.MISSING)
-    image = ax.imshow(values[np.ix_(order, order)], colours, vmin=low, vmax=high)
-    labels = np.array(fit.data.labels, dtype=object)[order]
-    canvas.label_ticks(ax.xaxis, labels, fontsize=font_size, rotation=90)
-    canvas.label_ticks(ax.yaxis, labels, fontsize=font_size)
+    image = ax.imshow(
+        values[np.ix_(order, order)], colours, vmin=low, vmax=high, interpolation_stage="data"
+    )
+    if labels:
+        labels = [labels[item] for item in order]
+    else:
+        ax.set_xlabel(f"The {len(order):,} items, with like ones together")
+    lettering.label_ticks(ax.xaxis, labels, font_size, rotation=90)
+    lettering.label_ticks(ax.yaxis, labels, font_size)
     ax.set_title(title)
     if fit.data.is_ordered:
         ax.set(ylabel="First item", xlabel="Second item")
-    colourbar_ax = ax.inset_axes((1 + 0.1 / side, 0, 0.13 / side, 1))
+    colourbar_ax = ax.inset_axes((1 + 0.06 / side, 0, 0.09 / side, 1))
     ax.figure.colorbar(image, cax=colourbar_ax)
-    colourbar_ax.tick_params(labelsize=9)
-    return ax
+    colourbar_ax.set_ylabel("Share of wins" if is_of_choices(fit) else "Similarity", size="small")
+    colourbar_ax.tick_params(labelsize="small")
 
 
 def matrices(fit: Fit, *, fig: FigureBase | None = None) -> np.ndarray:
     """Draw the observed, fitted and residual matrices, and return their three Axes."""
     check_fit(fit)
-    side, _, margin = _geometry(fit)
-    in_a_row = fit.data.n_items <= SIDE_BY_SIDE
-    panel_height = side + margin + 0.6
+    in_a_row = fit_side_by_side(fit, fig)
+    geometry = _geometry(fit, fig, 3 if in_a_row else 1)
+    side, _, _, margin = geometry
+    panel_height = side + margin + 0.5
     # The compressed layout suits panels of a fixed aspect.
     if in_a_row:
-        fig = canvas.figure(fig, 3 * (side + 0.85) + margin, panel_height, "compressed")
+        fig = canvas.figure(
+            fig, 3 * (side + COLOUR_BAR + 0.15) + margin, panel_height, "compressed"
+        )
         panels = fig.subplots(1, 3)
     else:
         fig = canvas.figure(fig, side + margin + 1.2, 3 * panel_height, "compressed")
         panels = fig.subplots(3, 1)
     for ax, which in zip(panels, MATRICES, strict=True):
-        matrix(fit, which, ax=ax)
+        _fill(ax, fit, which, geometry)
         if in_a_row and ax is not panels[0]:
             ax.tick_params(labelleft=False)
             ax.set_ylabel("")
@@ -129,9 +159,9 @@ def predictive_check(
         axis_label = "Share of wins"
     else:
         quantity = "similarity"
-        axis_label = "Similarity (unit scale)"
+        axis_label = "Similarity (0 to 1)"
 
-    panels = canvas.figure(fig, 9.6, 3.7).subplots(1, 2)
+    panels = canvas.figure(fig, 9.6, 3.7 if canvas.widest(fig) > 9.6 else 2.8).subplots(1, 2)
     left, right = panels
     _draw_distributions(left, observed, replicates)
     left.set(xlabel=axis_label, ylabel="Share of pairs below")

@@ -5,30 +5,46 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import FigureBase
 
 from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.analysis.result import Analysis
 from bayesclust.analysis.stability import Stability
 from bayesclust.analysis.structure_posterior import StructurePosterior
-from bayesclust.display.analyses import (
-    best_examples,
-    example_order,
-    has_many_items,
-    is_tentative,
-    marked_by_support,
-)
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.choices import is_of_choices
 from bayesclust.display.fits import marked_names
-from bayesclust.display.plots import canvas
+from bayesclust.display.listing import has_many_items, is_tentative, marked_by_support
+from bayesclust.display.plots import canvas, lettering
+from bayesclust.display.plots.overview import overview
 from bayesclust.errors import InputError, check_count
 from bayesclust.recurrence.tuning import TUNING
 from bayesclust.results import InferenceData
 
-UPPER_HEIGHT = 1.7  # inches
-EXAMPLES_WIDTH = 48  # characters
+TENTATIVE_SHADE = 0.6
+# In inches
+UPPER_HEIGHT = 1.1
+NARROWEST_CELL = 0.085  # whose label can be read
+MARGINS = 0.9
+
+
+def _n_columns(fig: FigureBase | None, labels: Sequence[str]) -> int | None:
+    """How many features fit across a printed page."""
+    if canvas.widest(fig) == np.inf:
+        return None
+    label_width = min(lettering.text_width(labels, "small"), canvas.LONGEST_LABEL)
+    return int((canvas.PAGE_WIDTH - label_width - MARGINS) / NARROWEST_CELL)
+
+
+def _map_width(fig: FigureBase | None, n_features: int, beside: float) -> float:
+    if canvas.widest(fig) == np.inf:
+        return max(float(np.clip(0.45 * n_features, 2.6, 7)), 0.16 * n_features)
+    in_a_column = canvas.COLUMN_WIDTH - beside
+    if in_a_column >= 0.2 * n_features:
+        return in_a_column
+    return canvas.PAGE_WIDTH - beside
 
 
 def _draw_map(
@@ -46,17 +62,20 @@ def _draw_map(
     """
     n_items, n_features = members.shape
     is_labelled = n_items <= canvas.MOST_LABELLED
-    row_height = 0.24 if n_items <= 40 else 0.125
-    label_size = 10 if n_items <= 40 else 7.5
-    column_width = float(np.clip(7.5 / max(n_features, 1), 0.16, 0.55))
-    name_size = 10 if column_width > 0.2 else 8
-    name_width = canvas.text_width(names, name_size)
-    names_fit = name_width < 1.15 * column_width
+    row_height = float(np.clip(6 / n_items, NARROWEST_CELL, 0.2))
+    label_size = lettering.size_within(row_height)
+    labels = [labels[item] for item in order] if is_labelled else []
+    labels = lettering.shortened(labels, canvas.longest_label(fig), label_size)
+    beside = lettering.text_width(labels, label_size) + MARGINS
+    width = _map_width(fig, n_features, beside)
+    column_width = width / max(n_features, 1)
+    name_size = lettering.size_within(column_width)
+    names = lettering.shortened(names, canvas.longest_label(fig), name_size)
+    name_width = lettering.text_width(names, name_size)
+    names_fit = name_width < 0.8 * column_width
     name_height = 0.2 if names_fit else name_width
-    map_height = row_height * n_items if is_labelled else 8
-    width = max(column_width * n_features, 4.2) + canvas.text_width(labels, label_size) + 0.9
-    height = map_height + UPPER_HEIGHT + name_height + 0.7
-    fig = canvas.figure(fig, width, height)
+    map_height = row_height * n_items if is_labelled else 5
+    fig = canvas.figure(fig, width + beside, map_height + UPPER_HEIGHT + name_height + 0.5)
     panels = fig.subplots(2, sharex=True, height_ratios=[UPPER_HEIGHT, map_height])
     upper, lower = panels
 
@@ -74,9 +93,11 @@ def _draw_map(
     if is_labelled:
         row_edges = np.arange(1, n_items) - 0.5
         lower.hlines(row_edges, -0.5, n_features - 0.5, "white", lw=row_height * 5)
-    canvas.label_ticks(lower.yaxis, np.array(labels, dtype=object)[order], fontsize=label_size)
+    else:
+        lower.set_ylabel(f"The {n_items:,} items")
+    lettering.label_ticks(lower.yaxis, labels, label_size)
     lower.xaxis.tick_top()
-    canvas.label_ticks(lower.xaxis, names, fontsize=name_size, rotation=0 if names_fit else 90)
+    lettering.label_ticks(lower.xaxis, names, name_size, rotation=0 if names_fit else 90)
     lower.spines[:].set_visible(False)
     lower.set_xlim(-0.5, max(n_features, 1) - 0.5)
     upper.tick_params(bottom=False, labelbottom=False)
@@ -84,6 +105,11 @@ def _draw_map(
     upper.set_axisbelow(True)
     canvas.tidy(upper)
     return panels
+
+
+def _say_if_cut(ax: Axes, n_drawn: int, n_features: int) -> None:
+    if n_drawn < n_features:
+        ax.set_title(f"The first {n_drawn} of {n_features} features", loc="right", size="medium")
 
 
 def _colours(is_unsure: pd.Series, paler: str) -> list[str]:
@@ -114,23 +140,25 @@ def features(
     """
     check_fit(fit)
     summary = fit.summary(posterior, prob=PROBABILITY)
+    summary = summary.iloc[: _n_columns(fig, fit.data.labels)]
     names = marked_names(summary)
     if fit.kinds:
-        names = [f"{name} ({kind[0]})" for name, kind in zip(names, fit.kinds, strict=True)]
+        names = [f"{name} ({kind[0]})" for name, kind in zip(names, summary["kind"], strict=True)]
     colours = _colours(summary["doubtful"], canvas.SKY)
-    members = fit.features.to_numpy()
-    order = canvas.item_order(members, fit.weights.to_numpy())
+    members = fit.features[summary.index].to_numpy()
+    order = canvas.item_order(fit.features.to_numpy(), fit.weights.to_numpy())
     panels = _draw_map(fig, members, order, fit.data.labels, names, colours)
     upper, lower = panels
     if fit.kinds:
         lower.set_xlabel(", ".join(f"({kind[0]}) {kind}" for kind in fit.solution.rule.kind_names))
     if posterior is None:
-        upper.bar(np.arange(fit.n_features), summary["weight"], 0.6, color=colours)
+        upper.bar(np.arange(len(summary)), summary["weight"], 0.6, color=colours)
     elif fit.n_features:
         _draw_intervals(upper, summary)
     upper.use_sticky_edges = False
     upper.set_ylabel("Weight (log odds)" if is_of_choices(fit) else "Weight")
     upper.set_ylim(bottom=0)
+    _say_if_cut(upper, len(summary), fit.n_features)
     return panels
 
 
@@ -145,8 +173,8 @@ def _draw_intervals(ax: Axes, summary: pd.DataFrame) -> None:
 def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> np.ndarray:
     """Draw the features under their support, each item as dark as its membership is sure.
 
-    Tentative features are grey, and marked with "?". With over 150 items, each feature is instead a
-    row, with its most typical members, its support and its size.
+    Tentative features are grey, and marked with "?". With over 150 items, a map could not be read,
+    so it draws the `overview`.
 
     Parameters
     ----------
@@ -156,56 +184,48 @@ def support(result: Analysis | Stability, *, fig: FigureBase | None = None) -> n
     Returns
     -------
     ndarray of Axes
-        The support, and the map or the sizes.
+        The support and the members.
     """
     stability = result.stability if isinstance(result, Analysis) else result
     if not isinstance(stability, Stability):
         raise InputError("support plots the result of stability, or of a finished analyse.")
-    summary = result.summary()
-    if has_many_items(stability.fit):
-        return _support_by_examples(fig, summary, stability)
+    fit = stability.fit
+    if has_many_items(fit):
+        whole = result if isinstance(result, Analysis) else Analysis(fit, stability=stability)
+        members_panel, _, support_panel = overview(whole, fig=fig)
+        return np.array([support_panel, members_panel])
+    summary = result.summary().iloc[: _n_columns(fig, fit.data.labels)]
     names = marked_by_support(summary)
     for position, pile_names in enumerate(summary.get("pile_names", ())):
         if pile_names:
             names[position] += f" “{pile_names[0]}”"
     # Where a tentative feature has no near match, its best one says little about its members.
     supports = summary["support"].to_numpy()
-    tentative = stability.fit.features.to_numpy() * supports
-    shares = np.where(is_tentative(summary), tentative, stability.memberships())
+    tentative = fit.features[summary.index].to_numpy() * TENTATIVE_SHADE
+    shares = np.where(is_tentative(summary), tentative, stability.memberships()[summary.index])
     colours = _colours(is_tentative(summary), canvas.GREY)
-    members = stability.fit.features.to_numpy()
-    order = canvas.item_order(members, summary["weight"].to_numpy())
-    panels = _draw_map(fig, shares, order, stability.fit.data.labels, names, colours)
-    upper = panels[0]
+    order = canvas.item_order(fit.features.to_numpy(), fit.weights.to_numpy())
+    panels = _draw_map(fig, shares, order, fit.data.labels, names, colours)
+    upper, lower = panels
     bar_colours = _colours(is_tentative(summary), canvas.MISSING)
     upper.bar(np.arange(len(summary)), supports, 0.6, color=bar_colours)
     upper.axhline(TUNING.well_supported, color="black", linestyle=":", linewidth=1)
     upper.set(ylabel="Support", ylim=(0, 1.04))
+    _say_if_cut(upper, len(summary), fit.n_features)
+    if not is_tentative(summary).all():
+        _add_colour_bar(lower)
     return panels
 
 
-def _support_by_examples(
-    fig: FigureBase | None, summary: pd.DataFrame, stability: Stability
-) -> np.ndarray:
-    order = example_order(stability)
-    examples = (best_examples(row, order, EXAMPLES_WIDTH) for _, row in summary.iterrows())
-    pairs = zip(marked_by_support(summary), examples, strict=True)
-    labels = [f"{name}: {', '.join(own)}" for name, own in pairs]
-    fig = canvas.figure(fig, canvas.text_width(labels, 8) + 3.6, 0.26 * len(labels) + 0.9)
-    panels = fig.subplots(1, 2, sharey=True)
-    left, right = panels
-    rows = np.arange(len(labels))
-    colours = _colours(is_tentative(summary), canvas.MISSING)
-    left.barh(rows, summary["support"], 0.6, color=colours)
-    left.axvline(TUNING.well_supported, color="black", linestyle=":", linewidth=1)
-    left.set(xlabel="Support", xlim=(0, 1.04), ylim=(max(len(rows), 1) - 0.5, -0.5))
-    canvas.label_ticks(left.yaxis, labels, fontsize=9)
-    right.barh(rows, summary["size"], 0.6, color=colours)
-    right.set(xlabel=f"Members, of {stability.fit.data.n_items:,} items")
-    right.tick_params(left=False)
-    for ax in panels:
-        canvas.tidy(ax)
-    return panels
+def _add_colour_bar(ax: Axes) -> None:
+    shades = LinearSegmentedColormap.from_list("shares", [canvas.FAINT, canvas.BLUE])
+    width = ax.figure.bbox.width / ax.figure.dpi
+    height = ax.figure.bbox.height / ax.figure.dpi
+    bar_ax = ax.inset_axes((1 + 0.15 / width, 0, 0.17 / width, min(3.5 / height, 1)))
+    label = "Share of resamples\nwith the item as a member"
+    ax.figure.colorbar(ScalarMappable(cmap=shades), cax=bar_ax, ticks=[0, 0.5, 1])
+    bar_ax.set_ylabel(label, size="small")
+    bar_ax.tick_params(labelsize="small")
 
 
 def probabilities(

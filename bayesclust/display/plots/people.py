@@ -15,12 +15,12 @@ from bayesclust.analysis.reliability import Reliability
 from bayesclust.display.blocks import PROBABILITY
 from bayesclust.display.choices import is_of_choices
 from bayesclust.display.people import excludes_zero
-from bayesclust.display.plots import canvas
+from bayesclust.display.plots import canvas, lettering
 from bayesclust.errors import InputError
 from bayesclust.results import InferenceData
 
 MOST_DIFFERENCES = 60
-MOST_LABELLED = 130  # participants
+MOST_LABELLED = 88  # participants
 MOST_ANNOTATED = 8  # of those flagged
 
 
@@ -68,12 +68,19 @@ def draw_people(
     weights = _in_order(weights, groups)
 
     n_rows = len(weights)
-    row_height = 0.22 if n_rows <= 40 else 0.11
-    font_size = 9 if n_rows <= 40 else 6.5
-    margins = canvas.text_width(weights.index, font_size) + canvas.text_width(groups.values(), 10)
-    name_width = canvas.text_width(fit.names, 10)
-    width = max(0.4 * fit.n_features, 3) + margins + 1
-    height = min(row_height * n_rows, 14) + name_width + 1.5
+    row_height = float(np.clip(7 / n_rows, 0.085, 0.22))
+    font_size = lettering.size_within(row_height, "small")
+    room = canvas.longest_label(fig)
+    row_labels = lettering.shortened(weights.index, room, font_size)
+    if n_rows > MOST_LABELLED:
+        row_labels = []
+    margins = lettering.text_width(row_labels, font_size) + lettering.text_width(groups.values())
+    width = min(max(0.4 * fit.n_features, 3) + margins + 0.5, canvas.widest(fig))
+    column_width = (width - margins) / fit.n_features
+    name_size = lettering.size_within(column_width)
+    names = lettering.shortened(fit.names, room, name_size)
+    name_width = lettering.text_width(names, name_size)
+    height = min(row_height * n_rows, 7.5) + name_width + 1
     ax = canvas.axes(ax, (width, height), fig)
 
     colours = colormaps["Blues"].with_extremes(bad=canvas.MISSING)
@@ -82,9 +89,10 @@ def draw_people(
         weights, colours, aspect="auto", interpolation="nearest", vmin=0, vmax=heaviest
     )
     ax.xaxis.tick_top()
-    canvas.label_ticks(ax.xaxis, fit.names, rotation=0 if name_width < 0.45 else 90)
-    row_labels = weights.index if n_rows <= MOST_LABELLED else []
-    canvas.label_ticks(ax.yaxis, row_labels, fontsize=font_size)
+    rotation = 0 if name_width < 0.9 * column_width else 90
+    lettering.label_ticks(ax.xaxis, names, name_size, rotation)
+    lettering.label_ticks(ax.yaxis, row_labels, font_size)
+    ax.set_ylabel(f"The {n_rows:,} {weights.index.name}s")
     if groups:
         _mark_groups(ax, weights, groups)
     ax.figure.colorbar(image, ax=ax, location="bottom", label=label, pad=0.02, aspect=25)
@@ -99,7 +107,7 @@ def _mark_groups(ax: Axes, weights: pd.DataFrame, groups: dict[str, str]) -> Non
     right_axis = ax.secondary_yaxis("right")
     right_axis.set_ticks(ends - sizes.to_numpy() / 2, sizes.index)
     right_axis.tick_params(length=0)
-    canvas.literal(right_axis.get_yticklabels())
+    lettering.as_typed(right_axis.get_yticklabels())
 
 
 def groups(fit: Fit, posterior: InferenceData, *, ax: Axes | None = None) -> Axes:
@@ -128,17 +136,19 @@ def draw_groups(
         axis_label += f" ({contrasts.iloc[0]})"
     else:
         labels = differences["feature"].astype(str) + ": " + contrasts
-    size = (4.8 + canvas.text_width(labels, 10), 0.24 * len(differences) + 1.4)
+    labels = lettering.shortened(labels, 2 * canvas.longest_label(fig))
+    height = min(0.24 * len(differences) + 1.2, canvas.PAGE_HEIGHT)
+    size = (4.8 + lettering.text_width(labels), height)
     ax = canvas.axes(ax, size, fig)
 
     is_clear = excludes_zero(differences)
     _draw_differences(ax, differences[is_clear], canvas.BLUE, "excludes zero")
     _draw_differences(ax, differences[~is_clear], "white", "holds zero")
     ax.axvline(0, color=canvas.GREY, lw=0.8)
-    canvas.label_ticks(ax.yaxis, labels)
+    lettering.label_ticks(ax.yaxis, labels)
     ax.set_ylim(max(len(differences), 1) - 0.4, -0.6)
     ax.set_xlabel(axis_label)
-    canvas.literal([ax.xaxis.label])
+    lettering.as_typed([ax.xaxis.label])
     ax.set_title(title, pad=24)
     canvas.tidy(ax)
     return ax
@@ -173,7 +183,7 @@ def agreement(check: Reliability, *, ax: Axes | None = None) -> Axes:
         ax.plot(group["rank"], group["agreement"], marker, color=next(colours), ms=4, label=label)
     if 1 < groups.nunique() <= len(canvas.COLOURS):
         legend = ax.legend(frameon=False, loc="upper left")
-        canvas.literal(legend.get_texts())
+        lettering.as_typed(legend.get_texts())
     _mark_flagged(ax, participants[participants["flagged"]])
     ax.axhline(0, color=canvas.GREY, lw=0.8)
     ax.set(xlabel="Participants, in order", ylabel="Correlation with the others' mean", xticks=[])
@@ -190,8 +200,8 @@ def _mark_flagged(ax: Axes, flagged: pd.DataFrame) -> None:
             (participant["rank"], participant["agreement"]),
             xytext=(0.55, 0.04 + 0.055 * line),
             textcoords="axes fraction",
-            fontsize=9,
+            fontsize="small",
             arrowprops={"arrowstyle": "-", "color": canvas.GREY, "lw": 0.5},
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
         )
-        canvas.literal([annotation])
+        lettering.as_typed([annotation])

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bayesclust.analysis.fit import Fit, check_fit
 from bayesclust.display.fits import TERM_NAMES
-from bayesclust.display.plots import canvas
+from bayesclust.display.plots import canvas, lettering
 from bayesclust.errors import InputError, check_choice
 from bayesclust.model import criteria
 
@@ -43,9 +43,9 @@ def profile(fit: Fit, by: str = "rho", *, ax: Axes | None = None) -> Axes:
         dropped = scores[fit.profile["dropped_early"]]
         label = "dropped early: only a bound"
         ax.plot(dropped, "o", label=label, ms=4, mfc="white", mec=canvas.BLUE)
-        ax.legend(frameon=False, fontsize=9)
+        ax.legend(frameon=False, fontsize="small")
     ax.plot(scores.idxmin(), scores.min(), "o", ms=11, mfc="none", mec=canvas.RED, mew=1.5)
-    ax.set_ylabel(f"{criterion_name} (lower is better)")
+    ax.set_ylabel(f"{criterion_name}\n(lower is better)")
     if by_rho:
         ax.set(xlabel=canvas.AXIS_LABELS["rho"], xlim=(-0.04, 1.04))
     else:
@@ -80,7 +80,7 @@ def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | Non
         terms = -terms  # so that lower is better, as for the others
     excess = (terms - terms.min()).fillna(0)
     rows = np.arange(len(table))
-    ax = canvas.axes(ax, (5.8 + canvas.text_width(table.index, 10), 1.6 + 0.35 * len(table)))
+    ax = canvas.axes(ax, (5.8 + lettering.text_width(table.index), 1.6 + 0.35 * len(table)))
     ends = np.zeros(len(table))
     for term, colour, hatch in zip(excess, canvas.COLOURS, HATCHES, strict=False):
         if excess[term].max() > 1e-6 or term == "fit":
@@ -93,10 +93,10 @@ def decomposition(table: pd.DataFrame, criterion: str = "gcc", *, ax: Axes | Non
     totals = terms.sum(axis=1, skipna=False)
     total_labels = ["undefined" if np.isnan(total) else f"{total:.1f}" for total in totals]
     right_axis = ax.secondary_yaxis("right")
-    canvas.label_ticks(right_axis.yaxis, total_labels)
+    lettering.label_ticks(right_axis.yaxis, total_labels)
     right_axis.set_ylabel("Whole score")
     right_axis.spines["right"].set_visible(False)
-    canvas.label_ticks(ax.yaxis, table.index)
+    lettering.label_ticks(ax.yaxis, table.index)
     ax.set(xlim=(0, 1.04 * ends.max() or 1), ylim=(len(table) - 0.5, -0.5))
     ax.set_xlabel(f"{DECOMPOSED[criterion]}: each term's excess (shorter is better)")
     canvas.legend_above(ax, borderaxespad=0.4)

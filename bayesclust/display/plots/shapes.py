@@ -11,7 +11,7 @@ from bayesclust.analysis.draws import check_sampled_under
 from bayesclust.analysis.fit import Fit, checked, model_of
 from bayesclust.analysis.structure_posterior import StructurePosterior
 from bayesclust.analysis.verdict import Verdict
-from bayesclust.display.plots import canvas
+from bayesclust.display.plots import canvas, lettering
 from bayesclust.errors import InputError
 from bayesclust.model.priors.settings import Priors, as_priors, log_beta
 from bayesclust.model.rules.base import SYMBOLS
@@ -76,7 +76,7 @@ def draw_shape(shape: str, posterior: Sources, priors: Priors | None, ax: Axes |
         lines += ax.plot(values, density, color=colour, ls=dashes)
         ax.fill_between(values, density, color=colour, alpha=0.15, lw=0)
     legend = ax.legend(lines, ["prior", *map(str, posteriors)], frameon=False)
-    canvas.literal(legend.get_texts())
+    lettering.as_typed(legend.get_texts())
     ax.set(xlabel=canvas.AXIS_LABELS[shape], ylabel="Density", xlim=(0, 1))
     ax.set_ylim(0, (1.1 + 0.09 * len(curves)) * ax.dataLim.y1)
     canvas.tidy(ax)

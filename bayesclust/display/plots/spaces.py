@@ -7,17 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Polygon
 from scipy.spatial import ConvexHull
+from scipy.spatial.distance import cdist
 
 from bayesclust.analysis.result import Analysis
-from bayesclust.display.analyses import is_tentative, marked_by_support
-from bayesclust.display.blocks import printable
-from bayesclust.display.plots import canvas
+from bayesclust.display.listing import is_tentative, marked_by_support
+from bayesclust.display.plots import canvas, lettering
 from bayesclust.errors import InputError, check_count
 from bayesclust.recurrence.geometry import coordinates
 from bayesclust.recurrence.rivals import adequate_space
 
-SIZE = 7.2, 5.6  # inches
+SIZE = 7.0, 5.4  # inches
 MOST_LABELLED = 60  # items: more labels would cover each other
+LABEL_OFFSET = np.array([0.05, 0.015])  # of the map's width, to the middle of an item's label
 PADDING = 0.035, 0.085  # of the map's width, around the last feature drawn and the first
 
 
@@ -46,8 +47,9 @@ def space(result: Analysis, *, top: int = 12, ax: Axes | None = None) -> Axes:
     ax = canvas.axes(ax, SIZE)
 
     features = result.fit.features
+    taken = np.vstack([points, points + np.ptp(points) * LABEL_OFFSET])
     paddings = np.ptp(points) * np.linspace(*PADDING, len(summary))[::-1]
-    names = marked_by_support(summary)
+    names = lettering.shortened(marked_by_support(summary), canvas.longest_label(ax.figure))
     for position, (name, is_unsure) in enumerate(is_tentative(summary).items()):
         colour = canvas.COLOURS[position % len(canvas.COLOURS)]
         outline = Polygon(
@@ -59,22 +61,25 @@ def space(result: Analysis, *, top: int = 12, ax: Axes | None = None) -> Axes:
             label=f"{names[position]} ({summary['support'][name]:.2f})",
         )
         ax.add_patch(outline)
-        # Colours repeat, so each outline also carries its name, on the side away from the centre.
+        # Colours repeat, so each outline also carries its name, where it is least crowded.
         corners = outline.get_xy()
-        tip = corners[(corners @ corners.mean(axis=0)).argmax()]
+        tip = corners[cdist(corners, taken).min(axis=1).argmax()]
+        taken = np.vstack([taken, tip])
         style: dict[str, Any] = {"color": colour, "fontsize": 8, "ha": "center", "va": "center"}
         box = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-        ax.text(tip[0], tip[1], printable(names[position]), bbox=box, **style, **canvas.LITERAL)
+        ax.text(tip[0], tip[1], names[position], bbox=box, **style)
 
     ax.scatter(points[:, 0], points[:, 1], s=12, color="black", zorder=3)
     if data.n_items <= MOST_LABELLED:
-        for label, point in zip(data.labels, points, strict=True):
+        labels = lettering.shortened(data.labels, canvas.longest_label(ax.figure), "small")
+        for label, point in zip(labels, points, strict=True):
             offset: dict[str, Any] = {"xytext": (3, 3), "textcoords": "offset points"}
-            ax.annotate(printable(label), point, fontsize=9, **offset, **canvas.LITERAL)
+            ax.annotate(label, point, fontsize="small", **offset)
+    lettering.as_typed(ax.texts)
     if len(summary):
         title = "Feature (support)"
         legend = ax.legend(title=title, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        canvas.literal(legend.get_texts())
+        lettering.as_typed(legend.get_texts())
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_axis_off()
     return ax

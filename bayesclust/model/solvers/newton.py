@@ -4,7 +4,8 @@ They are the mode under the default half-normal prior. That is close to the like
 the data determine those, and is finite where a feature decides its answers without exception.
 
 In the GCC, G is the Fisher information of one average row, at the fit. The information of all N
-rows would charge for ln N twice.
+rows would charge for ln N twice. The information has 2π added on its diagonal, so that a feature
+which decides its trials still counts as one distribution, and is not rewarded without bound.
 """
 
 from collections.abc import Sequence

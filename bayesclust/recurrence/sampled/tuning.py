@@ -24,6 +24,7 @@ class Tuning(NamedTuple):
     swept_pairs: int = 600_000  # which sets the number between those limits
     # A resample counts some answers twice, and so overstates what they show. With no allowance for
     # that, spare features fit noise. With the whole of it, the resamples' average is too cautious.
+    # This power was chosen on the rocks and the objects of the benchmarks, and on planted features.
     allowance: float = 0.6
     least_weight: float = 0.02  # of that spread, so that a feature can come back
     longest_step: float = 0.5  # of a weight, likewise

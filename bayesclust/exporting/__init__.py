@@ -1,0 +1,1 @@
+"""A folder of results: the report, the saved result, and what a paper needs."""
