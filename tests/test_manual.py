@@ -3,59 +3,72 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 import bayesclust as bc
-from bayesclust.cli import app
+from bayesclust.cli import COMMANDS, app
 
 PROJECT = Path(__file__).parents[1]
 README = PROJECT / "README.md"
 PAGES = [README, *sorted(PROJECT.glob("docs/*.md"))]
-NOTEBOOKS = sorted(PROJECT.glob("notebooks/*.ipynb"))
+NOTEBOOKS = sorted(PROJECT.glob("notebooks/**/*.ipynb"))
 
 
 def each(name, paths):
-    return pytest.mark.parametrize(name, paths, ids=lambda path: path.stem)
+    return pytest.mark.parametrize(name, paths, ids=lambda path: str(path.relative_to(PROJECT)))
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
+def commands(page):
+    """Each command's arguments. The README's first also installs the package."""
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [shlex.split(line.split("bayesclust ")[1]) for line in lines if "bayesclust " in line]
+
+
+def without_figures(text):
+    """The last digits of an interval differ between versions of the sampler."""
+    return " ".join(re.sub(r"\d\.\d\d to \d\.\d\d|\d+\.\d\d\b(?= \(exact)", "#", text).split())
+
+
 @pytest.mark.slow
 @pytest.mark.posterior
-@each("page", [page for page in PAGES if blocks(page, "python")])
-def test_the_examples_run(page, tmp_path, monkeypatch):
+@each("page", [page for page in PAGES if blocks(page, "python") or commands(page)])
+def test_the_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), names)
+    monkeypatch.setenv("COLUMNS", "100")
+    shutil.copy(PROJECT / "docs/animals.csv", ".")
+    pd.read_csv("animals.csv").to_excel("ratings.xlsx", index=False)
+    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
     plt.close("all")
-    assert any(isinstance(value, bc.Fit) for value in names.values())
+    printed = ""
+    for arguments in commands(page):
+        result = CliRunner().invoke(app, arguments)
+        assert result.exit_code == 0, result.output
+        printed += result.stderr + result.stdout
+    if printed:
+        for shown in blocks(page, "text"):
+            for passage in shown.split("\n...\n"):
+                assert without_figures(passage) in without_figures(printed)
+        named = re.findall(r"`(results/[\w/.-]+)`", page.read_text("utf-8"))
+        assert [path for path in named if not Path(path).exists()] == []
 
 
-@pytest.mark.slow
-def test_the_readme_leads_from_a_spreadsheet_to_a_report(tmp_path, monkeypatch):
-    import openpyxl
-
+def test_the_error_that_is_shown_is_real(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    items, rng = ["cat", "dog", "cow", "oak", "elm", "ash"], np.random.default_rng(0)
-    workbook = openpyxl.Workbook()
-    workbook.active.append(["participant", "item1", "item2", "rating"])
-    for who in range(12):
-        for i, j in zip(*np.triu_indices(6, 1), strict=True):
-            rating = (7 if i // 3 == j // 3 else 2) + int(rng.integers(-1, 2))
-            workbook.active.append([who + 1, items[i], items[j], rating])
-    workbook.save("ratings.xlsx")
-    (command,) = (block for block in blocks(README, "sh") if "ratings.xlsx" in block)
-    result = CliRunner().invoke(app, shlex.split(command)[1:])
-    assert result.exit_code == 0, result.output
-    assert bc.load("results/fit.json").summary()["items"].iloc[0] in (items[:3], items[3:])
-    assert "cat, dog, cow" in Path("results/report.html").read_text("utf-8")
+    ratings = pd.read_csv(PROJECT / "docs/animals.csv")
+    ratings.loc[6, "rating"] = 99
+    ratings.to_csv("ratings.csv", index=False)
+    (shown,) = blocks(PROJECT / "docs/checks.md", "text")
+    assert CliRunner().invoke(app, ["analyse", "ratings.csv"]).stderr.split() == shown.split()
 
 
 @each("page", PAGES)
@@ -73,7 +86,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_layouts_that_are_shown_whole_can_be_read(tmp_path):
-    page = (PROJECT / "docs/data.md").read_text("utf-8")
+    page = "".join((PROJECT / f"docs/{name}.md").read_text("utf-8") for name in ("data", "layouts"))
     whole = []
     for section in re.split("^##+ ", page, flags=re.M):
         heading = re.match(r"`([\w-]+)`", section)
@@ -87,11 +100,11 @@ def test_the_layouts_that_are_shown_whole_can_be_read(tmp_path):
         assert bc.read(tmp_path / "data.csv", layout=layout).labels == ["cat", "dog", "oak", "elm"]
 
 
-def test_every_public_name_is_in_the_manual():
-    page = (PROJECT / "docs/python.md").read_text("utf-8")
-    assert [name for name in bc.__all__ if f"`{name}" not in page] == []
-    page = (PROJECT / "docs/results.md").read_text("utf-8")
-    assert [name for name in bc.plots.__all__ if f"`{name}(" not in page] == []
+def test_every_public_name_and_command_is_in_the_reference():
+    page = (PROJECT / "docs/reference.md").read_text("utf-8")
+    entries = re.findall(r"^\.\. auto\w+:: (?:bayesclust\.)?(\w+)", page, re.M)
+    assert set(bc.__all__) - set(entries) == {"analyze"}
+    assert set(re.findall(r"^\| `([\w-]+)` \|", page, re.M)) == set(COMMANDS)
 
 
 @each("notebook", NOTEBOOKS)
@@ -112,10 +125,15 @@ def test_stored_outputs_are_whole_and_clean(notebook):
 @each("notebook", NOTEBOOKS)
 def test_the_notebook_runs(notebook, tmp_path):
     nbclient, nbformat = map(pytest.importorskip, ["nbclient", "nbformat"])
-    executed = nbclient.execute(nbformat.read(notebook, 4), cwd=tmp_path, timeout=600)
+    stored = nbformat.read(notebook, 4)
+    place = {"metadata": {"path": tmp_path}}
+    client = nbclient.NotebookClient(nbformat.read(notebook, 4), resources=place, timeout=600)
+    client.widget_registry.clear()  # its stand-in for a widget's output can deadlock the kernel
+    executed = client.execute()
+    n_sliders = sum("interact(" in cell.source for cell in stored.cells)  # which are stored empty
 
     def n_figures(cells):
         outputs = (output for cell in cells for output in cell.get("outputs", []))
         return sum("image/png" in output.get("data", {}) for output in outputs)
 
-    assert n_figures(executed.cells) == n_figures(nbformat.read(notebook, 4).cells) > 0
+    assert n_figures(executed.cells) - n_sliders == n_figures(stored.cells) > 0

@@ -29,7 +29,7 @@ def test_a_code_survives_the_warning_a_pickle_and_a_saved_file(tmp_path):
 
 def test_the_manual_lists_every_code():
     source = "".join(file.read_text("utf-8") for file in PACKAGE.rglob("*.py"))
-    page = (Path(__file__).parents[1] / "docs/results.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
     used = set(re.findall(r'Notice\(\s*"([a-z-]+)"', source))
     assert "doubtful" in used
     assert {code for code in used if f"`{code}`" not in page} == set()
