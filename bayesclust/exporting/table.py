@@ -15,14 +15,15 @@ if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
 
 TITLE = "The features and their weights."
-# LaTeX's columns
+# For LaTeX
+LAST_LATIN_LETTER = "ž"
 COMPACT = r"\footnotesize\setlength{\tabcolsep}{3pt}"
 EMS_PER_CHARACTER = 0.5
-LAST_LATIN_LETTER = "ž"
 COLUMN_GAP = 0.75  # ems
 LONGEST_NAME = 12  # characters, beyond which it wraps
 CHARACTERS_PER_LINE = 24  # of members, on a narrow page
 MOST_LINES = 32  # in a table that cannot run on to another page
+# For HTML
 NO_BREAK = "\N{NO-BREAK SPACE}"
 RULE = "1px solid black"
 
@@ -79,9 +80,9 @@ def as_latex(table: Table) -> str:
 
 
 def as_html(table: Table) -> str:
-    """A page of its own. Word opens it, and keeps its layout if it is pasted from a browser."""
+    """A page of its own, to copy from a browser into a word processor."""
     frame = _frame(table)
-    # Word takes no notice of a style that forbids a break.
+    # A word processor may ignore a style that forbids a break.
     frame.iloc[:, 2:] = frame.iloc[:, 2:].replace(" ", NO_BREAK, regex=True)
     frame.columns = frame.columns.str.replace(" ", NO_BREAK)
     figures = list(frame.columns[2:])

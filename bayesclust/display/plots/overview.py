@@ -72,6 +72,8 @@ def overview(result: Analysis, *, fig: FigureBase | None = None) -> np.ndarray:
         raise InputError("overview plots the result of analyse. For a fit, use plots.features.")
     findings = listing.findings(result)
     names = lettering.shortened(marked_names(findings), canvas.LONGEST_LABEL, TEXT_SIZE)
+    if "kind" in findings:
+        names = [f"{name} ({kind})" for name, kind in zip(names, findings["kind"], strict=True)]
     widths = [WEIGHT_WIDTH] if result.stability is None else [WEIGHT_WIDTH, SUPPORT_WIDTH]
     room = canvas.PAGE_WIDTH - lettering.text_width(names, TEXT_SIZE) - sum(widths) - GAPS
     item_width = room / result.fit.data.n_items
