@@ -8,8 +8,9 @@ from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.relations import relations
 from bayesclust.analysis.resampled_searches import resample_settings
 from bayesclust.analysis.result import Analysis
-from bayesclust.analysis.rho_answer import answer_from, rho_sentence
+from bayesclust.analysis.rho_answer import answer_from
 from bayesclust.analysis.stability import Stability
+from bayesclust.display.answer import verdicts
 from bayesclust.display.blocks import (
     Block,
     Facts,
@@ -44,7 +45,6 @@ from bayesclust.display.listing import (
     well_supported,
 )
 from bayesclust.display.people import group_facts, people_blocks
-from bayesclust.display.rivals import rivals_sentence
 from bayesclust.display.theories import origin_facts
 from bayesclust.errors import counted, listed
 from bayesclust.model.feature_spaces import GIVEN
@@ -189,7 +189,8 @@ def _describe_evidence(evidence: Evidence) -> str:
 def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = False) -> list[Block]:
     fit = stability.fit
     summary = result.summary()
-    shown = findings(result) if whole else _on_one_screen(findings(result))
+    rows = findings(result)
+    shown = rows if whole else _on_one_screen(rows)
     blocks: list[Block] = [Heading(fit_title(fit))]
     if fit.n_features:
         blocks = [Heading(f"{fit_title(fit)}: {_count_by_support(summary)}")]
@@ -210,10 +211,8 @@ def supported_blocks(stability: Stability, result: Analysis, *, whole: bool = Fa
         blocks.append(" ".join(remarks))
     if well_supported(summary).empty:
         blocks += limit_blocks(fit)
-    if result.rivals is not None and not whole:
-        blocks.append(rivals_sentence(result.rivals, fit))
-    if stability.rho_interval is not None and fit.solution.rule.is_linear and not whole:
-        blocks.append(rho_sentence(stability.rho_interval))
+    if not whole:  # the report has these in its answer
+        blocks += verdicts(result)
     blocks.append(_facts(stability, result, summary))
     return blocks
 

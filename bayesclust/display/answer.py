@@ -26,11 +26,18 @@ def answer(result: Analysis) -> list[str]:
     assert result.stability is not None
     supported = listing.well_supported(listing.findings(result))
     paragraphs = [_how_many(result, result.stability), _strongest(result.stability, supported)]
+    paragraphs += verdicts(result, before_rho=f"{RHO} ")
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def verdicts(result: Analysis, before_rho: str = "") -> list[str]:
+    """A paragraph on the tree and the space, and one on ρ, where the analysis has them."""
+    paragraphs = []
     if result.rivals is not None:
         paragraphs.append(rivals_sentence(result.rivals, result.fit))
     if result.rho_interval is not None and result.fit.solution.rule.is_linear:
-        paragraphs.append(f"{RHO} {rho_sentence(result.rho_interval)}")
-    return [paragraph for paragraph in paragraphs if paragraph]
+        paragraphs.append(before_rho + rho_sentence(result.rho_interval))
+    return paragraphs
 
 
 def _how_many(result: Analysis, stability: Stability) -> str:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from bayesclust.analysis.fit import Fit
 from bayesclust.analysis.result import Analysis
 from bayesclust.display import choices, explanations
-from bayesclust.display.listing import findings, has_many_items, well_supported
+from bayesclust.display.listing import findings, has_many_items, marks_unsure_members
 from bayesclust.display.plots import canvas, checks, maps, people, scores, shapes, spaces
 from bayesclust.display.plots.overview import overview
 from bayesclust.display.report_parts import Picture
@@ -28,10 +28,7 @@ def main_figure(result: Analysis) -> Picture:
         caption += explanations.OVERVIEW_INTERVALS
     if result.stability is not None:
         caption += explanations.OVERVIEW_SUPPORT
-        if (
-            not has_many_items(result.fit)
-            and well_supported(findings(result))["unsure"].map(len).any()
-        ):
+        if marks_unsure_members(result.fit, findings(result)):
             caption += explanations.OVERVIEW_UNSURE
     return Picture("features", lambda fig: overview(result, fig=fig), caption)
 

@@ -126,13 +126,17 @@ def members_cells(result: Analysis, rows: pd.DataFrame, room: float) -> list[lis
     return [_members_cell(feature, fit.data.labels, room) for _, feature in rows.iterrows()]
 
 
+def marks_unsure_members(fit: Fit, rows: pd.DataFrame) -> bool:
+    """Whether any of these rows shows an item that may or may not belong."""
+    return not has_many_items(fit) and bool(well_supported(rows)["unsure"].map(len).any())
+
+
 def member_notes(result: Analysis, rows: pd.DataFrame) -> list[str]:
     """What a reader needs to know about `members_cells`."""
     notes = []
-    if has_many_items(result.fit):
-        if result.stability is not None:
-            notes.append("The members shown are the most typical ones.")
-    elif well_supported(rows)["unsure"].map(len).any():
+    if has_many_items(result.fit) and result.stability is not None:
+        notes.append("The members shown are the most typical ones.")
+    if marks_unsure_members(result.fit, rows):
         notes.append(
             f"An item with {DOUBTFUL} may not belong on its list, and one in brackets may belong "
             "on it."

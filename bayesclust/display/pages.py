@@ -62,11 +62,11 @@ def comparison_page(
     data: Similarity | None,
     call: str | None,
 ) -> Page:
-    from bayesclust.display.plots import scores
+    from bayesclust.display.plots import canvas, scores
 
     def draw(figure: "Figure") -> None:
-        figure.set_size_inches(7, 1.6 + 0.4 * len(table))
-        scores.decomposition(table, "gcc", ax=figure.add_subplot())
+        size = (canvas.PAGE_WIDTH, 1.6 + 0.4 * len(table))
+        scores.decomposition(table, "gcc", ax=canvas.axes(None, size, figure))
 
     sections: Sections = {"Scores": [explanations.COMPARISON, *blocks]}
     sections["What each pays for"] = [Picture("scores", draw, explanations.DECOMPOSITION)]

@@ -161,7 +161,8 @@ def predictive_check(
         quantity = "similarity"
         axis_label = "Similarity (0 to 1)"
 
-    panels = canvas.figure(fig, 9.6, 3.7 if canvas.widest(fig) > 9.6 else 2.8).subplots(1, 2)
+    height = 2.8 if isinstance(fig, canvas.PrintedFigure) else 3.7
+    panels = canvas.figure(fig, 9.6, height).subplots(1, 2)
     left, right = panels
     _draw_distributions(left, observed, replicates)
     left.set(xlabel=axis_label, ylabel="Share of pairs below")

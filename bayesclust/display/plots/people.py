@@ -71,9 +71,9 @@ def draw_people(
     row_height = float(np.clip(7 / n_rows, 0.085, 0.22))
     font_size = lettering.size_within(row_height, "small")
     room = canvas.longest_label(fig)
-    row_labels = lettering.shortened(weights.index, room, font_size)
-    if n_rows > MOST_LABELLED:
-        row_labels = []
+    row_labels = []
+    if n_rows <= MOST_LABELLED:
+        row_labels = lettering.shortened(weights.index, room, font_size)
     margins = lettering.text_width(row_labels, font_size) + lettering.text_width(groups.values())
     width = min(max(0.4 * fit.n_features, 3) + margins + 0.5, canvas.widest(fig))
     column_width = (width - margins) / fit.n_features
